@@ -1,0 +1,119 @@
+// Package builtin holds the functions, operators, casts and aggregates, a file
+// per topic.
+package builtin
+
+import (
+	"context"
+
+	"cairn/sql/types"
+)
+
+// Func describes one overload of a function, operator or cast. Exactly one of
+// Kernel, NewAccumulator and NewGenerator is set.
+type Func struct {
+	Name   string
+	Args   []types.Type
+	Result types.Type
+	// Variadic lets the last argument repeat.
+	Variadic   bool
+	Volatility Volatility
+	// Comparison is set on the six comparison operators. Both arguments then
+	// have the same representation, and order as their key encodings do.
+	Comparison Comparison
+
+	Kernel         Kernel
+	NewAccumulator func() Accumulator
+	NewGenerator   func() Generator
+}
+
+// Volatility says how long a result holds for the same arguments.
+type Volatility uint8
+
+// The volatilities.
+const (
+	Immutable Volatility = iota // for ever
+	Stable                      // for one statement
+	Volatile                    // not at all
+)
+
+// Comparison names a comparison operator.
+type Comparison uint8
+
+// The comparisons.
+const (
+	NotComparison Comparison = iota
+	Equal
+	NotEqual
+	Less
+	LessOrEqual
+	Greater
+	GreaterOrEqual
+)
+
+// Kernel computes a scalar function over rows. Each argument is flat or
+// constant. out arrives empty and flat with its type set, modifier included,
+// and leaves with a slot per row.
+type Kernel func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error
+
+// Accumulator holds the state of one aggregate for groups numbered from 0.
+type Accumulator interface {
+	// Grow makes room for this many groups in all.
+	Grow(groups int)
+	// Add folds row i of the arguments, each flat, into group groups[i].
+	Add(ctx *Context, groups []uint32, args []*types.Vector) error
+	// Merge folds group i of other, an accumulator of the same aggregate, into
+	// group groups[i].
+	Merge(other Accumulator, groups []uint32) error
+	// AppendResults appends the results of the groups from first up to end.
+	AppendResults(first, end int, out *types.Vector) error
+	// Bytes estimates the memory held.
+	Bytes() int
+}
+
+// Generator yields the rows of a set-returning function.
+type Generator interface {
+	// Start begins the set for one row of the arguments.
+	Start(ctx *Context, args []*types.Vector, row int) error
+	// Next appends up to limit values to out. It appends none only at the end.
+	Next(ctx *Context, limit int, out *types.Vector) error
+}
+
+// CastContext is where a cast may be applied without being asked for.
+type CastContext uint8
+
+// The contexts, each allowing the casts of those before it.
+const (
+	Implicit CastContext = iota
+	Assignment
+	Explicit
+)
+
+// Cast converts between two types, whatever their modifiers.
+type Cast struct {
+	Context CastContext
+	// Func is nil if the value needs no change, as from varchar to text.
+	Func *Func
+}
+
+// Context is what a function may know beyond its arguments. Each goroutine of a
+// statement has its own copy.
+type Context struct {
+	// Cancel ends when the statement is cancelled.
+	Cancel  context.Context
+	Env     *types.Env
+	Session Session
+	// TransactionStart and StatementStart are timestamptz values.
+	TransactionStart, StatementStart int64
+	Arena                            types.Arena
+}
+
+// Session is what functions can ask of the session that runs them.
+type Session interface {
+	User() string
+	Database() string
+	BackendPID() int32
+	Setting(name string) (string, error)
+	SetSetting(name, value string, local bool) (string, error)
+	// RelationBytes is the space on disk of the relation with this SQL name.
+	RelationBytes(name string) (int64, error)
+}

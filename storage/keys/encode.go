@@ -1,0 +1,175 @@
+// Package keys encodes values so that their bytes sort as the values do. Keys
+// order stored rows, and serve the executor for sorting, grouping and hashing.
+//
+// A key is its fields one after another. Each starts with a tag byte, which is
+// never 0x00 or 0xFF, and no field is a prefix of another:
+//
+//	NULL      0x01 if it sorts first, else 0xFE
+//	integer   0x80+n or 0x7F-n (negative), then its n significant bytes
+//	float     as the integer whose order is that of the float
+//	text      0x40, the bytes with 0x00 as 0x00 0xFF, then 0x00 0x01
+//	numeric   a tag for sign or special value, the exponent, digit pairs, 0x00
+//	interval  two integers: whole days, and the microseconds left over
+//
+// A descending field has every byte inverted, its terminator too. Values that
+// compare equal (0 and -0, 1.0 and 1.00, 1 day and 24 hours) have one encoding,
+// so a key cannot always give back the value: rows store their key fields too.
+package keys
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"cairn/sql/types"
+)
+
+// Order is how a field sorts. The zero value is ascending with NULLs last.
+type Order struct{ Desc, NullsFirst bool }
+
+// Direction returns PostgreSQL's default order for a direction.
+func Direction(desc bool) Order { return Order{Desc: desc, NullsFirst: desc} }
+
+const (
+	tagNullFirst = 0x01
+	tagNullLast  = 0xFE
+	tagText      = 0x40
+	tagIntZero   = 0x80
+
+	tagDecimalNegInf   = 0x10
+	tagDecimalNegative = 0x11
+	tagDecimalZero     = 0x12
+	tagDecimalPositive = 0x13
+	tagDecimalInf      = 0x14
+	tagDecimalNaN      = 0x15
+)
+
+// Append appends one row of v as a field.
+func Append(key []byte, v *types.Vector, row int, order Order) []byte {
+	slot := v.Slot(row)
+	if v.SlotIsNull(slot) {
+		return AppendNull(key, order)
+	}
+	start := len(key)
+	switch v.Type.Rep {
+	case types.RepInt:
+		key = AppendInt(key, v.Ints[slot])
+	case types.RepFloat:
+		key = AppendInt(key, floatRank(v.Floats[slot]))
+	case types.RepText:
+		key = appendText(key, v.Texts[slot])
+	case types.RepNumeric:
+		key = appendDecimal(key, v.Decimals[slot])
+	case types.RepInterval:
+		key = appendSpan(key, v.Spans[slot])
+	}
+	if order.Desc {
+		invert(key[start:])
+	}
+	return key
+}
+
+// AppendNull appends a NULL field.
+func AppendNull(key []byte, order Order) []byte {
+	if order.NullsFirst {
+		return append(key, tagNullFirst)
+	}
+	return append(key, tagNullLast)
+}
+
+// AppendInt appends an ascending integer field.
+func AppendInt(key []byte, value int64) []byte {
+	size := (bits.Len64(uint64(value^value>>63)) + 7) / 8
+	tag := byte(tagIntZero + size)
+	if value < 0 {
+		tag = ^tag
+	}
+	key = binary.BigEndian.AppendUint64(append(key, tag), uint64(value)<<(64-8*size))
+	return key[:len(key)-8+size]
+}
+
+func invert(field []byte) {
+	for i := range field {
+		field[i] = ^field[i]
+	}
+}
+
+// floatRank orders floats as PostgreSQL does: -0 equals 0, and NaN is greatest.
+func floatRank(value float64) int64 {
+	if math.IsNaN(value) {
+		return math.MaxInt64
+	}
+	magnitude := int64(math.Float64bits(math.Abs(value)))
+	if value < 0 {
+		return -magnitude
+	}
+	return magnitude
+}
+
+func appendText(key []byte, text string) []byte {
+	key = append(key, tagText)
+	for {
+		zero := strings.IndexByte(text, 0)
+		if zero < 0 {
+			return append(append(key, text...), 0x00, 0x01)
+		}
+		key = append(append(key, text[:zero]...), 0x00, 0xFF)
+		text = text[zero+1:]
+	}
+}
+
+func appendDecimal(key []byte, value types.Decimal) []byte {
+	var scratch [20]byte
+	var digits []byte
+	switch value.Form {
+	case types.DecimalNaN:
+		return append(key, tagDecimalNaN)
+	case types.DecimalInf:
+		return append(key, tagDecimalInf)
+	case types.DecimalNegInf:
+		return append(key, tagDecimalNegInf)
+	case types.DecimalBig:
+		digits = value.Big.Append(nil, 10)
+	case types.DecimalSmall:
+		digits = strconv.AppendInt(scratch[:0], value.Coef, 10)
+	}
+	switch digits[0] {
+	case '0':
+		return append(key, tagDecimalZero)
+	case '-':
+		start := len(key) + 1
+		key = appendMagnitude(append(key, tagDecimalNegative), digits[1:], value.Scale)
+		invert(key[start:])
+		return key
+	default:
+		return appendMagnitude(append(key, tagDecimalPositive), digits, value.Scale)
+	}
+}
+
+func appendMagnitude(key, digits []byte, scale int32) []byte {
+	key = AppendInt(key, int64(len(digits))-int64(scale))
+	for digits[len(digits)-1] == '0' {
+		digits = digits[:len(digits)-1]
+	}
+	for i := 0; i < len(digits); i += 2 {
+		pair := 1 + 10*(digits[i]-'0')
+		if i+1 < len(digits) {
+			pair += digits[i+1] - '0'
+		}
+		key = append(key, pair)
+	}
+	return append(key, 0x00)
+}
+
+// appendSpan counts a month as 30 days and a day as 24 hours, as comparison does.
+func appendSpan(key []byte, value types.Span) []byte {
+	const microsPerDay = 86_400_000_000
+	days := int64(value.Months)*30 + int64(value.Days) + value.Micros/microsPerDay
+	micros := value.Micros % microsPerDay
+	if micros < 0 {
+		days, micros = days-1, micros+microsPerDay
+	}
+	return AppendInt(AppendInt(key, days), micros)
+}
