@@ -2,7 +2,12 @@
 // the rules of each kind of object.
 package catalog
 
-import "cairn/sql/types"
+import (
+	"slices"
+	"strings"
+
+	"cairn/sql/types"
+)
 
 // Table describes a table of any kind. It never changes once it is in a
 // Catalog: a schema change makes a new one.
@@ -63,3 +68,56 @@ const (
 	InDevelopment Status = "in_development"
 	Deployed      Status = "deployed"
 )
+
+// ColumnNamed returns the position of a column. A hidden column has no name.
+func (t *Table) ColumnNamed(name string) (position int, ok bool) {
+	folded := FoldName(name)
+	for i := range t.Columns {
+		if column := &t.Columns[i]; !column.Hidden && FoldName(column.Name) == folded {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// HasDeclaredKey reports whether the table has a key other than its hidden column.
+func (t *Table) HasDeclaredKey() bool { return len(t.Key) > 0 && !t.Columns[t.Key[0].Column].Hidden }
+
+// InKey reports whether the column at a position is a field of the key.
+func (t *Table) InKey(position int) bool {
+	return slices.ContainsFunc(t.Key, func(field KeyField) bool { return field.Column == position })
+}
+
+// IndexName is the name of the key in plans and messages.
+func (t *Table) IndexName() string {
+	if t.KeyConstraint != "" {
+		return t.KeyConstraint
+	}
+	return t.Name + "_pkey"
+}
+
+// KeyText spells the key as the option "key" does: a, b DESC, c. It is empty if
+// no key is declared.
+func (t *Table) KeyText() string {
+	if !t.HasDeclaredKey() {
+		return ""
+	}
+	fields := make([]string, len(t.Key))
+	for i, field := range t.Key {
+		name := t.Columns[field.Column].Name
+		if folded := FoldName(name); QuoteName(folded) != folded {
+			name = QuoteName(name)
+		}
+		if fields[i] = name; field.Desc {
+			fields[i] += " DESC"
+		}
+	}
+	return strings.Join(fields, ", ")
+}
+
+// Clone returns a copy for a schema change to edit.
+func (t *Table) Clone() *Table {
+	clone := *t
+	clone.Columns, clone.Key, clone.Checks = slices.Clone(t.Columns), slices.Clone(t.Key), slices.Clone(t.Checks)
+	return &clone
+}
