@@ -58,6 +58,8 @@ type KeyField struct {
 type Check struct {
 	Name string
 	Expr string // SQL text
+	// NotValid is set if rows older than the constraint may violate it.
+	NotValid bool
 }
 
 // Status is a big object's place in its life cycle.
@@ -93,7 +95,7 @@ func (t *Table) IndexName() string {
 	if t.KeyConstraint != "" {
 		return t.KeyConstraint
 	}
-	return t.Name + "_pkey"
+	return FoldName(t.Name) + "_pkey"
 }
 
 // KeyText spells the key as the option "key" does: a, b DESC, c. It is empty if
