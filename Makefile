@@ -1,0 +1,47 @@
+GO ?= go
+GOLANGCI_LINT ?= golangci-lint
+# How long `make fuzz` runs each target.
+FUZZTIME ?= 10s
+# The packages whose tests run goroutines against each other.
+RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./compat/clients/...
+
+.PHONY: build test race fuzz lint run demo bench clean bin/cairn bin/cairn-bench
+
+build: bin/cairn bin/cairn-bench
+
+bin/cairn bin/cairn-bench:
+	$(GO) build -o $@ ./cmd/$(@F)
+
+test:
+	$(GO) test ./...
+
+race:
+	$(GO) test -race $(RACE_PACKAGES)
+
+# go test fuzzes one target at a time.
+fuzz:
+	@set -e; for package in $$($(GO) list ./...); do \
+		listed=$$($(GO) test -list '^Fuzz' $$package); \
+		for target in $$(echo "$$listed" | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+lint:
+	$(GO) vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+# ARGS passes flags on, as in: make demo ARGS='--rows 5000000'
+run: bin/cairn
+	bin/cairn serve $(ARGS)
+
+demo: bin/cairn
+	bin/cairn demo $(ARGS)
+
+# POSTGRES is the folder that holds bin/postgres. Without it, pg_config is asked.
+bench: build
+	bin/cairn-bench $(if $(POSTGRES),--postgres '$(POSTGRES)') $(ARGS)
+
+clean:
+	rm -rf bin
