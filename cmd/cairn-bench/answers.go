@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/zeebo/xxh3"
+)
+
+// checkAnswer runs a statement on both servers, which must answer alike.
+func (b *bench) checkAnswer(ctx context.Context, sql string) error {
+	var answers [sides][]string
+	for side, s := range b.servers {
+		result, err := s.query(ctx, sql)
+		if err != nil {
+			return err
+		}
+		answers[side] = answerLines(result)
+	}
+	if err := compareAnswers(answers); err != nil {
+		return fmt.Errorf("the answers to %s differ: %w", sql, err)
+	}
+	return nil
+}
+
+// answerLines renders a result: its tag, which counts the rows, then its
+// columns, then each row.
+func answerLines(result *pgconn.Result) []string {
+	var columns []string
+	for _, column := range result.FieldDescriptions {
+		columns = append(columns, fmt.Sprintf("%s (type %d)", column.Name, column.DataTypeOID))
+	}
+	lines := []string{result.CommandTag.String(), strings.Join(columns, ", ")}
+	for _, row := range result.Rows {
+		values := make([]string, len(row))
+		for i, value := range row {
+			if values[i] = "NULL"; value != nil {
+				values[i] = fmt.Sprintf("%q", value)
+			}
+		}
+		lines = append(lines, strings.Join(values, ", "))
+	}
+	return lines
+}
+
+func compareAnswers(answers [sides][]string) error {
+	postgres, cairn := answers[postgresSide], answers[cairnSide]
+	for i := range min(len(postgres), len(cairn)) {
+		if postgres[i] != cairn[i] {
+			return fmt.Errorf("\n  PostgreSQL: %s\n  Cairn:      %s", postgres[i], cairn[i])
+		}
+	}
+	if len(postgres) != len(cairn) {
+		return fmt.Errorf("PostgreSQL sent %d lines and Cairn %d", len(postgres), len(cairn))
+	}
+	return nil
+}
+
+// checkRows makes sure that both servers hold the same rows.
+func (b *bench) checkRows(ctx context.Context) error {
+	b.announce("comparing all rows")
+	var digests [sides]digest
+	for side, s := range b.servers {
+		if err := b.copyTo(ctx, s, &digests[side]); err != nil {
+			return err
+		}
+	}
+	if postgres, cairn := digests[postgresSide].String(), digests[cairnSide].String(); postgres != cairn {
+		return fmt.Errorf("the tables differ: PostgreSQL has %s, and Cairn %s", postgres, cairn)
+	}
+	return nil
+}
+
+// digest sums the hashes of lines, so that their order does not matter.
+type digest struct {
+	lines, sum uint64
+	unfinished []byte
+}
+
+func (d *digest) Write(data []byte) (int, error) {
+	for piece := range bytes.Lines(data) {
+		d.unfinished = append(d.unfinished, piece...)
+		if piece[len(piece)-1] == '\n' {
+			d.lines++
+			d.sum += xxh3.Hash(d.unfinished)
+			d.unfinished = d.unfinished[:0]
+		}
+	}
+	return len(data), nil
+}
+
+func (d *digest) String() string {
+	return fmt.Sprintf("%d lines with digest %016x", d.lines, d.sum+xxh3.Hash(d.unfinished))
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"cairn/cmd/internal/workload"
+)
+
+const (
+	clients = 8
+	// sampledRequests is how many of each request have their answers compared.
+	sampledRequests = 200
+	warmUpDuration  = time.Second
+)
+
+// protocol is a query mode of pgbench.
+type protocol string
+
+const (
+	prepared protocol = "prepared"
+	simple   protocol = "simple"
+)
+
+// requestLoad is a request that pgbench sends over and over.
+type requestLoad struct {
+	name     string
+	request  workload.Request
+	protocol protocol
+	target   float64
+	writes   bool
+}
+
+func (b *bench) latest(ctx context.Context) error {
+	if err := b.serve(ctx, requestLoad{name: "latest", request: b.shape.Latest, protocol: prepared, target: 1.5}); err != nil {
+		return err
+	}
+	return b.serve(ctx, requestLoad{name: "latest", request: b.shape.Latest, protocol: simple, target: 2.5})
+}
+
+func (b *bench) prefix(ctx context.Context) error {
+	return b.serve(ctx, requestLoad{name: "prefix", request: b.shape.Prefix, protocol: prepared, target: 2})
+}
+
+func (b *bench) upsert(ctx context.Context) error {
+	return b.serve(ctx, requestLoad{name: "upsert", request: b.shape.Upsert, protocol: prepared, target: 2, writes: true})
+}
+
+// serve compares the answers to some requests, and then measures their rate.
+func (b *bench) serve(ctx context.Context, load requestLoad) error {
+	random := rand.New(rand.NewPCG(b.seed, 0))
+	variables := b.shape.Variables(b.rows)
+	for range sampledRequests {
+		if err := b.checkAnswer(ctx, load.request.Sample(variables, random)); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(b.scriptPath(), []byte(load.request.Script(variables)), 0o600); err != nil {
+		return err
+	}
+	m := b.results.add(load.name+", "+string(load.protocol), perSecond, load.target)
+	return b.inTurns(b.rounds, func(s *server) error {
+		// Each run has its own seed, or upserts would repeat earlier ones.
+		if _, err := b.pgbench(ctx, s, load.protocol, warmUpDuration, random.Uint32()); err != nil {
+			return err
+		}
+		rate, err := b.pgbench(ctx, s, load.protocol, b.duration, random.Uint32())
+		if err != nil {
+			return err
+		}
+		b.record(m, s, rate)
+		if load.writes {
+			return s.exec(ctx, s.settle...)
+		}
+		return nil
+	})
+}
+
+func (b *bench) scriptPath() string { return filepath.Join(b.dir, "script.sql") }
+
+// pgbench runs the script and returns the requests served per second.
+func (b *bench) pgbench(ctx context.Context, s *server, mode protocol, duration time.Duration, seed uint32) (float64, error) {
+	command := exec.CommandContext(ctx, b.postgresProgram("pgbench"), "--no-vacuum", "--file", b.scriptPath(),
+		"--protocol", string(mode), "--client", strconv.Itoa(clients), "--time", strconv.Itoa(int(duration.Seconds())),
+		"--random-seed", fmt.Sprint(seed), s.connString())
+	command.Env = append(os.Environ(), "PGPASSWORD="+s.password, "LC_ALL=C")
+	output, err := command.CombinedOutput()
+	if err != nil {
+		return 0, fmt.Errorf("pgbench failed on %s: %w\n%s", s.name, err, output)
+	}
+	return parseRate(string(output))
+}
+
+// parseRate reads pgbench's summary. Its rate leaves out failed requests.
+func parseRate(summary string) (rate float64, err error) {
+	_, rest, _ := strings.Cut(summary, "\ntps = ")
+	if _, err := fmt.Sscan(rest, &rate); err != nil || rate <= 0 {
+		return 0, fmt.Errorf("pgbench gave no rate:\n%s", summary)
+	}
+	return rate, nil
+}

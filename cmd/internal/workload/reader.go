@@ -1,0 +1,48 @@
+package workload
+
+import (
+	"io"
+	"math/rand/v2"
+	"strings"
+)
+
+// Reader yields a shape's rows as CSV under a header line. It makes them as
+// they are read, and the same seed and number of rows give the same bytes.
+type Reader struct {
+	appendRow  func(buf []byte) []byte
+	made, rows int
+	buffer     []byte
+	unread     []byte // the end of buffer
+}
+
+// NewReader returns a reader of so many rows.
+func (s *Shape) NewReader(rows int, seed uint64) *Reader {
+	names := make([]string, len(s.Columns))
+	for i, definition := range s.Columns {
+		names[i], _, _ = strings.Cut(definition, " ")
+	}
+	return &Reader{
+		appendRow: s.generator(max(rows, 1), rand.New(rand.NewPCG(seed, 0))),
+		rows:      rows,
+		unread:    []byte(strings.Join(names, ",") + "\n"),
+	}
+}
+
+// Read implements io.Reader.
+func (r *Reader) Read(p []byte) (int, error) {
+	if len(r.unread) == 0 {
+		if r.made >= r.rows {
+			return 0, io.EOF
+		}
+		for r.buffer = r.buffer[:0]; len(r.buffer) < len(p) && r.made < r.rows; r.made++ {
+			r.buffer = append(r.appendRow(r.buffer), '\n')
+		}
+		r.unread = r.buffer
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+// Rows is the number of rows made so far.
+func (r *Reader) Rows() int { return r.made }

@@ -1,0 +1,111 @@
+// Package workload generates data sets for the demo and the benchmark. Each
+// Shape is one file, and its SQL runs unchanged on Cairn and on PostgreSQL.
+package workload
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Shapes lists every shape.
+var Shapes = []*Shape{History, Records, Readings, Wide}
+
+// Shape is a table, a generator of its rows, and the work done on it.
+type Shape struct {
+	Name  string
+	Table string
+	// Columns holds a definition for each, which starts with its name.
+	Columns []string
+	Key     string
+	Reports []Report
+	// Latest reads one row by key, Prefix about a hundred, and Upsert writes one.
+	// Their answers depend only on the data and the Variables.
+	Latest, Prefix, Upsert Request
+	// Variables returns what the requests draw from, for a table of that size.
+	Variables func(rows int) []Variable
+
+	// generator returns a function that appends each row in turn, as CSV. No two
+	// rows have the same key.
+	generator func(rows int, random *rand.Rand) func(buf []byte) []byte
+}
+
+// Report is a query over the whole table, with a definite order of rows.
+type Report struct {
+	Name string
+	SQL  string
+	// Target is how many times faster than PostgreSQL it should run.
+	Target float64
+}
+
+// Request is a short statement in which :name stands for a Variable.
+type Request string
+
+// Variable is an integer drawn evenly from Low to High, both included.
+type Variable struct {
+	Name      string
+	Low, High int64
+}
+
+// Names returns the name of each shape.
+func Names() []string {
+	names := make([]string, len(Shapes))
+	for i, shape := range Shapes {
+		names[i] = shape.Name
+	}
+	return names
+}
+
+// Named returns the shape of that name.
+func Named(name string) (*Shape, error) {
+	for _, shape := range Shapes {
+		if shape.Name == name {
+			return shape, nil
+		}
+	}
+	return nil, fmt.Errorf("no shape is named %q; there are %s", name, strings.Join(Names(), ", "))
+}
+
+// CreateTable is the statement that creates the table with its key.
+func (s *Shape) CreateTable() string {
+	return fmt.Sprintf("CREATE TABLE %s (\n    %s,\n    PRIMARY KEY (%s)\n)", s.Table, strings.Join(s.Columns, ",\n    "), s.Key)
+}
+
+// CreateUnkeyed is the statement that creates the table for AddKey to finish.
+func (s *Shape) CreateUnkeyed() string {
+	return fmt.Sprintf("CREATE TABLE %s (%s)", s.Table, strings.Join(s.Columns, ", "))
+}
+
+// AddKey is the statement that gives the table its key after a load.
+func (s *Shape) AddKey() string {
+	return fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s)", s.Table, s.Key)
+}
+
+// CopyFrom is the statement that loads what a Reader yields.
+func (s *Shape) CopyFrom() string {
+	return "COPY " + s.Table + " FROM STDIN (FORMAT csv, HEADER)"
+}
+
+// Script returns the request as a script for pgbench.
+func (r Request) Script(variables []Variable) string {
+	var script strings.Builder
+	for _, v := range variables {
+		if v.mention().MatchString(string(r)) {
+			fmt.Fprintf(&script, "\\set %s random(%d, %d)\n", v.Name, v.Low, v.High)
+		}
+	}
+	return script.String() + string(r) + ";\n"
+}
+
+// Sample returns the request as a statement, with a value for each variable.
+func (r Request) Sample(variables []Variable, random *rand.Rand) string {
+	sql := string(r)
+	for _, v := range variables {
+		sql = v.mention().ReplaceAllString(sql, strconv.FormatInt(v.Low+random.Int64N(v.High-v.Low+1), 10))
+	}
+	return sql
+}
+
+func (v Variable) mention() *regexp.Regexp { return regexp.MustCompile(":" + v.Name + `\b`) }
