@@ -69,4 +69,7 @@ func (c *Catalog) ByOID(oid uint32) (*Table, bool) {
 func (c *Catalog) Tables() []*Table { return c.tables }
 
 // HasSchema reports whether a schema exists.
-func (c *Catalog) HasSchema(name string) bool { return name == PublicSchema || name == SystemSchema }
+func (c *Catalog) HasSchema(name string) bool { return IsBuiltinSchema(name) }
+
+// IsBuiltinSchema reports whether every database has a schema of this name.
+func IsBuiltinSchema(name string) bool { return name == PublicSchema || name == SystemSchema }
