@@ -172,7 +172,7 @@ func (p *phrase) addWord(text string, last bool) error {
 	case word.role == roleInfinity && last:
 		p.Infinite, p.unit = word.value, NoUnit
 		return p.use(^unitSet(0))
-	case unit == NoUnit:
+	case unit == NoUnit || unit >= Epoch:
 		return errSyntax
 	default:
 		p.unit, p.awaitsNumber = unit, true

@@ -291,10 +291,10 @@ func (d *draft) nextField(long, monthNamed bool) parts {
 
 func (d *draft) addWord(text string) error {
 	if known, ok := abbreviations()[text]; ok {
-		if known.summer {
-			return d.addZone(known.zone(), false, hasZone|hasSummerZone)
+		if known.standard {
+			return d.addZone(known.zone(), false, hasZone)
 		}
-		return d.addZone(known.zone(), known.varies, hasZone)
+		return d.addZone(known.zone(), true, hasZone|hasSummerZone)
 	}
 	if word, ok := keywords[text]; ok {
 		return d.addKeyword(word)

@@ -44,9 +44,9 @@ var namedZones = sync.OnceValue(func() map[string]func() *Zone {
 })
 
 type abbreviation struct {
-	zone   func() *Zone
-	summer bool
-	varies bool
+	zone func() *Zone
+	// standard says that it is a fixed offset and not a summer time.
+	standard bool
 }
 
 // abbreviations is keyed by lower case.
@@ -63,7 +63,7 @@ var abbreviations = sync.OnceValue(func() map[string]abbreviation {
 			}
 			return fixedZone(name, name, minutes*Minute)
 		}
-		all[strings.ToLower(name)] = abbreviation{sync.OnceValue(load), len(words) > 2, varies}
+		all[strings.ToLower(name)] = abbreviation{sync.OnceValue(load), len(words) == 2 && !varies}
 	}
 	return all
 })
@@ -154,7 +154,7 @@ func (c *zoneCache) get(spec string) *Zone {
 
 var posixSyntax = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		name   = `<[^>]*>|[^<\d,+-][^\d,+-]*`
+		name   = `<[^>]*>|[^<:\d,+-][^\d,+-]*`
 		offset = `[+-]?0*(?:1[0-5]\d|16[0-7]|\d?\d)(?::0*[0-5]?\d){0,2}`
 		day    = `(?:[12]?\d?\d|3[0-5]\d|36[0-5])`
 		rule   = `,(?:J?` + day + `|M(?:0?[1-9]|1[0-2])\.[1-5]\.[0-6])(?:/` + offset + `)?`

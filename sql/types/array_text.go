@@ -80,13 +80,13 @@ func (s *arrayScanner) scanBounds() (first, count int64, err error) {
 	}
 	first = 1
 	last, err := s.scanBound(`"[" must introduce explicitly-specified array dimensions.`)
-	if err == nil && s.accept(':') {
-		first = last
+	if err == nil && strings.HasPrefix(s.rest, ":") {
+		first, s.rest = last, s.rest[1:]
 		last, err = s.scanBound("Missing array dimension value.")
 	}
 	switch {
 	case err != nil:
-	case !s.accept(']'):
+	case s.rest != strings.TrimLeft(s.rest, arraySpaces) || !s.accept(']'):
 		err = s.malformed(`Missing "]" after array dimensions.`)
 	case last < first:
 		err = pgerr.New(pgerr.ArraySubscriptError, "upper bound cannot be less than lower bound")
