@@ -163,10 +163,14 @@ func appendMagnitude(key, digits []byte, scale int32) []byte {
 	return append(key, 0x00)
 }
 
-// appendSpan counts a month as 30 days and a day as 24 hours, as comparison does.
+// The lengths by which intervals compare.
+const (
+	daysPerMonth = 30
+	microsPerDay = 86_400_000_000
+)
+
 func appendSpan(key []byte, value types.Span) []byte {
-	const microsPerDay = 86_400_000_000
-	days := int64(value.Months)*30 + int64(value.Days) + value.Micros/microsPerDay
+	days := int64(value.Months)*daysPerMonth + int64(value.Days) + value.Micros/microsPerDay
 	micros := value.Micros % microsPerDay
 	if micros < 0 {
 		days, micros = days-1, micros+microsPerDay

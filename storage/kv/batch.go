@@ -1,0 +1,43 @@
+package kv
+
+import (
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// Batch is a set of writes that survive a crash together or not at all.
+type Batch struct {
+	store *Store
+	batch *pebble.Batch
+	err   error
+}
+
+// NewBatch returns an empty batch, which must be committed.
+func (s *Store) NewBatch() Batch { return Batch{store: s, batch: s.db.NewBatch()} }
+
+// Set copies in a key and its value.
+func (b *Batch) Set(key, value []byte) { b.note(b.batch.Set(key, value, nil)) }
+
+// Delete removes a key.
+func (b *Batch) Delete(key []byte) { b.note(b.batch.Delete(key, nil)) }
+
+// DeleteRange removes the keys from start up to end.
+func (b *Batch) DeleteRange(start, end []byte) { b.note(b.batch.DeleteRange(start, end, nil)) }
+
+func (b *Batch) note(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// Commit returns once the batch is on disk. After an error it may or may not be.
+func (b *Batch) Commit() error {
+	if b.err == nil && !b.batch.Empty() {
+		// Apply would end the process on a failed sync; SyncWait reports it.
+		if b.err = b.store.db.ApplyNoSyncWait(b.batch, pebble.Sync); b.err == nil {
+			b.err = b.batch.SyncWait()
+		}
+	}
+	return Failure("write the commit log", errors.Join(b.err, b.batch.Close()))
+}

@@ -1,0 +1,163 @@
+// Package page is the format of packed rows. A page holds up to MaxRows
+// consecutive rows, column by column, in encodings that can be read at any row
+// without decoding the others.
+//
+// A page is stored as blocks of about BlockBytes, which are read, cached and
+// decompressed one by one. The first blocks each hold a group of neighbouring
+// columns. After them come the overflow blocks, which hold long text.
+//
+//	group block   uvarint rows, uvarint columns, the columns, 8 bytes of padding
+//	column        an encoding byte, then
+//	  all NULL      nothing
+//	  integers      NULLs, ints           (floats as their bits)
+//	  decimals      NULLs, ints of coefficients, ints of scales
+//	  text          NULLs, prefix, suffix, texts without them
+//	  dictionary    uvarint slots, uvarint NULL slot + 1 or 0, texts, ints of codes
+//	  overflow      NULLs, ints of block numbers, of starts and of sizes
+//	NULLs         ints of 0 and 1
+//	texts         ints of count+1 offsets, then the bytes
+//
+// Values with no encoding of their own (intervals, numerics past 64 bits) are
+// boxed: packed as in package row, then stored as text.
+package page
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"cairn/sql/types"
+)
+
+const (
+	// MaxRows is the most rows in a page, so that a page is one batch.
+	MaxRows = types.BatchRows
+	// BlockBytes is the size that blocks stay near. A cache miss costs in
+	// proportion to it.
+	BlockBytes = 32 << 10
+
+	paddingBytes = 8
+)
+
+type encoding uint8
+
+const (
+	encodingAllNull encoding = iota
+	encodingInts
+	encodingDecimals
+	encodingText
+	encodingDictionary
+	encodingOverflow
+
+	flagBoxed = 0x80
+)
+
+// Column is one column of a page, ready to be read.
+type Column struct {
+	encoding encoding
+	boxed    bool
+	nulls    ints
+	// values holds integers, coefficients, codes, or overflow block numbers.
+	values ints
+	// extra holds scales, or starts within overflow blocks.
+	extra ints
+	// offsets bounds each text within bytes, or holds overflow sizes.
+	offsets        ints
+	bytes          string
+	prefix, suffix string
+	slots          int
+	nullSlot       int
+}
+
+// ErrCorrupt is the error for bytes that are not a block.
+var ErrCorrupt = errors.New("malformed page")
+
+// ParseGroup reads a group block. The columns point into data, which must never
+// change.
+func ParseGroup(data []byte) ([]Column, error) {
+	r := reader{data: data}
+	r.require(len(data) > paddingBytes)
+	rows := r.count(MaxRows)
+	columns := make([]Column, r.count(min(len(data), 1<<16)))
+	for i := range columns {
+		r.column(&columns[i], rows)
+	}
+	if r.failed || len(r.data) != paddingBytes {
+		return nil, ErrCorrupt
+	}
+	return columns, nil
+}
+
+func (r *reader) column(c *Column, rows int) {
+	tag := r.byte()
+	c.encoding, c.boxed = encoding(tag&^flagBoxed), tag&flagBoxed != 0
+	switch c.encoding {
+	case encodingAllNull:
+	case encodingInts:
+		c.nulls, c.values = r.ints(rows), r.ints(rows)
+	case encodingDecimals:
+		c.nulls, c.values, c.extra = r.ints(rows), r.ints(rows), r.ints(rows)
+	case encodingText:
+		c.nulls, c.prefix, c.suffix = r.ints(rows), r.text(), r.text()
+		c.offsets, c.bytes = r.ints(rows+1), r.text()
+	case encodingDictionary:
+		c.slots = r.count(rows)
+		c.nullSlot = r.count(c.slots) - 1
+		c.offsets, c.bytes, c.values = r.ints(c.slots+1), r.text(), r.ints(rows)
+	case encodingOverflow:
+		c.nulls, c.values, c.extra, c.offsets = r.ints(rows), r.ints(rows), r.ints(rows), r.ints(rows)
+	default:
+		r.require(false)
+	}
+}
+
+// reader consumes a block up to its padding. After a failure it yields zeros.
+type reader struct {
+	data   []byte
+	failed bool
+}
+
+func (r *reader) require(condition bool) {
+	if !condition {
+		r.data, r.failed = nil, true
+	}
+}
+
+func (r *reader) bytes(size int) []byte {
+	r.require(size >= 0 && size <= len(r.data)-paddingBytes)
+	if r.failed {
+		return nil
+	}
+	taken := r.data[:size]
+	r.data = r.data[size:]
+	return taken
+}
+
+func (r *reader) byte() byte {
+	if taken := r.bytes(1); taken != nil {
+		return taken[0]
+	}
+	return 0
+}
+
+func (r *reader) uvarint() uint64 {
+	value, size := binary.Uvarint(r.data)
+	r.require(size > 0)
+	r.bytes(size)
+	return value
+}
+
+func (r *reader) varint() int64 {
+	zigzag := r.uvarint()
+	return int64(zigzag>>1) ^ -int64(zigzag&1)
+}
+
+func (r *reader) count(limit int) int {
+	count := r.uvarint()
+	r.require(count <= uint64(limit))
+	if r.failed {
+		return 0
+	}
+	return int(count)
+}
+
+func (r *reader) text() string { return types.Freeze(r.bytes(r.count(len(r.data)))) }

@@ -1,0 +1,184 @@
+package page
+
+import (
+	"math"
+
+	"cairn/sql/types"
+	"cairn/storage/row"
+)
+
+// Overflow gives the overflow blocks of a page.
+type Overflow interface {
+	OverflowBlock(number int) (string, error)
+}
+
+// Decoder reads columns, reusing its scratch memory.
+type Decoder struct {
+	ints  []int64
+	codes []uint16
+	boxes []string
+	arena types.Arena
+	// peeked holds the text of the last Peek.
+	peeked []byte
+}
+
+// Decode appends the values of the given rows to out's slots. If codes is nil
+// there is a new slot for each row. Otherwise rows[i] is in the new slot number
+// codes[i], and codes is valid until the next call.
+func (d *Decoder) Decode(c *Column, rows types.Selection, overflow Overflow, out *types.Vector) (codes []uint16, err error) {
+	first := out.Len()
+	switch c.encoding {
+	case encodingAllNull:
+		out.AppendNull()
+		return Repeat(len(rows)), nil
+	case encodingInts:
+		d.decodeInts(c, rows, out)
+	case encodingDecimals:
+		d.decodeDecimals(c, rows, out)
+	default:
+		if !c.boxed {
+			out.Texts, codes, err = d.appendTexts(out.Texts, c, rows, overflow)
+			break
+		}
+		d.boxes, codes, err = d.appendTexts(d.boxes[:0], c, rows, overflow)
+		for i, box := range d.boxes {
+			if box == "" || codes == nil && c.isNull(int(rows[i])) {
+				out.AppendNull()
+			} else {
+				row.Decode(box, out)
+			}
+		}
+	}
+	switch {
+	case err != nil:
+	case codes != nil:
+		if c.nullSlot >= 0 {
+			out.SetNull(first + c.nullSlot)
+		}
+	case c.hasNulls():
+		markNulls(c, rows, first, out)
+	}
+	return codes, err
+}
+
+var zeros [MaxRows]uint16
+
+// Repeat returns the codes of rows that all share one slot.
+func Repeat(rows int) []uint16 { return zeros[:rows] }
+
+func (c *Column) hasNulls() bool {
+	if c.encoding == encodingDictionary {
+		return c.nullSlot >= 0
+	}
+	return !c.nulls.constant()
+}
+
+func (c *Column) isNull(row int) bool {
+	if c.encoding == encodingDictionary {
+		return int(c.values.at(row)) == c.nullSlot
+	}
+	return c.nulls.at(row) != 0
+}
+
+func markNulls(c *Column, rows types.Selection, first int, out *types.Vector) {
+	known := len(out.Nulls)
+	out.Nulls = types.Resize(out.Nulls, first+len(rows))
+	clear(out.Nulls[min(known, first):first])
+	for i, row := range rows {
+		out.Nulls[first+i] = c.isNull(int(row))
+	}
+}
+
+func (d *Decoder) decodeInts(c *Column, rows types.Selection, out *types.Vector) {
+	if out.Type.Rep == types.RepInt {
+		first := len(out.Ints)
+		out.Ints = types.Resize(out.Ints, first+len(rows))
+		gather(&c.values, rows, out.Ints[first:])
+		return
+	}
+	for _, value := range d.gather(&c.values, rows) {
+		out.Floats = append(out.Floats, math.Float64frombits(uint64(value)))
+	}
+}
+
+func (d *Decoder) gather(n *ints, rows types.Selection) []int64 {
+	d.ints = types.Resize(d.ints, len(rows))
+	gather(n, rows, d.ints)
+	return d.ints
+}
+
+func (d *Decoder) decodeDecimals(c *Column, rows types.Selection, out *types.Vector) {
+	first := len(out.Decimals)
+	out.Decimals = types.Resize(out.Decimals, first+len(rows))
+	coefficients := d.gather(&c.values, rows)
+	added, scale := out.Decimals[first:][:len(coefficients)], int32(c.extra.base)
+	for i, coefficient := range coefficients {
+		added[i] = types.Decimal{Coef: coefficient, Scale: scale}
+	}
+	if !c.extra.constant() {
+		for i, scale := range d.gather(&c.extra, rows) {
+			added[i].Scale = int32(scale)
+		}
+	}
+}
+
+func (c *Column) text(i int) string { return c.bytes[c.offsets.at(i):c.offsets.at(i+1)] }
+
+func (d *Decoder) appendTexts(texts []string, c *Column, rows types.Selection, overflow Overflow) (_ []string, codes []uint16, _ error) {
+	switch {
+	case c.encoding == encodingOverflow:
+		for _, row := range rows {
+			block, err := overflow.OverflowBlock(int(c.values.at(int(row))))
+			if err != nil {
+				return texts, nil, err
+			}
+			texts = append(texts, block[c.extra.at(int(row)):][:c.offsets.at(int(row))])
+		}
+	case c.encoding == encodingDictionary && c.slots < len(rows):
+		offsets := d.gather(&c.offsets, types.AllRows(c.slots+1))
+		for slot, end := range offsets[1:] {
+			texts = append(texts, c.bytes[offsets[slot]:end])
+		}
+		d.codes = types.Resize(d.codes, len(rows))
+		gather(&c.values, rows, d.codes)
+		codes = d.codes
+	case c.encoding == encodingDictionary:
+		for _, row := range rows {
+			texts = append(texts, c.text(int(c.values.at(int(row)))))
+		}
+	case c.prefix == "" && c.suffix == "":
+		for _, row := range rows {
+			texts = append(texts, c.text(int(row)))
+		}
+	default:
+		for _, row := range rows {
+			middle := c.text(int(row))
+			whole := d.arena.Alloc(len(c.prefix) + len(middle) + len(c.suffix))
+			texts = append(texts, types.Freeze(c.appendWhole(whole[:0], middle)))
+		}
+	}
+	return texts, codes, nil
+}
+
+func (c *Column) appendWhole(buf []byte, middle string) []byte {
+	return append(append(append(buf, c.prefix...), middle...), c.suffix...)
+}
+
+// Peek sets out to one row of a column without NULLs, for a search. Unlike
+// Decode it allocates nothing, and its text is valid only until the next call.
+func (d *Decoder) Peek(c *Column, row int, overflow Overflow, out *types.Vector) error {
+	switch {
+	case c.encoding == encodingInts && out.Type.Rep == types.RepInt:
+		out.Ints = append(out.Ints[:0], c.values.at(row))
+	case c.encoding == encodingDictionary && !c.boxed:
+		out.Texts = append(out.Texts[:0], c.text(int(c.values.at(row))))
+	case c.encoding == encodingText && !c.boxed:
+		d.peeked = c.appendWhole(d.peeked[:0], c.text(row))
+		out.Texts = append(out.Texts[:0], types.Freeze(d.peeked))
+	default:
+		out.Reset()
+		_, err := d.Decode(c, types.AllRows(row + 1)[row:], overflow, out)
+		return err
+	}
+	return nil
+}

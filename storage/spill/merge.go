@@ -1,0 +1,171 @@
+package spill
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"sort"
+
+	"cairn/storage/kv"
+)
+
+const readBytes = 64 << 10
+
+// Iterator merges sorted runs through a tree of losers.
+type Iterator struct {
+	sources []*source
+	// losers[0] is the source with the least record. The rest are the inner
+	// nodes of a tournament, each holding the source that lost there.
+	losers  []int
+	end     []byte
+	started bool
+	err     error
+}
+
+// Merge returns the records of sorted sorters with keys from start up to end. A
+// nil end is no bound. Several iterators may read the same sorters at once.
+func Merge(sorters []*Sorter, start, end []byte) *Iterator {
+	var sources []*source
+	for _, s := range sorters {
+		for _, l := range slices.Backward(s.levels) {
+			sources = append(sources, l.sources(start)...)
+		}
+		sources = append(sources, s.buffer.source(start))
+	}
+	return newIterator(sources, start, end)
+}
+
+// newIterator takes at least one source, oldest first.
+func newIterator(sources []*source, start, end []byte) *Iterator {
+	it := &Iterator{sources: sources, losers: make([]int, len(sources)), end: end}
+	for _, s := range sources {
+		for it.advance(s); !s.done && bytes.Compare(s.key, start) < 0; {
+			it.advance(s)
+		}
+	}
+	it.losers[0] = it.play(1)
+	return it
+}
+
+// play fills the tournament below a node and returns its winner.
+func (it *Iterator) play(node int) int {
+	if node >= len(it.sources) {
+		return node - len(it.sources)
+	}
+	winner, loser := it.play(2*node), it.play(2*node+1)
+	if it.before(loser, winner) {
+		winner, loser = loser, winner
+	}
+	it.losers[node] = loser
+	return winner
+}
+
+func (it *Iterator) before(i, j int) bool {
+	a, b := it.sources[i], it.sources[j]
+	if a.done || b.done {
+		return b.done
+	}
+	order := bytes.Compare(a.key, b.key)
+	return order < 0 || order == 0 && i < j
+}
+
+func (it *Iterator) advance(s *source) {
+	if err := s.next(); err != nil {
+		it.err, s.done = kv.Failure("read from a temporary file", err), true
+	}
+}
+
+// Next moves to the next record, and reports whether there is one.
+func (it *Iterator) Next() bool {
+	winner := it.losers[0]
+	if it.started {
+		it.advance(it.sources[winner])
+		for node := (winner + len(it.sources)) / 2; node > 0; node /= 2 {
+			if it.before(it.losers[node], winner) {
+				it.losers[node], winner = winner, it.losers[node]
+			}
+		}
+		it.losers[0] = winner
+	}
+	it.started = true
+	least := it.sources[winner]
+	return it.err == nil && !least.done && (it.end == nil || bytes.Compare(least.key, it.end) < 0)
+}
+
+// Key is the current record's key, valid until Next.
+func (it *Iterator) Key() []byte { return it.sources[it.losers[0]].key }
+
+// Value is the current record's value, valid until Next.
+func (it *Iterator) Value() []byte { return it.sources[it.losers[0]].value }
+
+// Err is the error that ended the records early, if any.
+func (it *Iterator) Err() error { return it.err }
+
+// source reads one sorted run, from a buffer or from a file.
+type source struct {
+	key, value []byte
+	done       bool
+
+	buffer  *buffer
+	entries []entry
+
+	file          io.ReaderAt
+	offset, end   int64
+	block, unread []byte
+}
+
+func (b *buffer) source(start []byte) *source {
+	first := sort.Search(len(b.entries), func(i int) bool { return bytes.Compare(b.key(b.entries[i]), start) >= 0 })
+	return &source{buffer: b, entries: b.entries[first:]}
+}
+
+// sources opens each run at its last mark before start.
+func (l *level) sources(start []byte) []*source {
+	sources := make([]*source, len(l.runs))
+	for i, r := range l.runs {
+		past := sort.Search(len(r.marks), func(m int) bool { return bytes.Compare(r.marks[m].key, start) >= 0 })
+		sources[i] = &source{file: l.file, offset: r.marks[max(past-1, 0)].offset, end: r.end}
+	}
+	return sources
+}
+
+func (s *source) next() error {
+	if s.buffer != nil {
+		if s.done = len(s.entries) == 0; !s.done {
+			s.key, s.value = s.buffer.record(s.entries[0])
+			s.entries = s.entries[1:]
+		}
+		return nil
+	}
+	for {
+		header, keySize, valueSize := recordSizes(s.unread)
+		size := header + keySize + valueSize
+		if header > 0 && size <= len(s.unread) {
+			s.key, s.value, s.unread = s.unread[header:header+keySize], s.unread[header+keySize:size], s.unread[size:]
+			return nil
+		}
+		if s.done = s.offset == s.end; s.done {
+			return nil
+		}
+		if err := s.refill(max(size, readBytes)); err != nil {
+			return err
+		}
+	}
+}
+
+// refill reads on until size bytes are unread, or the run ends.
+func (s *source) refill(size int) error {
+	kept := len(s.unread)
+	size = int(min(int64(size), int64(kept)+s.end-s.offset))
+	if size > cap(s.block) || cap(s.block) > 2*max(size, readBytes) {
+		s.block = make([]byte, size)
+	}
+	s.block = s.block[:size]
+	copy(s.block, s.unread)
+	read, err := s.file.ReadAt(s.block[kept:], s.offset)
+	if read < size-kept {
+		return err
+	}
+	s.offset, s.unread = s.offset+int64(read), s.block
+	return nil
+}

@@ -1,0 +1,177 @@
+// Package spill sorts more records than fit in memory.
+package spill
+
+import (
+	"bytes"
+	"slices"
+
+	"cairn/storage/kv"
+)
+
+// Sorter sorts records by the bytes of their keys. Records with equal keys stay
+// in the order they were added.
+//
+// Whenever its buffer fills, it writes it out as a sorted run of level 0. When a
+// level has maxRunsPerLevel runs they merge into one of the next, so the memory
+// for the final merge stays bounded however many records there are.
+type Sorter struct {
+	store       *kv.Store
+	memoryBytes int
+	buffer      buffer
+	sorted      bool
+	levels      []*level
+}
+
+const (
+	maxRunsPerLevel = 128
+	marksPerRun     = 128
+	writeBytes      = 256 << 10
+)
+
+// level is a file of runs, oldest first.
+type level struct {
+	file *kv.TempFile
+	size int64
+	runs []run
+}
+
+type run struct {
+	end int64
+	// marks are evenly spaced records, the first included. They let a merge
+	// start at any key, and show how the keys are spread.
+	marks []mark
+}
+
+type mark struct {
+	key    []byte
+	offset int64
+}
+
+// NewSorter returns a sorter that takes memory as it needs it, and spills to
+// temporary files of the store past about memoryBytes.
+func NewSorter(store *kv.Store, memoryBytes int) *Sorter {
+	return &Sorter{store: store, memoryBytes: memoryBytes}
+}
+
+// Add copies in a record.
+func (s *Sorter) Add(key, value []byte) error {
+	s.buffer.add(key, value)
+	s.sorted = false
+	if s.buffer.size() < s.memoryBytes {
+		return nil
+	}
+	return s.spill()
+}
+
+// Sort does the sorting that is left, which Sorted and Merge need. Sorters that
+// are filled in parallel can call it in parallel too.
+func (s *Sorter) Sort() {
+	if !s.sorted {
+		s.buffer.sort()
+		s.sorted = true
+	}
+}
+
+// Sorted returns the records in order. No more may be added.
+func (s *Sorter) Sorted() (*Iterator, error) {
+	s.Sort()
+	iter := Merge([]*Sorter{s}, nil, nil)
+	return iter, iter.Err()
+}
+
+// Close frees the memory and the files. The sorter is then empty.
+func (s *Sorter) Close() {
+	for _, l := range s.levels {
+		l.clear()
+	}
+	s.levels, s.buffer = nil, buffer{}
+}
+
+func (l *level) clear() {
+	if l.file != nil {
+		_ = l.file.Remove() // the next start removes what is left
+	}
+	*l = level{}
+}
+
+func (s *Sorter) spill() error {
+	s.Sort()
+	inMemory := newIterator([]*source{s.buffer.source(nil)}, nil, nil)
+	if err := s.writeRun(0, inMemory, int64(len(s.buffer.data))); err != nil {
+		return err
+	}
+	s.buffer.data, s.buffer.entries = s.buffer.data[:0], s.buffer.entries[:0]
+	for depth := 0; len(s.levels[depth].runs) == maxRunsPerLevel; depth++ {
+		full := s.levels[depth]
+		if err := s.writeRun(depth+1, newIterator(full.sources(nil), nil, nil), full.size); err != nil {
+			return err
+		}
+		full.clear()
+	}
+	return nil
+}
+
+func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) {
+	if depth == len(s.levels) {
+		s.levels = append(s.levels, &level{})
+	}
+	l := s.levels[depth]
+	if l.file == nil {
+		if l.file, err = s.store.NewTempFile(); err != nil {
+			return err
+		}
+	}
+	var marks []mark
+	out := make([]byte, 0, min(size, 2*writeBytes))
+	for nextMark, more := l.size, records.Next(); more; {
+		if offset := l.size + int64(len(out)); offset >= nextMark {
+			marks = append(marks, mark{bytes.Clone(records.Key()), offset})
+			nextMark = offset + max(size/marksPerRun, readBytes)
+		}
+		out = appendRecord(out, records.Key(), records.Value())
+		if more = records.Next(); !more || len(out) >= writeBytes {
+			if _, err := l.file.Write(out); err != nil {
+				return kv.Failure("write to a temporary file", err)
+			}
+			l.size, out = l.size+int64(len(out)), out[:0]
+		}
+	}
+	l.runs = append(l.runs, run{end: l.size, marks: marks})
+	return records.Err()
+}
+
+// Cuts returns ascending keys that divide the records of sorted sorters into at
+// most the given number of parts, of about equal size.
+func Cuts(sorters []*Sorter, parts int) [][]byte {
+	type sample struct {
+		key   []byte
+		bytes int64
+	}
+	var samples []sample
+	var total int64
+	add := func(key []byte, size int64) { samples, total = append(samples, sample{key, size}), total+size }
+	for _, s := range sorters {
+		b := &s.buffer
+		count := min(len(b.entries), marksPerRun)
+		for i := range count {
+			add(b.key(b.entries[i*len(b.entries)/count]), int64(len(b.data)/count))
+		}
+		for _, l := range s.levels {
+			for _, r := range l.runs {
+				for _, m := range r.marks {
+					add(m.key, (r.end-r.marks[0].offset)/int64(len(r.marks)))
+				}
+			}
+		}
+	}
+	slices.SortFunc(samples, func(a, b sample) int { return bytes.Compare(a.key, b.key) })
+	var cuts [][]byte
+	var before int64
+	for _, s := range samples {
+		if before*int64(parts) >= total*int64(len(cuts)+1) {
+			cuts = append(cuts, s.key)
+		}
+		before += s.bytes
+	}
+	return cuts
+}

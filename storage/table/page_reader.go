@@ -1,0 +1,142 @@
+package table
+
+import (
+	"strings"
+
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/page"
+)
+
+// pageReader reads and searches one page. Its searches keep the first error in
+// err, and then give arbitrary answers.
+type pageReader struct {
+	schema  *Schema
+	segment *Segment
+	entry   *pageEntry
+	cache   bool
+	// groups and overflow keep blocks at hand even if the cache does not.
+	groups         []*block
+	overflow       *block
+	overflowNumber int
+
+	decoder page.Decoder
+	// keyColumns holds the key's columns once a search has needed them.
+	keyColumns []*page.Column
+	peeked     types.Vector
+	probe      []byte
+	err        error
+}
+
+func (p *pageReader) open(schema *Schema, segment *Segment, index int) {
+	if entry := &segment.pages[index]; entry != p.entry || schema != p.schema {
+		p.schema, p.segment, p.entry, p.overflow = schema, segment, entry, nil
+		p.groups, p.keyColumns = types.Resize(p.groups, len(entry.groupEnds)), p.keyColumns[:0]
+		clear(p.groups)
+	}
+}
+
+// column returns a column by its number in the page.
+func (p *pageReader) column(number int) (_ *page.Column, err error) {
+	group, first := 0, 0
+	for int(p.entry.groupEnds[group]) <= number {
+		first = int(p.entry.groupEnds[group])
+		group++
+	}
+	if p.groups[group] == nil {
+		if p.groups[group], err = p.segment.block(p.entry.firstBlock+group, true, p.cache); err != nil {
+			return nil, err
+		}
+	}
+	return &p.groups[group].columns[number-first], nil
+}
+
+// OverflowBlock implements page.Overflow.
+func (p *pageReader) OverflowBlock(number int) (_ string, err error) {
+	if p.overflow == nil || number != p.overflowNumber {
+		if p.overflow, err = p.segment.block(p.entry.firstBlock+len(p.groups)+number, false, p.cache); err != nil {
+			return "", err
+		}
+		p.overflowNumber = number
+	}
+	return p.overflow.data, nil
+}
+
+func (p *pageReader) decode(number int, rows types.Selection, out *types.Vector) (codes []uint16, err error) {
+	column, err := p.column(number)
+	if err != nil {
+		return nil, err
+	}
+	return p.decoder.Decode(column, rows, p, out)
+}
+
+func (p *pageReader) op(row int) Op {
+	column, err := p.column(0)
+	if p.peeked.Type = types.Int2; err == nil {
+		err = p.decoder.Peek(column, row, p, &p.peeked)
+	}
+	if err != nil {
+		p.err = err
+		return Put
+	}
+	return Op(p.peeked.Ints[0])
+}
+
+// appendKeyField appends one field of a row's key. Pages do not store keys, which
+// would take more room than all their columns.
+func (p *pageReader) appendKeyField(key []byte, field, row int) []byte {
+	definition := p.schema.Key[field]
+	if field == len(p.keyColumns) {
+		column, err := p.column(1 + p.segment.layout.find(p.schema, definition.Column))
+		if err != nil {
+			p.err = err
+			return key
+		}
+		p.keyColumns = append(p.keyColumns, column)
+	}
+	if p.err != nil {
+		return key
+	}
+	p.peeked.Type = p.schema.Columns[definition.Column].Type
+	if p.err = p.decoder.Peek(p.keyColumns[field], row, p, &p.peeked); p.err != nil {
+		return key
+	}
+	return keys.Append(key, &p.peeked, 0, keys.Direction(definition.Desc))
+}
+
+// key returns a row's key, built in buf if the directory does not have it.
+func (p *pageReader) key(buf *[]byte, row int) string {
+	switch row {
+	case 0:
+		return p.entry.first
+	case p.entry.rows - 1:
+		return p.entry.last
+	}
+	*buf = (*buf)[:0]
+	for field := range p.schema.Key {
+		*buf = p.appendKeyField(*buf, field, row)
+	}
+	if p.err != nil {
+		return p.entry.first
+	}
+	return types.Freeze(*buf)
+}
+
+// compare orders a row's key and a bound, decoding no more fields than it must.
+func (p *pageReader) compare(row int, bound string) int {
+	for field := range p.schema.Key {
+		if bound == "" {
+			return 1
+		}
+		if bound == keys.Max {
+			return -1
+		}
+		p.probe = p.appendKeyField(p.probe[:0], field, row)
+		shared := min(len(p.probe), len(bound))
+		if order := strings.Compare(types.Freeze(p.probe), bound[:shared]); order != 0 {
+			return order
+		}
+		bound = bound[shared:]
+	}
+	return -min(len(bound), 1)
+}

@@ -1,0 +1,150 @@
+package table
+
+import (
+	"slices"
+
+	"cairn/sql/types"
+	"cairn/storage/kv"
+	"cairn/storage/page"
+)
+
+// maxPageBytes ends a page of long rows early, which bounds the memory that one
+// batch takes.
+const maxPageBytes = 4 << 20
+
+// RunWriter packs rows that arrive in key order into segments.
+type RunWriter struct {
+	store  *Store
+	schema *Schema
+
+	// pending is the next page: its operations, then rows.Columns.
+	pending      []*types.Vector
+	rows         *types.Batch
+	pendingBytes int
+	encoder      page.Encoder
+
+	file    *kv.FileWriter
+	segment Segment
+	blocks  int
+	written []*Segment
+}
+
+// NewRunWriter returns a writer that must be finished or discarded.
+func (s *Store) NewRunWriter(schema *Schema) *RunWriter {
+	rows := schema.NewBatch()
+	pending := append([]*types.Vector{types.NewVector(types.Int2)}, rows.Columns...)
+	return &RunWriter{store: s, schema: schema, rows: rows, pending: pending}
+}
+
+// Add takes whole rows, which all have the same operation.
+func (w *RunWriter) Add(op Op, rows *types.Batch) error {
+	return w.add(types.ConstantOf(types.Int2, int64(op)), rows, types.AllRows(rows.Rows))
+}
+
+func (w *RunWriter) add(ops *types.Vector, rows *types.Batch, selected types.Selection) error {
+	for len(selected) > 0 {
+		taken := selected[:min(len(selected), w.store.options.PageRows-w.rows.Rows)]
+		selected = selected[len(taken):]
+		w.pending[0].AppendRows(ops, taken)
+		for i, v := range w.rows.Columns {
+			v.AppendRows(rows.Columns[i], taken)
+			if v.Type.Rep == types.RepText {
+				w.countBytes(v, w.rows.Rows)
+			}
+		}
+		w.rows.Rows += len(taken)
+		if w.rows.Rows == w.store.options.PageRows || w.pendingBytes >= maxPageBytes {
+			if err := w.writePage(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *RunWriter) countBytes(v *types.Vector, first int) {
+	for slot := first; slot < len(v.Texts); slot++ {
+		if !v.SlotIsNull(slot) {
+			w.pendingBytes += len(v.Texts[slot])
+		}
+	}
+}
+
+func (w *RunWriter) writePage() (err error) {
+	if w.file == nil {
+		if w.file, err = w.store.kv.NewFileWriter(); err != nil {
+			return err
+		}
+		w.segment, w.blocks = Segment{id: w.store.newID(), layout: w.schema.layout()}, 0
+	}
+	encoded := w.encoder.Encode(w.pending, w.rows.Rows)
+	w.segment.pages = append(w.segment.pages, pageEntry{
+		first:      string(w.schema.AppendKey(nil, w.rows, 0)),
+		last:       string(w.schema.AppendKey(nil, w.rows, w.rows.Rows-1)),
+		rows:       w.rows.Rows,
+		hasDeletes: slices.Contains(w.pending[0].Ints, int64(Delete)),
+		firstBlock: w.blocks,
+		groupEnds:  slices.Clone(encoded.GroupEnds),
+	})
+	for _, data := range slices.Concat(encoded.Groups, encoded.Overflow) {
+		if err := w.file.Set(blockKey(w.segment.id, uint32(w.blocks)), data); err != nil {
+			return err
+		}
+		w.blocks++
+	}
+	w.pending[0].Reset()
+	w.rows.Reset()
+	w.pendingBytes = 0
+	if w.file.Size() >= w.store.options.SegmentBytes {
+		return w.endSegment()
+	}
+	return nil
+}
+
+func (w *RunWriter) endSegment() error {
+	w.segment.diskBytes = w.file.Size()
+	directory := w.segment.appendDirectory(nil, w.blocks)
+	// Parsing it back packs the directory's keys together in memory.
+	segment, err := w.store.parseDirectory(w.segment.id, directory)
+	if err == nil {
+		err = w.file.Set(blockKey(segment.id, directoryBlock), directory)
+	}
+	if err != nil {
+		return err
+	}
+	file := w.file
+	w.file = nil
+	if err := file.Ingest(); err != nil {
+		return err
+	}
+	w.written = append(w.written, segment)
+	return nil
+}
+
+// Finish returns the segments, which are then on disk and the caller's.
+func (w *RunWriter) Finish() ([]*Segment, error) {
+	if w.rows.Rows > 0 {
+		if err := w.writePage(); err != nil {
+			return nil, err
+		}
+	}
+	if w.file != nil {
+		if err := w.endSegment(); err != nil {
+			return nil, err
+		}
+	}
+	segments := w.written
+	w.written = nil
+	return segments, nil
+}
+
+// Discard removes whatever Finish has not handed over.
+func (w *RunWriter) Discard() {
+	if w.file != nil {
+		w.file.Discard()
+	}
+	if len(w.written) > 0 {
+		_ = w.store.Remove(w.written) // the next start removes what is left
+	}
+	w.file, w.written = nil, nil
+}

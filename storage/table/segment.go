@@ -1,0 +1,112 @@
+package table
+
+import (
+	"encoding/binary"
+	"sort"
+	"sync/atomic"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/page"
+)
+
+// Segment is consecutive pages in one Pebble file, with their directory, which
+// stays in memory. Column 0 of each page holds the rows' operations, and column
+// i+1 holds layout[i].
+type Segment struct {
+	store     *Store
+	id        uint64
+	layout    layout
+	pages     []pageEntry
+	rows      int64
+	diskBytes int64
+	// cached has a slot for each block.
+	cached []atomic.Pointer[block]
+}
+
+// pageEntry is a page in its segment's directory.
+type pageEntry struct {
+	first, last string // keys
+	rows        int
+	// hasDeletes is clear if a scan need not read the operations.
+	hasDeletes bool
+	// The page's group blocks are numbered from firstBlock, and its overflow
+	// blocks follow them.
+	firstBlock int
+	groupEnds  []uint16
+}
+
+func (s *Segment) first() string { return s.pages[0].first }
+func (s *Segment) last() string  { return s.pages[len(s.pages)-1].last }
+
+func (s *Segment) span() keys.Span { return keys.Span{Start: s.first(), End: keys.After(s.last())} }
+
+// pageFrom returns the first page with a key at or after the bound.
+func (s *Segment) pageFrom(bound string) int {
+	return sort.Search(len(s.pages), func(i int) bool { return s.pages[i].last >= bound })
+}
+
+// pageBefore returns the last page with a key before the bound, or -1.
+func (s *Segment) pageBefore(bound string) int {
+	return sort.Search(len(s.pages), func(i int) bool { return s.pages[i].first >= bound }) - 1
+}
+
+// block returns a block from the cache or else from Pebble, and caches it if asked.
+func (s *Segment) block(number int, isGroup, cache bool) (*block, error) {
+	slot := &s.cached[number]
+	if cached := slot.Load(); cached != nil {
+		cached.touch()
+		return cached, nil
+	}
+	data, err := s.store.kv.Get(blockKey(s.id, uint32(number)))
+	if err != nil {
+		return nil, err
+	}
+	loaded := &block{data: types.Freeze(data)}
+	if isGroup {
+		loaded.columns, err = page.ParseGroup(data)
+	}
+	if data == nil || err != nil {
+		return nil, pgerr.New(pgerr.DataCorrupted, "block %d of segment %d is missing or malformed", number, s.id)
+	}
+	if cache {
+		s.store.cache.add(slot, loaded)
+	}
+	return loaded, nil
+}
+
+// appendDirectory encodes all of a segment but its blocks, as uvarints and
+// strings with a uvarint size.
+func (s *Segment) appendDirectory(buf []byte, blocks int) []byte {
+	buf = binary.AppendUvarint(buf, uint64(s.diskBytes))
+	buf = binary.AppendUvarint(buf, uint64(blocks))
+	buf = binary.AppendUvarint(appendIDs(buf, s.layout), uint64(len(s.pages)))
+	for _, p := range s.pages {
+		buf = appendString(appendString(buf, p.first), p.last)
+		buf = binary.AppendUvarint(buf, uint64(p.rows))
+		buf = binary.AppendUvarint(buf, uint64(types.Truth(p.hasDeletes)))
+		buf = appendIDs(binary.AppendUvarint(buf, uint64(p.firstBlock)), p.groupEnds)
+	}
+	return buf
+}
+
+func (s *Store) parseDirectory(id uint64, data []byte) (*Segment, error) {
+	in := decoder{data: types.Freeze(data)}
+	segment := &Segment{store: s, id: id, diskBytes: int64(in.uvarint())}
+	blocks := in.uvarint()
+	segment.layout = in.ids()
+	segment.pages = make([]pageEntry, in.count())
+	for i := range segment.pages {
+		segment.pages[i] = pageEntry{
+			first: in.string(), last: in.string(), rows: int(in.uvarint()),
+			hasDeletes: in.uvarint() != 0, firstBlock: int(in.uvarint()), groupEnds: in.ids(),
+		}
+		segment.rows += int64(segment.pages[i].rows)
+	}
+	if in.failed || len(segment.pages) == 0 || blocks >= directoryBlock {
+		return nil, pgerr.New(pgerr.DataCorrupted, "the directory of segment %d is missing or malformed", id)
+	}
+	segment.cached = make([]atomic.Pointer[block], blocks)
+	return segment, nil
+}

@@ -1,0 +1,92 @@
+package table
+
+import (
+	"context"
+	"encoding/binary"
+	"sync/atomic"
+
+	"cairn/storage/kv"
+	"cairn/storage/page"
+)
+
+// Store is what all tables share: Pebble, the page cache and a source of ids.
+type Store struct {
+	kv      *kv.Store
+	options Options
+	cache   cache
+	lastID  atomic.Uint64
+}
+
+// Options size the store. Tests shrink them to reach every path with few rows.
+type Options struct {
+	CacheBytes int64
+	// PageRows is the most rows in a page, at most page.MaxRows.
+	PageRows int
+	// SegmentBytes is the size on disk at which a segment ends.
+	SegmentBytes int64
+	// FoldStepRows is about how many rows a fold rewrites between commits, which
+	// bounds the extra disk that it needs and the work that a restart loses.
+	FoldStepRows int
+}
+
+// DefaultOptions suit a server, but for the cache, which is small.
+var DefaultOptions = Options{CacheBytes: 256 << 20, PageRows: page.MaxRows, SegmentBytes: 32 << 20, FoldStepRows: 1 << 20}
+
+// Open reads every table in the store, and removes the segments of loads and
+// folds that never committed.
+func Open(pebble *kv.Store, options Options) (*Store, map[uint32]*View, error) {
+	s := &Store{kv: pebble, options: options, cache: cache{capacity: options.CacheBytes}}
+	tables := map[uint32]*View{}
+	live := map[uint64]bool{}
+	err := pebble.Walk([]byte{manifestPrefix}, []byte{manifestPrefix + 1}, func(key, manifest []byte) ([]byte, error) {
+		id := binary.BigEndian.Uint32(key[1:])
+		view, err := s.loadTable(id, string(manifest))
+		if err != nil {
+			return nil, err
+		}
+		tables[id] = view
+		for _, segment := range view.Segments() {
+			live[segment.id] = true
+		}
+		return nil, nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	var orphans []*Segment
+	err = pebble.Walk([]byte{pagePrefix}, []byte{pagePrefix + 1}, func(key, _ []byte) ([]byte, error) {
+		id := binary.BigEndian.Uint64(key[1:])
+		if s.noteID(id); !live[id] {
+			orphans = append(orphans, &Segment{id: id})
+		}
+		return blockKey(id+1, 0), nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, tables, s.Remove(orphans)
+}
+
+// newID numbers a layer, a segment or a version.
+func (s *Store) newID() uint64 { return s.lastID.Add(1) }
+
+func (s *Store) noteID(id uint64) { s.lastID.Store(max(s.lastID.Load(), id)) }
+
+// CachedBytes is the memory that cached pages take.
+func (s *Store) CachedBytes() int64 { return s.cache.bytes.Load() }
+
+// Remove returns the space of segments that are in no manifest and no open view.
+func (s *Store) Remove(segments []*Segment) error {
+	s.cache.forget(segments)
+	for _, segment := range segments {
+		if err := s.kv.Excise(blockKey(segment.id, 0), blockKey(segment.id+1, 0)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CompactLogs returns the space of the logs of packed generations.
+func (s *Store) CompactLogs(ctx context.Context) error {
+	return s.kv.Compact(ctx, []byte{logPrefix}, []byte{manifestPrefix + 1})
+}

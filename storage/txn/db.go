@@ -1,0 +1,156 @@
+// Package txn gives transactions over tables: snapshots, private write sets,
+// locks, group commit, and the packer that folds layers in the background.
+package txn
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"cairn/storage/kv"
+	"cairn/storage/spill"
+	"cairn/storage/table"
+)
+
+// FormatVersion numbers the layout of everything that is stored.
+const FormatVersion = 1
+
+// Both keys sort before those of package table.
+var (
+	formatKey = []byte("format")
+	startsKey = []byte("epoch")
+)
+
+// Options configure a DB. Zero fields take their defaults.
+type Options struct {
+	FS         kv.FS // nil is the operating system's
+	CacheBytes int64
+	Logger     *slog.Logger
+
+	// The rest is for tests, which shrink it to reach every path with few rows.
+	PageRows     int
+	SegmentBytes int64
+	FoldStepRows int
+	// GenerationBytes is the size at which a table's recent rows, or a
+	// transaction's, are packed. All tables together may hold four times as much
+	// before the largest is, and eight times before commits wait for the packer.
+	GenerationBytes int64
+	// RowLocks is how many rows of a table a transaction locks one by one before
+	// it locks their range instead.
+	RowLocks int
+	// IdleAfter is how long a table must go unwritten to be packed more tightly.
+	IdleAfter time.Duration
+}
+
+func (o Options) withDefaults() Options {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.CacheBytes = cmp.Or(o.CacheBytes, table.DefaultOptions.CacheBytes)
+	o.PageRows = cmp.Or(o.PageRows, table.DefaultOptions.PageRows)
+	o.SegmentBytes = cmp.Or(o.SegmentBytes, table.DefaultOptions.SegmentBytes)
+	o.FoldStepRows = cmp.Or(o.FoldStepRows, table.DefaultOptions.FoldStepRows)
+	o.GenerationBytes = cmp.Or(o.GenerationBytes, 16<<20)
+	o.RowLocks = cmp.Or(o.RowLocks, 100_000)
+	o.IdleAfter = cmp.Or(o.IdleAfter, 2*time.Second)
+	return o
+}
+
+// DB is an open store.
+type DB struct {
+	options Options
+	kv      *kv.Store
+	tables  *table.Store
+
+	// published is the newest state that is on disk.
+	published atomic.Pointer[state]
+	sequencer sequencer
+	reclaimer reclaimer
+	locks     lockTable
+	packer    packer
+	lastRowID atomic.Int64
+}
+
+// rowIDBits is how many row ids each start has, which spares a write for each.
+const rowIDBits = 42
+
+// Open opens the store in dir, creating it if need be.
+func Open(dir string, options Options) (*DB, error) {
+	options = options.withDefaults()
+	store, err := kv.Open(options.FS, dir, options.Logger)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{options: options, kv: store}
+	if err := db.load(); err != nil {
+		return nil, errors.Join(fmt.Errorf("could not open data folder %q: %w", dir, err), store.Close())
+	}
+	db.packer.start(db)
+	return db, nil
+}
+
+func (db *DB) load() error {
+	format, err := db.readNumber(formatKey)
+	if err != nil {
+		return err
+	}
+	if format > FormatVersion {
+		return fmt.Errorf("it has storage format %d, and this release reads only up to format %d: use a newer release", format, FormatVersion)
+	}
+	starts, err := db.readNumber(startsKey)
+	if err != nil {
+		return err
+	}
+	batch := db.kv.NewBatch()
+	batch.Set(formatKey, binary.AppendUvarint(nil, FormatVersion))
+	batch.Set(startsKey, binary.AppendUvarint(nil, starts+1))
+	if err := batch.Commit(); err != nil {
+		return err
+	}
+	db.lastRowID.Store(int64(starts << rowIDBits))
+
+	store, views, err := table.Open(db.kv, table.Options{
+		CacheBytes: db.options.CacheBytes, PageRows: db.options.PageRows,
+		SegmentBytes: db.options.SegmentBytes, FoldStepRows: db.options.FoldStepRows,
+	})
+	if err != nil {
+		return err
+	}
+	db.tables = store
+	first := newState()
+	for id, view := range views {
+		first.set(id, view)
+	}
+	db.published.Store(first)
+	return nil
+}
+
+// readNumber returns 0 for a key that is absent.
+func (db *DB) readNumber(key []byte) (uint64, error) {
+	value, err := db.kv.Get(key)
+	number, _ := binary.Uvarint(value)
+	return number, err
+}
+
+// Close stops the packer and closes the store. Every transaction must have ended.
+func (db *DB) Close() error {
+	db.packer.stop()
+	return db.kv.Close()
+}
+
+// NewSorter returns a sorter that spills into the store's folder.
+func (db *DB) NewSorter(memoryBytes int) *spill.Sorter { return spill.NewSorter(db.kv, memoryBytes) }
+
+// NewRunWriter returns a writer of segments for Txn.AddRun.
+func (db *DB) NewRunWriter(schema *table.Schema) *table.RunWriter {
+	return db.tables.NewRunWriter(schema)
+}
+
+// CachedBytes is the memory that cached pages take.
+func (db *DB) CachedBytes() int64 { return db.tables.CachedBytes() }
+
+// NewRowIDs returns the first of count consecutive numbers that are greater than
+// any given before, by this or an earlier start.
+func (db *DB) NewRowIDs(count int64) int64 { return db.lastRowID.Add(count) - count + 1 }
