@@ -1,0 +1,118 @@
+package copydata
+
+import (
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// Parser turns chunks into batches. It serves one goroutine.
+type Parser struct {
+	source
+	env    *types.Env
+	reader fieldReader
+	batch  *types.Batch
+	lines  []int64
+
+	data string
+	// The rows of the last batch, and the chunk's rows after those.
+	parsed, unparsed []rowSpan
+	// err is what Next returns once the rows before it are out.
+	err error
+}
+
+// NewParser returns a parser of rows that hold the given columns of a table.
+func NewParser(options plan.CopyOptions, table string, columns []plan.Result, env *types.Env) *Parser {
+	columnTypes := make([]types.Type, len(columns))
+	for i, column := range columns {
+		columnTypes[i] = column.Type
+	}
+	return &Parser{
+		source: source{options: options, table: table, columns: columns},
+		env:    env,
+		reader: newFieldReader(options, len(columns)),
+		batch:  types.NewBatch(columnTypes),
+	}
+}
+
+// Reset starts on a chunk.
+func (p *Parser) Reset(chunk Chunk) {
+	p.data, p.parsed, p.unparsed, p.err = chunk.Data, nil, chunk.rows, nil
+}
+
+// Next returns the chunk's next rows in flat vectors, which are valid until the
+// next call, or nil at the chunk's end.
+func (p *Parser) Next() (*types.Batch, error) {
+	p.batch.Reset()
+	p.lines = p.lines[:0]
+	for p.err == nil && len(p.lines) < min(len(p.unparsed), types.BatchRows) {
+		row := &p.unparsed[len(p.lines)]
+		if text := p.data[row.start:row.end]; p.options.Format == plan.CopyBinary {
+			p.err = p.parseTuple(text, row.line)
+		} else {
+			p.err = p.parseLine(text, row)
+		}
+		if p.err == nil {
+			p.lines = append(p.lines, row.line)
+		}
+	}
+	rows := len(p.lines)
+	p.parsed, p.unparsed = p.unparsed[:rows], p.unparsed[rows:]
+	if rows == 0 {
+		return nil, p.err
+	}
+	for _, v := range p.batch.Columns {
+		v.SetLen(rows) // drops what a bad row left behind
+	}
+	p.batch.Rows = rows
+	return p.batch, nil
+}
+
+// Lines returns the line number of each row of the last batch. A row that spans
+// several lines has the number of its last.
+func (p *Parser) Lines() []int64 { return p.lines }
+
+// RowContext is the context of an error in a row of the last batch, such as a
+// violated constraint.
+func (p *Parser) RowContext(row int) string {
+	span := p.parsed[row]
+	return p.rowContext(span.line, p.data[span.start:span.end])
+}
+
+func (p *Parser) parseLine(text string, row *rowSpan) error {
+	err := p.reader.read(text, row.plain)
+	if err == nil && p.reader.count > len(p.columns) {
+		err = extraData()
+	}
+	if err != nil {
+		return withContext(err, p.rowContext(row.line, text))
+	}
+	fields := p.reader.fields[:p.reader.count]
+	if p.options.ForceNotNull != nil || p.options.ForceNull != nil {
+		p.forceNulls(fields)
+	}
+	for i := range fields {
+		if out := p.batch.Columns[i]; fields[i].null {
+			out.AppendNull()
+		} else if err := out.Type.ParseText(p.env, fields[i].text, out); err != nil {
+			return withContext(err, p.columnContext(row.line, i, fields[i].text))
+		}
+	}
+	if len(fields) < len(p.columns) {
+		return withContext(badFormat(`missing data for column "%s"`, p.columns[len(fields)].Name), p.rowContext(row.line, text))
+	}
+	return nil
+}
+
+// forceNulls applies FORCE_NOT_NULL to the bare NULL string, and FORCE_NULL to
+// the quoted one.
+func (p *Parser) forceNulls(fields []field) {
+	for i, value := range fields {
+		if value.null {
+			fields[i].null = !isSet(p.options.ForceNotNull, i)
+		} else {
+			fields[i].null = isSet(p.options.ForceNull, i) && value.text == p.options.Null
+		}
+	}
+}
+
+func isSet(flags []bool, column int) bool { return column < len(flags) && flags[column] }
