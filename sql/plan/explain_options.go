@@ -1,0 +1,39 @@
+package plan
+
+import (
+	"time"
+
+	"cairn/catalog"
+	"cairn/sql/types"
+)
+
+// NodeStats is what EXPLAIN ANALYZE measures of a node, summed over its loops.
+type NodeStats struct {
+	// RowsRead counts the rows that a Scan read, before its filter.
+	Rows, Loops, RowsRead int64
+	// First is the time until the first row, Total until the last.
+	First, Total time.Duration
+}
+
+// ExplainFormat is a format of EXPLAIN's output.
+type ExplainFormat uint8
+
+// The formats.
+const (
+	ExplainText ExplainFormat = iota
+	ExplainJSON
+)
+
+// ExplainOptions are the options of EXPLAIN, and what it needs beyond the plan.
+type ExplainOptions struct {
+	Format                                   ExplainFormat
+	Analyze, Verbose, Costs, Timing, Summary bool
+	// Params has the value of each slot. Without one, a slot prints as $n.
+	Params []types.Vector
+	Env    *types.Env
+	// Stats is for Analyze. A node without an entry never ran.
+	Stats map[Node]*NodeStats
+	// TableRows estimates the size of a table. If nil, sizes are assumed.
+	TableRows           func(*catalog.Table) int64
+	Planning, Execution time.Duration
+}

@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"slices"
+
+	"cairn/catalog"
+	"cairn/sql/builtin"
+)
+
+// Node is a step of a plan. A plan is a tree: no node has two parents.
+type Node interface {
+	// Output lists the columns of the node's batches, in order.
+	Output() []*Column
+}
+
+// Scan reads a table. The binder gives it every column and nothing else; the
+// optimizer prunes it and sets the rest.
+type Scan struct {
+	Table *catalog.Table
+	Alias string
+	// Columns[i] is the column at position Fields[i] of the table.
+	Columns []*Column
+	Fields  []int
+	// Ranges limits the scan to parts of the key. nil is the whole table.
+	Ranges *KeyRanges
+	// Filter, if set, is checked on each row in the ranges.
+	Filter Expr
+	// Ordered is set if the consumer relies on key order, backwards if Reverse.
+	Ordered, Reverse bool
+	Location         int32
+}
+
+// Values yields literal rows. A SELECT without FROM has one row of no columns.
+type Values struct {
+	Columns []*Column
+	Rows    [][]Expr
+}
+
+// Generate appends the values of set-returning calls to each row of its input.
+// The calls advance together, and those that end early give NULL.
+type Generate struct {
+	Input   Node
+	Calls   []*Call
+	Columns []*Column // one per call
+}
+
+// Filter keeps the rows for which Cond is true.
+type Filter struct {
+	Input Node
+	Cond  Expr
+}
+
+// Project computes Columns[i] as Exprs[i]. A column that passes through may
+// keep its id.
+type Project struct {
+	Input   Node
+	Exprs   []Expr
+	Columns []*Column
+}
+
+// Aggregate groups its input. With no groups it yields exactly one row; with no
+// calls it is DISTINCT.
+type Aggregate struct {
+	Input  Node
+	Groups []Expr
+	Calls  []*AggregateCall
+	// Columns holds the groups, then the calls.
+	Columns []*Column
+}
+
+// AggregateCall is one aggregate of an Aggregate.
+type AggregateCall struct {
+	Func     *builtin.Func
+	Args     []Expr
+	Distinct bool
+	Filter   Expr // may be nil
+}
+
+// Sort orders its input.
+type Sort struct {
+	Input Node
+	Keys  []SortKey
+}
+
+// SortKey is a column of the input to order by.
+type SortKey struct {
+	Column           *Column
+	Desc, NullsFirst bool
+	Location         int32
+}
+
+// Limit skips Offset rows and yields at most Count. Both are bigint, and may be
+// nil or NULL.
+type Limit struct {
+	Input         Node
+	Count, Offset Expr
+}
+
+// Join pairs the rows of two inputs. With LeftKeys it is a hash join that builds
+// on Right. Without, it is a nested loop that runs Right for each row of Left,
+// to whose columns Right may refer. The binder sets only Cond.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	// LeftKeys[i] must equal RightKeys[i]; each pair has one representation.
+	LeftKeys, RightKeys []Expr
+	Cond                Expr // may be nil
+}
+
+// JoinKind is what a Join does with rows that have no partner.
+type JoinKind uint8
+
+// The kinds. A right join is a LeftJoin with its inputs swapped.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+)
+
+// Output implements Node.
+func (n *Scan) Output() []*Column { return n.Columns }
+
+// Output implements Node.
+func (n *Values) Output() []*Column { return n.Columns }
+
+// Output implements Node.
+func (n *Generate) Output() []*Column { return slices.Concat(n.Input.Output(), n.Columns) }
+
+// Output implements Node.
+func (n *Filter) Output() []*Column { return n.Input.Output() }
+
+// Output implements Node.
+func (n *Project) Output() []*Column { return n.Columns }
+
+// Output implements Node.
+func (n *Aggregate) Output() []*Column { return n.Columns }
+
+// Output implements Node.
+func (n *Sort) Output() []*Column { return n.Input.Output() }
+
+// Output implements Node.
+func (n *Limit) Output() []*Column { return n.Input.Output() }
+
+// Output implements Node.
+func (n *Join) Output() []*Column { return slices.Concat(n.Left.Output(), n.Right.Output()) }

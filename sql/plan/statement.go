@@ -1,0 +1,73 @@
+// Package plan is the data that passes from the binder, through the optimizer,
+// to the executor. Once optimized a plan is read-only, and any number of
+// sessions may run it at once.
+package plan
+
+import (
+	"cairn/catalog"
+	"cairn/sql/types"
+)
+
+// Statement is a planned SELECT, INSERT, UPDATE, DELETE or COPY.
+type Statement struct {
+	Command Command
+	Root    Node
+	// Results describes Root's output to the client. It is nil if the statement
+	// returns no rows, and empty but not nil for rows of no columns.
+	Results []Result
+	// Params has the type of each slot: first the client's parameters, then
+	// one for each of Literals.
+	Params   []types.Type
+	Literals []Literal
+	// Target is the table that the statement writes, or nil.
+	Target *catalog.Table
+	// Copy is set for CopyFrom and CopyTo.
+	Copy *Copy
+	// LastColumnID is the highest column id in use.
+	LastColumnID ColumnID
+}
+
+// Command is the kind of a Statement.
+type Command uint8
+
+// The commands.
+const (
+	SelectCommand Command = iota
+	InsertCommand
+	UpdateCommand
+	DeleteCommand
+	CopyFromCommand
+	CopyToCommand
+)
+
+// Result describes a column of a result.
+type Result struct {
+	Name string
+	Type types.Type
+	// TableOID and ColumnID are set if it is a plain column of a table.
+	TableOID uint32
+	ColumnID uint16
+}
+
+// Literal is a literal of the query text that became a parameter, so that the
+// plan also serves statements with other values in its place. The slot's value
+// is the literal's text, read by the ParseText of the slot's type. One literal
+// may fill several slots.
+type Literal struct {
+	// Index counts the statement's literals from 0, in the order of the text.
+	Index int
+	// Negated puts a minus sign before the text.
+	Negated bool
+}
+
+// Copy describes the data that a COPY exchanges with the client.
+type Copy struct {
+	Options CopyOptions
+	Columns []Result
+}
+
+// NewColumn returns a column with a fresh id.
+func (s *Statement) NewColumn(name string, t types.Type) *Column {
+	s.LastColumnID++
+	return &Column{ID: s.LastColumnID, Name: name, Typ: t}
+}
