@@ -76,8 +76,7 @@ const keptBytes = 8 << 10
 // Reset empties the table, and frees its memory unless there is little.
 func (t *Table) Reset() {
 	if t.Bytes()+4*(cap(t.ids)+cap(t.codeIDs))+cap(t.encoded.data) > keptBytes {
-		gathered := types.Vector{Type: t.gathered.Type}
-		*t = Table{kind: t.kind, keepValues: t.keepValues, nullID: Absent, scratch: scratch{gathered: gathered}}
+		*t = Table{kind: t.kind, keepValues: t.keepValues, nullID: Absent, scratch: t.freshScratch()}
 		return
 	}
 	t.index.reset()
@@ -85,6 +84,16 @@ func (t *Table) Reset() {
 	t.texts.reset()
 	t.values.reset()
 	clear(t.gathered.Texts[:cap(t.gathered.Texts)])
+}
+
+func (t *Table) freshScratch() scratch { return scratch{gathered: types.Vector{Type: t.gathered.Type}} }
+
+// Reader returns a table with the same keys, in which another goroutine can find
+// them for as long as neither is changed.
+func (t *Table) Reader() *Table {
+	reader := *t
+	reader.scratch = t.freshScratch()
+	return &reader
 }
 
 // Len is the number of keys.

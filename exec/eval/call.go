@@ -1,0 +1,102 @@
+package eval
+
+import (
+	"cairn/sql/builtin"
+	"cairn/sql/types"
+)
+
+// call applies a kernel, to as few values as the shapes of its arguments allow.
+type call struct {
+	frame  *Frame
+	fn     *builtin.Func
+	args   []Expr
+	values []*types.Vector
+	out    *types.Vector
+	// flat and slots are made when an argument first arrives as a dictionary.
+	flat  []*types.Vector
+	slots *types.Vector
+}
+
+func (c *compilation) call(fn *builtin.Func, args []Expr, result types.Type) *call {
+	return &call{
+		frame: c.frame, fn: fn, args: args,
+		values: make([]*types.Vector, len(args)), out: c.frame.NewVector(result),
+	}
+}
+
+func (c *call) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {
+	if err := EvalList(c.args, batch, rows, c.values); err != nil {
+		return nil, err
+	}
+	return c.out, c.apply(len(selected(batch, rows)))
+}
+
+// apply computes out from values.
+func (c *call) apply(rows int) error {
+	varying, last := 0, 0
+	for i, v := range c.values {
+		if v.Shape != types.Constant {
+			varying, last = varying+1, i
+		}
+	}
+	if c.fn.Volatility != builtin.Volatile {
+		if varying == 0 {
+			err := c.runKernel(1)
+			c.out.Shape = types.Constant
+			return err
+		}
+		if varying == 1 && c.applyToSlots(last, rows) {
+			return nil
+		}
+	}
+	c.flatten(rows)
+	return c.runKernel(rows)
+}
+
+// applyToSlots runs the kernel once per slot if the one varying argument is a
+// small dictionary. It gives up on an error, which may be that of an unused slot.
+func (c *call) applyToSlots(arg, rows int) bool {
+	dictionary := c.values[arg]
+	if dictionary.Shape != types.Dictionary || dictionary.Len() >= rows {
+		return false
+	}
+	if c.slots == nil {
+		c.slots = c.frame.newView()
+	}
+	*c.slots = *dictionary
+	c.slots.Shape, c.slots.Codes = types.Flat, nil
+	c.values[arg] = c.slots
+	err := c.runKernel(dictionary.Len())
+	c.values[arg] = dictionary
+	if err != nil {
+		return false
+	}
+	c.out.Shape, c.out.Codes = types.Dictionary, append(c.out.Codes[:0], dictionary.Codes[:rows]...)
+	return true
+}
+
+func (c *call) flatten(rows int) {
+	for i, v := range c.values {
+		if v.Shape != types.Dictionary {
+			continue
+		}
+		if c.flat == nil {
+			c.flat = make([]*types.Vector, len(c.values))
+		}
+		if c.flat[i] == nil {
+			c.flat[i] = c.frame.NewVector(v.Type)
+		}
+		c.values[i] = v.Flatten(rows, c.flat[i])
+	}
+}
+
+func (c *call) runKernel(rows int) error {
+	// One batch can be slow, under an expression of thousands of calls.
+	if rows > 1 {
+		if err := c.frame.Interrupted(); err != nil {
+			return err
+		}
+	}
+	c.out.Reset()
+	return c.fn.Kernel(&c.frame.Context, c.values, rows, c.out)
+}

@@ -1,0 +1,126 @@
+package eval
+
+import (
+	"context"
+
+	"cairn/sql/builtin"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// KeptRows is the largest buffer that outlives a run. Small statements then
+// allocate nothing, and a session's idle plans hold little memory.
+const KeptRows = 256
+
+// Frame is the run state of one goroutine, and the owner of the buffers that its
+// expressions and operators fill. The zero value is ready for Begin.
+type Frame struct {
+	builtin.Context
+	// Params has a vector of shape Constant for each slot.
+	Params []types.Vector
+	// MemoryBytes limits each set that an expression builds.
+	MemoryBytes int
+
+	// run changes with each run, which voids the values cached in the one before.
+	run uint64
+
+	vectors    []*types.Vector
+	views      []*types.Vector
+	selections []*types.Selection
+	sets       []*valueSet
+	// subqueries has the compiled form of those that do not depend on the row,
+	// for workers to borrow.
+	subqueries map[*plan.Subquery]Expr
+}
+
+// Begin starts a run.
+func (f *Frame) Begin(ctx *builtin.Context, params []types.Vector, memoryBytes int) {
+	f.Context, f.Params, f.MemoryBytes = *ctx, params, memoryBytes
+	f.Arena = types.Arena{} // a copied arena would hand out the same bytes twice
+	f.run++
+}
+
+// End finishes a run. It drops the large buffers, and the strings in the others.
+func (f *Frame) End() {
+	f.Context, f.Params = builtin.Context{}, nil
+	for _, v := range f.vectors {
+		if cap(v.Ints)+cap(v.Floats)+cap(v.Texts)+cap(v.Decimals)+cap(v.Spans)+cap(v.Codes) > 2*KeptRows {
+			*v = types.Vector{Type: v.Type}
+		}
+		clear(v.Texts[:cap(v.Texts)])
+	}
+	for _, v := range f.views {
+		*v = types.Vector{}
+	}
+	for _, rows := range f.selections {
+		if cap(*rows) > KeptRows {
+			*rows = nil
+		}
+	}
+	for _, set := range f.sets {
+		set.reset()
+	}
+}
+
+// Interrupted returns the reason if the statement has been cancelled.
+func (f *Frame) Interrupted() error {
+	if f.Cancel.Err() == nil {
+		return nil
+	}
+	return context.Cause(f.Cancel)
+}
+
+// NewVector returns an empty vector that End will trim.
+func (f *Frame) NewVector(t types.Type) *types.Vector {
+	v := types.NewVector(t)
+	f.vectors = append(f.vectors, v)
+	return v
+}
+
+// NewBatch returns an empty batch of vectors that End will trim.
+func (f *Frame) NewBatch(columns []types.Type) *types.Batch {
+	batch := types.NewBatch(columns)
+	f.vectors = append(f.vectors, batch.Columns...)
+	return batch
+}
+
+// newView returns a vector that will borrow the memory of others.
+func (f *Frame) newView() *types.Vector {
+	v := new(types.Vector)
+	f.views = append(f.views, v)
+	return v
+}
+
+// own hands buffers to End for trimming.
+func (f *Frame) own(selections ...*types.Selection) {
+	f.selections = append(f.selections, selections...)
+}
+
+// OverBudget is the error for a structure that cannot spill and has outgrown
+// MemoryBytes.
+func (f *Frame) OverBudget(what string) *pgerr.Error {
+	return pgerr.New(pgerr.OutOfMemory, "out of memory").
+		WithDetail("The %s needs more than the %d kB that it may use.", what, f.MemoryBytes>>10).
+		WithHint("Raise work_mem, or filter its input so that it holds fewer rows.")
+}
+
+// OuterRow is the current row of an enclosing query, for a correlated subquery
+// or the inner side of a nested loop.
+type OuterRow struct {
+	batch *types.Batch
+	row   int
+	// version changes with the row, which voids the values cached for the last.
+	version uint64
+	// references counts the compiled expressions that read the row.
+	references int
+}
+
+// Set makes a row current. The batch must stay valid while it is.
+func (o *OuterRow) Set(batch *types.Batch, row int) {
+	o.batch, o.row = batch, row
+	o.version++
+}
+
+// Referenced reports whether anything compiled so far reads the row.
+func (o *OuterRow) Referenced() bool { return o.references > 0 }
