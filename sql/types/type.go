@@ -55,6 +55,12 @@ type Def struct {
 	// AppendText and AppendBinary append the value of a row that is not NULL.
 	AppendText   Formatter
 	AppendBinary Formatter
+
+	// ParseModifier and FormatModified are set if the type takes a modifier. The
+	// first encodes one from its written arguments, and the second gives the
+	// type's whole name with it: "character varying(18)".
+	ParseModifier  func(args []int32) (int32, error)
+	FormatModified func(mod int32) string
 }
 
 // Parser reads one value in text or binary form.

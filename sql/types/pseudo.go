@@ -1,0 +1,40 @@
+package types
+
+import "cairn/sql/pgerr"
+
+var (
+	// Unknown is the type of a quoted literal until its context gives it one.
+	Unknown = Type{&Def{
+		OID: 705, Name: "unknown", SQLName: "unknown", Rep: RepText, Size: -2, Category: CategoryUnknown,
+		ParseText: parseText, ParseBinary: parseTextBinary, AppendText: appendString, AppendBinary: appendString,
+	}, NoMod}
+	// Void is the result of a function that has none. Its value is empty text.
+	Void = Type{&Def{
+		OID: 2278, Name: "void", SQLName: "void", Rep: RepText, Size: 4, Category: CategoryPseudo,
+		ParseText: parseVoid, ParseBinary: parseVoid, AppendText: appendString, AppendBinary: appendString,
+	}, NoMod}
+
+	// Any declares an argument that takes every type as it is.
+	Any = polymorphic(2276, "any", `"any"`, 4)
+	// AnyElement declares arguments and a result that share one type.
+	AnyElement = polymorphic(2283, "anyelement", "anyelement", 4)
+	// AnyArray declares an array of the type that AnyElement stands for.
+	AnyArray = polymorphic(2277, "anyarray", "anyarray", -1)
+	// AnyNonArray is an AnyElement that is not an array.
+	AnyNonArray = polymorphic(2776, "anynonarray", "anynonarray", 4)
+)
+
+func polymorphic(oid uint32, name, sqlName string, size int16) Type {
+	refuse := func(*Env, string, *Vector) error {
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot accept a value of type %s", name)
+	}
+	return Type{&Def{
+		OID: oid, Name: name, SQLName: sqlName, Rep: RepText, Size: size, Category: CategoryPseudo,
+		ParseText: refuse, ParseBinary: refuse, AppendText: appendString, AppendBinary: appendString,
+	}, NoMod}
+}
+
+func parseVoid(_ *Env, _ string, out *Vector) error {
+	out.Texts = append(out.Texts, "")
+	return nil
+}

@@ -1,0 +1,53 @@
+package types
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	allTypes = slices.Concat(
+		[]Type{Bool, Int2, Int4, Int8, Float4, Float8, Numeric, Text, Varchar, Bytea},
+		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray},
+		timeTypes(), arrayTypes(),
+	)
+	typesByOID  = indexTypes(func(t Type) uint32 { return t.OID })
+	typesByName = indexTypes(func(t Type) string { return t.Name })
+)
+
+func indexTypes[K comparable](key func(Type) K) map[K]Type {
+	index := make(map[K]Type, len(allTypes))
+	for _, t := range allTypes {
+		index[key(t)] = t
+	}
+	return index
+}
+
+// All returns every type. The result is shared and must not be changed.
+func All() []Type { return allTypes }
+
+// ByOID finds a type by its OID.
+func ByOID(oid uint32) (Type, bool) {
+	t, ok := typesByOID[oid]
+	return t, ok
+}
+
+// ByName finds a type by its name in pg_type, such as "int4".
+func ByName(name string) (Type, bool) {
+	t, ok := typesByName[name]
+	return t, ok
+}
+
+var missingTypes = strings.Fields(`
+	aclitem bit box bpchar char cid cidr circle cstring datemultirange daterange inet
+	int2vector int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg
+	macaddr macaddr8 money name nummultirange numrange oid oidvector path pg_lsn pg_snapshot point
+	polygon record refcursor regclass regcollation regconfig regdictionary regnamespace regoper
+	regoperator regproc regprocedure regrole regtype tid time timetz tsmultirange tsquery tsrange
+	tstzmultirange tstzrange tsvector txid_snapshot uuid varbit xid xid8 xml`)
+
+// NotBuilt reports whether name is that of a type that PostgreSQL has and Cairn
+// lacks.
+func NotBuilt(name string) bool {
+	return slices.Contains(missingTypes, strings.TrimPrefix(name, "_"))
+}
