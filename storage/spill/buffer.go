@@ -56,8 +56,9 @@ func recordSizes(data []byte) (header, keySize, valueSize int) {
 	return first + second, int(key), int(value)
 }
 
-func (b *buffer) record(e entry) (key, value []byte) {
-	data := b.data[e.offset:]
+func (b *buffer) record(e entry) (key, value []byte) { return parseRecord(b.data[e.offset:]) }
+
+func parseRecord(data []byte) (key, value []byte) {
 	header, keySize, valueSize := recordSizes(data)
 	return data[header:][:keySize], data[header+keySize:][:valueSize]
 }

@@ -3,7 +3,6 @@ package spill
 
 import (
 	"bytes"
-	"slices"
 
 	"cairn/storage/kv"
 )
@@ -36,7 +35,8 @@ type level struct {
 }
 
 type run struct {
-	end int64
+	end  int64
+	last []byte // key
 	// marks are evenly spaced records, the first included. They let a merge
 	// start at any key, and show how the keys are spread.
 	marks []mark
@@ -122,12 +122,14 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 		}
 	}
 	var marks []mark
+	var lastRecord int
 	out := make([]byte, 0, min(size, 2*writeBytes))
 	for nextMark, more := l.size, records.Next(); more; {
 		if offset := l.size + int64(len(out)); offset >= nextMark {
 			marks = append(marks, mark{bytes.Clone(records.Key()), offset})
 			nextMark = offset + max(size/marksPerRun, readBytes)
 		}
+		lastRecord = len(out)
 		out = appendRecord(out, records.Key(), records.Value())
 		if more = records.Next(); !more || len(out) >= writeBytes {
 			if _, err := l.file.Write(out); err != nil {
@@ -136,42 +138,10 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 			l.size, out = l.size+int64(len(out)), out[:0]
 		}
 	}
-	l.runs = append(l.runs, run{end: l.size, marks: marks})
-	return records.Err()
-}
-
-// Cuts returns ascending keys that divide the records of sorted sorters into at
-// most the given number of parts, of about equal size.
-func Cuts(sorters []*Sorter, parts int) [][]byte {
-	type sample struct {
-		key   []byte
-		bytes int64
+	if err := records.Err(); err != nil {
+		return err
 	}
-	var samples []sample
-	var total int64
-	add := func(key []byte, size int64) { samples, total = append(samples, sample{key, size}), total+size }
-	for _, s := range sorters {
-		b := &s.buffer
-		count := min(len(b.entries), marksPerRun)
-		for i := range count {
-			add(b.key(b.entries[i*len(b.entries)/count]), int64(len(b.data)/count))
-		}
-		for _, l := range s.levels {
-			for _, r := range l.runs {
-				for _, m := range r.marks {
-					add(m.key, (r.end-r.marks[0].offset)/int64(len(r.marks)))
-				}
-			}
-		}
-	}
-	slices.SortFunc(samples, func(a, b sample) int { return bytes.Compare(a.key, b.key) })
-	var cuts [][]byte
-	var before int64
-	for _, s := range samples {
-		if before*int64(parts) >= total*int64(len(cuts)+1) {
-			cuts = append(cuts, s.key)
-		}
-		before += s.bytes
-	}
-	return cuts
+	last, _ := parseRecord(out[lastRecord:cap(out)])
+	l.runs = append(l.runs, run{end: l.size, last: bytes.Clone(last), marks: marks})
+	return nil
 }

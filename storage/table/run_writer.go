@@ -36,9 +36,9 @@ func (s *Store) NewRunWriter(schema *Schema) *RunWriter {
 	return &RunWriter{store: s, schema: schema, rows: rows, pending: pending}
 }
 
-// Add takes whole rows, which all have the same operation.
-func (w *RunWriter) Add(op Op, rows *types.Batch) error {
-	return w.add(types.ConstantOf(types.Int2, int64(op)), rows, types.AllRows(rows.Rows))
+// Add takes the selected whole rows, which all have the same operation.
+func (w *RunWriter) Add(op Op, rows *types.Batch, selected types.Selection) error {
+	return w.add(types.ConstantOf(types.Int2, int64(op)), rows, selected)
 }
 
 func (w *RunWriter) add(ops *types.Vector, rows *types.Batch, selected types.Selection) error {

@@ -179,9 +179,9 @@ func (t *Txn) pack(e *edit) error {
 	}
 }
 
-// loggedShare is the part of a generation that one commit may put in the log.
-// More would hold up the commits that share its group.
-const loggedShare = 8
+// LargeWriteBytes is the size past which a write to a table goes straight to
+// pages. In the log it would hold up the commits that share its group.
+func (db *DB) LargeWriteBytes() int64 { return db.options.GenerationBytes / 8 }
 
 // Commit makes the writes durable and visible, all or none, and frees the locks.
 func (t *Txn) Commit() error {
@@ -190,7 +190,7 @@ func (t *Txn) Commit() error {
 			continue
 		}
 		var err error
-		if e.writes.RecentBytes() > t.db.options.GenerationBytes/loggedShare {
+		if e.writes.RecentBytes() > t.db.LargeWriteBytes() {
 			err = t.pack(e)
 		}
 		if err == nil {

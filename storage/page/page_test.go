@@ -1,0 +1,107 @@
+package page_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"cairn/sql/types"
+	"cairn/storage/internal/sample"
+	"cairn/storage/page"
+)
+
+type overflow [][]byte
+
+func (o overflow) OverflowBlock(number int) (string, error) { return string(o[number]), nil }
+
+// drawColumn returns a column of one of the shapes that have an encoding.
+func drawColumn(random *rand.Rand, rows int) *types.Vector {
+	nullEvery := sample.Pick(random, 0, 0, 1, 2, 50)
+	ints, texts, decimals := types.NewVector(types.Int8), types.NewVector(types.Bytea), types.NewVector(types.Numeric)
+	v := sample.Pick(random, ints, texts, decimals, nil)
+	if v == nil {
+		return sample.Vector(random, sample.Pick(random, sample.Types...), rows, nullEvery)
+	}
+	base, step, rise := int64(random.Uint64()), sample.Pick[int64](random, 1, 1000, -7), sample.Pick[int64](random, 0, 1, 1<<20, 1<<45)
+	noise, scales := int64(1)<<random.IntN(62), sample.Pick[int32](random, 1, 3)
+	format := sample.Pick(random, "%d", "user%d@example.com", "aaaa%020d", "%d"+strings.Repeat("long ", 30), "%01000d")
+	for i := range int64(rows) {
+		value := i*rise + random.Int64N(noise)
+		ints.Ints = append(ints.Ints, base+step*value)
+		texts.Texts = append(texts.Texts, fmt.Sprintf(format, value)+strings.Repeat("y", int(value%3)*len(format)))
+		decimals.Decimals = append(decimals.Decimals, types.Decimal{Coef: step * value, Scale: random.Int32N(scales)})
+		if nullEvery > 0 && random.IntN(nullEvery) == 0 {
+			v.SetNull(int(i))
+		}
+	}
+	return v
+}
+
+func TestAnyRowsReadBackAsWritten(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var encoder page.Encoder
+	var decoder page.Decoder
+	for range 120 {
+		rows := sample.Pick(random, 1, 2, 7, 300, page.MaxRows)
+		written := make([]*types.Vector, 1+random.IntN(8))
+		for i := range written {
+			written[i] = drawColumn(random, rows)
+		}
+		encoded := encoder.Encode(written, rows)
+		var columns []page.Column
+		for i, group := range encoded.Groups {
+			parsed, err := page.ParseGroup(group)
+			if columns = append(columns, parsed...); err != nil || len(columns) != int(encoded.GroupEnds[i]) {
+				t.Fatalf("group %d ends at column %d of %v: %v", i, len(columns), encoded.GroupEnds, err)
+			}
+		}
+		for i, want := range written {
+			selected := slices.Clone(types.AllRows(rows))
+			random.Shuffle(rows, func(a, b int) { selected[a], selected[b] = selected[b], selected[a] })
+			selected = selected[:sample.Pick(random, 1, rows, 1+random.IntN(rows))]
+			got := types.NewVector(want.Type)
+			codes, err := decoder.Decode(&columns[i], selected, overflow(encoded.Overflow), got)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if codes != nil {
+				got.Shape, got.Codes = types.Dictionary, codes
+			}
+			for at, row := range selected {
+				if got, want := sample.Text(got, at), sample.Text(want, int(row)); got != want {
+					t.Fatalf("row %d of %d is %.60s, want %.60s", row, rows, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestRegularColumnsTakeNextToNoRoom(t *testing.T) {
+	serial, same, absent := types.NewVector(types.Int8), types.NewVector(types.Text), types.NewVector(types.Text)
+	for i := range int64(page.MaxRows) {
+		serial.Ints, same.Texts = append(serial.Ints, 1e15+1000*i), append(same.Texts, "open")
+		absent.AppendNull()
+	}
+	var encoder page.Encoder
+	if size := len(encoder.Encode([]*types.Vector{serial, same, absent}, page.MaxRows).Groups[0]); size > 64 {
+		t.Errorf("the page takes %d bytes", size)
+	}
+}
+
+func FuzzParseGroup(f *testing.F) {
+	random := rand.New(rand.NewPCG(2, 0))
+	for range 20 {
+		var encoder page.Encoder
+		f.Add(encoder.Encode([]*types.Vector{drawColumn(random, 9), drawColumn(random, 9)}, 9).Groups[0])
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := page.ParseGroup(data); err != nil {
+			return
+		}
+		if _, err := page.ParseGroup(data[:len(data)-1]); err == nil {
+			t.Error("a block that is cut short was accepted")
+		}
+	})
+}
