@@ -20,6 +20,8 @@ type Func struct {
 	// Comparison is set on the six comparison operators. Both arguments then
 	// have the same representation, and order as their key encodings do.
 	Comparison Comparison
+	// OrderMatters is set on an aggregate whose result shows the order of its rows.
+	OrderMatters bool
 
 	Kernel         Kernel
 	NewAccumulator func() Accumulator
@@ -105,6 +107,13 @@ type Context struct {
 	// TransactionStart and StatementStart are timestamptz values.
 	TransactionStart, StatementStart int64
 	Arena                            types.Arena
+
+	// batchTextBytes counts the text that the running kernel has made.
+	batchTextBytes int
+	// scratch is where a function builds a result whose size it cannot foresee.
+	scratch []byte
+	// regexp is the regular expression that was compiled last.
+	regexp *compiledRegexp
 }
 
 // Session is what functions can ask of the session that runs them.

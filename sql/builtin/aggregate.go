@@ -1,0 +1,271 @@
+package builtin
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"cairn/sql/types"
+)
+
+func aggregates() []*Func {
+	boolAnd := aggregate("bool_and", types.Bool, newExtreme(types.RepInt, -1), types.Bool)
+	functions := []*Func{
+		aggregate("count", types.Int8, func() Accumulator { return &counter{} }),
+		aggregate("count", types.Int8, func() Accumulator { return &counter{} }, types.Any),
+		boolAnd, alias("every", boolAnd),
+		aggregate("bool_or", types.Bool, newExtreme(types.RepInt, 1), types.Bool),
+	}
+	for _, t := range []types.Type{types.Text, types.Bytea} {
+		stringAgg := aggregate("string_agg", t, func() Accumulator { return &joiner{} }, t, t)
+		stringAgg.OrderMatters = true
+		functions = append(functions, stringAgg)
+	}
+	for _, t := range orderedTypes() {
+		if !t.Is(types.Bool) && !t.Is(types.Bytea) {
+			functions = append(functions,
+				aggregate("min", t, newExtreme(t.Rep, -1), t),
+				aggregate("max", t, newExtreme(t.Rep, 1), t))
+		}
+	}
+	return slices.Concat(functions, sumAggregates())
+}
+
+func aggregate(name string, result types.Type, newAccumulator func() Accumulator, args ...types.Type) *Func {
+	return &Func{Name: name, Args: args, Result: result, NewAccumulator: newAccumulator}
+}
+
+// perGroup is the part that all accumulators share: a state for each group, whose
+// zero value means that the group has had no rows.
+type perGroup[S any] struct {
+	states []S
+	// heldBytes is the memory that the states point to.
+	heldBytes int
+}
+
+func (p *perGroup[S]) Grow(groups int) {
+	if missing := groups - len(p.states); missing > 0 {
+		p.states = append(p.states, make([]S, missing)...)
+	}
+}
+
+func (p *perGroup[S]) Bytes() int {
+	var state S
+	return cap(p.states)*int(unsafe.Sizeof(state)) + p.heldBytes
+}
+
+func (p *perGroup[S]) groupStates() []S { return p.states }
+
+// mergeStates folds state i of other into state groups[i], by calling merge.
+func (p *perGroup[S]) mergeStates(other Accumulator, groups []uint32, merge func(into, from *S) error) error {
+	source, _ := other.(interface{ groupStates() []S })
+	from := source.groupStates()
+	for i, group := range groups {
+		if err := merge(&p.states[group], &from[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// appendResults appends the result of each state, which may be errNull.
+func appendResults[S any, R types.Value](states []S, out *types.Vector, result func(*S) (R, error)) error {
+	slots := types.Slots[R](out)
+	for i := range states {
+		value, err := result(&states[i])
+		*slots = append(*slots, value)
+		if err != nil && !absorbNull(err, out, len(*slots)-1) {
+			return err
+		}
+	}
+	return nil
+}
+
+// counter counts rows, or with an argument those in which it is not NULL.
+type counter struct{ perGroup[int64] }
+
+func (c *counter) Add(_ *Context, groups []uint32, args []*types.Vector) error {
+	counts := c.states
+	switch {
+	case len(args) > 0 && args[0].HasNulls():
+		for row, group := range groups {
+			counts[group] += 1 - types.Truth(args[0].SlotIsNull(row))
+		}
+	case len(counts) == 1:
+		counts[0] += int64(len(groups))
+	default:
+		for _, group := range groups {
+			counts[group]++
+		}
+	}
+	return nil
+}
+
+func (c *counter) Merge(other Accumulator, groups []uint32) error {
+	return c.mergeStates(other, groups, func(into, from *int64) error {
+		*into += *from
+		return nil
+	})
+}
+
+func (c *counter) AppendResults(first, end int, out *types.Vector) error {
+	out.Ints = append(out.Ints, c.states[first:end]...)
+	return nil
+}
+
+// extreme keeps the greatest (direction 1) or least (-1) value. Of equal ones,
+// such as 1.0 and 1.00, it keeps the last.
+type extreme[T types.Value] struct {
+	perGroup[candidate[T]]
+	compare   func(a, b T) int
+	direction int
+}
+
+type candidate[T types.Value] struct {
+	value T
+	seen  bool
+	// borrowed marks a string that may still pin its batch.
+	borrowed bool
+}
+
+func newExtreme(rep types.Rep, direction int) func() Accumulator {
+	return func() Accumulator {
+		switch rep {
+		case types.RepInt:
+			return &extreme[int64]{compare: cmp.Compare[int64], direction: direction}
+		case types.RepFloat:
+			return &extreme[float64]{compare: types.CompareFloats, direction: direction}
+		case types.RepText:
+			return &textExtreme{extreme: extreme[string]{compare: strings.Compare, direction: direction}}
+		case types.RepNumeric:
+			return &extreme[types.Decimal]{compare: types.Decimal.Compare, direction: direction}
+		default:
+			return &extreme[types.Span]{compare: types.CompareSpans, direction: direction}
+		}
+	}
+}
+
+func (e *extreme[T]) offer(state *candidate[T], value T) {
+	if !state.seen || e.compare(state.value, value) != e.direction {
+		state.value, state.seen = value, true
+	}
+}
+
+func (e *extreme[T]) Add(_ *Context, groups []uint32, args []*types.Vector) error {
+	values := *types.Slots[T](args[0])
+	for row, group := range groups {
+		if !args[0].SlotIsNull(row) {
+			e.offer(&e.states[group], values[row])
+		}
+	}
+	return nil
+}
+
+func (e *extreme[T]) Merge(other Accumulator, groups []uint32) error {
+	return e.mergeStates(other, groups, func(into, from *candidate[T]) error {
+		if from.seen {
+			e.offer(into, from.value)
+		}
+		return nil
+	})
+}
+
+func (e *extreme[T]) AppendResults(first, end int, out *types.Vector) error {
+	return appendResults(e.states[first:end], out, func(state *candidate[T]) (T, error) {
+		if !state.seen {
+			return state.value, errNull
+		}
+		return state.value, nil
+	})
+}
+
+// textExtreme clones the strings that it keeps, but only once a batch, since in
+// sorted input every row is a new extreme.
+type textExtreme struct {
+	extreme[string]
+	changed []uint32
+}
+
+func (e *textExtreme) Add(_ *Context, groups []uint32, args []*types.Vector) error {
+	e.changed = e.changed[:0]
+	for row, group := range groups {
+		state, value := &e.states[group], args[0].Texts[row]
+		if args[0].SlotIsNull(row) || state.seen && strings.Compare(value, state.value) != e.direction {
+			continue
+		}
+		if !state.borrowed {
+			e.changed = append(e.changed, group)
+			e.heldBytes -= len(state.value)
+		}
+		*state = candidate[string]{value: value, seen: true, borrowed: true}
+	}
+	for _, group := range e.changed {
+		state := &e.states[group]
+		state.value, state.borrowed = strings.Clone(state.value), false
+		e.heldBytes += len(state.value)
+	}
+	return nil
+}
+
+// joiner is string_agg.
+type joiner struct{ perGroup[joined] }
+
+// joined has a delimiter before every value. The first is needed if the state is
+// merged after another, and is left out of the result.
+type joined struct {
+	text  []byte
+	start int
+	seen  bool
+}
+
+func (j *joiner) append(state *joined, delimiter, value string) error {
+	if !state.seen {
+		state.start, state.seen = len(delimiter), true
+	}
+	if len(state.text)+len(delimiter)+len(value)-state.start > maxTextBytes {
+		return textTooLarge()
+	}
+	j.heldBytes -= cap(state.text)
+	state.text = append(append(state.text, delimiter...), value...)
+	j.heldBytes += cap(state.text)
+	return nil
+}
+
+func (j *joiner) Add(ctx *Context, groups []uint32, args []*types.Vector) error {
+	ctx.batchTextBytes = 0
+	for row, group := range groups {
+		if args[0].SlotIsNull(row) {
+			continue
+		}
+		value, delimiter := args[0].Texts[row], ""
+		if !args[1].SlotIsNull(row) {
+			delimiter = args[1].Texts[row]
+		}
+		if err := ctx.admitText(len(delimiter) + len(value)); err != nil {
+			return err
+		}
+		if err := j.append(&j.states[group], delimiter, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *joiner) Merge(other Accumulator, groups []uint32) error {
+	return j.mergeStates(other, groups, func(into, from *joined) error {
+		if !from.seen {
+			return nil
+		}
+		return j.append(into, types.Freeze(from.text[:from.start]), types.Freeze(from.text[from.start:]))
+	})
+}
+
+func (j *joiner) AppendResults(first, end int, out *types.Vector) error {
+	return appendResults(j.states[first:end], out, func(state *joined) (string, error) {
+		if !state.seen {
+			return "", errNull
+		}
+		return types.Freeze(state.text[state.start:]), nil
+	})
+}

@@ -1,0 +1,245 @@
+package builtin
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"sync"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+)
+
+type castKey struct{ from, to *types.Def }
+
+// FindCast returns the cast from one type to another, if there is one.
+func FindCast(from, to types.Type) (Cast, bool) {
+	cast, ok := allCasts()[castKey{from.Def, to.Def}]
+	return cast, ok
+}
+
+var allCasts = sync.OnceValue(func() map[castKey]Cast {
+	declared, all := declaredCasts(), map[castKey]Cast{}
+	for _, from := range types.All() {
+		for _, to := range types.All() {
+			if cast, ok := deriveCast(declared, from, to); ok {
+				all[castKey{from.Def, to.Def}] = cast
+			}
+		}
+	}
+	return all
+})
+
+// declaredCasts returns the casts that have code of their own.
+func declaredCasts() map[castKey]Cast {
+	casts := map[castKey]Cast{
+		{types.Text.Def, types.Varchar.Def}: {Context: Implicit},
+		{types.Varchar.Def, types.Text.Def}: {Context: Implicit},
+	}
+	declare := func(context CastContext, f *Func) { casts[castKey{f.Args[0].Def, f.Result.Def}] = Cast{context, f} }
+	declare(Explicit, func1("int4", types.Bool, types.Int4, identity[int64]))
+	declare(Explicit, func1("bool", types.Int4, types.Bool, pure1(func(a int64) int64 { return types.Truth(a != 0) })))
+	for _, t := range []types.Type{types.Text, types.Varchar} {
+		declare(Assignment, func1(t.Name, types.Bool, t, pure1(boolWord)))
+	}
+	// Within a family, a cast is implicit from left to right.
+	numbers := []types.Type{types.Int2, types.Int4, types.Int8, types.Numeric, types.Float4, types.Float8}
+	ranking := append(slices.Clone(numbers), types.Date, types.Timestamp, types.Timestamptz)
+	for _, f := range append(numberCasts(numbers), timeCastFunctions()...) {
+		if slices.Index(ranking, f.Args[0]) < slices.Index(ranking, f.Result) {
+			declare(Implicit, f)
+		} else {
+			declare(Assignment, f)
+		}
+	}
+	return casts
+}
+
+func boolWord(value int64) string { return strconv.FormatBool(value != 0) }
+
+func deriveCast(declared map[castKey]Cast, from, to types.Type) (Cast, bool) {
+	if cast, ok := declared[castKey{from.Def, to.Def}]; ok || from.Is(to) {
+		return cast, true
+	}
+	switch {
+	case to.Category == types.CategoryPseudo && !to.Is(types.Void) || to.Is(types.Unknown):
+		return Cast{}, false
+	case from.Elem != nil && to.Elem != nil:
+		cast, ok := deriveCast(declared, from.ElemType(), to.ElemType())
+		if cast.Func != nil {
+			cast.Func = eachElement(cast.Func, from, to)
+		}
+		return cast, ok
+	case from.Is(types.Unknown):
+		return Cast{Implicit, textFormCast(from, to, readText)}, true
+	case from.Category == types.CategoryString:
+		return Cast{Explicit, textFormCast(from, to, readText)}, true
+	case to.Category == types.CategoryString:
+		return Cast{Assignment, textFormCast(from, to, writeText)}, true
+	}
+	return Cast{}, false
+}
+
+func textFormCast(from, to types.Type, kernel Kernel) *Func {
+	f := &Func{Name: to.Name, Args: []types.Type{from}, Result: to, Kernel: kernel}
+	for _, t := range []types.Type{from, to} {
+		if t.Category == types.CategoryDateTime || t.Category == types.CategoryTimespan || t.Elem != nil {
+			f.Volatility = Stable
+		}
+	}
+	return f
+}
+
+func readText(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+	ctx.batchTextBytes = 0
+	for row := range rows {
+		if args[0].IsNull(row) {
+			out.AppendNull()
+			continue
+		}
+		text := args[0].Text(row)
+		if err := ctx.admitText(len(text)); err != nil {
+			return err
+		}
+		if err := out.Type.ParseText(ctx.Env, text, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var writeText = liftRows(func(ctx *Context, args []*types.Vector, row int) (string, error) {
+	return ctx.textForm(args[0], row)
+})
+
+// textForm returns a row that is not NULL as its type writes it.
+func (ctx *Context) textForm(v *types.Vector, row int) (string, error) {
+	if v.Type.Category == types.CategoryString {
+		return v.Text(row), nil
+	}
+	if v.Type.Is(types.Bytea) && 2*len(v.Text(row)) > maxTextBytes {
+		return "", textTooLarge()
+	}
+	ctx.scratch = v.Type.AppendText(ctx.Env, ctx.scratch[:0], v, row)
+	return ctx.keepScratch()
+}
+
+// eachElement makes a function on arrays of one on their elements.
+func eachElement(f *Func, from, to types.Type) *Func {
+	kernel := func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		elems, results := types.NewVector(args[0].Type.ElemType()), types.NewVector(out.Type.ElemType())
+		return map1(ctx, args, rows, out, func(ctx *Context, array string) (string, error) {
+			var builder types.ArrayBuilder
+			madeBytes := ctx.batchTextBytes
+			for reader := types.ReadArray(array); reader.NextAlone(elems); {
+				results.Reset()
+				if err := f.Kernel(ctx, []*types.Vector{elems}, 1, results); err != nil {
+					return "", err
+				}
+				builder.Append(results, 0)
+				if err := checkArraySize(&builder); err != nil {
+					return "", err
+				}
+			}
+			ctx.batchTextBytes = madeBytes
+			return builder.Array(types.ArrayFirst(array)), ctx.admitText(builder.Bytes())
+		})
+	}
+	return &Func{Name: to.Name, Args: []types.Type{from}, Result: to, Volatility: f.Volatility, Kernel: kernel}
+}
+
+// FitModifier returns the function that fits a value of type t to the modifier of
+// the vector that it fills, or nil if t takes no modifier. An explicit cast cuts
+// text that an assignment would refuse.
+func FitModifier(t types.Type, explicit bool) *Func { return fitters()[fitKey{t.Def, explicit}] }
+
+type fitKey struct {
+	def      *types.Def
+	explicit bool
+}
+
+var fitters = sync.OnceValue(func() map[fitKey]*Func {
+	all := map[fitKey]*Func{}
+	for _, explicit := range []bool{false, true} {
+		for t, kernel := range map[types.Type]Kernel{
+			types.Varchar: fitVarchar(explicit), types.Numeric: fitNumeric,
+			types.Timestamp: fitTimestamp, types.Timestamptz: fitTimestamp, types.Interval: fitInterval,
+		} {
+			f := &Func{Name: t.Name, Args: []types.Type{t}, Result: t, Kernel: kernel}
+			array, _ := types.ArrayOf(t)
+			all[fitKey{t.Def, explicit}], all[fitKey{array.Def, explicit}] = f, eachElement(f, array, array)
+		}
+	}
+	return all
+})
+
+func fitVarchar(explicit bool) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		return map1(ctx, args, rows, out, func(_ *Context, text string) (string, error) {
+			return types.FitVarchar(text, out.Type.Mod, explicit)
+		})
+	}
+}
+
+func fitNumeric(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+	return map1(ctx, args, rows, out, func(_ *Context, d types.Decimal) (types.Decimal, error) {
+		return d.Fit(out.Type.Mod)
+	})
+}
+
+func numberCasts(numbers []types.Type) []*Func {
+	var casts []*Func
+	for _, from := range numbers {
+		for _, to := range numbers {
+			if !from.Is(to) {
+				casts = append(casts, &Func{Name: to.Name, Args: []types.Type{from}, Result: to, Kernel: numberCast(from, to)})
+			}
+		}
+	}
+	return casts
+}
+
+func numberCast(from, to types.Type) Kernel {
+	integer, float := integerArithmetic{to.Def}, floatArithmetic{single: to.Is(types.Float4)}
+	type reps struct{ from, to types.Rep }
+	switch (reps{from.Rep, to.Rep}) {
+	case reps{types.RepInt, types.RepInt}:
+		return lift1(func(_ *Context, a int64) (int64, error) { return integer.fit(a, true) })
+	case reps{types.RepFloat, types.RepInt}:
+		return lift1(integer.fromFloat)
+	case reps{types.RepNumeric, types.RepInt}:
+		return lift1(integer.fromDecimal)
+	case reps{types.RepInt, types.RepFloat}:
+		return lift1(float.fromInteger)
+	case reps{types.RepFloat, types.RepFloat}:
+		return lift1(func(_ *Context, a float64) (float64, error) { return float.fit(a, a, 0, a != 0) })
+	case reps{types.RepNumeric, types.RepFloat}:
+		return lift1(func(_ *Context, d types.Decimal) (float64, error) { return d.Float(to) })
+	case reps{types.RepInt, types.RepNumeric}:
+		return lift1(func(_ *Context, a int64) (types.Decimal, error) { return types.DecimalOf(a), nil })
+	default:
+		return lift1(pure1(func(a float64) types.Decimal { return types.DecimalOfFloat(a, from.FloatDigits()) }))
+	}
+}
+
+func (in integerArithmetic) fromFloat(_ *Context, a float64) (int64, error) {
+	a = math.RoundToEven(a)
+	return in.fit(int64(a), a >= math.MinInt64 && a < -math.MinInt64)
+}
+
+func (in integerArithmetic) fromDecimal(_ *Context, d types.Decimal) (int64, error) {
+	switch {
+	case d.IsNaN():
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert NaN to %s", in.result.SQLName)
+	case !d.IsFinite():
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert infinity to %s", in.result.SQLName)
+	}
+	return in.fit(d.Int64())
+}
+
+func (in floatArithmetic) fromInteger(_ *Context, a int64) (float64, error) {
+	if in.single {
+		return float64(float32(a)), nil
+	}
+	return float64(a), nil
+}

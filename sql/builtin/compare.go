@@ -1,0 +1,153 @@
+package builtin
+
+import (
+	"cmp"
+	"slices"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+)
+
+var comparisonNames = [...]string{
+	Equal: "=", NotEqual: "<>", Less: "<", LessOrEqual: "<=", Greater: ">", GreaterOrEqual: ">=",
+}
+
+// Symbol returns the name of c's operator.
+func (c Comparison) Symbol() string { return comparisonNames[c] }
+
+// Holds reports whether c is true of two values that compare as order says.
+func (c Comparison) Holds(order int) bool {
+	switch {
+	case order < 0:
+		return c == Less || c == LessOrEqual || c == NotEqual
+	case order > 0:
+		return c == Greater || c == GreaterOrEqual || c == NotEqual
+	}
+	return c == Equal || c == LessOrEqual || c == GreaterOrEqual
+}
+
+// Mirror returns the comparison that says the same with its sides swapped.
+func (c Comparison) Mirror() Comparison {
+	return [...]Comparison{
+		Equal: Equal, NotEqual: NotEqual, Less: Greater, LessOrEqual: GreaterOrEqual,
+		Greater: Less, GreaterOrEqual: LessOrEqual,
+	}[c]
+}
+
+func isOrderable(t types.Type) bool {
+	return !slices.Contains([]types.Category{types.CategoryArray, types.CategoryPseudo, types.CategoryUnknown}, t.Category)
+}
+
+// orderedTypes lists the types with an order of their own. varchar borrows that of text.
+func orderedTypes() []types.Type {
+	return slices.DeleteFunc(slices.Clone(types.All()), func(t types.Type) bool {
+		return !isOrderable(t) || t.Is(types.Varchar)
+	})
+}
+
+func comparisonOperators() []*Func {
+	var operators []*Func
+	ordered := orderedTypes()
+	for _, left := range ordered {
+		for _, right := range ordered {
+			bothNumbers := left.Category == types.CategoryNumeric && right.Category == types.CategoryNumeric
+			if !left.Is(right) && (!bothNumbers || left.Rep != right.Rep) {
+				continue
+			}
+			for op := Equal; op <= GreaterOrEqual; op++ {
+				operators = append(operators, &Func{
+					Name: comparisonNames[op], Args: []types.Type{left, right}, Result: types.Bool,
+					Comparison: op, Kernel: comparisonKernel(left.Rep, op),
+				})
+			}
+		}
+	}
+	return operators
+}
+
+func comparisonKernel(rep types.Rep, op Comparison) Kernel {
+	switch rep {
+	case types.RepInt:
+		return compareOrdered[int64](op)
+	case types.RepFloat:
+		return compareBy(op, types.CompareFloats)
+	case types.RepText:
+		return compareOrdered[string](op)
+	case types.RepNumeric:
+		return compareBy(op, types.Decimal.Compare)
+	default:
+		return compareBy(op, types.CompareSpans)
+	}
+}
+
+// compareBy makes a kernel of a function that returns -1, 0 or 1.
+func compareBy[T types.Value](op Comparison, compare func(a, b T) int) Kernel {
+	outcomes := [...]int64{types.Truth(op.Holds(-1)), types.Truth(op.Holds(0)), types.Truth(op.Holds(1))}
+	return lift2(func(_ *Context, a, b T) (int64, error) { return outcomes[compare(a, b)+1], nil })
+}
+
+// compareOrdered gives the usual filter, a column against a constant, loops
+// without calls. They run over NULL slots too, which is harmless.
+func compareOrdered[T int64 | string](op Comparison) Kernel {
+	general, mirror := compareBy(op, cmp.Compare[T]), op.Mirror()
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		column, constant, op := args[0], args[1], op
+		if column.Shape == constant.Shape {
+			return general(ctx, args, rows, out)
+		}
+		if column.Shape == types.Constant {
+			column, constant, op = constant, column, mirror
+		}
+		results := strictResults[int64](ctx, args, rows, out)
+		compareToConstant(op, (*types.Slots[T](column))[:rows], (*types.Slots[T](constant))[0], results)
+		return nil
+	}
+}
+
+func compareToConstant[T int64 | string](op Comparison, values []T, constant T, results []int64) {
+	results = results[:len(values)]
+	negate := types.Truth(op == NotEqual || op == GreaterOrEqual || op == LessOrEqual)
+	switch op {
+	case Equal, NotEqual:
+		for i, value := range values {
+			results[i] = types.Truth(value == constant) ^ negate
+		}
+	case Less, GreaterOrEqual:
+		for i, value := range values {
+			results[i] = types.Truth(value < constant) ^ negate
+		}
+	default:
+		for i, value := range values {
+			results[i] = types.Truth(value > constant) ^ negate
+		}
+	}
+}
+
+func extremeFunctions() []*Func {
+	extreme := func(name string, beats Comparison) *Func {
+		return &Func{
+			Name: name, Args: []types.Type{types.AnyElement}, Result: types.AnyElement, Variadic: true,
+			Kernel: extremeKernel(beats),
+		}
+	}
+	return []*Func{extreme("greatest", Greater), extreme("least", Less)}
+}
+
+// extremeKernel picks the first argument that no other beats, and ignores NULLs.
+func extremeKernel(beats Comparison) Kernel {
+	return func(_ *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		if !isOrderable(out.Type) {
+			return pgerr.Unsupported("comparison of type %s", out.Type.WithMod(types.NoMod))
+		}
+		for row := range rows {
+			best := args[0]
+			for _, arg := range args[1:] {
+				if !arg.IsNull(row) && (best.IsNull(row) || beats.Holds(types.Compare(arg, row, best, row))) {
+					best = arg
+				}
+			}
+			out.AppendRow(best, row)
+		}
+		return nil
+	}
+}

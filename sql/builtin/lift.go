@@ -1,0 +1,195 @@
+package builtin
+
+import (
+	"errors"
+
+	"cairn/sql/types"
+)
+
+// A scalar function is one typed body. The lifters in this file wrap it in the
+// loop over rows: they step over constants, give NULL for any NULL argument
+// without running the body, and stop at the first error.
+//
+//	func2("repeat", types.Text, types.Int4, types.Text, repeat)
+//	func1("reverse", types.Text, types.Text, pure1(reverse))
+
+// errNull is what a body returns to make its result NULL.
+var errNull = errors.New("null result")
+
+func func0[R types.Value](name string, result types.Type, body func(*Context) (R, error)) *Func {
+	return &Func{Name: name, Result: result, Kernel: lift0(body)}
+}
+
+func func1[A, R types.Value](name string, a, result types.Type, body func(*Context, A) (R, error)) *Func {
+	return &Func{Name: name, Args: []types.Type{a}, Result: result, Kernel: lift1(body)}
+}
+
+func func2[A, B, R types.Value](name string, a, b, result types.Type, body func(*Context, A, B) (R, error)) *Func {
+	return &Func{Name: name, Args: []types.Type{a, b}, Result: result, Kernel: lift2(body)}
+}
+
+func func3[A, B, C, R types.Value](name string, a, b, c, result types.Type, body func(*Context, A, B, C) (R, error)) *Func {
+	return &Func{Name: name, Args: []types.Type{a, b, c}, Result: result, Kernel: lift3(body)}
+}
+
+// stable marks f as depending on the session or the statement, and returns it.
+func stable(f *Func) *Func {
+	f.Volatility = Stable
+	return f
+}
+
+// volatile marks f as having to run at every call, and returns it.
+func volatile(f *Func) *Func {
+	f.Volatility = Volatile
+	return f
+}
+
+// pure1 makes a body of a function that needs no context and cannot fail.
+func pure1[A, R any](f func(A) R) func(*Context, A) (R, error) {
+	return func(_ *Context, a A) (R, error) { return f(a), nil }
+}
+
+// pure2 is pure1 for two arguments.
+func pure2[A, B, R any](f func(A, B) R) func(*Context, A, B) (R, error) {
+	return func(_ *Context, a A, b B) (R, error) { return f(a, b), nil }
+}
+
+// checked1 makes a body of a function that needs no context but can fail.
+func checked1[A, R any](f func(A) (R, error)) func(*Context, A) (R, error) {
+	return func(_ *Context, a A) (R, error) { return f(a) }
+}
+
+// checked2 is checked1 for two arguments.
+func checked2[A, B, R any](f func(A, B) (R, error)) func(*Context, A, B) (R, error) {
+	return func(_ *Context, a A, b B) (R, error) { return f(a, b) }
+}
+
+func lift0[R types.Value](body func(*Context) (R, error)) Kernel {
+	return liftRows(func(ctx *Context, _ []*types.Vector, _ int) (R, error) { return body(ctx) })
+}
+
+func lift1[A, R types.Value](body func(*Context, A) (R, error)) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		return map1(ctx, args, rows, out, body)
+	}
+}
+
+// map1 is the loop of lift1, for kernels that choose their body from out.Type.
+func map1[A, R types.Value](ctx *Context, args []*types.Vector, rows int, out *types.Vector, body func(*Context, A) (R, error)) (err error) {
+	results := strictResults[R](ctx, args, rows, out)
+	a, aMask := operand[A](args[0])
+	for i := range results {
+		if out.SlotIsNull(i) {
+			continue
+		}
+		if results[i], err = body(ctx, a[i&aMask]); err != nil && !absorbNull(err, out, i) {
+			return err
+		}
+	}
+	return nil
+}
+
+func lift2[A, B, R types.Value](body func(*Context, A, B) (R, error)) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) (err error) {
+		results := strictResults[R](ctx, args, rows, out)
+		a, aMask := operand[A](args[0])
+		b, bMask := operand[B](args[1])
+		for i := range results {
+			if out.SlotIsNull(i) {
+				continue
+			}
+			if results[i], err = body(ctx, a[i&aMask], b[i&bMask]); err != nil && !absorbNull(err, out, i) {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func lift3[A, B, C, R types.Value](body func(*Context, A, B, C) (R, error)) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) (err error) {
+		results := strictResults[R](ctx, args, rows, out)
+		a, aMask := operand[A](args[0])
+		b, bMask := operand[B](args[1])
+		c, cMask := operand[C](args[2])
+		for i := range results {
+			if out.SlotIsNull(i) {
+				continue
+			}
+			if results[i], err = body(ctx, a[i&aMask], b[i&bMask], c[i&cMask]); err != nil && !absorbNull(err, out, i) {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// rowBody is a body that reads its own arguments, because they are many or
+// polymorphic.
+type rowBody[R types.Value] func(ctx *Context, args []*types.Vector, row int) (R, error)
+
+// liftRows lifts a rowBody. Like the other lifters, it skips rows with a NULL.
+func liftRows[R types.Value](body rowBody[R]) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		return fillRows(ctx, args, strictResults[R](ctx, args, rows, out), out, body)
+	}
+}
+
+// liftRowsWithNulls lifts a rowBody that deals with NULL arguments itself.
+func liftRowsWithNulls[R types.Value](body rowBody[R]) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		return fillRows(ctx, args, strictResults[R](ctx, nil, rows, out), out, body)
+	}
+}
+
+func fillRows[R types.Value](ctx *Context, args []*types.Vector, results []R, out *types.Vector, body rowBody[R]) (err error) {
+	for i := range results {
+		if out.SlotIsNull(i) {
+			continue
+		}
+		if results[i], err = body(ctx, args, i); err != nil && !absorbNull(err, out, i) {
+			return err
+		}
+	}
+	return nil
+}
+
+// operand returns the slots of a flat or constant vector, and the mask that
+// turns a row into its slot without a branch.
+func operand[T types.Value](v *types.Vector) (slots []T, mask int) {
+	if v.Shape == types.Constant {
+		return *types.Slots[T](v), 0
+	}
+	return *types.Slots[T](v), -1
+}
+
+// strictResults starts a kernel: it gives out a slot per row, NULL where any
+// argument is, and returns the slots.
+func strictResults[R types.Value](ctx *Context, args []*types.Vector, rows int, out *types.Vector) []R {
+	ctx.batchTextBytes = 0
+	for _, arg := range args {
+		if arg.HasNulls() {
+			copyNulls(arg, rows, out)
+		}
+	}
+	results := types.Slots[R](out)
+	*results = types.Resize(*results, rows)
+	return *results
+}
+
+func copyNulls(arg *types.Vector, rows int, out *types.Vector) {
+	for row := rows - 1; row >= 0; row-- {
+		if arg.IsNull(row) {
+			out.SetNull(row)
+		}
+	}
+}
+
+// absorbNull makes a row NULL if that is all that err asks for.
+func absorbNull(err error, out *types.Vector, row int) bool {
+	if !errors.Is(err, errNull) {
+		return false
+	}
+	out.SetNull(row)
+	return true
+}

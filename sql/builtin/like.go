@@ -1,0 +1,139 @@
+package builtin
+
+import (
+	"strings"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+)
+
+func patternOperators() []*Func {
+	var operators []*Func
+	declare := func(name string, t types.Type, match func(ctx *Context, s, pattern string) (bool, error)) {
+		for prefix, wanted := range map[string]bool{"": true, "!": false} {
+			operators = append(operators, func2(prefix+name, t, t, types.Bool, func(ctx *Context, s, pattern string) (int64, error) {
+				matched, err := match(ctx, s, pattern)
+				return types.Truth(matched == wanted), err
+			}))
+		}
+	}
+	declare("~~", types.Text, liker{unit: inChars}.match)
+	declare("~~*", types.Text, liker{unit: inChars, foldCase: true}.match)
+	declare("~~", types.Bytea, liker{unit: inBytes}.match)
+	declare("~", types.Text, regexpMatcher{}.match)
+	declare("~*", types.Text, regexpMatcher{foldCase: true}.match)
+	return operators
+}
+
+func patternFunctions() []*Func {
+	text, bytea := types.Text, types.Bytea
+	return []*Func{
+		func2("like_escape", text, text, text, inChars.likeEscape),
+		func2("like_escape", bytea, bytea, bytea, inBytes.likeEscape),
+		func2("substring", text, text, text, regexpSubstring),
+		func2("similar_to_escape", text, text, text, similarToRegexp),
+		func1("similar_to_escape", text, text, func(ctx *Context, pattern string) (string, error) {
+			return similarToRegexp(ctx, pattern, `\`)
+		}),
+	}
+}
+
+// liker matches LIKE patterns.
+type liker struct {
+	unit     unit
+	foldCase bool
+}
+
+// match goes back only to the latest %. What lies before that has matched as
+// early as it can, which leaves the rest every chance.
+func (l liker) match(ctx *Context, s, pattern string) (bool, error) {
+	poll := poller{ctx: ctx}
+	for floating := false; ; {
+		restOfText, rest, err := l.matchFixed(s, pattern)
+		switch {
+		case err != nil:
+			return false, err
+		case rest == "" && restOfText == "":
+			return true, nil
+		case strings.HasPrefix(rest, "%"):
+			if s, pattern, floating = restOfText, strings.TrimLeft(rest, "%"), true; pattern == "" {
+				return true, nil
+			}
+		case !floating || restOfText == "":
+			return false, nil
+		default:
+			s = l.nextStart(s, pattern[0])
+		}
+		if err := poll.after(len(pattern)); err != nil {
+			return false, err
+		}
+	}
+}
+
+// matchFixed consumes both strings up to a %, a difference, or the end of either.
+func (l liker) matchFixed(s, pattern string) (restOfText, restOfPattern string, err error) {
+	for s != "" && pattern != "" && pattern[0] != '%' {
+		literal := pattern
+		switch pattern[0] {
+		case '_':
+			s, pattern = s[l.unit.offset(s, 1):], pattern[1:]
+			continue
+		case '\\':
+			if literal = pattern[1:]; literal == "" {
+				return "", "", pgerr.New(pgerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+			}
+		}
+		if s[0] != literal[0] && (!l.foldCase || lowerByte(s[0]) != lowerByte(literal[0])) {
+			break
+		}
+		s, pattern = s[1:], literal[1:]
+	}
+	return s, pattern, nil
+}
+
+// nextStart skips to the next place in s where a pattern that starts so may match.
+func (l liker) nextStart(s string, first byte) string {
+	s = s[l.unit.offset(s, 1):]
+	if first == '_' || first == '\\' || l.foldCase {
+		return s
+	}
+	if at := strings.IndexByte(s, first); at >= 0 {
+		return s[at:]
+	}
+	return ""
+}
+
+func (u unit) checkEscape(escape string) error {
+	if u.length(escape) > 1 {
+		return pgerr.New(pgerr.InvalidEscapeSequence, "invalid escape string").
+			WithHint("Escape string must be empty or one character.")
+	}
+	return nil
+}
+
+// likeEscape rewrites a pattern with this escape character to use the backslash.
+func (u unit) likeEscape(ctx *Context, pattern, escape string) (string, error) {
+	if err := u.checkEscape(escape); err != nil || escape == `\` {
+		return pattern, err
+	}
+	if len(pattern)+strings.Count(pattern, `\`) > maxTextBytes {
+		return "", textTooLarge()
+	}
+	buf := ctx.scratch[:0]
+	for escaped := false; pattern != ""; {
+		char := pattern[:u.offset(pattern, 1)]
+		pattern = pattern[len(char):]
+		switch {
+		case escaped:
+			buf, escaped = append(buf, char...), false
+		case char == escape:
+			buf, escaped = append(buf, '\\'), true
+		case char == `\`:
+			buf = append(buf, `\\`...)
+		default:
+			buf = append(buf, char...)
+		}
+	}
+	ctx.scratch = buf
+	return ctx.keepScratch()
+}
