@@ -138,17 +138,7 @@ func reached(at, end int64) int {
 func (z *Zone) Name() string { return z.name }
 
 // Offset returns how far the zone's clocks are ahead of UTC at an instant.
-func (z *Zone) Offset(instant int64) int64 {
-	if z.buckets == nil {
-		return z.periods[0].offset
-	}
-	return z.varyingOffset(instant)
-}
-
-func (z *Zone) varyingOffset(instant int64) int64 {
-	index, _ := z.find(instant)
-	return z.periods[index].offset
-}
+func (z *Zone) Offset(instant int64) int64 { return z.Local(instant) - instant }
 
 // Abbreviation returns what the zone's time is called at an instant.
 func (z *Zone) Abbreviation(instant int64) string {
@@ -157,7 +147,20 @@ func (z *Zone) Abbreviation(instant int64) string {
 }
 
 // Local returns what the zone's clocks show at a finite instant.
-func (z *Zone) Local(instant int64) int64 { return instant + z.Offset(instant) }
+func (z *Zone) Local(instant int64) int64 {
+	if z.buckets == nil {
+		return instant + z.periods[0].offset
+	}
+	return z.varyingLocal(instant)
+}
+
+// varyingLocal stays a call so that Local, with its case for UTC, is inlined.
+//
+//go:noinline
+func (z *Zone) varyingLocal(instant int64) int64 {
+	index, _ := z.find(instant)
+	return instant + z.periods[index].offset
+}
 
 // Instant returns when the zone's clocks show a finite local time.
 func (z *Zone) Instant(local int64) int64 {
