@@ -1,0 +1,177 @@
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+)
+
+// words returns the strings of a list of names.
+func words(nodes []*pg.Node) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.GetString_().GetSval()
+	}
+	return names
+}
+
+func dotted(nodes []*pg.Node) string { return strings.Join(words(nodes), ".") }
+
+func lastWord(nodes []*pg.Node) string { return nodes[len(nodes)-1].GetString_().GetSval() }
+
+// builtinName returns the name under which to look for a function, operator,
+// type or collation. It is empty if the schema named cannot hold a built-in one.
+func builtinName(nodes []*pg.Node, location int32) string {
+	if len(nodes) == 1 {
+		return lastWord(nodes)
+	}
+	names := words(nodes)
+	switch {
+	case len(names) > 3:
+		panic(pgerr.New(pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", dotted(nodes)).At(location))
+	case len(names) == 3:
+		checkDatabase(names[0], dotted(nodes), location)
+	}
+	switch schema := names[len(names)-2]; schema {
+	case catalog.SystemSchema:
+		return lastWord(nodes)
+	case catalog.PublicSchema:
+		return ""
+	default:
+		refuse(schema == informationSchema, informationSchema, location)
+		panic(pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, schema).At(location))
+	}
+}
+
+// theDatabase is the one database that there is.
+const theDatabase = "postgres"
+
+func checkDatabase(database, reference string, location int32) {
+	if database != "" && database != theDatabase {
+		panic(pgerr.New(pgerr.FeatureNotSupported, "cross-database references are not implemented: %s", reference).At(location))
+	}
+}
+
+// locate returns where an expression starts. The parser locates an operator's
+// expression at the operator.
+func locate(node *pg.Node) int32 {
+	start := nowhere
+	for node != nil {
+		var own int32
+		if own, node = ownLocation(node); own >= 0 && (start < 0 || own < start) {
+			start = own
+		}
+	}
+	return start
+}
+
+// ownLocation returns a node's location, and the operand that may come before it.
+func ownLocation(node *pg.Node) (location int32, first *pg.Node) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_AExpr:
+		first = n.AExpr.GetLexpr()
+	case *pg.Node_BoolExpr:
+		first = n.BoolExpr.GetArgs()[0]
+	case *pg.Node_NullTest:
+		first = n.NullTest.GetArg()
+	case *pg.Node_BooleanTest:
+		first = n.BooleanTest.GetArg()
+	case *pg.Node_SubLink:
+		first = n.SubLink.GetTestexpr()
+	case *pg.Node_CollateClause:
+		first = n.CollateClause.GetArg()
+	case *pg.Node_AIndirection:
+		first = n.AIndirection.GetArg()
+	case *pg.Node_FuncCall:
+		if args := n.FuncCall.GetArgs(); len(args) > 0 {
+			first = args[len(args)-1] // AT TIME ZONE has its operand last
+		}
+	case *pg.Node_TypeCast:
+		if first = n.TypeCast.GetArg(); first.GetAConst().GetSval() != nil {
+			return nowhere, first // the cast of a string becomes a constant
+		}
+	}
+	message := node.ProtoReflect()
+	if field := message.WhichOneof(message.Descriptor().Oneofs().Get(0)); field != nil {
+		if located, ok := message.Get(field).Message().Interface().(interface{ GetLocation() int32 }); ok {
+			return located.GetLocation(), first
+		}
+	}
+	return nowhere, first
+}
+
+// unsupportedNode names a kind of node that the binder does not know.
+func unsupportedNode(node *pg.Node) *pgerr.Error {
+	message := node.ProtoReflect()
+	kind := "this syntax"
+	if field := message.WhichOneof(message.Descriptor().Oneofs().Get(0)); field != nil {
+		kind = strings.NewReplacer("_stmt", "", "_expr", "", "range_", "", "_func", "", "_", " ").Replace(string(field.Name()))
+		kind = strings.ToUpper(kind)
+	}
+	return pgerr.Unsupported("%s", kind).At(locate(node))
+}
+
+const unnamedColumn = "?column?"
+
+// resultName names a bound expression that has no alias. A weak name gives way to
+// that of a cast or CASE around it.
+func (b *binder) resultName(node *pg.Node) (name string, strong bool) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		return lastWord(n.ColumnRef.GetFields()), true
+	case *pg.Node_FuncCall:
+		return lastWord(n.FuncCall.GetFuncname()), true
+	case *pg.Node_AExpr:
+		if n.AExpr.GetKind() == pg.A_Expr_Kind_AEXPR_NULLIF {
+			return "nullif", true
+		}
+	case *pg.Node_TypeCast:
+		return b.nameOr(n.TypeCast.GetArg(), lastWord(n.TypeCast.GetTypeName().GetNames()))
+	case *pg.Node_CaseExpr:
+		return b.nameOr(n.CaseExpr.GetDefresult(), "case")
+	case *pg.Node_CollateClause:
+		return b.resultName(n.CollateClause.GetArg())
+	case *pg.Node_SubLink:
+		return b.subqueryName(n.SubLink)
+	case *pg.Node_AArrayExpr:
+		return "array", true
+	case *pg.Node_CoalesceExpr:
+		return "coalesce", true
+	case *pg.Node_MinMaxExpr:
+		return extremeName(n.MinMaxExpr), true
+	case *pg.Node_SqlvalueFunction:
+		return valueFunctionName(n.SqlvalueFunction), true
+	}
+	return unnamedColumn, false
+}
+
+func (b *binder) nameOr(node *pg.Node, weak string) (string, bool) {
+	if name, strong := b.resultName(node); strong {
+		return name, true
+	}
+	return weak, false
+}
+
+func (b *binder) subqueryName(link *pg.SubLink) (string, bool) {
+	switch link.GetSubLinkType() {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		return "exists", true
+	case pg.SubLinkType_ARRAY_SUBLINK:
+		return "array", true
+	case pg.SubLinkType_EXPR_SUBLINK:
+		return b.subqueryNames[link], true
+	default:
+		return unnamedColumn, false
+	}
+}
+
+func extremeName(n *pg.MinMaxExpr) string {
+	return strings.ToLower(strings.TrimPrefix(n.GetOp().String(), "IS_"))
+}
+
+func valueFunctionName(n *pg.SQLValueFunction) string {
+	return strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(n.GetOp().String(), "SVFOP_"), "_N"))
+}

@@ -1,0 +1,133 @@
+// Package bind turns a parsed statement into a plan: it resolves names, types
+// and overloads as PostgreSQL does, and applies each kind's rules for writing.
+//
+// Binding is a deep recursion in which the first error ends everything, so
+// a *pgerr.Error is raised by panic and caught by run. None leaves the package that way.
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// Env is what a statement is bound against.
+type Env struct {
+	Catalog    *catalog.Catalog
+	SearchPath []string
+	Types      *types.Env
+	// AllowParams lets the statement use $n. ParamTypes has the types that the
+	// client gave them; those that are zero or past its end are inferred.
+	AllowParams bool
+	ParamTypes  []types.Type
+	// Literals are those of the statement's text, if they are to be lifted into
+	// parameters. The plan holds for any values of those that it lists in
+	// Statement.Literals, and only for the same values of the rest.
+	Literals []parse.Literal
+}
+
+// binder holds the state of binding one statement.
+type binder struct {
+	env  Env
+	stmt *plan.Statement
+	// level is the innermost query.
+	level *level
+	// origins tells which columns of the plan are columns of tables.
+	origins map[plan.ColumnID]origin
+	// subqueryNames has the name of each scalar subquery's column.
+	subqueryNames map[*pg.SubLink]string
+	slots         slots
+	// matching is set within clauses whose expressions are matched with each
+	// other, as those of GROUP BY are with the select list.
+	matching bool
+	// stored is set within an expression from the catalog, whose locations are
+	// not in the statement's text.
+	stored bool
+	// lets has the first Lets of clauses that are matched.
+	lets []*plan.Let
+}
+
+type origin struct {
+	table  uint32
+	column uint16
+}
+
+// Statement binds a SELECT, VALUES, INSERT, UPDATE, DELETE or COPY.
+func Statement(env Env, node *pg.Node) (*plan.Statement, error) {
+	return run(env, func(b *binder) {
+		if stmt := node.GetCopyStmt(); stmt != nil {
+			b.copy(stmt)
+			return
+		}
+		command, q := b.statement(node)
+		b.stmt.Command, b.stmt.Root, b.stmt.Results = command, q.node, b.results(q)
+	})
+}
+
+func (b *binder) statement(node *pg.Node) (plan.Command, query) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_SelectStmt:
+		return plan.SelectCommand, b.query(n.SelectStmt, nil)
+	case *pg.Node_InsertStmt:
+		return plan.InsertCommand, b.insert(n.InsertStmt)
+	case *pg.Node_UpdateStmt:
+		return plan.UpdateCommand, b.update(n.UpdateStmt)
+	case *pg.Node_DeleteStmt:
+		return plan.DeleteCommand, b.delete(n.DeleteStmt)
+	default:
+		panic(unsupportedNode(node))
+	}
+}
+
+// results describes the rows of q, or is nil if it returns none.
+func (b *binder) results(q query) []plan.Result {
+	if q.targets == nil {
+		return nil
+	}
+	results := make([]plan.Result, len(q.targets))
+	for i, column := range q.node.Output() {
+		from := b.origins[column.ID]
+		results[i] = plan.Result{Name: q.targets[i].name, Type: column.Typ, TableOID: from.table, ColumnID: from.column}
+	}
+	return results
+}
+
+// run calls bind with a new binder, and returns the statement that it filled in.
+func run(env Env, bind func(*binder)) (stmt *plan.Statement, err error) {
+	if env.Types == nil {
+		env.Types = types.DefaultEnv()
+	}
+	b := &binder{
+		env: env, stmt: &plan.Statement{}, level: &level{},
+		origins: map[plan.ColumnID]origin{}, subqueryNames: map[*pg.SubLink]string{},
+	}
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case *pgerr.Error:
+			if err = cause; b.stored {
+				cause.Position = 0
+			}
+		default:
+			panic(cause)
+		}
+	}()
+	b.declareParams()
+	bind(b)
+	b.numberSlots()
+	return b.stmt, nil
+}
+
+// refuse fails with 0A000 if a clause that is not built is present.
+func refuse(present bool, feature string, location int32) {
+	if present {
+		panic(pgerr.Unsupported("%s", feature).At(location))
+	}
+}
+
+// nowhere is the location of an error that has none.
+const nowhere int32 = -1

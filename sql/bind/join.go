@@ -1,0 +1,114 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+)
+
+// maxJoinColumns is PostgreSQL's limit.
+const maxJoinColumns = 32767
+
+func (b *binder) join(n *pg.JoinExpr, before namespace) source {
+	refuse(n.GetJointype() == pg.JoinType_JOIN_FULL, "FULL JOIN", nowhere)
+	swapped := n.GetJointype() == pg.JoinType_JOIN_RIGHT
+	left := b.fromItem(n.GetLarg(), before)
+	lateral := slices.Concat(before, left.names)
+	for i := len(before); i < len(lateral); i++ {
+		lateral[i].barred = swapped
+	}
+	right := b.fromItem(n.GetRarg(), lateral)
+	checkNoClash(left.names, right.names)
+	names := slices.Concat(left.names, right.names)
+
+	node := &plan.Join{Left: left.node, Right: right.node}
+	if swapped {
+		node.Left, node.Right = node.Right, node.Left
+	}
+	if n.GetJointype() != pg.JoinType_JOIN_INNER {
+		node.Kind = plan.LeftJoin
+	}
+	using := usingNames(n, left.whole, right.whole)
+	whole := &relation{name: n.GetAlias().GetAliasname()}
+	whole.fields, node.Cond = b.joinUsing(using, left.whole.fields, right.whole.fields, swapped)
+	if n.GetQuals() != nil {
+		b.level.visible = names
+		node.Cond = b.condition(joinClause, n.GetQuals(), "JOIN/ON")
+	}
+	if alias := n.GetJoinUsingAlias(); alias != nil {
+		merged := namespace{{relation: &relation{name: alias.GetAliasname(), fields: whole.fields[:len(using)]}}}
+		checkNoClash(names, merged)
+		names = append(names, merged...)
+	}
+	for i := range names {
+		names[i].qualifiedOnly = true
+	}
+	if n.GetAlias() != nil {
+		names = nil
+		whole.rename(n.GetAlias(), "join expression")
+	}
+	return source{node: node, whole: whole, names: names}
+}
+
+func usingNames(n *pg.JoinExpr, left, right *relation) []string {
+	if !n.GetIsNatural() {
+		return words(n.GetUsingClause())
+	}
+	var common []string
+	for _, f := range left.fields {
+		if slices.ContainsFunc(right.fields, named(f.name)) {
+			common = append(common, f.name)
+		}
+	}
+	return common
+}
+
+func named(name string) func(field) bool {
+	return func(f field) bool { return catalog.SameName(f.name, name) }
+}
+
+// joinUsing lists the fields of a join, with the common ones merged and first,
+// and returns the condition that they be equal. A merged field has the value of
+// the side whose rows are all kept.
+func (b *binder) joinUsing(common []string, left, right []field, keepsRight bool) (fields []field, cond plan.Expr) {
+	if len(left)+len(right) > maxJoinColumns {
+		panic(pgerr.New(pgerr.ProgramLimitExceeded, "joins can have at most %d columns", maxJoinColumns))
+	}
+	if len(common) == 0 {
+		return slices.Concat(left, right), nil
+	}
+	left, right = slices.Clone(left), slices.Clone(right)
+	conds := make([]plan.Expr, len(common))
+	for i, name := range common {
+		if slices.ContainsFunc(fields, named(name)) {
+			panic(pgerr.New(pgerr.DuplicateColumn, `column name "%s" appears more than once in USING clause`, name))
+		}
+		l, r := takeField(&left, name, "left"), takeField(&right, name, "right")
+		pair := []operand{{expr: l.value}, {expr: r.value}}
+		values, t := b.unify(pair, "JOIN/USING")
+		conds[i] = b.operate(operatorAt("=", nowhere), pair...)
+		l.value = relabel(values[0], t)
+		if keepsRight {
+			l.relation, l.column, l.value = r.relation, r.column, relabel(values[1], t)
+		}
+		fields = append(fields, l)
+	}
+	return slices.Concat(fields, left, right), allOf(conds...)
+}
+
+// takeField removes the one field of this name from a side of a join.
+func takeField(fields *[]field, name, side string) field {
+	i := slices.IndexFunc(*fields, named(name))
+	if i < 0 {
+		panic(pgerr.New(pgerr.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, side))
+	}
+	taken := (*fields)[i]
+	if *fields = slices.Delete(*fields, i, i+1); slices.ContainsFunc(*fields, named(name)) {
+		panic(pgerr.New(pgerr.AmbiguousColumn, `common column name "%s" appears more than once in %s table`, name, side))
+	}
+	return taken
+}

@@ -1,0 +1,175 @@
+package bind
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/sql/builtin"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// untyped is a string, a NULL or a parameter that waits for its context to give
+// it a type. None is left in a finished plan.
+type untyped struct {
+	// param is n for $n, and otherwise 0.
+	param    int
+	null     bool
+	text     string
+	location int32
+	// literal is the index of the literal to lift, or pinned.
+	literal int
+}
+
+// Type implements plan.Expr.
+func (*untyped) Type() types.Type { return types.Unknown }
+
+// pinned stands for the index of a literal that stays a constant.
+const pinned = -1
+
+func (b *binder) constant(c *pg.A_Const) plan.Expr {
+	switch v := c.GetVal().(type) {
+	case *pg.A_Const_Sval:
+		text := v.Sval.GetSval()
+		return &untyped{text: text, location: c.GetLocation(), literal: b.liftable(c.GetLocation(), text, false)}
+	case *pg.A_Const_Ival:
+		return b.number(strconv.Itoa(int(v.Ival.GetIval())), c.GetLocation())
+	case *pg.A_Const_Fval:
+		return b.number(v.Fval.GetFval(), c.GetLocation())
+	case *pg.A_Const_Boolval:
+		return truth(v.Boolval.GetBoolval())
+	case *pg.A_Const_Bsval:
+		panic(pgerr.Unsupported("type bit").At(c.GetLocation()))
+	default:
+		return &untyped{null: true, location: c.GetLocation()}
+	}
+}
+
+func truth(value bool) plan.Expr {
+	return &plan.Const{Value: types.ConstantOf(types.Bool, types.Truth(value))}
+}
+
+func null(t types.Type) plan.Expr { return &plan.Const{Value: types.NullOf(t)} }
+
+func (b *binder) number(text string, location int32) plan.Expr {
+	t := numberType(text)
+	digits, negated := strings.CutPrefix(text, "-")
+	if index := b.liftable(location, digits, negated); index != pinned {
+		if t.Is(types.Numeric) {
+			b.read(text, t, location, &b.slots.scratch)
+		}
+		return b.lift(plan.Literal{Index: index, Negated: negated}, t)
+	}
+	return &plan.Const{Value: b.read(text, t, location, &types.Vector{})}
+}
+
+// numberType is the narrowest of integer, bigint and numeric that holds a number.
+func numberType(text string) types.Type {
+	base := 10
+	if strings.ContainsAny(text, "xXoObB") {
+		base = 0
+	} else if strings.ContainsAny(text, ".eE") {
+		return types.Numeric
+	}
+	switch value, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), base, 64); {
+	case err != nil:
+		return types.Numeric
+	case math.MinInt32 <= value && value <= math.MaxInt32:
+		return types.Int4
+	}
+	return types.Int8
+}
+
+// liftable finds the literal that a constant was written as, or returns pinned.
+// Location and text must both agree, since the grammar makes up constants too.
+func (b *binder) liftable(location int32, text string, negated bool) int {
+	if b.matching || b.stored || location < 0 {
+		return pinned
+	}
+	index, exact := slices.BinarySearchFunc(b.env.Literals, location, func(l parse.Literal, at int32) int {
+		return cmp.Compare(l.Location, at)
+	})
+	if index == len(b.env.Literals) {
+		return pinned
+	}
+	literal := b.env.Literals[index]
+	if literal.Text != text || negated && literal.Minus != location || !negated && !exact {
+		return pinned
+	}
+	return index
+}
+
+// read parses text into out, as a constant of type t.
+func (b *binder) read(text string, t types.Type, location int32, out *types.Vector) *types.Vector {
+	out.Type = t
+	out.Reset()
+	if err := t.ParseText(b.env.Types, text, out); err != nil {
+		panic(pgerr.From(err).At(location))
+	}
+	out.Shape = types.Constant
+	return out
+}
+
+// give gives an untyped value its type. Fitting it to a modifier is a cast's
+// job, but an interval's modifier says how to read it: '1' may be an hour.
+func (b *binder) give(u *untyped, t types.Type) plan.Expr {
+	if u.param > 0 || !t.Is(types.Interval) {
+		t.Mod = types.NoMod
+	}
+	switch {
+	case u.param > 0:
+		return b.inferParam(u, t)
+	case u.null:
+		return null(t)
+	case u.literal != pinned:
+		b.read(u.text, t, u.location, &b.slots.scratch)
+		return b.lift(plan.Literal{Index: u.literal}, t)
+	}
+	value := b.read(u.text, t, u.location, &types.Vector{})
+	if !readsClock(t, u.text) {
+		return &plan.Const{Value: value}
+	}
+	// The plan may outlive the transaction.
+	text := operand{expr: &plan.Const{Value: types.ConstantOf(types.Text, u.text)}}
+	cast, _ := b.cast(text, t, builtin.Explicit)
+	return cast
+}
+
+// readsClock reports whether the value of a literal depends on when it is read.
+func readsClock(t types.Type, text string) bool {
+	if cmp.Or(t.Elem, t.Def).Category != types.CategoryDateTime {
+		return false
+	}
+	text = strings.ToLower(text)
+	return slices.ContainsFunc([]string{"now", "today", "tomorrow", "yesterday"}, func(word string) bool {
+		return strings.Contains(text, word)
+	})
+}
+
+// settled gives a value that is still untyped the type text.
+func (b *binder) settled(e plan.Expr) plan.Expr {
+	if u, ok := e.(*untyped); ok {
+		return b.give(u, types.Text)
+	}
+	return e
+}
+
+// asIs is for contexts that take any type and so give none.
+func (b *binder) asIs(e plan.Expr) plan.Expr {
+	u, ok := e.(*untyped)
+	if !ok {
+		return e
+	}
+	if u.param > 0 {
+		b.slots.undecided = append(b.slots.undecided, u)
+		return &plan.Param{Slot: u.param - 1, Typ: types.Unknown}
+	}
+	return relabel(b.give(u, types.Text), types.Unknown)
+}

@@ -1,0 +1,93 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/sql/builtin"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// inList binds [NOT] IN (list), whose operator is = or <>.
+func (b *binder) inList(op operator, n *pg.A_Expr) plan.Expr {
+	left := b.row(n.GetLexpr())
+	items := n.GetRexpr().GetList().GetItems()
+	list := make([][]operand, len(items))
+	for i, item := range items {
+		list[i] = b.rowLike(n.GetLexpr(), item)
+		checkSameLength(left, list[i], op.location)
+	}
+	if len(list) == 1 {
+		return b.compareRows(op, left, list[0])
+	}
+	negated := op.name == "<>"
+	if common, ok := commonFieldTypes(left, list); ok {
+		return negatedIf(negated, b.uniformList(op, left, list, common))
+	}
+	var lets sharing
+	left = b.shareRow(&lets, left)
+	conds := make([]plan.Expr, len(list))
+	for i, row := range list {
+		conds[i] = b.compareRows(op, left, row)
+	}
+	if negated {
+		return lets.around(allOf(conds...))
+	}
+	return lets.around(anyOf(conds...))
+}
+
+// commonFieldTypes finds, for each field, a type to which all rows convert.
+func commonFieldTypes(left []operand, list [][]operand) ([]types.Type, bool) {
+	common := make([]types.Type, len(left))
+	values := make([]operand, 0, len(list)+1)
+	for field := range left {
+		values = append(values[:0], left[field])
+		for _, row := range list {
+			values = append(values, row[field])
+		}
+		t, misfit := commonType(values)
+		if misfit != nil || slices.ContainsFunc(values, func(o operand) bool { return !convertible(o.typ(), t, builtin.Implicit) }) {
+			return nil, false
+		}
+		common[field] = t
+	}
+	return common, true
+}
+
+func (b *binder) uniformList(op operator, left []operand, list [][]operand, common []types.Type) plan.Expr {
+	in := &plan.In{Left: make([]plan.Expr, len(left)), List: make([][]plan.Expr, len(list))}
+	for field, t := range common {
+		equal := op.resolve(left[field].typ(), t)
+		in.Left[field] = b.implicit(left[field], equal.Args[0])
+		for i, row := range list {
+			item := row[field]
+			// A varchar is compared as text, so a literal may as well be read as that.
+			if !item.isUntyped() || item.node.GetParamRef() != nil || t.Category != types.CategoryString {
+				item.expr = b.implicit(item, t)
+			}
+			in.List[i] = append(in.List[i], b.implicit(item, equal.Args[1]))
+		}
+	}
+	return in
+}
+
+// quantified binds "left op ANY (array)" and ALL.
+func (b *binder) quantified(op operator, left, array operand, all bool) plan.Expr {
+	element := array.typ()
+	if !array.isUntyped() {
+		if element.Def = element.Elem; element.Def == nil {
+			panic(pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires array on right side").At(op.location))
+		}
+	}
+	f := op.resolve(left.typ(), element)
+	if !f.Result.Is(types.Bool) {
+		panic(pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean").At(op.location))
+	}
+	return &plan.Quantified{
+		Op: f, All: all, Left: b.implicit(left, f.Args[0]),
+		Array: b.implicit(array, arrayType(f.Args[1], op.location)),
+	}
+}

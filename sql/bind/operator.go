@@ -1,0 +1,215 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/sql/builtin"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// operator is the name of an operator, where it was written.
+type operator struct {
+	// name is empty if the schema named has no operators.
+	name, written string
+	location      int32
+}
+
+func operatorAt(name string, location int32) operator { return operator{name, name, location} }
+
+func namedOperator(names []*pg.Node, location int32) operator {
+	return operator{builtinName(names, location), dotted(names), location}
+}
+
+func (b *binder) operatorExpr(n *pg.A_Expr) plan.Expr {
+	op := namedOperator(n.GetName(), n.GetLocation())
+	switch n.GetKind() {
+	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
+		return b.quantified(op, b.expr(n.GetLexpr()), b.expr(n.GetRexpr()), n.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ALL)
+	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
+		return b.distinctFrom(op, n)
+	case pg.A_Expr_Kind_AEXPR_NULLIF:
+		return b.nullIf(op, n)
+	case pg.A_Expr_Kind_AEXPR_IN:
+		return b.inList(op, n)
+	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN,
+		pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
+		return b.between(n)
+	default:
+	}
+	if n.GetLexpr() == nil {
+		return b.operate(op, b.expr(n.GetRexpr()))
+	}
+	if n.GetLexpr().GetRowExpr() == nil {
+		return b.operate(op, b.expr(n.GetLexpr()), b.expr(n.GetRexpr()))
+	}
+	return b.compareRows(op, b.row(n.GetLexpr()), b.rowLike(n.GetLexpr(), n.GetRexpr()))
+}
+
+// operate applies a prefix or infix operator.
+func (b *binder) operate(op operator, args ...operand) *plan.Call {
+	return b.apply(op.resolve(typesOf(args)...), args, plan.OperatorForm, op.location)
+}
+
+func (op operator) resolve(given ...types.Type) *builtin.Func {
+	overloads := builtin.Operators(op.name)
+	exact := given
+	if alike, ok := assumeAlike(given); ok {
+		exact = alike
+	}
+	if f := exactOverload(overloads, exact); f != nil {
+		return f
+	}
+	best := bestOverloads(overloads, given)
+	if len(best) == 1 {
+		return best[0]
+	}
+	panic(op.errUnresolved(given, len(best) > 1).At(op.location))
+}
+
+func (op operator) errUnresolved(given []types.Type, ambiguous bool) *pgerr.Error {
+	signature := op.written + " " + given[len(given)-1].String()
+	if len(given) == 2 {
+		signature = given[0].String() + " " + signature
+	}
+	if ambiguous {
+		return pgerr.New(pgerr.AmbiguousFunction, "operator is not unique: %s", signature).
+			WithHint("Could not choose a best candidate operator. You might need to add explicit type casts.")
+	}
+	onArrays := !slices.ContainsFunc(given, func(t types.Type) bool { return t.Elem == nil && !t.Is(types.Unknown) })
+	hasArray := slices.ContainsFunc(given, func(t types.Type) bool { return t.Elem != nil })
+	if builtin.NotBuilt(op.name) || hasArray && (onArrays || op.name == "||") {
+		return pgerr.Unsupported("operator %s", signature)
+	}
+	err := pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s", signature)
+	if len(given) == 1 {
+		return err.WithHint("No operator matches the given name and argument type. You might need to add an explicit type cast.")
+	}
+	return err.WithHint("No operator matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+// row binds the fields of a row constructor. Any other expression is a row of one.
+func (b *binder) row(node *pg.Node) []operand {
+	constructor := node.GetRowExpr()
+	if constructor == nil {
+		return []operand{b.expr(node)}
+	}
+	return b.expanded(constructor.GetArgs())
+}
+
+// expanded binds a list in which t.* stands for its columns.
+func (b *binder) expanded(nodes []*pg.Node) []operand {
+	fields := make([]operand, 0, len(nodes))
+	for _, node := range nodes {
+		if !isStar(node.GetColumnRef()) {
+			fields = append(fields, b.expr(node))
+			continue
+		}
+		for _, t := range b.star(node) {
+			fields = append(fields, t.operand)
+		}
+		checkWidth(len(fields))
+	}
+	return fields
+}
+
+// rowLike binds what is compared with left: a row if that is one, else a value.
+func (b *binder) rowLike(left, node *pg.Node) []operand {
+	if left.GetRowExpr() == nil {
+		return []operand{b.expr(node)}
+	}
+	if node.GetRowExpr() == nil {
+		panic(pgerr.Unsupported("comparing a row with anything but a row constructor").At(locate(node)))
+	}
+	return b.row(node)
+}
+
+func checkSameLength(left, right []operand, location int32) {
+	if len(left) != len(right) {
+		panic(pgerr.New(pgerr.SyntaxError, "unequal number of entries in row expressions").At(location))
+	}
+	if len(left) == 0 {
+		panic(pgerr.New(pgerr.FeatureNotSupported, "cannot compare rows of zero length").At(location))
+	}
+}
+
+// compareFields applies an operator to each pair of fields of two rows.
+func (b *binder) compareFields(op operator, left, right []operand) []*plan.Call {
+	checkSameLength(left, right, op.location)
+	calls := make([]*plan.Call, len(left))
+	for i := range left {
+		calls[i] = b.operate(op, b.again(left[i]), right[i])
+		if !calls[i].Typ.Is(types.Bool) {
+			panic(pgerr.New(pgerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s",
+				calls[i].Typ).At(op.location))
+		}
+	}
+	return calls
+}
+
+func (b *binder) compareRows(op operator, left, right []operand) plan.Expr {
+	calls := b.compareFields(op, left, right)
+	if len(calls) == 1 {
+		return calls[0]
+	}
+	order := &plan.RowCompare{Op: calls[0].Func.Comparison}
+	conds := make([]plan.Expr, len(calls))
+	for i, call := range calls {
+		if call.Func.Comparison == builtin.NotComparison {
+			panic(pgerr.New(pgerr.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", op.name).
+				WithHint("Row comparison operators must be associated with btree operator families.").At(op.location))
+		}
+		conds[i], order.Left, order.Right = call, append(order.Left, call.Args[0]), append(order.Right, call.Args[1])
+	}
+	switch order.Op {
+	case builtin.Equal:
+		return allOf(conds...)
+	case builtin.NotEqual:
+		return anyOf(conds...)
+	default:
+		return order
+	}
+}
+
+func (b *binder) between(n *pg.A_Expr) plan.Expr {
+	kind, bounds := n.GetKind(), n.GetRexpr().GetList().GetItems()
+	var lets sharing
+	value := b.shareRow(&lets, b.row(n.GetLexpr()))
+	low, high := b.rowLike(n.GetLexpr(), bounds[0]), b.rowLike(n.GetLexpr(), bounds[1])
+	below, above, both, either := ">=", "<=", allOf, anyOf
+	if kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
+		below, above, both, either = "<", ">", anyOf, allOf
+	}
+	within := func(low, high []operand) plan.Expr {
+		return both(b.compareRows(operatorAt(below, n.GetLocation()), value, low),
+			b.compareRows(operatorAt(above, n.GetLocation()), value, high))
+	}
+	if kind == pg.A_Expr_Kind_AEXPR_BETWEEN || kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN {
+		return lets.around(within(low, high))
+	}
+	low, high = b.shareRow(&lets, low), b.shareRow(&lets, high)
+	cond := either(within(low, high), within(high, low))
+	return lets.around(cond)
+}
+
+func (b *binder) distinctFrom(op operator, n *pg.A_Expr) plan.Expr {
+	distinct := n.GetKind() == pg.A_Expr_Kind_AEXPR_DISTINCT
+	left, right := n.GetLexpr(), n.GetRexpr()
+	if left.GetAConst().GetIsnull() {
+		left, right = right, left
+	}
+	if right.GetAConst().GetIsnull() {
+		return &plan.IsNull{Arg: b.asIs(b.expr(left).expr), Negated: distinct}
+	}
+	var lets sharing
+	var alike []plan.Expr
+	for _, equal := range b.compareFields(op, b.row(left), b.rowLike(left, right)) {
+		x, y := b.share(&lets, equal.Args[0]), b.share(&lets, equal.Args[1])
+		equal.Args = []plan.Expr{x, y}
+		alike = append(alike, orElse(equal, allOf(&plan.IsNull{Arg: x}, &plan.IsNull{Arg: y})))
+	}
+	return lets.around(negatedIf(distinct, allOf(alike...)))
+}

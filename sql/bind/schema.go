@@ -1,0 +1,94 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/builtin"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// runForSchema is run for the expressions of a schema change, which have neither
+// parameters nor lifted literals.
+func runForSchema(env Env, bind func(*binder)) (*plan.Statement, error) {
+	return run(Env{Catalog: env.Catalog, SearchPath: env.SearchPath, Types: env.Types}, bind)
+}
+
+// Default checks the default of a column, and returns a SELECT of its value.
+func Default(env Env, column catalog.Column, expr *pg.Node) (*plan.Statement, error) {
+	return runForSchema(env, func(b *binder) {
+		b.stmt.Root = b.project(oneRow(), []plan.Expr{b.defaultExpr(column, expr)}, []string{column.Name})
+		b.stmt.Results = []plan.Result{{Name: column.Name, Type: column.Type}}
+	})
+}
+
+// Check checks a CHECK constraint, and returns the positions of the columns that
+// it refers to, in order.
+func Check(env Env, table *catalog.Table, expr *pg.Node) (referenced []int, err error) {
+	_, err = runForSchema(env, func(b *binder) {
+		scan, _ := b.checkOver(table, expr)
+		for _, u := range b.level.uses {
+			referenced = append(referenced, slices.Index(scan.Columns, u.field.column))
+		}
+	})
+	slices.Sort(referenced)
+	return slices.Compact(referenced), err
+}
+
+// Violations returns a SELECT that yields one row, of no columns, if cond is
+// false for any row of the table.
+func Violations(env Env, table *catalog.Table, cond *pg.Node) (*plan.Statement, error) {
+	return runForSchema(env, func(b *binder) {
+		scan, holds := b.checkOver(table, cond)
+		one := &plan.Const{Value: types.ConstantOf(types.Int8, int64(1))}
+		b.stmt.Root = &plan.Limit{Input: b.project(filtered(scan, &plan.Not{Arg: holds}), nil, nil), Count: one}
+		b.stmt.Results = []plan.Result{}
+	})
+}
+
+func (b *binder) checkOver(table *catalog.Table, expr *pg.Node) (*plan.Scan, plan.Expr) {
+	row := b.scan(table, nil, nowhere)
+	b.see(row)
+	return row.scan, b.condition(checkClause, expr, "CHECK")
+}
+
+// Rewrite returns an INSERT of the rows of one version of a table into another.
+// A column gets its expression in using, or else its old value, or else its default.
+func Rewrite(env Env, from, to *catalog.Table, using map[uint16]*pg.Node) (*plan.Statement, error) {
+	return runForSchema(env, func(b *binder) {
+		old := b.scan(from, nil, nowhere)
+		b.see(old)
+		target, _ := b.written(to, nil)
+		ins := newInsertion(target, nil)
+		ins.Input, ins.OnConflict = old.scan, plan.RaiseError
+		for _, position := range visibleColumns(to) {
+			column := to.Columns[position]
+			if node := using[column.ID]; node != nil {
+				ins.Values[position] = b.transformed(b.exprIn(transformClause, node), column)
+			} else if i := slices.IndexFunc(from.Columns, func(c catalog.Column) bool { return c.ID == column.ID }); i >= 0 {
+				ins.Values[position] = b.transformed(operand{expr: old.scan.Columns[i]}, column)
+			}
+		}
+		b.complete(ins)
+		b.stmt.Command, b.stmt.Root, b.stmt.Target = plan.InsertCommand, ins.Insert, to
+	})
+}
+
+// transformed casts a column's old value, which has no node, or its USING expression.
+func (b *binder) transformed(value operand, column catalog.Column) plan.Expr {
+	if cast, ok := b.cast(value, column.Type, builtin.Assignment); ok {
+		return cast
+	}
+	const message = `%scolumn "%s" cannot be cast automatically to type %s`
+	bare := column.Type.WithMod(types.NoMod)
+	if value.node != nil {
+		panic(pgerr.New(pgerr.DatatypeMismatch, message, "result of USING clause for ", column.Name, bare).
+			WithHint("You might need to add an explicit cast."))
+	}
+	panic(pgerr.New(pgerr.DatatypeMismatch, message, "", column.Name, bare).
+		WithHint(`You might need to specify "USING %s::%s".`, catalog.QuoteName(column.Name), column.Type))
+}

@@ -1,0 +1,132 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// writable makes a table the one that the statement writes.
+func (b *binder) writable(table *catalog.Table) *catalog.Table {
+	if len(table.Key) == 0 {
+		noun := table.Kind.Rules().Noun
+		err := pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot write to %s "%s" because it has no key`, noun, table.Name).
+			WithDetail("A %s takes no rows until it has a key.", noun).
+			WithHint("Give it one with ALTER TABLE %s ADD PRIMARY KEY (...).", catalog.QuoteName(table.Name))
+		err.Schema, err.Table = table.Schema, table.Name
+		panic(err)
+	}
+	b.stmt.Target = table
+	return table
+}
+
+// written returns the target of a write, and the relation that stands for a row
+// as it is written.
+func (b *binder) written(table *catalog.Table, alias *pg.Alias) (plan.Target, *relation) {
+	row := b.scan(table, alias, nowhere)
+	return plan.Target{Table: table, Row: row.scan.Columns}, row
+}
+
+// checks binds the CHECK constraints of a target over its row.
+func (b *binder) checks(t *plan.Target) {
+	if len(t.Table.Checks) == 0 {
+		return
+	}
+	row := &relation{name: t.Table.Name, scan: &plan.Scan{Table: t.Table}}
+	for position, column := range t.Table.Columns {
+		if !column.Hidden {
+			row.add(column.Name, t.Row[position])
+		}
+	}
+	for _, check := range t.Table.Checks {
+		cond := b.storedExpr(check.Expr, func(node *pg.Node) plan.Expr {
+			b.see(row)
+			return b.condition(checkClause, node, "CHECK")
+		})
+		t.Checks = append(t.Checks, plan.Check{Name: check.Name, Cond: cond})
+	}
+}
+
+// storedExpr binds an expression from the catalog, out of sight of the statement.
+func (b *binder) storedExpr(sql string, bind func(*pg.Node) plan.Expr) plan.Expr {
+	node, err := parse.Expr(sql)
+	if err != nil {
+		panic(pgerr.From(err))
+	}
+	enclosing := b.level
+	b.level, b.stored = &level{}, true
+	e := bind(node)
+	b.level, b.stored = enclosing, false
+	return e
+}
+
+// defaultOf is the default of a column, or NULL.
+func (b *binder) defaultOf(column catalog.Column) plan.Expr {
+	if column.Default == "" {
+		return null(column.Type)
+	}
+	return b.storedExpr(column.Default, func(node *pg.Node) plan.Expr { return b.defaultExpr(column, node) })
+}
+
+func (b *binder) defaultExpr(column catalog.Column, node *pg.Node) plan.Expr {
+	return b.assign(operand{expr: b.exprIn(defaultClause, node).expr}, column, "default expression")
+}
+
+// targetColumn finds a column that a write names.
+func targetColumn(table *catalog.Table, name string, location int32) int {
+	position, ok := table.ColumnNamed(name)
+	if !ok {
+		panic(pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name).At(location))
+	}
+	return position
+}
+
+// assignedColumn finds the column of an entry of INSERT's or SET's list.
+func assignedColumn(table *catalog.Table, entry *pg.ResTarget) int {
+	position := targetColumn(table, entry.GetName(), entry.GetLocation())
+	if len(entry.GetIndirection()) == 0 {
+		return position
+	}
+	t := table.Columns[position].Type.WithMod(types.NoMod)
+	if field := entry.GetIndirection()[0].GetString_(); field != nil {
+		panic(pgerr.New(pgerr.DatatypeMismatch, `cannot assign to field "%s" of column "%s" because its type %s is not a composite type`,
+			field.GetSval(), entry.GetName(), t).At(entry.GetLocation()))
+	}
+	panic(pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t).At(entry.GetLocation()))
+}
+
+func errRepeatedColumn(name string) *pgerr.Error {
+	return pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
+}
+
+// visibleColumns lists the positions of the columns that SQL can name.
+func visibleColumns(table *catalog.Table) []int {
+	positions := make([]int, 0, len(table.Columns))
+	for position, column := range table.Columns {
+		if !column.Hidden {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}
+
+// returning binds a RETURNING list over the rows that node writes.
+func (b *binder) returning(node plan.Node, t *plan.Target, row *relation, list []*pg.Node) query {
+	if len(list) == 0 {
+		return query{node: node}
+	}
+	t.Returning = true
+	b.see(row)
+	targets := b.targetList(returningClause, list).targets
+	if len(targets) == 0 {
+		panic(pgerr.New(pgerr.SyntaxError, "RETURNING must have at least one column").At(locate(list[0])))
+	}
+	for i := range targets {
+		targets[i].expr = b.settled(targets[i].expr)
+	}
+	return query{b.projectTargets(node, targets), targets}
+}
