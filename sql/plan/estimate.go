@@ -106,8 +106,10 @@ func (e *Estimator) compute(n Node) Estimate {
 
 func (e *Estimator) limitedRows(limit *Limit, rows float64) float64 {
 	count := limit.Count
-	if cast, ok := count.(*Relabel); ok {
-		count = cast.Arg
+	if cast, ok := count.(*Call); ok && cast.Form == ImplicitCastForm {
+		count = cast.Args[0]
+	} else if relabel, ok := count.(*Relabel); ok {
+		count = relabel.Arg
 	}
 	switch value := knownValue(count, e.params); {
 	case count == nil || value != nil && value.IsNull(0):

@@ -1,0 +1,115 @@
+package keyrange
+
+import (
+	"slices"
+
+	"cairn/catalog"
+	"cairn/exec/eval"
+	"cairn/sql/plan"
+)
+
+// New compiles the key ranges of a scan.
+func New(compiler *eval.Compiler, scan *plan.Scan) (*Builder, error) {
+	b := &Builder{frame: compiler.Frame(), whole: scan.Ranges == nil, starts: make([]int, len(scan.Table.Key)+1)}
+	if b.whole {
+		return b, nil
+	}
+	b.maxCombinations = plan.MaxKeyCombinations / max(1, len(scan.Ranges.Union))
+	c := compilation{
+		builder: b, compiler: compiler, table: scan.Table,
+		points: map[*plan.KeyPoints]*valueList{}, bounds: map[*plan.KeyBound]*valueList{}, guards: map[plan.Expr]eval.Expr{},
+	}
+	for _, r := range scan.Ranges.Union {
+		compiled, err := c.keyRange(r)
+		if err != nil {
+			return nil, err
+		}
+		b.ranges = append(b.ranges, compiled)
+	}
+	return b, nil
+}
+
+// compilation compiles once what the ranges of a scan share.
+type compilation struct {
+	builder  *Builder
+	compiler *eval.Compiler
+	table    *catalog.Table
+	points   map[*plan.KeyPoints]*valueList
+	bounds   map[*plan.KeyBound]*valueList
+	guards   map[plan.Expr]eval.Expr
+}
+
+func once[K comparable, V any](known map[K]V, key K, compile func(K) (V, error)) (V, error) {
+	if compiled, ok := known[key]; ok {
+		return compiled, nil
+	}
+	compiled, err := compile(key)
+	known[key] = compiled
+	return compiled, err
+}
+
+func (c *compilation) keyRange(r plan.KeyRange) (keyRange, error) {
+	compiled := keyRange{required: r.Required}
+	for _, cond := range r.Guards {
+		guard, err := once(c.guards, cond, c.expr)
+		if err != nil {
+			return compiled, err
+		}
+		compiled.guards = append(compiled.guards, guard)
+	}
+	for _, part := range r.Prefix {
+		list, err := once(c.points, part.Points, c.pointList)
+		if err != nil {
+			return compiled, err
+		}
+		opened := slices.ContainsFunc(compiled.prefix, func(earlier keyPart) bool { return earlier.list == list })
+		compiled.prefix = append(compiled.prefix, keyPart{list: list, column: part.Column, opens: !opened})
+	}
+	for _, keyBound := range r.Bounds {
+		values, err := once(c.bounds, keyBound, c.boundList)
+		if err != nil {
+			return compiled, err
+		}
+		compiled.bounds = append(compiled.bounds, bound{keyBound, values})
+	}
+	return compiled, nil
+}
+
+func (c *compilation) expr(e plan.Expr) (eval.Expr, error) { return c.compiler.Compile(e, nil) }
+
+func (c *compilation) pointList(points *plan.KeyPoints) (list *valueList, err error) {
+	list = c.newList(points.Fields)
+	switch {
+	case points.Array != nil:
+		list.element = c.builder.frame.NewVector(points.Array.Type().ElemType())
+		list.array, err = c.expr(points.Array)
+	case points.Query != nil:
+		list.query, err = c.compiler.CompileQuery(points.Query.Query)
+	default:
+		list.exprs, err = c.compiler.CompileList(points.Exprs(), nil)
+	}
+	return list, err
+}
+
+func (c *compilation) boundList(bound *plan.KeyBound) (list *valueList, err error) {
+	fields := make([]int, len(bound.Values))
+	for i := range fields {
+		fields[i] = bound.First + i
+	}
+	list = c.newList(fields)
+	list.keepsNulls = true
+	list.exprs, err = c.compiler.CompileList(bound.Values, nil)
+	return list, err
+}
+
+func (c *compilation) newList(fields []int) *valueList {
+	list := &valueList{fields: make([]field, len(fields))}
+	for i, place := range fields {
+		if place != plan.NotInKey {
+			keyField := c.table.Key[place]
+			list.fields[i] = field{typ: c.table.Columns[keyField.Column].Type, desc: keyField.Desc}
+		}
+	}
+	c.builder.lists = append(c.builder.lists, list)
+	return list
+}

@@ -1,0 +1,150 @@
+package keyrange
+
+import (
+	"cairn/exec/eval"
+	"cairn/sql/types"
+)
+
+// rowOverheadBytes is about what a row of a subquery costs beyond its encoding,
+// by the time that it is a span.
+const rowOverheadBytes = 64
+
+// valueList is rows of values for key fields, encoded as the key holds them. It
+// is loaded at most once in a run, from exprs, array or query.
+type valueList struct {
+	fields []field
+	// keepsNulls is set for a bound. No key equals a row that holds a NULL, so
+	// other lists drop those.
+	keepsNulls bool
+
+	exprs   []eval.Expr // row after row
+	array   eval.Expr
+	element *types.Vector
+	query   eval.Query
+
+	loaded bool
+	rows   int
+	// current is the row that the prefix being built draws on.
+	current int
+	encoded []byte
+	cells   []cell
+}
+
+// cell locates a value in valueList.encoded. Its encoding is empty for a NULL.
+// One of another type than its field's is the two ends of a range of the field.
+type cell struct{ start, middle, end int }
+
+// value returns the first and last field, in stored order, that may equal a
+// value. If none does, first comes after last.
+func (l *valueList) value(row, column int) (first, last []byte, isPoint bool) {
+	c := l.cells[row*len(l.fields)+column]
+	first, last = l.encoded[c.start:c.middle], l.encoded[c.middle:c.end]
+	if len(last) == 0 || string(first) == string(last) {
+		return first, first, true
+	}
+	return first, last, false
+}
+
+func (l *valueList) reset() {
+	l.loaded, l.rows = false, 0
+	l.encoded, l.cells = l.encoded[:0], l.cells[:0]
+	if cap(l.cells) > keptItems || cap(l.encoded) > keptItems*rowOverheadBytes {
+		l.encoded, l.cells = nil, nil
+	}
+}
+
+func (l *valueList) load(frame *eval.Frame) error {
+	if l.loaded {
+		return nil
+	}
+	l.loaded = true
+	switch {
+	case l.array != nil:
+		return l.loadArray(frame)
+	case l.query != nil:
+		return l.loadQuery(frame)
+	}
+	for exprs := l.exprs; len(exprs) > 0; exprs = exprs[len(l.fields):] {
+		for column := range l.fields {
+			v, err := exprs[column].Eval(eval.OneRow, nil)
+			if err != nil {
+				return err
+			}
+			l.appendValue(frame.Env, column, v, 0)
+		}
+		l.endRow()
+	}
+	return nil
+}
+
+func (l *valueList) loadArray(frame *eval.Frame) error {
+	array, err := l.array.Eval(eval.OneRow, nil)
+	if err != nil || array.IsNull(0) {
+		return err
+	}
+	for reader := types.ReadArray(array.Text(0)); reader.NextAlone(l.element); {
+		l.appendValue(frame.Env, 0, l.element, 0)
+		if l.endRow() && l.rows%stepsPerCheck == 0 {
+			if err := frame.Interrupted(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// loadQuery keeps each distinct row once, since a subquery may repeat a few
+// values without end.
+func (l *valueList) loadQuery(frame *eval.Frame) error {
+	defer l.query.Close()
+	if err := l.query.Open(); err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for {
+		batch, err := l.query.Next()
+		if batch == nil || err != nil {
+			return err
+		}
+		for row := range batch.Rows {
+			start := len(l.encoded)
+			for column := range l.fields {
+				l.appendValue(frame.Env, column, batch.Columns[column], row)
+			}
+			if seen[string(l.encoded[start:])] {
+				l.dropRow()
+			} else if l.endRow() {
+				seen[string(l.encoded[start:])] = true
+			}
+		}
+		if frame.MemoryBytes > 0 && len(l.encoded)+l.rows*rowOverheadBytes > frame.MemoryBytes {
+			return frame.OverBudget("list of keys from a subquery")
+		}
+	}
+}
+
+func (l *valueList) appendValue(env *types.Env, column int, v *types.Vector, row int) {
+	c := cell{start: len(l.encoded), middle: len(l.encoded)}
+	if !v.IsNull(row) {
+		l.encoded, c.middle = l.fields[column].appendMatches(env, l.encoded, v, row)
+	}
+	c.end = len(l.encoded)
+	l.cells = append(l.cells, c)
+}
+
+// endRow reports whether the values just appended are kept as a row.
+func (l *valueList) endRow() bool {
+	for _, c := range l.cells[l.rows*len(l.fields):] {
+		if c.start == c.end && !l.keepsNulls {
+			l.dropRow()
+			return false
+		}
+	}
+	l.rows++
+	return true
+}
+
+func (l *valueList) dropRow() {
+	first := l.rows * len(l.fields)
+	l.encoded, l.cells = l.encoded[:l.cells[first].start], l.cells[:first]
+}

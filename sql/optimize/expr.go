@@ -1,0 +1,207 @@
+package optimize
+
+import (
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// columnSet is a set of columns.
+type columnSet map[plan.ColumnID]bool
+
+func columnsOf(columns []*plan.Column) columnSet {
+	set := make(columnSet, len(columns))
+	for _, column := range columns {
+		set.add(column)
+	}
+	return set
+}
+
+func (s columnSet) add(column *plan.Column) { s[column.ID] = true }
+
+// usedBy reports whether e refers to a column of the set.
+func (s columnSet) usedBy(e plan.Expr) bool {
+	used := false
+	plan.VisitColumns(e, func(column *plan.Column) { used = used || s[column.ID] })
+	return used
+}
+
+// constantOver reports whether e has one value for all rows of these columns. A
+// subquery that does not refer to them runs once, whatever it calls.
+func (s columnSet) constantOver(e plan.Expr) bool {
+	constant := !s.usedBy(e)
+	plan.WalkExpr(e, func(e plan.Expr) bool {
+		if call, ok := e.(*plan.Call); ok && call.Func.Volatility == builtin.Volatile {
+			constant = false
+		}
+		return constant
+	})
+	return constant
+}
+
+func isVolatile(e plan.Expr) bool { return plan.Volatility(e) == builtin.Volatile }
+
+// isLeaf reports whether e costs nothing to evaluate again.
+func isLeaf(e plan.Expr) bool {
+	switch e.(type) {
+	case *plan.Column, *plan.Const, *plan.Param:
+		return true
+	default:
+		return false
+	}
+}
+
+// subqueriesIn lists the subqueries of some expressions, but not those inside
+// the subqueries.
+func subqueriesIn(exprs ...plan.Expr) []*plan.Subquery {
+	var subqueries []*plan.Subquery
+	for _, e := range exprs {
+		plan.WalkExpr(e, func(e plan.Expr) bool {
+			if subquery, ok := e.(*plan.Subquery); ok {
+				subqueries = append(subqueries, subquery)
+			}
+			return true
+		})
+	}
+	return subqueries
+}
+
+func subqueriesBelow(root plan.Node) []*plan.Subquery {
+	var subqueries []*plan.Subquery
+	plan.WalkNodes(root, func(n plan.Node) { subqueries = append(subqueries, subqueriesIn(plan.Exprs(n)...)...) })
+	return subqueries
+}
+
+func boolConst(value bool) *plan.Const {
+	return &plan.Const{Value: types.ConstantOf(types.Bool, types.Truth(value))}
+}
+
+// isBoolConst reports whether cond is a constant that a filter takes as value.
+func isBoolConst(cond plan.Expr, value bool) bool {
+	constant, ok := cond.(*plan.Const)
+	return ok && constant.Value.IsTrue(0) == value
+}
+
+// conjuncts splits a simplified condition, which may be nil, at its ANDs. The
+// result must not be changed in place.
+func conjuncts(cond plan.Expr) []plan.Expr {
+	if and, ok := cond.(*plan.And); ok {
+		return and.Args[:len(and.Args):len(and.Args)]
+	}
+	if cond == nil || isBoolConst(cond, true) {
+		return nil
+	}
+	return []plan.Expr{cond}
+}
+
+// conjoin undoes conjuncts.
+func conjoin(conds []plan.Expr) plan.Expr {
+	switch len(conds) {
+	case 0:
+		return nil
+	case 1:
+		return conds[0]
+	default:
+		return &plan.And{Args: conds}
+	}
+}
+
+// comparison takes apart a call of one of the six comparison operators.
+func comparison(e plan.Expr) (op builtin.Comparison, left, right plan.Expr) {
+	if call, ok := e.(*plan.Call); ok && call.Func.Comparison != builtin.NotComparison {
+		return call.Func.Comparison, call.Args[0], call.Args[1]
+	}
+	return builtin.NotComparison, nil, nil
+}
+
+// bareColumn returns the column that e is, under relabellings and at most one
+// implicit cast that converts it, and how well e's values locate the column's.
+// For any other e it returns nil and NoMatch.
+func bareColumn(e plan.Expr) (*plan.Column, plan.KeyMatch) {
+	var arg plan.Expr
+	switch e := e.(type) {
+	case *plan.Column:
+		return e, plan.SameEncoding
+	case *plan.Relabel:
+		arg = e.Arg
+	case *plan.Call:
+		if e.Form != plan.ImplicitCastForm || len(e.Args) != 1 {
+			return nil, plan.NoMatch
+		}
+		arg = e.Args[0]
+	default:
+		return nil, plan.NoMatch
+	}
+	column, below := bareColumn(arg)
+	step := plan.MatchKey(arg.Type(), e.Type())
+	if min(below, step) == plan.NoMatch || max(below, step) != plan.SameEncoding {
+		return nil, plan.NoMatch
+	}
+	return column, min(below, step)
+}
+
+// plainColumn returns the column that e is, if that has e's own encoding.
+func plainColumn(e plan.Expr) *plan.Column {
+	if column, match := bareColumn(e); match == plan.SameEncoding {
+		return column
+	}
+	return nil
+}
+
+// definitions maps the columns that a node computes to their expressions.
+type definitions map[plan.ColumnID]plan.Expr
+
+func define(columns []*plan.Column, exprs []plan.Expr) definitions {
+	defined := make(definitions, len(exprs))
+	for i, e := range exprs {
+		if column, ok := e.(*plan.Column); !ok || column.ID != columns[i].ID {
+			defined[columns[i].ID] = e
+		}
+	}
+	return defined
+}
+
+// inline replaces the defined columns in e. It fails if a subquery refers to one
+// of them, since subqueries are already optimized.
+func (d definitions) inline(e plan.Expr) (plan.Expr, bool) {
+	for _, subquery := range subqueriesIn(e) {
+		for _, column := range plan.OuterColumns(subquery.Query) {
+			if d[column.ID] != nil {
+				return nil, false
+			}
+		}
+	}
+	return plan.RewriteExpr(e, func(e plan.Expr) plan.Expr {
+		if column, ok := e.(*plan.Column); ok {
+			return d[column.ID]
+		}
+		return nil
+	}), true
+}
+
+// maxInlinedCopies keeps a condition from doubling at each of a stack of
+// projections.
+const maxInlinedCopies = 16
+
+// inlineCond restates cond over the input of the node, which goes on computing
+// its columns. So it fails where a second evaluation would be wrong or dear.
+func (d definitions) inlineCond(cond plan.Expr) (plan.Expr, bool) {
+	copies := 0
+	plan.VisitColumns(cond, func(column *plan.Column) {
+		switch e := d[column.ID]; {
+		case e == nil || isLeaf(e) || copies > maxInlinedCopies:
+		case isVolatile(e) || len(subqueriesIn(e)) > 0:
+			copies = maxInlinedCopies + 1
+		default:
+			copies++
+		}
+	})
+	if copies > maxInlinedCopies {
+		return nil, false
+	}
+	inlined, ok := d.inline(cond)
+	if ok && inlined != cond {
+		inlined = simplify(inlined, false)
+	}
+	return inlined, ok
+}

@@ -1,0 +1,170 @@
+package optimize
+
+import (
+	"slices"
+
+	"cairn/sql/plan"
+)
+
+// chooseKeyRanges turns what it can of each scan's filter into ranges of the key.
+func (q *query) chooseKeyRanges() error {
+	for _, scan := range nodesOf[*plan.Scan](q.root) {
+		setKeyRanges(scan)
+	}
+	return nil
+}
+
+// condUse says where a conjunct of a filter is checked. It may be in both places.
+type condUse struct{ inRanges, inFilter bool }
+
+func setKeyRanges(scan *plan.Scan) {
+	if scan.Filter == nil {
+		return
+	}
+	a := newAccess(scan, primaryIndex(scan.Table))
+	conds := conjuncts(scan.Filter)
+	usable := slices.Clone(conds)
+	ranges, uses := a.keyRanges(usable)
+	for ranges != nil && withholdUnrepeatable(usable, uses) {
+		ranges, uses = a.keyRanges(usable)
+	}
+	if ranges == nil {
+		return
+	}
+	var inRanges, inFilter []plan.Expr
+	for i, cond := range conds {
+		if uses[i].inRanges || len(ranges.Union) == 0 {
+			inRanges = append(inRanges, cond)
+		}
+		if uses[i].inFilter || usable[i] == nil {
+			inFilter = append(inFilter, cond)
+		}
+	}
+	ranges.Cond = conjoin(inRanges)
+	scan.Ranges, scan.Filter = ranges, conjoin(inFilter)
+}
+
+// withholdUnrepeatable sets to nil the conditions that would be evaluated twice
+// and must not be, and reports whether there were any. A volatile subquery would
+// give two answers, and nested ones would double the work at each level.
+func withholdUnrepeatable(conds []plan.Expr, uses []condUse) bool {
+	nests := func(subquery *plan.Subquery) bool { return len(subqueriesBelow(subquery.Query)) > 0 }
+	withheld := false
+	for i, cond := range conds {
+		if uses[i].inRanges && uses[i].inFilter && slices.ContainsFunc(subqueriesIn(cond), func(s *plan.Subquery) bool {
+			return nests(s) || isVolatile(s)
+		}) {
+			conds[i], withheld = nil, true
+		}
+	}
+	return withheld
+}
+
+// keyRanges returns nil if the conditions leave the whole table to be read.
+func (a *access) keyRanges(conds []plan.Expr) (*plan.KeyRanges, []condUse) {
+	alternatives := a.alternatives(conds)
+	ranges, uses := &plan.KeyRanges{}, make([]condUse, len(conds))
+	for _, terms := range alternatives {
+		keyRange := a.prefix(terms, plan.MaxKeyCombinations/len(alternatives))
+		for _, t := range terms {
+			used, settled := applyTerm(&keyRange, t)
+			use := &uses[t.origin]
+			use.inRanges, use.inFilter = use.inRanges || used, use.inFilter || !settled
+		}
+		if len(keyRange.Guards)+len(keyRange.Prefix)+len(keyRange.Bounds) == 0 {
+			return nil, nil
+		}
+		ranges.Union = append(ranges.Union, keyRange)
+	}
+	return ranges, uses
+}
+
+// prefix finds points for as many of the index's first fields as have them. A
+// field is Required while its lists are sure to make at most limit combinations
+// or are only one, and no field before it is loose.
+func (a *access) prefix(terms alternative, limit int) plan.KeyRange {
+	var keyRange plan.KeyRange
+	var chosen alternative
+	combinations, required := 1, true
+	for field := range a.index.fields {
+		t := bestPoints(chosen, field)
+		if t == nil {
+			if t = bestPoints(terms, field); t == nil {
+				break
+			}
+			chosen = append(chosen, t)
+			if !t.single() {
+				rows := limit + 2
+				if t.points.Listed() {
+					rows = len(t.points.Rows)
+				}
+				required = required && (combinations == 1 || combinations*rows <= limit)
+				combinations = min(combinations*rows, limit+2)
+			}
+		}
+		keyRange.Prefix = append(keyRange.Prefix, plan.KeyPart{Points: t.points, Column: slices.Index(t.fields, field)})
+		if required = required && !t.loose; required {
+			keyRange.Required++
+		}
+	}
+	return keyRange
+}
+
+// bestPoints picks the term that gives a field its values: one that also covers
+// more of the later fields, then one with a single value, then an exact one.
+func bestPoints(terms alternative, field int) *term {
+	var best *term
+	bestScore := 0
+	for _, t := range terms {
+		if t.kind != pointsTerm || !slices.Contains(t.fields, field) {
+			continue
+		}
+		score := 0
+		for _, covered := range t.fields {
+			if covered >= field {
+				score += 4
+			}
+		}
+		if t.single() {
+			score += 2
+		}
+		if !t.loose {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = t, score
+		}
+	}
+	return best
+}
+
+// applyTerm adds a term to a range whose prefix is chosen. It reports whether the
+// range uses the term, and whether every key of the range is sure to pass it.
+func applyTerm(keyRange *plan.KeyRange, t *term) (used, settled bool) {
+	switch t.kind {
+	case guardTerm:
+		keyRange.Guards = append(keyRange.Guards, t.cond)
+		return true, true
+	case pointsTerm:
+		required := 0
+		for field, part := range keyRange.Prefix {
+			if part.Points == t.points {
+				used = true
+				if field < keyRange.Required {
+					required++
+				}
+			}
+		}
+		return used, required == len(t.fields)
+	case boundTerm:
+		if t.bound == nil || t.bound.First > len(keyRange.Prefix) {
+			return false, false
+		}
+		keyRange.Bounds = append(keyRange.Bounds, t.bound)
+		return true, !t.loose && t.bound.First <= keyRange.Required
+	case notNullTerm:
+		return false, t.fields[0] != plan.NotInKey
+	default:
+		return false, false
+	}
+}

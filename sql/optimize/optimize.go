@@ -1,0 +1,115 @@
+// Package optimize turns a bound plan into one that is cheap to run, and refuses
+// queries that break the rules of the objects they read.
+//
+// Plans are cached and shared, so nothing here depends on the values of
+// parameters or on statistics: only on the query's text and the schema.
+package optimize
+
+import (
+	"cairn/catalog"
+	"cairn/sql/plan"
+)
+
+// pass is one step of optimization. It rewrites one query, apart from the
+// subqueries in its expressions.
+type pass struct {
+	name string
+	run  func(*query) error
+}
+
+func passes() []pass {
+	return []pass{
+		{"optimize subqueries", (*query).optimizeSubqueries},
+		{"simplify conditions", (*query).simplifyConditions},
+		{"push filters", (*query).pushFilters},
+		{"plan joins", (*query).planJoins},
+		{"check rules", (*query).checkRules},
+		{"drop sorts", (*query).dropSorts},
+		{"choose key ranges", (*query).chooseKeyRanges},
+		{"trim writes", (*query).trimWrites},
+		{"prune columns", (*query).pruneColumns},
+		{"merge projections", (*query).mergeProjections},
+	}
+}
+
+// Statement optimizes stmt in place, under a level of the setting cairn.rules.
+func Statement(stmt *plan.Statement, level catalog.Level) error {
+	q := newQuery(stmt, level)
+	if err := q.optimize(); err != nil {
+		return err
+	}
+	stmt.Root = q.root
+	return nil
+}
+
+// query is a statement's root or one of its subqueries, on its way through the
+// passes.
+type query struct {
+	root plan.Node
+	// results lists the columns that the query's consumer reads.
+	results []*plan.Column
+	level   catalog.Level
+	// excused holds the conditions that the user did not write as filters on a
+	// table. They may help a scan to meet the rules, and never make it break them.
+	excused map[plan.Expr]bool
+	// derived holds those of them that follow from other conditions.
+	derived map[plan.Expr]bool
+	// optimized maps the subqueries of the statement, which expressions may share,
+	// to their optimized forms.
+	optimized map[plan.Node]plan.Node
+}
+
+func newQuery(stmt *plan.Statement, level catalog.Level) *query {
+	return &query{
+		root: stmt.Root, results: stmt.Root.Output(), level: level,
+		excused: map[plan.Expr]bool{}, derived: map[plan.Expr]bool{}, optimized: map[plan.Node]plan.Node{},
+	}
+}
+
+func (q *query) optimize() error {
+	for _, pass := range passes() {
+		if err := pass.run(q); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// optimizeSubqueries treats each subquery as a query of its own, for which the
+// outer row is a constant.
+func (q *query) optimizeSubqueries() error {
+	for _, subquery := range subqueriesBelow(q.root) {
+		if _, done := q.optimized[subquery.Query]; !done {
+			inner := *q
+			inner.root, inner.results = subquery.Query, subquery.Query.Output()
+			if subquery.Kind == plan.ExistsSubquery {
+				inner.results = nil
+			}
+			if err := inner.optimize(); err != nil {
+				return err
+			}
+			q.optimized[subquery.Query], q.optimized[inner.root] = inner.root, inner.root
+		}
+		subquery.Query = q.optimized[subquery.Query]
+	}
+	return nil
+}
+
+// rewriteUp replaces each node by what rewrite makes of it, inputs first.
+func rewriteUp(n plan.Node, rewrite func(plan.Node) plan.Node) plan.Node {
+	for _, slot := range plan.InputSlots(n) {
+		*slot = rewriteUp(*slot, rewrite)
+	}
+	return rewrite(n)
+}
+
+// nodesOf lists the nodes of one type in and below root, from the top down.
+func nodesOf[T plan.Node](root plan.Node) []T {
+	var nodes []T
+	plan.WalkNodes(root, func(n plan.Node) {
+		if node, ok := n.(T); ok {
+			nodes = append(nodes, node)
+		}
+	})
+	return nodes
+}

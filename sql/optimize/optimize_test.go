@@ -1,0 +1,167 @@
+package optimize
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/datadriven"
+
+	"cairn/catalog"
+	"cairn/sql/bind"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// testCatalog has the big object t__b and the ordinary table t, both keyed by
+// (a, b DESC, c), and the ordinary table o, keyed by id.
+func testCatalog() *catalog.Catalog {
+	table := func(oid uint32, name string, kind catalog.Kind, key []catalog.KeyField, names ...string) *catalog.Table {
+		table := &catalog.Table{OID: oid, Schema: catalog.PublicSchema, Name: name, Kind: kind, Key: key}
+		for i, name := range names {
+			table.Columns = append(table.Columns, catalog.Column{ID: uint16(i + 1), Name: name, Type: types.Int4})
+		}
+		return table
+	}
+	key := []catalog.KeyField{{Column: 0}, {Column: 1, Desc: true}, {Column: 2}}
+	return catalog.New(
+		table(1, "t__b", catalog.BigObject, key, "a", "b", "c", "x", "y"),
+		table(2, "t", catalog.OrdinaryTable, key, "a", "b", "c", "x", "y"),
+		table(3, "o", catalog.OrdinaryTable, key[:1], "id", "v"),
+	)
+}
+
+func bound(t *testing.T, sql string, liftLiterals bool) *plan.Statement {
+	t.Helper()
+	env := bind.Env{Catalog: testCatalog(), SearchPath: []string{catalog.PublicSchema}, Types: types.DefaultEnv(), AllowParams: true}
+	if shape := new(parse.Shape); liftLiterals && shape.Scan(sql) {
+		env.Literals, env.AllowParams = shape.Literals, strings.Contains(sql, "$")
+	}
+	parsed, err := parse.Parse(sql)
+	if err != nil {
+		t.Fatalf("%s: %v", sql, err)
+	}
+	stmt, err := bind.Statement(env, parsed[0].Node)
+	if err != nil {
+		t.Fatalf("%s: %v", sql, err)
+	}
+	return stmt
+}
+
+func explained(stmt *plan.Statement, options plan.ExplainOptions) string {
+	return strings.Join(plan.Explain(stmt, options), "\n") + "\n"
+}
+
+// TestScripts runs the files of testdata; -rewrite records their output.
+//
+//	passes   prints the plan after each pass that changes it
+//	explain  prints the final plan; it takes json, costs and verbose
+//	verdicts prints what the rules say of each line
+func TestScripts(t *testing.T) {
+	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
+			switch d.Cmd {
+			case "passes":
+				return afterEachPass(t, d.Input)
+			case "verdicts":
+				return verdicts(t, d.Input)
+			}
+			stmt := bound(t, d.Input, false)
+			if err := Statement(stmt, catalog.LevelIndexed); err != nil {
+				t.Fatalf("%s: %v", d.Pos, err)
+			}
+			options := plan.ExplainOptions{Costs: d.HasArg("costs"), Verbose: d.HasArg("verbose")}
+			if d.HasArg("json") {
+				options.Format = plan.ExplainJSON
+			}
+			return explained(stmt, options)
+		})
+	})
+}
+
+func afterEachPass(t *testing.T, sql string) string {
+	stmt := bound(t, sql, false)
+	q, options := newQuery(stmt, catalog.LevelIndexed), plan.ExplainOptions{Verbose: true}
+	last := explained(stmt, options)
+	out := "# bound\n" + last
+	for _, pass := range passes() {
+		if err := pass.run(q); err != nil {
+			t.Fatalf("%s: %v", pass.name, err)
+		}
+		stmt.Root = q.root
+		if now := explained(stmt, options); now != last {
+			out, last = out+"# "+pass.name+"\n"+now, now
+		}
+	}
+	return out
+}
+
+// verdicts also checks that lifting literals changes no verdict, and that
+// nothing is refused at the level off.
+func verdicts(t *testing.T, input string) string {
+	var out strings.Builder
+	for sql := range strings.SplitSeq(input, "\n") {
+		verdict := func(liftLiterals bool, level catalog.Level) string {
+			if err := Statement(bound(t, sql, liftLiterals), level); err != nil {
+				return fmt.Sprintf("%s %v", pgerr.From(err).Code, err)
+			}
+			return "allowed"
+		}
+		plain := verdict(false, catalog.LevelIndexed)
+		if lifted, off := verdict(true, catalog.LevelIndexed), verdict(false, catalog.LevelOff); lifted != plain || off != "allowed" {
+			t.Errorf("%s: %s; with literals lifted: %s; at off: %s", sql, plain, lifted, off)
+		}
+		fmt.Fprintf(&out, "%s\n  %s\n", sql, plain)
+	}
+	return out.String()
+}
+
+func TestDeleteLimits(t *testing.T) {
+	for _, test := range []struct {
+		sql         string
+		level       catalog.Level
+		maxRows     int64
+		wholeRanges bool
+	}{
+		{"DELETE FROM t__b WHERE (a, b, c) = (1, 2, 3)", catalog.LevelIndexed, catalog.MaxDeleteRows, false},
+		{"DELETE FROM t__b WHERE a = 1", catalog.LevelOff, 0, true},
+		{"DELETE FROM t", catalog.LevelIndexed, 0, true},
+		{"DELETE FROM t WHERE a = 1 AND x = 2", catalog.LevelIndexed, 0, false},
+		{"DELETE FROM t WHERE a = 1 RETURNING x", catalog.LevelIndexed, 0, false},
+	} {
+		stmt := bound(t, test.sql, false)
+		if err := Statement(stmt, test.level); err != nil {
+			t.Fatal(err)
+		}
+		if del := nodesOf[*plan.Delete](stmt.Root)[0]; del.MaxRows != test.maxRows || del.WholeRanges != test.wholeRanges {
+			t.Errorf("%s: MaxRows %d, WholeRanges %t", test.sql, del.MaxRows, del.WholeRanges)
+		}
+	}
+}
+
+// TestLargeQueries would not end if work grew exponentially with their size.
+func TestLargeQueries(t *testing.T) {
+	chain := func(n int, link string) string {
+		var sql strings.Builder
+		for i := range n {
+			fmt.Fprintf(&sql, link, i+1, i)
+		}
+		return sql.String()
+	}
+	for _, sql := range []string{
+		"SELECT 1 FROM t__b WHERE a = 0" + chain(5000, " OR (a = %d AND b > %d)"),
+		"SELECT 1 FROM t__b t0" + chain(70, " JOIN t__b t%[1]d ON t%[1]d.a = t%[2]d.x"),
+		"SELECT * FROM " + strings.Repeat("(SELECT x + x AS x FROM ", 50) + "t" + strings.Repeat(") s", 50) + " WHERE x = 1",
+		strings.Repeat("SELECT a, x FROM t WHERE (a, x) IN (", 50) + "SELECT 1, 2" + strings.Repeat(")", 50),
+	} {
+		stmt := bound(t, sql, false)
+		if err := Statement(stmt, catalog.LevelIndexed); err != nil {
+			t.Errorf("%.60s: %v", sql, err)
+		}
+		if text := explained(stmt, plan.ExplainOptions{Costs: true}); len(text) > 1<<20 {
+			t.Errorf("%.60s: the plan takes %d bytes", sql, len(text))
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package optimize
+
+import (
+	"slices"
+
+	"cairn/catalog"
+	"cairn/sql/plan"
+)
+
+// trimWrites spares UPDATE and DELETE the work that their key ranges make
+// needless.
+func (q *query) trimWrites() error {
+	for _, update := range nodesOf[*plan.Update](q.root) {
+		if selectsByKey(update.Selected) {
+			update.Recheck = nil
+		}
+	}
+	for _, del := range nodesOf[*plan.Delete](q.root) {
+		if selectsByKey(del.Selected) {
+			del.Recheck = nil
+			del.WholeRanges = !del.Returning && del.MaxRows == 0
+		}
+		if !del.Returning {
+			dropUnreadOld(del)
+		}
+	}
+	return nil
+}
+
+// selectsByKey reports whether the key alone decides which rows are selected, so
+// that a newer version of a row needs no second look.
+func selectsByKey(selected plan.Selected) bool {
+	scan, ok := selected.Input.(*plan.Scan)
+	return ok && scan.Filter == nil
+}
+
+func dropUnreadOld(del *plan.Delete) {
+	rechecked := columnSet{}
+	plan.VisitColumns(del.Recheck, rechecked.add)
+	del.Old = slices.Clone(del.Old)
+	for position, column := range del.Old {
+		inKey := slices.ContainsFunc(del.Table.Key, func(field catalog.KeyField) bool { return field.Column == position })
+		if column != nil && !inKey && !rechecked[column.ID] {
+			del.Old[position] = nil
+		}
+	}
+}
