@@ -12,10 +12,10 @@ import (
 	"cairn/sql/types"
 )
 
-// runForSchema is run for the expressions of a schema change, which have neither
-// parameters nor lifted literals.
+// runForSchema is run for the expressions of a schema change, which have no
+// parameters.
 func runForSchema(env Env, bind func(*binder)) (*plan.Statement, error) {
-	return run(Env{Catalog: env.Catalog, SearchPath: env.SearchPath, Types: env.Types}, bind)
+	return run(Env{Catalog: env.Catalog, SearchPath: env.SearchPath, Types: env.Types, Literals: env.Literals}, bind)
 }
 
 // Default checks the default of a column, and returns a SELECT of its value.
