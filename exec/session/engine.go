@@ -1,0 +1,104 @@
+// Package session runs a client's statements: it keeps the transaction, the
+// settings, prepared statements and portals, and shares plans between sessions.
+package session
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"math"
+	"runtime"
+	"sync"
+
+	"cairn/catalog/store"
+	"cairn/sql/pgerr"
+	"cairn/storage/kv"
+	"cairn/storage/txn"
+)
+
+// DefaultMaxConnections is the limit on sessions unless Options sets another.
+const DefaultMaxConnections = 500
+
+// Options configures an Engine. The zero value opens an existing data folder.
+type Options struct {
+	// FS, CacheBytes and Logger, where set, replace those of Storage.
+	FS         kv.FS
+	CacheBytes int64
+	Logger     *slog.Logger
+	Storage    txn.Options
+
+	// Password is given to the superuser when the data folder is new. If it is
+	// empty, NewPassword is asked for one, and only then.
+	Password    string
+	NewPassword func() (string, error)
+
+	MaxConnections int
+}
+
+// Engine is an open data folder, and what its sessions share.
+type Engine struct {
+	db     *txn.DB
+	store  *store.Store
+	logger *slog.Logger
+	plans  planCache
+	cores  int
+
+	maxConnections int
+	mu             sync.Mutex
+	pids           map[int32]bool // of the open sessions
+	lastPID        int32
+}
+
+// Open opens the data folder dir, and creates it if need be.
+func Open(dir string, options Options) (*Engine, error) {
+	storage := options.Storage
+	if options.FS != nil {
+		storage.FS = options.FS
+	}
+	storage.CacheBytes = cmp.Or(options.CacheBytes, storage.CacheBytes)
+	storage.Logger = cmp.Or(options.Logger, storage.Logger, slog.New(slog.DiscardHandler))
+	db, err := txn.Open(dir, storage)
+	if err != nil {
+		return nil, err
+	}
+	catalogStore, err := store.Open(db, options.firstVerifier)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &Engine{
+		db:             db,
+		store:          catalogStore,
+		logger:         storage.Logger,
+		cores:          runtime.GOMAXPROCS(0),
+		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
+		pids:           map[int32]bool{},
+	}, nil
+}
+
+// Close closes the data folder. Every session must have been closed.
+func (e *Engine) Close() error { return e.db.Close() }
+
+// DB returns the storage under the engine.
+func (e *Engine) DB() *txn.DB { return e.db }
+
+// claimPID takes one of the engine's places for a session, and names it.
+func (e *Engine) claimPID() (int32, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.pids) >= e.maxConnections {
+		return 0, pgerr.New(pgerr.TooManyConnections, "sorry, too many clients already")
+	}
+	for {
+		e.lastPID = e.lastPID%math.MaxInt32 + 1
+		if !e.pids[e.lastPID] {
+			e.pids[e.lastPID] = true
+			return e.lastPID, nil
+		}
+	}
+}
+
+func (e *Engine) releasePID(pid int32) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.pids, pid)
+}

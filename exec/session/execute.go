@@ -1,0 +1,309 @@
+package session
+
+import (
+	"errors"
+	"math"
+
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/txn"
+)
+
+// commands has each command's tag before its count of rows, and its name.
+var commands = [...]struct{ tag, name string }{
+	plan.SelectCommand:   {"SELECT", "SELECT"},
+	plan.InsertCommand:   {"INSERT 0", "INSERT"},
+	plan.UpdateCommand:   {"UPDATE", "UPDATE"},
+	plan.DeleteCommand:   {"DELETE", "DELETE"},
+	plan.CopyFromCommand: {"COPY", "COPY FROM"},
+	plan.CopyToCommand:   {"COPY", "COPY TO"},
+}
+
+// Query runs a text of any number of statements. Unless they say otherwise they
+// are one transaction, which commits before the last is reported complete.
+func (s *Session) Query(text string) (err error) {
+	s.enter(text)
+	defer s.leave(&err)
+	s.markStatementStart()
+	s.ClosePortal("")
+	s.CloseStatement("")
+
+	single := s.newPrepared(text)
+	defer s.recycle(single)
+	if single.cacheable {
+		return s.queryStatement(single, false, true)
+	}
+	statements, err := parse.Parse(text)
+	if err != nil {
+		return err
+	}
+	if len(statements) == 0 {
+		statements = append(statements, parse.Statement{})
+	}
+	for i := range statements {
+		source := &prepared{text: text, parsed: &statements[i]}
+		if err := s.queryStatement(source, len(statements) > 1, i == len(statements)-1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) queryStatement(source *prepared, multiStatement, last bool) error {
+	s.beginStatement()
+	s.tx.multiStatement = multiStatement
+	if err := s.interrupts.check(); err != nil {
+		return err
+	}
+	p, err := s.openPortal("", source)
+	if err != nil {
+		return err
+	}
+	tag, err := s.start(p)
+	if err != nil {
+		return err
+	}
+	if results := source.compiled.results; results != nil {
+		s.client.Columns(results)
+		if tag.Rows, err = s.sendRows(p, math.MaxInt64); err != nil {
+			return err
+		}
+	}
+	s.ClosePortal("")
+	if last && s.tx.state == txImplicit {
+		if err := s.commit(); err != nil {
+			return err
+		}
+	}
+	s.complete(tag)
+	return nil
+}
+
+// Execute runs a portal to its end, or if maxRows is positive until it has
+// returned that many rows.
+func (s *Session) Execute(name string, maxRows int64) (err error) {
+	s.enter("")
+	defer s.leave(&err)
+	p, err := s.findPortal(name)
+	if err != nil {
+		return err
+	}
+	if err := s.refuseIfFailed(p.compiled.utility.Node); err != nil {
+		return err
+	}
+	s.text = p.source.text
+	s.beginStatement()
+	returnsRows, tag := p.compiled.results != nil, p.compiled.rowsTag()
+	switch {
+	case !p.started:
+		tag, err = s.start(p)
+	case returnsRows && p.runner != nil:
+		p.runner.run.Cancel = s.interrupts.ctx
+	case !returnsRows && !p.compiled.empty():
+		err = pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
+	}
+	if err != nil {
+		return err
+	}
+	if returnsRows {
+		if maxRows <= 0 {
+			maxRows = math.MaxInt64
+		}
+		if tag.Rows, err = s.sendRows(p, maxRows); err != nil {
+			return err
+		}
+		if tag.Rows == maxRows {
+			s.client.Suspended()
+			return nil
+		}
+	}
+	s.tx.pipelined = s.tx.state == txImplicit
+	s.complete(tag)
+	return nil
+}
+
+func (s *Session) complete(tag Tag) {
+	if tag.Command == "" {
+		s.client.Empty()
+	} else {
+		s.client.Complete(tag)
+	}
+}
+
+func (c *compiled) empty() bool { return c.plan == nil && c.utility.Node == nil }
+
+// rowsTag is the tag of a statement that returns rows, before they are counted.
+func (c *compiled) rowsTag() Tag {
+	switch {
+	case c.explain != nil:
+		return Tag{Command: "EXPLAIN"}
+	case c.plan != nil:
+		return Tag{Command: commands[c.plan.Command].tag, Counted: true}
+	case c.results != nil:
+		return Tag{Command: "SHOW"}
+	default:
+		return Tag{}
+	}
+}
+
+// start runs a portal up to its first row, or to its end if it returns none. A
+// statement that ends the transaction drops the portal.
+func (s *Session) start(p *portal) (tag Tag, err error) {
+	p.started = true
+	if p.compiled.empty() {
+		return Tag{}, nil
+	}
+	if p.compiled.plan == nil {
+		tag.Command, err = s.runUtility(p)
+		return tag, err
+	}
+	if p.compiled.target() != nil {
+		if err := s.prepareToWrite(p); err != nil {
+			return tag, err
+		}
+	}
+	p.runner.run.Cancel, p.runner.run.View = s.interrupts.ctx, p.view
+	switch c := p.compiled; {
+	case c.explain != nil:
+		return c.rowsTag(), s.explain(p)
+	case c.results != nil:
+		return c.rowsTag(), p.open()
+	case c.plan.Command == plan.CopyToCommand:
+		tag = c.rowsTag()
+		tag.Rows, err = s.copyOut(p)
+	default:
+		tag = c.rowsTag()
+		tag.Rows, err = s.write(p)
+	}
+	return tag, err
+}
+
+// prepareToWrite locks the table that a portal writes against schema changes. One
+// may have come first, so the view and the plan are taken again after the lock.
+func (s *Session) prepareToWrite(p *portal) error {
+	if err := s.refuseIfReadOnly(commands[p.compiled.plan.Command].name); err != nil {
+		return err
+	}
+	for {
+		locked := p.compiled.target().OID
+		// A view would keep old data alive for as long as the wait lasts.
+		p.releaseView()
+		if err := s.txn.LockTable(s.interrupts.ctx, locked, txn.LockUse); err != nil {
+			return err
+		}
+		if err := s.refresh(p); err != nil {
+			return err
+		}
+		if target := p.compiled.target(); target.OID == locked {
+			return s.noteWrite(target)
+		}
+	}
+}
+
+func (p *portal) open() error {
+	p.streaming = true
+	return withoutPosition(p.runner.executor.Open(&p.runner.run))
+}
+
+// next returns a portal's next batch, or nil at the end.
+func (s *Session) next(p *portal) (*types.Batch, error) {
+	if len(p.queued) > 0 {
+		batch := p.queued[0]
+		p.queued = p.queued[1:]
+		return batch, nil
+	}
+	if !p.streaming {
+		return nil, nil
+	}
+	if err := s.interrupts.check(); err != nil {
+		return nil, err
+	}
+	batch, err := p.runner.executor.Next()
+	if batch == nil && err == nil {
+		p.stop()
+	}
+	return batch, withoutPosition(err)
+}
+
+// withoutPosition is for the errors of a running plan, whose locations are in the
+// text of whichever statement it was made for.
+func withoutPosition(err error) error {
+	if known, ok := errors.AsType[*pgerr.Error](err); ok && known.Position > 0 {
+		return pgerr.From(known).At(-1)
+	}
+	return err
+}
+
+// sendRows sends a portal's rows up to a limit, and counts them.
+func (s *Session) sendRows(p *portal, limit int64) (count int64, err error) {
+	rows := Rows{Results: p.compiled.results, Formats: p.formats, Env: &s.settings.current.env}
+	for count < limit {
+		if p.batch == nil || p.sent == p.batch.Rows {
+			if p.batch, err = s.next(p); p.batch == nil || err != nil {
+				return count, err
+			}
+			p.sent = 0
+		}
+		n := min(int64(p.batch.Rows-p.sent), limit-count)
+		rows.Batch, rows.First, rows.End = p.batch, p.sent, p.sent+int(n)
+		if err := s.client.Rows(rows); err != nil {
+			return count, err
+		}
+		p.sent, count = rows.End, count+n
+	}
+	return count, nil
+}
+
+// drain runs a portal's plan to its end, and shows each batch to visit if it is set.
+func (s *Session) drain(p *portal, visit func(*types.Batch) error) error {
+	if err := p.open(); err != nil {
+		return err
+	}
+	for {
+		batch, err := s.next(p)
+		if batch == nil || err != nil {
+			return err
+		}
+		if visit != nil {
+			if err := visit(batch); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// write runs a statement that writes and returns no rows.
+func (s *Session) write(p *portal) (rows int64, err error) {
+	if data := p.compiled.plan.Copy; data != nil {
+		if p.runner.run.CopyIn, err = s.client.CopyIn(data); err != nil {
+			return 0, err
+		}
+	}
+	err = s.drain(p, nil)
+	return p.runner.executor.RowsWritten(), err
+}
+
+func (s *Session) copyOut(p *portal) (rows int64, err error) {
+	s.client.BeginCopyOut(p.compiled.plan.Copy, &p.runner.env)
+	err = s.drain(p, func(batch *types.Batch) error {
+		rows += int64(batch.Rows)
+		return s.client.CopyOut(batch)
+	})
+	if err == nil {
+		s.client.EndCopyOut()
+	}
+	return rows, err
+}
+
+// queueText gives a portal rows of text to return, column by column.
+func (p *portal) queueText(columns ...[]string) {
+	for first := 0; first < len(columns[0]); first += types.BatchRows {
+		batch := &types.Batch{Rows: min(types.BatchRows, len(columns[0])-first)}
+		for _, column := range columns {
+			batch.Columns = append(batch.Columns, &types.Vector{Type: types.Text, Texts: column[first:][:batch.Rows]})
+		}
+		p.queued = append(p.queued, batch)
+	}
+}

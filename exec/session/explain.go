@@ -1,0 +1,141 @@
+package session
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// jsonText is text that drivers take for json, and so decode.
+var jsonText = func() types.Type {
+	def := *types.Text.Def
+	def.OID, def.Name, def.SQLName = 114, "json", "json"
+	return types.Type{Def: &def, Mod: types.NoMod}
+}()
+
+func (s *Session) compileExplain(c *compiled, p *prepared, stmt parse.Statement) (err error) {
+	explain := stmt.Node.GetExplainStmt()
+	stmt.Node = explain.GetQuery()
+	switch stmt.Node.GetNode().(type) {
+	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
+	default:
+		return pgerr.Unsupported("EXPLAIN of %s", statementName(stmt.Node))
+	}
+	if err := s.planInto(c, p, stmt, false); err != nil {
+		return err
+	}
+	if c.explain, err = explainOptions(explain.GetOptions()); err != nil {
+		return err
+	}
+	if c.results = textResults("QUERY PLAN"); c.explain.Format == plan.ExplainJSON {
+		c.results[0].Type = jsonText
+	}
+	return nil
+}
+
+func explainOptions(list []*pg.Node) (*plan.ExplainOptions, error) {
+	options, flags := &plan.ExplainOptions{}, map[string]bool{}
+	for _, node := range list {
+		var err error
+		switch option := node.GetDefElem(); option.GetDefname() {
+		case "format":
+			options.Format, err = explainFormat(option)
+		case "analyze", "verbose", "costs", "timing", "summary", "buffers", "wal", "settings", "memory", "generic_plan":
+			flags[option.GetDefname()], err = optionFlag(option)
+		case "serialize":
+			err = pgerr.Unsupported("EXPLAIN option SERIALIZE")
+		default:
+			err = pgerr.New(pgerr.SyntaxError, `unrecognized EXPLAIN option "%s"`, option.GetDefname()).At(option.GetLocation())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range []string{"wal", "timing"} {
+		if flags[name] && !flags["analyze"] {
+			return nil, pgerr.New(pgerr.InvalidParameterValue, "EXPLAIN option %s requires ANALYZE", strings.ToUpper(name))
+		}
+	}
+	if flags["generic_plan"] {
+		return nil, pgerr.Unsupported("EXPLAIN option GENERIC_PLAN")
+	}
+	// BUFFERS and the like add lines only where there is something to count.
+	flag := func(name string, otherwise bool) bool {
+		value, given := flags[name]
+		return value || !given && otherwise
+	}
+	options.Analyze, options.Verbose, options.Costs = flags["analyze"], flags["verbose"], flag("costs", true)
+	options.Timing, options.Summary = flag("timing", options.Analyze), flag("summary", options.Analyze)
+	return options, nil
+}
+
+func explainFormat(option *pg.DefElem) (plan.ExplainFormat, error) {
+	if option.GetArg() == nil {
+		return 0, pgerr.New(pgerr.SyntaxError, "format requires a parameter")
+	}
+	switch format := optionText(option); format {
+	case "text":
+		return plan.ExplainText, nil
+	case "json":
+		return plan.ExplainJSON, nil
+	case "xml", "yaml":
+		return 0, pgerr.Unsupported("EXPLAIN format %s", strings.ToUpper(format))
+	default:
+		return 0, pgerr.New(pgerr.InvalidParameterValue, `unrecognized value for EXPLAIN option "format": "%s"`, format).
+			At(option.GetLocation())
+	}
+}
+
+func optionText(option *pg.DefElem) string {
+	if number := option.GetArg().GetInteger(); number != nil {
+		return strconv.Itoa(int(number.GetIval()))
+	}
+	return option.GetArg().GetString_().GetSval()
+}
+
+func optionFlag(option *pg.DefElem) (bool, error) {
+	if option.GetArg() == nil {
+		return true, nil
+	}
+	switch strings.ToLower(optionText(option)) {
+	case "1", "true", on:
+		return true, nil
+	case "0", "false", off:
+		return false, nil
+	default:
+		return false, pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", option.GetDefname())
+	}
+}
+
+// explain gives a portal the description of its plan as its rows.
+func (s *Session) explain(p *portal) error {
+	options, run := *p.compiled.explain, &p.runner.run
+	if options.Analyze {
+		run.Stats = map[plan.Node]*plan.NodeStats{}
+		started := time.Now()
+		if err := s.drain(p, nil); err != nil {
+			return err
+		}
+		options.Stats, options.Execution = run.Stats, time.Since(started)
+	}
+	p.stop()
+	view := s.txn.View()
+	defer view.Release()
+	options.Params, options.Env = run.Params, run.Env
+	options.TableRows = func(table *catalog.Table) int64 {
+		if rows := view.Table(table.OID); rows != nil {
+			return rows.EstimatedRows()
+		}
+		return 0
+	}
+	p.queueText(plan.Explain(p.compiled.plan, options))
+	return nil
+}

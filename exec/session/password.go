@@ -1,0 +1,97 @@
+package session
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/xdg-go/scram"
+
+	"cairn/catalog/store"
+	"cairn/sql/pgerr"
+)
+
+const (
+	scramIterations = 4096
+	scramSaltBytes  = 16
+)
+
+// Credentials returns what a SCRAM exchange checks a role's password against.
+// A role that does not exist gets credentials that look real, stay the same from
+// one attempt to the next, and match no password.
+func (e *Engine) Credentials(role string) (scram.StoredCredentials, error) {
+	verifier, found, err := e.store.PasswordVerifier(role)
+	if err != nil {
+		return scram.StoredCredentials{}, err
+	}
+	if found {
+		return parseVerifier(verifier)
+	}
+	secret, _, err := e.store.PasswordVerifier(store.FirstRole)
+	salt := sha256.Sum256([]byte(secret + role))
+	return scram.StoredCredentials{
+		KeyFactors: scram.KeyFactors{Salt: string(salt[:scramSaltBytes]), Iters: scramIterations},
+		StoredKey:  randomBytes(sha256.Size),
+		ServerKey:  randomBytes(sha256.Size),
+	}, err
+}
+
+func (o Options) firstVerifier() (verifier string, err error) {
+	password := o.Password
+	if password == "" && o.NewPassword != nil {
+		if password, err = o.NewPassword(); err != nil {
+			return "", err
+		}
+	}
+	if password == "" {
+		return "", errors.New("a new data folder needs a password for its superuser")
+	}
+	return newVerifier(password)
+}
+
+// newVerifier returns a password as PostgreSQL stores it:
+// SCRAM-SHA-256$iterations:salt$stored key:server key.
+func newVerifier(password string) (string, error) {
+	client, err := scram.SHA256.NewClient("", password, "")
+	if err != nil {
+		// Drivers send a password that SASLprep refuses as it is.
+		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
+			return "", err
+		}
+	}
+	salt := randomBytes(scramSaltBytes)
+	keys, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
+	encode := base64.StdEncoding.EncodeToString
+	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s",
+		scramIterations, encode(salt), encode(keys.StoredKey), encode(keys.ServerKey)), err
+}
+
+func parseVerifier(verifier string) (scram.StoredCredentials, error) {
+	corrupt := pgerr.New(pgerr.DataCorrupted, "stored password is not a SCRAM verifier")
+	fields := strings.FieldsFunc(verifier, func(r rune) bool { return r == '$' || r == ':' })
+	if len(fields) != 5 {
+		return scram.StoredCredentials{}, corrupt
+	}
+	iterations, countErr := strconv.Atoi(fields[1])
+	salt, saltErr := base64.StdEncoding.DecodeString(fields[2])
+	storedKey, storedErr := base64.StdEncoding.DecodeString(fields[3])
+	serverKey, serverErr := base64.StdEncoding.DecodeString(fields[4])
+	if errors.Join(countErr, saltErr, storedErr, serverErr) != nil {
+		return scram.StoredCredentials{}, corrupt
+	}
+	return scram.StoredCredentials{
+		KeyFactors: scram.KeyFactors{Salt: string(salt), Iters: iterations},
+		StoredKey:  storedKey,
+		ServerKey:  serverKey,
+	}, nil
+}
+
+func randomBytes(n int) []byte {
+	random := make([]byte, n)
+	_, _ = rand.Read(random)
+	return random
+}

@@ -1,0 +1,235 @@
+package session
+
+import (
+	"fmt"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/txn"
+)
+
+// portal is one run of a statement, which may stop after any row and go on later.
+// It lasts no longer than its transaction.
+type portal struct {
+	source   *prepared
+	compiled *compiled
+	formats  Formats
+	// view is held from Bind until the executor has ended. Like runner, it is nil
+	// unless the statement has a plan.
+	view   *txn.View
+	runner *runner
+
+	started bool
+	// streaming is set while the executor has more to give.
+	streaming bool
+	// batch has rows to send, from row sent on. Those of queued come after.
+	batch  *types.Batch
+	sent   int
+	queued []*types.Batch
+}
+
+// Binding is what makes a portal of a prepared statement.
+type Binding struct {
+	Portal, Statement string
+	// Params has nil for NULL. It is not kept.
+	Params                      [][]byte
+	ParamFormats, ResultFormats Formats
+}
+
+// Bind makes a portal. A query reads the data as of now, however late it is run.
+func (s *Session) Bind(b Binding) (err error) {
+	s.enter("")
+	defer s.leave(&err)
+	source, err := s.findPrepared(b.Statement)
+	if err != nil {
+		return err
+	}
+	s.text = source.text
+	s.markStatementStart()
+	s.beginStatement()
+	if err := b.checkParams(len(source.paramTypes)); err != nil {
+		return err
+	}
+	if err := s.refuseIfFailed(source.compiled.utility.Node); err != nil {
+		return err
+	}
+	if b.Portal == "" {
+		s.ClosePortal("")
+	} else if s.portals[b.Portal] != nil {
+		return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, b.Portal)
+	}
+	p, err := s.openPortal(b.Portal, source)
+	if err != nil {
+		return err
+	}
+	if p.runner != nil {
+		if err := s.readParams(p.runner, b); err != nil {
+			return err
+		}
+	}
+	if p.compiled.results == nil {
+		return nil
+	}
+	if formats, columns := len(b.ResultFormats), len(p.compiled.results); formats > 1 && formats != columns {
+		return pgerr.New(pgerr.ProtocolViolation, "bind message has %d result formats but query has %d columns", formats, columns)
+	}
+	p.formats = b.ResultFormats
+	return p.formats.check()
+}
+
+func (b Binding) checkParams(wanted int) error {
+	if formats := len(b.ParamFormats); formats > 1 && formats != len(b.Params) {
+		return pgerr.New(pgerr.ProtocolViolation, "bind message has %d parameter formats but %d parameters", formats, len(b.Params))
+	}
+	if len(b.Params) != wanted {
+		return pgerr.New(pgerr.ProtocolViolation, `bind message supplies %d parameters, but prepared statement "%s" requires %d`,
+			len(b.Params), b.Statement, wanted)
+	}
+	return nil
+}
+
+func (s *Session) readParams(r *runner, b Binding) error {
+	for i, value := range b.Params {
+		slot, format := &r.run.Params[i], b.ParamFormats.Of(i)
+		if err := (Formats{format}).check(); err != nil {
+			return b.paramError(err, i, "")
+		}
+		if value == nil {
+			slot.Reset()
+			slot.AppendNull()
+			slot.Shape = types.Constant
+			continue
+		}
+		input, parser, shown := s.paramArena.String(value), slot.Type.ParseBinary, ""
+		if format == TextFormat {
+			if err := types.CheckText(input); err != nil {
+				return b.paramError(err, i, "")
+			}
+			parser, shown = slot.Type.ParseText, " = '...'"
+		}
+		if err := r.read(parser, input, slot); err != nil {
+			return b.paramError(err, i, shown)
+		}
+	}
+	return nil
+}
+
+// paramError says which parameter an error is about.
+func (b Binding) paramError(err error, index int, value string) error {
+	report, portal := pgerr.From(err), "unnamed portal"
+	if b.Portal != "" {
+		portal = `portal "` + b.Portal + `"`
+	}
+	report.Where = fmt.Sprintf("%s parameter $%d%s", portal, index+1, value)
+	if report.Message == "incorrect binary data format" {
+		report.Message += fmt.Sprintf(" in bind parameter %d", index+1)
+	}
+	return report
+}
+
+// openPortal makes a portal whose client parameters are yet to be filled in.
+func (s *Session) openPortal(name string, source *prepared) (*portal, error) {
+	p := s.sparePortal
+	if s.sparePortal = nil; p == nil {
+		p = &portal{}
+	}
+	p.source, s.portals[name] = source, p
+	return p, s.refresh(p)
+}
+
+// refresh gives a portal that has not started a view of the newest commit, and
+// the plan that goes with that.
+func (s *Session) refresh(p *portal) error {
+	p.releaseView()
+	p.view = s.txn.View()
+	if err := s.revalidate(p.source, p.view); err != nil {
+		return err
+	}
+	c, stale := p.source.compiled, p.runner
+	if c == p.compiled {
+		return nil
+	}
+	if p.compiled = c; c.plan == nil {
+		p.releaseView()
+		return nil
+	}
+	p.runner = s.takeRunner(c)
+	if stale != nil {
+		copy(p.runner.run.Params, stale.run.Params[:len(c.params)])
+	}
+	return p.runner.readLiterals(p.source.shape.Literals)
+}
+
+func (p *portal) releaseView() {
+	if p.view != nil {
+		p.view.Release()
+		p.view = nil
+	}
+}
+
+// stop ends the executor's run, and with it the need for a view.
+func (p *portal) stop() {
+	defer p.releaseView()
+	if p.streaming {
+		p.streaming = false
+		p.runner.executor.Close()
+	}
+}
+
+func (s *Session) findPortal(name string) (*portal, error) {
+	p := s.portals[name]
+	if p == nil {
+		return nil, pgerr.New(pgerr.InvalidCursorName, `portal "%s" does not exist`, name)
+	}
+	return p, nil
+}
+
+// DescribePortal returns a portal's result columns, which are nil if it returns
+// no rows, and their formats.
+func (s *Session) DescribePortal(name string) (results []plan.Result, formats Formats, err error) {
+	p, err := s.findPortal(name)
+	if err == nil && p.compiled.results != nil {
+		err = s.refuseIfFailed(nil)
+	}
+	if err != nil {
+		s.Fail()
+		return nil, nil, err
+	}
+	return p.compiled.results, p.formats, nil
+}
+
+// ClosePortal drops a portal, if it exists.
+func (s *Session) ClosePortal(name string) {
+	p := s.portals[name]
+	if p == nil {
+		return
+	}
+	delete(s.portals, name)
+	p.stop()
+	if p.runner != nil {
+		s.runners.put(p.runner)
+	}
+	*p = portal{}
+	s.sparePortal = p
+}
+
+func (s *Session) dropPortals() {
+	if len(s.portals) == 0 {
+		return
+	}
+	for name := range s.portals {
+		s.ClosePortal(name)
+	}
+}
+
+// abandon stops a portal that an error or a panic may have left in any state.
+func (s *Session) abandon(p *portal) {
+	defer func() {
+		p.runner = nil
+		if cause := recover(); cause != nil {
+			_ = s.panicked(cause)
+		}
+	}()
+	p.stop()
+}

@@ -1,0 +1,211 @@
+package session
+
+import (
+	"slices"
+
+	"cairn/catalog"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/txn"
+)
+
+// keptShapeBytes is the largest key whose memory is kept for the next statement.
+const keptShapeBytes = 256 << 10
+
+// prepared is one statement of a client's, and its latest compiled form.
+type prepared struct {
+	text string
+	// parsed is set if text has been parsed already, and may hold other statements.
+	parsed *parse.Statement
+	// shape is filled if cacheable.
+	shape     parse.Shape
+	cacheable bool
+	// takesParams is set for the extended protocol. paramTypes has a zero Type for
+	// each parameter whose type is still to be inferred.
+	takesParams bool
+	paramTypes  []types.Type
+	compiled    *compiled
+}
+
+// newPrepared returns a statement that has not been compiled.
+func (s *Session) newPrepared(text string) *prepared {
+	p := s.sparePrepared
+	if s.sparePrepared = nil; p == nil {
+		p = &prepared{}
+	}
+	p.text, p.cacheable = text, p.shape.Scan(text)
+	return p
+}
+
+// recycle keeps the memory of a statement that has been dropped, unless a portal
+// may still be using it.
+func (s *Session) recycle(p *prepared) {
+	if p == nil || len(s.portals) > 0 {
+		return
+	}
+	if cap(p.shape.Key) > keptShapeBytes {
+		s.cacheKey = nil
+		return
+	}
+	clear(p.shape.Literals)
+	*p = prepared{shape: p.shape, paramTypes: p.paramTypes[:0]}
+	s.sparePrepared = p
+}
+
+// parse returns the statement's tree, which has no node if the text is empty.
+func (p *prepared) parse() (parse.Statement, error) {
+	if p.parsed != nil {
+		return *p.parsed, nil
+	}
+	statements, err := parse.Parse(p.text)
+	switch {
+	case err != nil || len(statements) == 0:
+		return parse.Statement{}, err
+	case len(statements) > 1:
+		return parse.Statement{}, pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+	default:
+		return statements[0], nil
+	}
+}
+
+// revalidate makes p.compiled fit the schema of view, and the current settings.
+func (s *Session) revalidate(p *prepared, view *txn.View) error {
+	tables, err := s.engine.store.Catalog(view)
+	if err != nil {
+		return err
+	}
+	c := p.compiled
+	if c == nil || c.plan != nil && !c.fits(tables, s.settings.current) {
+		if c, err = s.compile(p, tables); err != nil {
+			return err
+		}
+		if p.compiled != nil && !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
+			changed := pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
+			// Drivers tell by this that preparing again will help.
+			changed.Routine = "RevalidateCachedQuery"
+			return changed
+		}
+		p.compiled, p.paramTypes = c, append(p.paramTypes[:0], c.params...)
+	}
+	s.tx.queried = s.tx.queried || c.plan != nil
+	return nil
+}
+
+func (c *compiled) fits(tables *catalog.Catalog, current *settings) bool {
+	return c.catalog == tables && c.planKey == current.planKey
+}
+
+func sameResult(a, b plan.Result) bool { return a.Name == b.Name && a.Type == b.Type }
+
+// revalidateNow is revalidate for the newest schema.
+func (s *Session) revalidateNow(p *prepared) error {
+	view := s.txn.View()
+	defer view.Release()
+	return s.revalidate(p, view)
+}
+
+// Prepare makes a prepared statement. An OID of 0 asks for the parameter's type
+// to be inferred.
+func (s *Session) Prepare(name, text string, paramOIDs []uint32) (err error) {
+	s.enter(text)
+	defer s.leave(&err)
+	s.markStatementStart()
+	s.beginStatement()
+	if name == "" {
+		s.CloseStatement("")
+	}
+	p := s.newPrepared(text)
+	p.takesParams = true
+	for _, oid := range paramOIDs {
+		t, err := declaredType(oid)
+		if err != nil {
+			return err
+		}
+		p.paramTypes = append(p.paramTypes, t)
+	}
+	if err := s.revalidateNow(p); err != nil {
+		return err
+	}
+	if err := s.checkLiterals(p); err != nil {
+		return err
+	}
+	if name == "" {
+		s.unnamed = p
+		return nil
+	}
+	if s.prepared[name] != nil {
+		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	s.prepared[name] = p
+	return nil
+}
+
+func declaredType(oid uint32) (types.Type, error) {
+	if oid == 0 || oid == types.Unknown.OID {
+		return types.Type{}, nil
+	}
+	t, ok := types.ByOID(oid)
+	if !ok || t.Category == types.CategoryPseudo {
+		return types.Type{}, pgerr.Unsupported("a parameter of the type with OID %d", oid)
+	}
+	return t, nil
+}
+
+// checkLiterals reads the lifted literals now, so that a bad one fails Prepare.
+func (s *Session) checkLiterals(p *prepared) error {
+	if p.compiled.plan == nil || len(p.compiled.plan.Literals) == 0 {
+		return nil
+	}
+	r := s.takeRunner(p.compiled)
+	defer s.runners.put(r)
+	return r.readLiterals(p.shape.Literals)
+}
+
+func (s *Session) findPrepared(name string) (*prepared, error) {
+	if name == "" {
+		if s.unnamed == nil {
+			return nil, pgerr.New(pgerr.InvalidSQLStatementName, "unnamed prepared statement does not exist")
+		}
+		return s.unnamed, nil
+	}
+	p := s.prepared[name]
+	if p == nil {
+		return nil, pgerr.New(pgerr.InvalidSQLStatementName, `prepared statement "%s" does not exist`, name)
+	}
+	return p, nil
+}
+
+// DescribeStatement returns the types of a prepared statement's parameters, and
+// its result columns, which are nil if it returns no rows.
+func (s *Session) DescribeStatement(name string) (params []types.Type, results []plan.Result, err error) {
+	s.enter("")
+	defer s.leave(&err)
+	p, err := s.findPrepared(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if p.compiled.results != nil {
+		s.text = p.text
+		s.markStatementStart()
+		s.beginStatement()
+		if err := s.refuseIfFailed(nil); err != nil {
+			return nil, nil, err
+		}
+		if err := s.revalidateNow(p); err != nil {
+			return nil, nil, err
+		}
+	}
+	return p.compiled.params, p.compiled.results, nil
+}
+
+// CloseStatement drops a prepared statement, if it exists.
+func (s *Session) CloseStatement(name string) {
+	if name != "" {
+		delete(s.prepared, name)
+		return
+	}
+	s.recycle(s.unnamed)
+	s.unnamed = nil
+}

@@ -1,0 +1,106 @@
+package session
+
+import (
+	"slices"
+
+	"cairn/exec"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+)
+
+// runner is an executor with all that a run of it needs. It is used again and
+// again, so that a small query allocates next to nothing.
+type runner struct {
+	compiled *compiled
+	executor *exec.Executor
+	run      exec.Run
+	env      types.Env
+}
+
+// takeRunner returns a runner of a planned statement, for the current settings
+// and transaction. The caller fills in its parameters.
+func (s *Session) takeRunner(c *compiled) *runner {
+	r := s.runners.take(c)
+	if r == nil {
+		r = &runner{compiled: c, executor: exec.New(c.plan)}
+		r.run.Params = make([]types.Vector, len(c.plan.Params))
+		for i, t := range c.plan.Params {
+			r.run.Params[i].Type = t
+		}
+	}
+	s.equip(r)
+	return r
+}
+
+func (s *Session) equip(r *runner) {
+	current := s.settings.current
+	r.env = s.env()
+	r.run.Cancel, r.run.Env, r.run.Session, r.run.Txn = s.interrupts.ctx, &r.env, s, s.txn
+	r.run.TransactionStart, r.run.StatementStart = s.tx.start, s.statementStart
+	r.run.Workers, r.run.MemoryBytes = min(s.engine.cores, 1+current.extraWorkers), current.memoryBytes
+}
+
+// readLiterals fills the slots of the statement's lifted literals.
+func (r *runner) readLiterals(literals []parse.Literal) error {
+	slots := r.run.Params[len(r.compiled.params):]
+	for i, lifted := range r.compiled.plan.Literals {
+		literal := literals[lifted.Index]
+		if lifted.Negated {
+			literal.Text, literal.Location = "-"+literal.Text, literal.Minus
+		}
+		if err := r.read(slots[i].Type.ParseText, literal.Text, &slots[i]); err != nil {
+			return pgerr.From(err).At(literal.Location)
+		}
+	}
+	return nil
+}
+
+func (r *runner) read(parser types.Parser, input string, slot *types.Vector) error {
+	slot.Reset()
+	err := parser(&r.env, input, slot)
+	slot.Shape = types.Constant
+	return err
+}
+
+const (
+	maxIdleRunners     = 32
+	maxIdleRunnerBytes = 2 * maxPlanBytes
+)
+
+// runnerPool is a session's idle runners, the last to be used at the end.
+type runnerPool struct {
+	idle  []*runner
+	bytes int
+}
+
+func (rp *runnerPool) take(c *compiled) *runner {
+	for i, r := range slices.Backward(rp.idle) {
+		if r.compiled == c {
+			rp.remove(i)
+			return r
+		}
+	}
+	return nil
+}
+
+// put keeps a runner whose executor is closed, if its statement can come again.
+func (rp *runnerPool) put(r *runner) {
+	if bytes := r.compiled.bytes; bytes == 0 || bytes > maxPlanBytes {
+		return
+	}
+	r.run.View, r.run.CopyIn = nil, nil
+	for i := range r.run.Params {
+		// These point into the client's messages, which may be large.
+		clear(r.run.Params[i].Texts)
+	}
+	rp.idle, rp.bytes = append(rp.idle, r), rp.bytes+r.compiled.bytes
+	for len(rp.idle) > maxIdleRunners || rp.bytes > maxIdleRunnerBytes {
+		rp.remove(0)
+	}
+}
+
+func (rp *runnerPool) remove(i int) {
+	rp.bytes -= rp.idle[i].compiled.bytes
+	rp.idle = slices.Delete(rp.idle, i, i+1)
+}

@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"unicode/utf8"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+	"cairn/storage/txn"
+)
+
+// Login is who connects to what, and with which settings.
+type Login struct {
+	User, Database string
+	Settings       []Assignment
+}
+
+// Assignment gives a setting a value.
+type Assignment struct{ Name, Value string }
+
+// Session is the state of one connection. Cancel may be called at any time; the
+// other methods are for one goroutine. An error from any of them has failed the
+// transaction.
+type Session struct {
+	engine         *Engine
+	client         Client
+	user, database string
+	pid            int32
+
+	interrupts interrupts
+	txn        *txn.Txn
+	tx         transaction
+
+	settings settingStack
+	// settingsLock is for functions, which may run on a statement's workers.
+	settingsLock sync.Mutex
+
+	prepared map[string]*prepared
+	// unnamed is the unnamed prepared statement, if there is one.
+	unnamed *prepared
+	portals map[string]*portal
+	// sparePrepared and sparePortal have been dropped, and wait to be used again.
+	sparePrepared *prepared
+	sparePortal   *portal
+	runners       runnerPool
+
+	// text is the SQL that positions in errors and notices refer to.
+	text string
+	// statementStart is when the client's latest request began.
+	statementStart int64
+	cacheKey       []byte
+	paramArena     types.Arena
+}
+
+// Connect starts a session for a client that has been authenticated. When life
+// ends, its statements end with the cause of that.
+func (e *Engine) Connect(life context.Context, login Login, client Client) (*Session, error) {
+	exists, err := e.store.HasDatabase(login.Database)
+	if err != nil {
+		return nil, err
+	}
+	if !exists {
+		return nil, pgerr.New(pgerr.InvalidCatalogName, `database "%s" does not exist`, login.Database)
+	}
+	s := &Session{
+		engine: e, client: client, user: login.User, database: login.Database,
+		prepared: map[string]*prepared{}, portals: map[string]*portal{},
+	}
+	if err := s.initSettings(login.Settings); err != nil {
+		return nil, err
+	}
+	if s.pid, err = e.claimPID(); err != nil {
+		return nil, err
+	}
+	s.interrupts.init(life)
+	s.txn = e.db.Begin()
+	return s, nil
+}
+
+// Close rolls back the open transaction and ends the session.
+func (s *Session) Close() {
+	defer s.engine.releasePID(s.pid)
+	s.interrupts.close()
+	s.rollback()
+}
+
+// Cancel cancels the running statement, if there is one.
+func (s *Session) Cancel() { s.interrupts.cancelRunning(errCanceled) }
+
+// enter begins a request about the given SQL. It is paired with a deferred leave.
+func (s *Session) enter(text string) {
+	s.text = text
+	s.interrupts.enter()
+}
+
+// leave ends a request. It turns a panic into an error, puts an error into the
+// form that clients see, and fails the transaction for it.
+func (s *Session) leave(err *error) {
+	s.interrupts.leave()
+	if cause := recover(); cause != nil {
+		*err = s.panicked(cause)
+	}
+	if *err != nil {
+		if errors.Is(*err, context.Canceled) && s.interrupts.ctx.Err() != nil {
+			*err = context.Cause(s.interrupts.ctx)
+		}
+		*err = s.forClient(*err)
+		s.Fail()
+	}
+	s.text = ""
+}
+
+func (s *Session) panicked(cause any) error {
+	s.engine.logger.Error("statement panicked", "pid", s.pid, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	return pgerr.New(pgerr.InternalError, "internal error: %v", cause)
+}
+
+// forClient returns a copy of an error whose position counts characters.
+func (s *Session) forClient(err error) *pgerr.Error {
+	report := pgerr.From(err)
+	if report.Position > 0 {
+		report.Position = utf8.RuneCountInString(s.text[:min(report.Position-1, len(s.text))]) + 1
+	}
+	return report
+}
+
+// notify sends a notice, unless client_min_messages holds it back.
+func (s *Session) notify(notice *pgerr.Error) {
+	switch quietest := s.settings.current.minMessages; {
+	case notice.Severity == pgerr.SeverityWarning && quietest == "error":
+	case notice.Severity == pgerr.SeverityNotice && (quietest == "error" || quietest == "warning"):
+	default:
+		s.client.Notice(s.forClient(notice))
+	}
+}

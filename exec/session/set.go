@@ -1,0 +1,121 @@
+package session
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// setStatement runs SET and RESET.
+func (s *Session) setStatement(stmt *pg.VariableSetStmt) (tag string, err error) {
+	name, local := stmt.GetName(), stmt.GetIsLocal()
+	if local && stmt.GetKind() != pg.VariableSetKind_VAR_SET_MULTI {
+		s.warnOutsideBlock("SET LOCAL")
+	}
+	switch stmt.GetKind() {
+	case pg.VariableSetKind_VAR_RESET_ALL:
+		s.settings.resetAll()
+		return "RESET", nil
+	case pg.VariableSetKind_VAR_RESET:
+		return "RESET", s.reset(name, local)
+	case pg.VariableSetKind_VAR_SET_DEFAULT:
+		return "SET", s.reset(name, local)
+	case pg.VariableSetKind_VAR_SET_MULTI:
+		return "SET", s.setTransaction(stmt)
+	}
+	var value string
+	if stmt.GetKind() == pg.VariableSetKind_VAR_SET_CURRENT {
+		value, err = s.Setting(name)
+	} else {
+		value, err = joinValues(name, stmt.GetArgs())
+	}
+	if err != nil {
+		return "", err
+	}
+	return "SET", s.set(name, value, local)
+}
+
+func (s *Session) setTransaction(stmt *pg.VariableSetStmt) error {
+	switch stmt.GetName() {
+	case "TRANSACTION":
+		s.warnOutsideBlock("SET TRANSACTION")
+		return s.setModes("", stmt.GetArgs(), stmt.GetIsLocal())
+	case "SESSION CHARACTERISTICS":
+		return s.setModes("default_", stmt.GetArgs(), stmt.GetIsLocal())
+	default:
+		return pgerr.Unsupported("SET %s", stmt.GetName())
+	}
+}
+
+// joinValues makes one text of the values that SET gives.
+func joinValues(name string, args []*pg.Node) (string, error) {
+	def := cmp.Or(settingsByName[lowerASCII(name)], &setting{})
+	if len(args) > 1 && !def.list {
+		return "", pgerr.New(pgerr.InvalidParameterValue, "SET %s takes only one argument", name)
+	}
+	values := make([]string, len(args))
+	for i, arg := range args {
+		constant := arg.GetAConst()
+		switch {
+		case arg.GetTypeCast() != nil: // SET TIME ZONE INTERVAL '...'
+			values[i] = "INTERVAL '" + constantText(arg.GetTypeCast().GetArg().GetAConst()) + "'"
+		case def.names && constant.GetSval() != nil:
+			values[i] = catalog.QuoteName(constantText(constant))
+		default:
+			values[i] = constantText(constant)
+		}
+	}
+	return strings.Join(values, ", "), nil
+}
+
+func constantText(constant *pg.A_Const) string {
+	switch {
+	case constant.GetIval() != nil:
+		return strconv.Itoa(int(constant.GetIval().GetIval()))
+	case constant.GetFval() != nil:
+		return constant.GetFval().GetFval()
+	default:
+		return constant.GetSval().GetSval()
+	}
+}
+
+const showAll = "all"
+
+func (s *Session) showResults(stmt *pg.VariableShowStmt) ([]plan.Result, error) {
+	if stmt.GetName() == showAll {
+		return textResults("name", "setting", "description"), nil
+	}
+	def, err := s.settings.find(stmt.GetName())
+	if err != nil {
+		return nil, err
+	}
+	return textResults(def.name), nil
+}
+
+// show returns the result of SHOW, column by column.
+func (s *Session) show(stmt *pg.VariableShowStmt) ([][]string, error) {
+	if stmt.GetName() != showAll {
+		value, err := s.Setting(stmt.GetName())
+		return [][]string{{value}}, err
+	}
+	var names, values, descriptions []string
+	for _, def := range settingList {
+		names, values, descriptions = append(names, def.name), append(values, s.valueOf(def)), append(descriptions, def.about)
+	}
+	return [][]string{names, values, descriptions}, nil
+}
+
+func textResults(names ...string) []plan.Result {
+	results := make([]plan.Result, len(names))
+	for i, name := range names {
+		results[i] = plan.Result{Name: name, Type: types.Text}
+	}
+	return results
+}

@@ -1,0 +1,206 @@
+package session
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"cairn/catalog"
+	"cairn/sql/types"
+)
+
+// setting declares a setting. Its values are kept as the text that SHOW gives.
+type setting struct {
+	name, initial, about string
+	// read checks a value and returns it as SHOW gives it. Without one the setting
+	// cannot be changed.
+	read valueReader
+	// apply, if set, stores a value that read returned where statements look for it.
+	apply func(into *settings, value string)
+	// built, if set, lists the only values whose behaviour exists.
+	built []string
+	// reported sends each change to the client. shapesPlans keeps plans that were
+	// made under different values apart.
+	reported, shapesPlans bool
+	// list lets SET give several values. names quotes each as an identifier.
+	list, names bool
+	// live, if set, gives a value that is kept outside the settings.
+	live func(*Session) string
+	// setMode makes it a mode of the current transaction, which this sets.
+	setMode func(*transaction, string) error
+}
+
+const (
+	on  = "on"
+	off = "off"
+)
+
+var (
+	isolationLevels = oneOf("serializable", "repeatable read", "read committed", "read uncommitted")
+	builtIsolation  = []string{"read committed", "read uncommitted"}
+	milliseconds    = quantity{units: timeUnits, max: math.MaxInt32}
+	kilobytes       = quantity{units: memoryUnits, min: 64, max: math.MaxInt32}
+	plainLocales    = []string{"C", "POSIX", "C.UTF-8", "C.utf8"}
+)
+
+// settingList is every setting, in the order of SHOW ALL. Those with neither
+// apply nor built are advice that no result depends on.
+var settingList = []*setting{
+	{name: "application_name", about: "Names the client program.", read: readApplicationName, reported: true},
+	{
+		name: "bytea_output", initial: "hex", about: "How bytea is written as text.", read: oneOf("escape", "hex"),
+		apply: func(s *settings, v string) { s.env.ByteaEscape = v == "escape" },
+	},
+	{
+		name: "cairn.mixed_transactions", initial: off, read: readBool,
+		about: "Lets one transaction write both big objects and other tables.",
+		apply: func(s *settings, v string) { s.mixedTransactions = v == on },
+	},
+	{
+		name: "cairn.rules", initial: "indexed", about: "Which statements on big objects are refused.",
+		read: oneOf("salesforce", "indexed", off), built: []string{"indexed", off}, shapesPlans: true,
+		apply: func(s *settings, v string) { s.level = catalog.Level(v) },
+	},
+	{name: "check_function_bodies", initial: on, about: "Checks a function's body when it is created.", read: readBool},
+	{
+		name: "client_encoding", initial: "UTF8", about: "The encoding of the client's text.",
+		read: readEncoding, built: []string{"UTF8", "SQL_ASCII"}, reported: true,
+	},
+	{
+		name: "client_min_messages", initial: "notice", about: "The least severe message that the client is sent.",
+		read: readMessageLevel, apply: func(s *settings, v string) { s.minMessages = v },
+	},
+	{
+		name: "DateStyle", initial: "ISO, MDY", about: "How dates are written, and the order in which their fields are read.",
+		read: readDateStyle, list: true, reported: true, shapesPlans: true,
+		apply: func(s *settings, v string) { s.env.DateOrder, _, _ = types.ParseDateStyle(v, s.env.DateOrder) },
+	},
+	{
+		name: "default_table_access_method", initial: "heap", about: "The kind of a table created without USING.",
+		read: readText, built: []string{"heap"},
+	},
+	{name: "default_tablespace", about: "Where new tables are stored.", read: readText, built: []string{""}},
+	{
+		name: "default_transaction_deferrable", initial: off, about: "Whether new transactions are deferrable.",
+		read: readBool, apply: func(s *settings, v string) { s.defaultModes.deferrable = v == on },
+	},
+	{
+		name: "default_transaction_isolation", initial: "read committed", about: "The isolation level of new transactions.",
+		read: isolationLevels, built: builtIsolation, apply: func(s *settings, v string) { s.defaultModes.isolation = v },
+	},
+	{
+		name: "default_transaction_read_only", initial: off, about: "Whether new transactions are read-only.",
+		read: readBool, reported: true, apply: func(s *settings, v string) { s.defaultModes.readOnly = v == on },
+	},
+	{name: "enable_seqscan", initial: on, about: "Advice to the planner, which has no use for it.", read: readBool},
+	{name: "escape_string_warning", initial: on, about: "Has no effect while strings conform to the standard.", read: readBool},
+	{
+		name: "extra_float_digits", initial: "1", about: "Above 0, floats are written exactly; otherwise rounded.",
+		read:  quantity{min: -15, max: 3}.read,
+		apply: func(s *settings, v string) { s.env.ExtraFloatDigits, _ = strconv.Atoi(v) },
+	},
+	absentTimeout("idle_in_transaction_session_timeout", "How long a transaction may wait for its client."),
+	absentTimeout("idle_session_timeout", "How long a session may wait for its client."),
+	{name: "in_hot_standby", initial: off, about: "Whether the server is a standby.", reported: true},
+	{name: "integer_datetimes", initial: on, about: "Whether times are held as integers.", reported: true},
+	{
+		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true,
+		read: oneOf("postgres", "postgres_verbose", "sql_standard", "iso_8601"), built: []string{"postgres"},
+	},
+	{name: "is_superuser", initial: on, about: "Whether the role is a superuser.", reported: true},
+	{name: "jit", initial: off, about: "Advice to the planner, which has no use for it.", read: readBool},
+	{name: "lc_messages", initial: "C", about: "The language of messages.", read: readText, built: plainLocales},
+	{name: "lc_monetary", initial: "C", about: "The locale of amounts of money.", read: readText, built: plainLocales},
+	{name: "lc_numeric", initial: "C", about: "The locale of numbers.", read: readText, built: plainLocales},
+	{name: "lc_time", initial: "C", about: "The locale of dates and times.", read: readText, built: plainLocales},
+	absentTimeout("lock_timeout", "How long a statement may wait for a lock."),
+	{
+		name: "maintenance_work_mem", initial: "64MB", about: "The memory that a schema change may use before it spills.",
+		read: kilobytes.read, apply: func(s *settings, v string) { s.maintenanceBytes = int(kilobytes.of(v)) << 10 },
+	},
+	{
+		name: "max_connections", about: "The most sessions that may be open at once.",
+		live: func(s *Session) string { return strconv.Itoa(s.engine.maxConnections) },
+	},
+	{name: "max_identifier_length", initial: "63", about: "The most bytes in a name."},
+	{name: "max_index_keys", initial: "32", about: "The most fields in a key."},
+	{
+		name: "max_parallel_workers_per_gather", initial: "1024", read: quantity{max: 1024}.read,
+		about: "The most cores that a statement may use beyond its own.",
+		apply: func(s *settings, v string) { s.extraWorkers, _ = strconv.Atoi(v) },
+	},
+	{
+		name: "password_encryption", initial: "scram-sha-256", about: "How passwords are stored.",
+		read: oneOf("md5", "scram-sha-256"), built: []string{"scram-sha-256"},
+	},
+	{
+		name: "plan_cache_mode", initial: "auto", about: "Advice to the planner, which has no use for it.",
+		read: oneOf("auto", "force_generic_plan", "force_custom_plan"),
+	},
+	{name: "role", initial: "none", about: "The role taken with SET ROLE.", read: readText, built: []string{"none"}},
+	{name: "row_security", initial: on, about: "Whether row-level policies apply.", read: readBool},
+	{name: "scram_iterations", initial: strconv.Itoa(scramIterations), about: "The cost of a new password.", reported: true},
+	{
+		name: "search_path", initial: `"$user", public`, about: "The schemas in which names are looked up.",
+		read: readSearchPath, list: true, names: true, shapesPlans: true,
+		apply: func(s *settings, v string) { s.searchPath = searchPathOf(v, s.user) },
+	},
+	{name: "server_encoding", initial: "UTF8", about: "The encoding of stored text.", reported: true},
+	{name: "server_version", initial: "17.0", about: "The version of PostgreSQL whose behaviour is followed.", reported: true},
+	{name: "server_version_num", initial: "170000", about: "The same version as a number."},
+	{
+		name: "session_authorization", about: "The role that logged in.", reported: true,
+		read: readSessionUser, live: (*Session).User,
+	},
+	{
+		name: "standard_conforming_strings", initial: on, about: "Whether a backslash in a plain string is itself.",
+		read: readBool, built: []string{on}, reported: true,
+	},
+	{
+		name: "statement_timeout", initial: "0", about: "How long a statement may run; 0 is for ever.", read: milliseconds.read,
+		apply: func(s *settings, v string) { s.statementTimeout = time.Duration(milliseconds.of(v)) * time.Millisecond },
+	},
+	{name: "synchronize_seqscans", initial: on, about: "Advice to the planner, which has no use for it.", read: readBool},
+	{
+		name: "synchronous_commit", initial: on, about: "The least durability asked for. Every commit is durable.",
+		read: oneOf("local", "remote_write", "remote_apply", on, off),
+	},
+	{
+		name: "TimeZone", initial: "UTC", about: "The zone in which times are read and written.",
+		read: readTimeZone, reported: true, shapesPlans: true,
+		apply: func(s *settings, v string) { s.env.Zone, _, _ = types.LoadZone(v) },
+	},
+	{
+		name: "transaction_deferrable", about: "Whether this transaction is deferrable.", read: readBool,
+		live: func(s *Session) string { return boolText(s.tx.modes.deferrable) }, setMode: (*transaction).setDeferrable,
+	},
+	{
+		name: "transaction_isolation", about: "The isolation level of this transaction.", read: isolationLevels, built: builtIsolation,
+		live: func(s *Session) string { return s.tx.modes.isolation }, setMode: (*transaction).setIsolation,
+	},
+	{
+		name: "transaction_read_only", about: "Whether this transaction is read-only.", read: readBool,
+		live: func(s *Session) string { return boolText(s.tx.modes.readOnly) }, setMode: (*transaction).setReadOnly,
+	},
+	absentTimeout("transaction_timeout", "How long a transaction may last."),
+	{
+		name: "work_mem", initial: "64MB", about: "The memory that a statement may use before it spills.",
+		read: kilobytes.read, apply: func(s *settings, v string) { s.memoryBytes = int(kilobytes.of(v)) << 10 },
+	},
+	{name: "xmloption", initial: "content", about: "How XML is read.", read: oneOf("content", "document")},
+}
+
+// absentTimeout declares a timeout that can only be off.
+func absentTimeout(name, about string) *setting {
+	return &setting{name: name, initial: "0", about: about, read: milliseconds.read, built: []string{"0"}}
+}
+
+// settingsByName has the settings under their names in lower case.
+var settingsByName = func() map[string]*setting {
+	byName := make(map[string]*setting, len(settingList))
+	for _, def := range settingList {
+		byName[strings.ToLower(def.name)] = def
+	}
+	return byName
+}()

@@ -1,0 +1,268 @@
+package session
+
+import (
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+)
+
+// txState is where a session stands with its transaction.
+type txState uint8
+
+const (
+	txIdle txState = iota
+	// txImplicit lasts to the end of a simple query, or to the next Sync.
+	txImplicit
+	// txExplicit follows BEGIN.
+	txExplicit
+	// txFailed has been rolled back already, and waits for the client to say so.
+	txFailed
+)
+
+// transaction is what a session knows of its transaction beyond the storage's.
+type transaction struct {
+	state txState
+	modes txModes
+	start int64
+	// multiStatement is set within a simple query of several statements, which
+	// counts as a transaction block.
+	multiStatement bool
+	// pipelined is set once a portal has run to its end.
+	pipelined bool
+	// queried is set once data has been read or written, which fixes the modes.
+	queried bool
+	// wroteAlone is a table written whose kind writes alone; wroteOther one whose
+	// kind does not.
+	wroteAlone, wroteOther *catalog.Table
+}
+
+// txModes is what BEGIN and SET TRANSACTION can ask for.
+type txModes struct {
+	isolation            string
+	readOnly, deferrable bool
+}
+
+var errInFailedTransaction = pgerr.New(pgerr.InFailedSQLTransaction,
+	"current transaction is aborted, commands ignored until end of transaction block")
+
+// Status returns the transaction status that ReadyForQuery reports.
+func (s *Session) Status() byte {
+	switch s.tx.state {
+	case txExplicit:
+		return 'T'
+	case txFailed:
+		return 'E'
+	default:
+		return 'I'
+	}
+}
+
+// Sync commits the implicit transaction, if there is one.
+func (s *Session) Sync() (err error) {
+	if s.tx.state != txImplicit {
+		return nil
+	}
+	defer s.leave(&err)
+	return s.commit()
+}
+
+// Fail fails the transaction, for an error that arose outside the session.
+func (s *Session) Fail() {
+	if s.tx.state < txExplicit {
+		s.rollback()
+		return
+	}
+	s.undo()
+	s.tx.state = txFailed
+}
+
+// markStatementStart notes the time of a request.
+func (s *Session) markStatementStart() { s.statementStart = types.TimestampOf(time.Now()) }
+
+// beginStatement starts a transaction if there is none, and the timeout.
+func (s *Session) beginStatement() {
+	if s.tx.state == txIdle {
+		s.tx = transaction{state: txImplicit, modes: s.settings.current.defaultModes, start: s.statementStart}
+	}
+	s.interrupts.setTimeout(s.settings.current.statementTimeout)
+}
+
+// commit ends the transaction, whether or not it succeeds.
+func (s *Session) commit() error {
+	s.dropPortals()
+	s.tx = transaction{}
+	if err := s.txn.Commit(); err != nil {
+		return err
+	}
+	s.settings.commit()
+	return nil
+}
+
+func (s *Session) rollback() {
+	s.undo()
+	clear(s.portals)
+	s.tx = transaction{}
+}
+
+// undo takes back all that the transaction has done, and frees its locks. Its
+// portals keep their names, but cannot run.
+func (s *Session) undo() {
+	for name, p := range s.portals {
+		if s.abandon(p); p.compiled == nil {
+			delete(s.portals, name)
+		}
+	}
+	s.txn.Rollback()
+	s.settings.rollback()
+}
+
+func (s *Session) inBlock() bool { return s.tx.state == txExplicit || s.tx.multiStatement }
+
+// warnOutsideBlock is for commands whose effect ends with the transaction.
+func (s *Session) warnOutsideBlock(command string) {
+	if !s.inBlock() {
+		s.notify(outsideBlock(command).WithSeverity(pgerr.SeverityWarning))
+	}
+}
+
+func outsideBlock(command string) *pgerr.Error {
+	return pgerr.New(pgerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", command)
+}
+
+// refuseInBlock is for commands that cannot be rolled back.
+func (s *Session) refuseInBlock(command string) error {
+	switch {
+	case s.inBlock():
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot run inside a transaction block", command)
+	case s.tx.pipelined:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot be executed within a pipeline", command)
+	default:
+		return nil
+	}
+}
+
+func (s *Session) refuseIfReadOnly(command string) error {
+	if !s.tx.modes.readOnly {
+		return nil
+	}
+	return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
+}
+
+// noteWrite holds the transaction to the rule that some kinds write alone.
+func (s *Session) noteWrite(target *catalog.Table) error {
+	alike, unlike := &s.tx.wroteOther, s.tx.wroteAlone
+	if target.Kind.Rules().WritesAlone {
+		alike, unlike = &s.tx.wroteAlone, s.tx.wroteOther
+	}
+	if unlike != nil && !s.settings.current.mixedTransactions {
+		return pgerr.New(pgerr.InvalidTransactionState, `cannot write %s "%s" in a transaction that has written %s "%s"`,
+			target.Kind.Rules().Noun, target.Name, unlike.Kind.Rules().Noun, unlike.Name).
+			WithDetail("A transaction writes big objects or other tables, not both, while cairn.mixed_transactions is off.").
+			WithHint("Use separate transactions, or SET cairn.mixed_transactions = on to write both atomically.")
+	}
+	*alike = target
+	return nil
+}
+
+// endsTransaction reports whether a statement may run in a failed transaction.
+func endsTransaction(node *pg.Node) bool {
+	switch node.GetTransactionStmt().GetKind() {
+	case pg.TransactionStmtKind_TRANS_STMT_COMMIT, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *Session) transactionStatement(stmt *pg.TransactionStmt) (tag string, err error) {
+	switch stmt.GetKind() {
+	case pg.TransactionStmtKind_TRANS_STMT_BEGIN:
+		return "BEGIN", s.beginBlock(stmt.GetOptions())
+	case pg.TransactionStmtKind_TRANS_STMT_START:
+		return "START TRANSACTION", s.beginBlock(stmt.GetOptions())
+	case pg.TransactionStmtKind_TRANS_STMT_COMMIT:
+		return s.endBlock("COMMIT", stmt.GetChain())
+	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
+		return s.endBlock("ROLLBACK", stmt.GetChain())
+	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
+		return "", pgerr.Unsupported("SAVEPOINT")
+	case pg.TransactionStmtKind_TRANS_STMT_RELEASE:
+		return "", pgerr.Unsupported("RELEASE SAVEPOINT")
+	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+		return "", pgerr.Unsupported("ROLLBACK TO SAVEPOINT")
+	default:
+		return "", pgerr.Unsupported("two-phase commit")
+	}
+}
+
+// beginBlock makes the transaction explicit, with all that it has done so far.
+func (s *Session) beginBlock(modes []*pg.Node) error {
+	if s.tx.state == txExplicit {
+		s.notify(pgerr.Warning(pgerr.ActiveSQLTransaction, "there is already a transaction in progress"))
+	}
+	if err := s.setModes("", modes, false); err != nil {
+		return err
+	}
+	s.tx.state = txExplicit
+	return nil
+}
+
+func (s *Session) endBlock(command string, chain bool) (tag string, err error) {
+	if s.tx.state == txImplicit {
+		if chain {
+			return "", outsideBlock(command + " AND CHAIN")
+		}
+		s.notify(pgerr.Warning(pgerr.NoActiveSQLTransaction, "there is no transaction in progress"))
+	}
+	modes := s.tx.modes
+	if command == "COMMIT" && s.tx.state != txFailed {
+		err = s.commit()
+	} else {
+		command = "ROLLBACK"
+		s.rollback()
+	}
+	if chain && err == nil {
+		s.tx = transaction{state: txExplicit, modes: modes, start: s.statementStart}
+	}
+	return command, err
+}
+
+// setModes sets the modes of a list such as READ ONLY, NOT DEFERRABLE. The parser
+// names each after its setting; prefix makes that the session's default instead.
+func (s *Session) setModes(prefix string, modes []*pg.Node, local bool) error {
+	for _, mode := range modes {
+		option := mode.GetDefElem()
+		if err := s.set(prefix+option.GetDefname(), constantText(option.GetArg().GetAConst()), local); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *transaction) setIsolation(level string) error {
+	if t.queried && level != t.modes.isolation {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
+	}
+	t.modes.isolation = level
+	return nil
+}
+
+func (t *transaction) setReadOnly(value string) error {
+	if t.queried && t.modes.readOnly && value == off {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
+	}
+	t.modes.readOnly = value == on
+	return nil
+}
+
+func (t *transaction) setDeferrable(value string) error {
+	if t.queried {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION [NOT] DEFERRABLE must be called before any query")
+	}
+	t.modes.deferrable = value == on
+	return nil
+}

@@ -1,0 +1,177 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"runtime/debug"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"cairn/exec/session"
+	"cairn/sql/pgerr"
+)
+
+// errMalformed is a message whose length is sound, so the connection survives it.
+var errMalformed = pgerr.New(pgerr.ProtocolViolation, "invalid message format")
+
+// conn is one client's connection, served by one goroutine.
+type conn struct {
+	writer
+	in      reader
+	server  *Server
+	socket  net.Conn
+	session *session.Session
+	// skipping is set from an error in the extended protocol until the next Sync.
+	skipping bool
+	copyOut  copyWriter
+}
+
+func newConn(server *Server, socket net.Conn) *conn {
+	return &conn{writer: writer{socket: socket}, in: newReader(socket), server: server, socket: socket}
+}
+
+// run serves the connection from its first byte to its last.
+func (c *conn) run() {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.server.logger.Error("connection panicked", "panic", cause, "stack", string(debug.Stack()))
+		}
+		_ = c.socket.Close()
+	}()
+	_ = c.socket.SetDeadline(time.Now().Add(c.server.LoginTimeout))
+	defer context.AfterFunc(c.server.life, c.interrupt)()
+
+	err := c.login()
+	if c.session != nil {
+		err = c.serve()
+	}
+	if err != nil {
+		c.sayWhyClosing(err)
+	}
+}
+
+// interrupt wakes the connection if it is waiting for its client.
+func (c *conn) interrupt() {
+	_ = c.socket.SetReadDeadline(time.Now())
+	_ = c.socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
+}
+
+func (c *conn) sayWhyClosing(err error) {
+	if cause := context.Cause(c.server.life); cause != nil {
+		err = cause
+	}
+	report := pgerr.From(err).WithSeverity(pgerr.SeverityFatal)
+	if report.Code == pgerr.ConnectionFailure {
+		return
+	}
+	if report.Code != pgerr.AdminShutdown {
+		c.server.logger.Warn("closing a connection",
+			"client", c.socket.RemoteAddr().String(), "code", report.Code, "reason", report.Message)
+	}
+	_ = c.socket.SetDeadline(time.Now().Add(farewellTimeout))
+	c.send(errorResponse(report))
+	// Closing a socket with unread input resets it, which can cost the client the
+	// message that it has not read yet.
+	if tcp, ok := c.socket.(*net.TCPConn); c.flush() == nil && ok && report.Code != pgerr.AdminShutdown {
+		_ = tcp.CloseWrite()
+		_, _ = io.Copy(io.Discard, tcp)
+	}
+}
+
+// serve answers messages until the client says goodbye or an error is fatal.
+func (c *conn) serve() error {
+	defer c.session.Close()
+	defer c.server.cancels.remove(c.session)
+	c.send(c.server.cancels.add(c.session))
+	if err := c.ready(); err != nil {
+		return err
+	}
+	// Shutdown sets its deadlines after it ends life, so either they stand or the
+	// loop sees that it has ended.
+	_ = c.socket.SetDeadline(time.Time{})
+	for c.server.life.Err() == nil {
+		kind, err := c.in.next()
+		if err != nil || kind == 'X' {
+			return err
+		}
+		if err := c.answer(kind); err != nil {
+			return err
+		}
+	}
+	return context.Cause(c.server.life)
+}
+
+// answer handles one message. It returns only errors that end the connection.
+func (c *conn) answer(kind byte) error {
+	switch kind {
+	case 'S':
+		c.skipping = false
+		return c.endCycle(c.session.Sync())
+	case 'd', 'c', 'f':
+		// The rest of a COPY that has failed.
+		return nil
+	case 'Q', 'F', 'H', 'P', 'B', 'D', 'E', 'C':
+		if c.skipping {
+			return nil
+		}
+	default:
+		return fatal(pgerr.ProtocolViolation, "invalid frontend message type %d", kind)
+	}
+	switch kind {
+	case 'Q':
+		return c.endCycle(c.query())
+	case 'F':
+		return c.endCycle(pgerr.Unsupported("the function call protocol"))
+	case 'H':
+		return c.flush()
+	}
+	if err := c.extended(kind); err != nil {
+		c.skipping = true
+		// The error goes at once, because a Flush after it is skipped too.
+		return errors.Join(c.report(err), c.flush())
+	}
+	return c.flushIfFull()
+}
+
+// endCycle ends a simple query, or a series of extended messages.
+func (c *conn) endCycle(err error) error {
+	if err != nil {
+		if err := c.report(err); err != nil {
+			return err
+		}
+	}
+	return c.ready()
+}
+
+// report fails the transaction and tells the client, unless err is fatal, in
+// which case it returns it.
+func (c *conn) report(err error) error {
+	c.session.Fail()
+	report := pgerr.From(err)
+	if report.Severity == pgerr.SeverityFatal {
+		return report
+	}
+	c.send(errorResponse(report))
+	return nil
+}
+
+func (c *conn) ready() error {
+	c.session.ReportSettings()
+	c.keep((&pgproto3.ReadyForQuery{TxStatus: c.session.Status()}).Encode(c.buf))
+	return c.flush()
+}
+
+func (c *conn) query() error {
+	body, err := c.in.body(maxLargeBytes)
+	if err != nil {
+		return err
+	}
+	var message pgproto3.Query
+	if message.Decode(body) != nil {
+		return errMalformed
+	}
+	return c.session.Query(message.String)
+}
