@@ -1,0 +1,102 @@
+// Package exec runs plans, as a tree of operators that pull batches from one
+// another.
+//
+// The tree is built on a plan's first run and kept for the later ones. The
+// goroutines that an operator starts have ended by the time its Next returns, so
+// a statement can be suspended after any batch.
+package exec
+
+import (
+	"io"
+
+	"cairn/exec/eval"
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/spill"
+	"cairn/storage/txn"
+)
+
+// Run is what one run of a statement works with. It is in use from Open until
+// Close. Only Cancel may change meanwhile, between calls of Next.
+type Run struct {
+	builtin.Context
+	// Params has a vector of shape Constant for each slot of the statement.
+	Params []types.Vector
+	Txn    *txn.Txn
+	// View is what the statement reads.
+	View *txn.View
+	// CopyIn is the data of a COPY FROM.
+	CopyIn io.Reader
+	// Workers is the most goroutines that work at once.
+	Workers int
+	// MemoryBytes is what each sort, aggregation, join or set may hold.
+	MemoryBytes int
+	// Stats, if not nil, is filled in for EXPLAIN ANALYZE.
+	Stats map[plan.Node]*plan.NodeStats
+}
+
+func (r *Run) newSorter(memoryBytes int) *spill.Sorter { return r.Txn.DB().NewSorter(memoryBytes) }
+
+// Executor runs one statement, any number of times but one run at a time.
+type Executor struct {
+	stmt *plan.Statement
+	// run is nil unless the executor is open.
+	run   *Run
+	frame *eval.Frame
+	root  operator
+	// measured is set if root counts into the Stats of one particular run.
+	measured    bool
+	done        bool
+	rowsWritten int64
+}
+
+// New returns an executor for stmt.
+func New(stmt *plan.Statement) *Executor { return &Executor{stmt: stmt} }
+
+// Open starts a run, which Close must end whether or not Open succeeds.
+func (e *Executor) Open(run *Run) error {
+	e.Close()
+	e.run, e.done, e.rowsWritten = run, false, 0
+	if e.root == nil || e.measured || run.Stats != nil {
+		b := newBuilder(e, run.Stats)
+		e.frame, e.root, e.measured = b.frame, nil, run.Stats != nil
+		root, err := b.build(e.stmt.Root)
+		if err != nil {
+			return err
+		}
+		e.root = root
+	}
+	e.frame.Begin(&run.Context, run.Params, run.MemoryBytes)
+	return e.root.Open()
+}
+
+// Next returns a batch that is not empty, or nil at the end. The batch is
+// read-only, and valid until the next call of Next or Close. A statement that
+// writes does all of its work in the first call.
+func (e *Executor) Next() (*types.Batch, error) {
+	if e.done {
+		return nil, nil
+	}
+	e.frame.Cancel = e.run.Cancel
+	batch, err := e.root.Next()
+	if e.done = batch == nil || err != nil; e.done {
+		return nil, err
+	}
+	return batch, nil
+}
+
+// Close ends the run, if there is one, and frees all but its small buffers.
+func (e *Executor) Close() {
+	if e.run == nil {
+		return
+	}
+	if e.root != nil {
+		e.root.Close()
+	}
+	e.frame.End()
+	e.run, e.done = nil, true
+}
+
+// RowsWritten is how many rows the latest run inserted, updated or deleted.
+func (e *Executor) RowsWritten() int64 { return e.rowsWritten }

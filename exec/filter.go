@@ -1,0 +1,71 @@
+package exec
+
+import (
+	"cairn/exec/eval"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// condition selects rows for a filter or a scan.
+//
+// Under a LIMIT, a row that makes it fail may never be asked for. It then gives
+// the rows before that one, and keeps the error for whoever asks for more.
+type condition struct {
+	predicate eval.Predicate
+	limited   bool
+	// failure must be checked before each batch is fetched.
+	failure error
+}
+
+func (c *condition) selectRows(batch *types.Batch) (types.Selection, error) {
+	rows, err := c.predicate.Select(batch, nil)
+	if err == nil || !c.limited {
+		return rows, err
+	}
+	var before types.Selection
+	for row := range batch.Rows {
+		if rows, c.failure = c.predicate.Select(batch, types.AllRows(row + 1)[row:]); c.failure != nil {
+			return before, nil //nolint:nilerr // the error is kept for later
+		}
+		before = append(before, rows...)
+	}
+	return nil, err
+}
+
+// filter keeps the rows that pass a condition.
+type filter struct {
+	input operator
+	cond  condition
+	out   *types.Batch
+}
+
+func (b *builder) filter(node *plan.Filter, input operator, wanted *int64) (operator, error) {
+	columns := node.Input.Output()
+	predicate, err := b.compiler.CompilePredicate(node.Cond, columns)
+	cond := condition{predicate: predicate, limited: wanted != nil}
+	return &filter{input, cond, b.frame.NewBatch(eval.TypesOf(columns))}, err
+}
+
+func (f *filter) Open() error {
+	f.cond.failure = nil
+	return f.input.Open()
+}
+
+func (f *filter) Next() (*types.Batch, error) {
+	for f.cond.failure == nil {
+		batch, err := f.input.Next()
+		if batch == nil || err != nil {
+			return nil, err
+		}
+		rows, err := f.cond.selectRows(batch)
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) > 0 {
+			return narrow(batch, rows, f.out), nil
+		}
+	}
+	return nil, f.cond.failure
+}
+
+func (f *filter) Close() { f.input.Close() }

@@ -1,0 +1,337 @@
+package exec
+
+import (
+	"slices"
+
+	"cairn/exec/eval"
+	"cairn/exec/hashtable"
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/spill"
+)
+
+// soleGroup is the group of each row when there is only one. It is never changed.
+var soleGroup [types.BatchRows]uint32
+
+// grouping is the groups that one goroutine has met, numbered from 0, with the
+// state of each aggregate for them.
+type grouping struct {
+	builder *builder
+	node    *plan.Aggregate
+	groups  []eval.Expr
+	keys    []*types.Vector
+	// table is nil if there is no GROUP BY.
+	table *hashtable.Table
+	calls []aggregateCall
+
+	memoryBytes int
+	// overflow is set once the grouping is full. Its records have the key of a
+	// group, and the values of the groups and of the input row.
+	overflow *spill.Sorter
+	// needed marks the input's columns that calls read. The rest spill as NULL.
+	needed []bool
+
+	scratch groupingScratch
+}
+
+type groupingScratch struct {
+	known, unknown types.Selection
+	knownIDs       []uint32
+	filteredIDs    []uint32
+	encoder        rowEncoder
+}
+
+type aggregateCall struct {
+	*plan.AggregateCall
+	filter       eval.Predicate
+	args         []eval.Expr
+	values, flat []*types.Vector
+
+	accumulator builtin.Accumulator
+	// distinct, if set, holds the arguments back until finish.
+	distinct *distinctValues
+}
+
+func (b *builder) grouping(node *plan.Aggregate) (_ *grouping, err error) {
+	input := node.Input.Output()
+	g := &grouping{builder: b, node: node, keys: make([]*types.Vector, len(node.Groups))}
+	if g.groups, err = b.compiler.CompileList(node.Groups, input); err != nil {
+		return nil, err
+	}
+	var callExprs []plan.Expr
+	for _, planned := range node.Calls {
+		callExprs = append(append(callExprs, planned.Args...), planned.Filter)
+		call := aggregateCall{
+			AggregateCall: planned, values: make([]*types.Vector, len(planned.Args)),
+			flat: b.frame.NewBatch(eval.TypesOf(planned.Args)).Columns,
+		}
+		if call.filter, err = b.compiler.CompilePredicate(planned.Filter, input); err != nil {
+			return nil, err
+		}
+		if call.args, err = b.compiler.CompileList(planned.Args, input); err != nil {
+			return nil, err
+		}
+		g.calls = append(g.calls, call)
+	}
+	g.needed = columnsRead(input, callExprs...)
+	g.makeTable()
+	return g, nil
+}
+
+func (g *grouping) makeTable() {
+	if len(g.groups) > 0 {
+		g.table = hashtable.New(eval.TypesOf(g.node.Groups), true)
+	}
+}
+
+// twin returns a grouping for the same goroutine, which shares g's expressions.
+func (g *grouping) twin() *grouping {
+	twin := &grouping{builder: g.builder, node: g.node, groups: g.groups, keys: g.keys}
+	for _, call := range g.calls {
+		call.accumulator, call.distinct = nil, nil
+		twin.calls = append(twin.calls, call)
+	}
+	twin.makeTable()
+	return twin
+}
+
+func (g *grouping) start(memoryBytes int) {
+	g.memoryBytes = memoryBytes
+	for i := range g.calls {
+		call := &g.calls[i]
+		call.accumulator = call.Func.NewAccumulator()
+		if call.Distinct {
+			call.distinct = newDistinctValues(g.builder, call.AggregateCall, g.table != nil, memoryBytes/len(g.calls))
+		}
+	}
+	g.grow()
+}
+
+// release frees the groups, and leaves the rows that were spilled.
+func (g *grouping) release() {
+	if g.table != nil {
+		g.table.Reset()
+	}
+	for i := range g.calls {
+		call := &g.calls[i]
+		if call.distinct != nil {
+			call.distinct.close()
+		}
+		call.accumulator, call.distinct = nil, nil
+	}
+	g.scratch = groupingScratch{}
+}
+
+func (g *grouping) close() {
+	g.release()
+	if g.overflow != nil {
+		g.overflow.Close()
+		g.overflow = nil
+	}
+}
+
+func (g *grouping) count() int {
+	if g.table == nil {
+		return 1
+	}
+	return g.table.Len()
+}
+
+func (g *grouping) grow() {
+	for i := range g.calls {
+		g.calls[i].accumulator.Grow(g.count())
+	}
+}
+
+func (g *grouping) full() bool {
+	bytes := g.table.Bytes()
+	for i := range g.calls {
+		bytes += g.calls[i].accumulator.Bytes()
+	}
+	return bytes > g.memoryBytes
+}
+
+func (g *grouping) consume(input operator) error {
+	err := drain(input, g.add)
+	if err == nil && g.overflow != nil {
+		g.overflow.Sort()
+	}
+	return err
+}
+
+func (g *grouping) add(batch *types.Batch) error {
+	rows := types.AllRows(batch.Rows)
+	if g.table == nil {
+		return g.fold(batch, rows, soleGroup[:batch.Rows])
+	}
+	if err := eval.EvalList(g.groups, batch, nil, g.keys); err != nil {
+		return err
+	}
+	if g.overflow == nil && g.full() {
+		g.overflow = g.builder.run().newSorter(g.memoryBytes / 2)
+	}
+	if g.overflow == nil {
+		return g.foldAll(batch, g.keys, rows)
+	}
+	unknown, err := g.foldKnown(batch, g.keys)
+	if err != nil {
+		return err
+	}
+	return g.spill(batch, unknown)
+}
+
+func (g *grouping) spill(batch *types.Batch, rows types.Selection) error {
+	columns := slices.Concat(g.keys, batch.Columns)
+	for i, v := range batch.Columns {
+		if !g.needed[i] {
+			columns[len(g.keys)+i] = types.NullOf(v.Type)
+		}
+	}
+	return g.scratch.encoder.addRows(g.overflow, g.keys, columns, rows)
+}
+
+// foldAll folds the selected rows into their groups, adding those that are new.
+func (g *grouping) foldAll(batch *types.Batch, keys []*types.Vector, rows types.Selection) error {
+	ids := g.table.Insert(keys, rows)
+	g.grow()
+	return g.fold(batch, rows, ids)
+}
+
+// foldKnown folds the rows whose groups exist, and returns the others.
+func (g *grouping) foldKnown(batch *types.Batch, keys []*types.Vector) (unknown types.Selection, err error) {
+	s := &g.scratch
+	s.known, s.unknown, s.knownIDs = s.known[:0], s.unknown[:0], s.knownIDs[:0]
+	for row, id := range g.table.Find(keys, types.AllRows(batch.Rows)) {
+		if id == hashtable.Absent {
+			s.unknown = append(s.unknown, uint16(row))
+		} else {
+			s.known, s.knownIDs = append(s.known, uint16(row)), append(s.knownIDs, id)
+		}
+	}
+	if len(s.known) > 0 {
+		err = g.fold(batch, s.known, s.knownIDs)
+	}
+	return s.unknown, err
+}
+
+// fold adds row rows[i] to group ids[i].
+func (g *grouping) fold(batch *types.Batch, rows types.Selection, ids []uint32) error {
+	for i := range g.calls {
+		if err := g.foldCall(&g.calls[i], batch, rows, ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *grouping) foldCall(call *aggregateCall, batch *types.Batch, rows types.Selection, ids []uint32) error {
+	if call.filter != nil {
+		passed, err := call.filter.Select(batch, rows)
+		if len(passed) == 0 || err != nil {
+			return err
+		}
+		rows, ids = passed, g.idsOf(passed, rows, ids)
+	}
+	if err := eval.EvalList(call.args, batch, rows, call.values); err != nil {
+		return err
+	}
+	if call.distinct != nil {
+		return call.distinct.add(ids, call.values)
+	}
+	for i, v := range call.values {
+		call.values[i] = v.Flatten(len(ids), call.flat[i])
+	}
+	return call.accumulator.Add(&g.builder.frame.Context, ids, call.values)
+}
+
+// idsOf returns the groups of some of rows, given those of all.
+func (g *grouping) idsOf(some, rows types.Selection, ids []uint32) []uint32 {
+	if g.table == nil {
+		return ids[:len(some)]
+	}
+	g.scratch.filteredIDs = types.Resize(g.scratch.filteredIDs, len(some))
+	kept, found := g.scratch.filteredIDs, 0
+	for i := 0; found < len(some); i++ {
+		kept[found] = ids[i]
+		found += int(types.Truth(rows[i] == some[found]))
+	}
+	return kept
+}
+
+// merge moves the groups of other into g.
+func (g *grouping) merge(other *grouping) error {
+	defer other.release()
+	ids := soleGroup[:1]
+	if g.table != nil {
+		ids = make([]uint32, 0, other.count())
+		err := eachKeyBatch(g.builder.frame, other.table, types.NewBatch(eval.TypesOf(g.node.Groups)), func(keys *types.Batch) error {
+			ids = append(ids, g.table.Insert(keys.Columns, types.AllRows(keys.Rows))...)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		g.grow()
+	}
+	for i, call := range g.calls {
+		var err error
+		if call.distinct != nil {
+			err = call.distinct.merge(other.calls[i].distinct, ids)
+		} else {
+			err = call.accumulator.Merge(other.calls[i].accumulator, ids)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachKeyBatch reads a table's keys into batch, and passes it to visit each time
+// that it is filled.
+func eachKeyBatch(frame *eval.Frame, table *hashtable.Table, batch *types.Batch, visit func(*types.Batch) error) error {
+	for first := 0; first < table.Len(); first += types.BatchRows {
+		if err := frame.Interrupted(); err != nil {
+			return err
+		}
+		batch.Reset()
+		batch.Rows = min(table.Len()-first, types.BatchRows)
+		table.AppendKeys(first, first+batch.Rows, batch.Columns, &frame.Arena)
+		if err := visit(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish must come between the last row and the first result.
+func (g *grouping) finish() error {
+	for _, call := range g.calls {
+		if call.distinct == nil {
+			continue
+		}
+		err := call.distinct.each(call.Func.OrderMatters, func(ids []uint32, args []*types.Vector) error {
+			return call.accumulator.Add(&g.builder.frame.Context, ids, args)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// results makes out the rows of the groups from first up to end.
+func (g *grouping) results(first, end int, out *types.Batch) error {
+	out.Reset()
+	out.Rows = end - first
+	if g.table != nil {
+		g.table.AppendKeys(first, end, out.Columns[:len(g.keys)], &g.builder.frame.Arena)
+	}
+	for i := range g.calls {
+		if err := g.calls[i].accumulator.AppendResults(first, end, out.Columns[len(g.keys)+i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package exec
+
+import (
+	"math"
+
+	"cairn/exec/eval"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// limit is LIMIT and OFFSET.
+type limit struct {
+	input         operator
+	count, offset eval.Expr
+	// wanted is how many rows the input need give, skipped ones included.
+	wanted     int64
+	skip, take int64
+	out        *types.Batch
+}
+
+func (b *builder) limit(node *plan.Limit) (operator, error) {
+	exprs, err := b.compiler.CompileList([]plan.Expr{node.Count, node.Offset}, nil)
+	if err != nil {
+		return nil, err
+	}
+	l := &limit{count: exprs[0], offset: exprs[1], out: b.frame.NewBatch(eval.TypesOf(node.Output()))}
+	l.input, err = b.buildFirst(node.Input, &l.wanted)
+	return l, err
+}
+
+func (l *limit) Open() (err error) {
+	if l.skip, err = rowCount(l.offset, 0); err != nil {
+		return err
+	}
+	if l.skip < 0 {
+		return pgerr.New(pgerr.InvalidRowCountInOffset, "OFFSET must not be negative")
+	}
+	if l.take, err = rowCount(l.count, math.MaxInt64); err != nil {
+		return err
+	}
+	if l.take < 0 {
+		return pgerr.New(pgerr.InvalidRowCountInLimit, "LIMIT must not be negative")
+	}
+	if l.take == 0 {
+		return nil
+	}
+	l.wanted = l.skip + min(l.take, math.MaxInt64-l.skip)
+	return l.input.Open()
+}
+
+func rowCount(e eval.Expr, absent int64) (int64, error) {
+	if e == nil {
+		return absent, nil
+	}
+	v, err := e.Eval(eval.OneRow, nil)
+	if err != nil || v.IsNull(0) {
+		return absent, err
+	}
+	return v.Int(0), nil
+}
+
+func (l *limit) Next() (*types.Batch, error) {
+	for l.take > 0 {
+		batch, err := l.input.Next()
+		if batch == nil || err != nil {
+			return nil, err
+		}
+		skipped := min(l.skip, int64(batch.Rows))
+		taken := min(l.take, int64(batch.Rows)-skipped)
+		l.skip, l.take = l.skip-skipped, l.take-taken
+		if taken > 0 {
+			return narrow(batch, types.AllRows(batch.Rows)[skipped:][:taken], l.out), nil
+		}
+	}
+	return nil, nil
+}
+
+func (l *limit) Close() { l.input.Close() }

@@ -1,0 +1,235 @@
+package exec
+
+import (
+	"cairn/exec/eval"
+	"cairn/exec/keyrange"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/table"
+)
+
+// scan reads a table's rows in key order.
+type scan struct {
+	builder *builder
+	node    *plan.Scan
+	ranges  *keyrange.Builder
+	reader  *scanReader
+	wanted  *int64
+	// sharesFilter is set if there is a filter, and other goroutines can run it.
+	sharesFilter bool
+
+	view  *table.View
+	spans []keys.Span
+	// Reading starts in Next, since the consumer may take the spans instead.
+	started bool
+	ahead   *readAhead
+}
+
+func (b *builder) scan(node *plan.Scan, wanted *int64) (_ *scan, err error) {
+	s := &scan{builder: b, node: node, wanted: wanted}
+	s.sharesFilter = node.Filter != nil && eval.Portable(node.Columns, node.Filter)
+	if s.ranges, err = keyrange.New(b.compiler, node); err != nil {
+		return nil, err
+	}
+	s.reader, err = b.scanReader(node, wanted != nil)
+	return s, err
+}
+
+func (s *scan) Open() (err error) {
+	s.started = false
+	if s.view = s.builder.run().View.Table(s.node.Table.OID); s.view == nil {
+		return pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", s.node.Table.Name)
+	}
+	s.spans, err = s.ranges.Spans()
+	return err
+}
+
+// split cuts the spans into parts for workers, in key order. It returns nil if
+// they are not worth sharing.
+func (s *scan) split(rowsPerPart int) [][]keys.Span {
+	if s.builder.run().Workers < 2 {
+		return nil
+	}
+	if parts := s.view.Split(s.spans, rowsPerPart); len(parts) > 1 {
+		return parts
+	}
+	return nil
+}
+
+func (s *scan) Next() (*types.Batch, error) {
+	if !s.started {
+		s.start()
+	}
+	if s.ahead != nil {
+		return s.ahead.next()
+	}
+	return s.reader.next()
+}
+
+func (s *scan) start() {
+	s.started = true
+	if s.sharesFilter {
+		if parts := s.split(readAheadPartRows); parts != nil {
+			s.ahead = newReadAhead(s, parts)
+			return
+		}
+	}
+	s.reader.start(s.view, s.spans, rowsWanted(s.wanted))
+}
+
+func (s *scan) Close() {
+	s.reader.close()
+	s.view, s.spans, s.ahead = nil, nil, nil
+}
+
+// scanReader reads spans on one goroutine. It decodes the columns that the filter
+// tests, and then the others for only the rows that pass.
+type scanReader struct {
+	builder *builder
+	node    *plan.Scan
+	scanner table.Scanner
+	stats   *plan.NodeStats
+	// largestBatch tells how far the scanner's buffers have grown.
+	largestBatch int
+
+	cond condition
+	// tested has every row of the columns that the filter reads, and nil for the
+	// others. decoded has the rows that pass.
+	tested, decoded *types.Batch
+	out             types.Batch
+
+	// cutoff, if set, is that of a top-N sort on Columns[cutoffColumn].
+	cutoff       *cutoff
+	cutoffColumn int
+}
+
+func (b *builder) scanReader(node *plan.Scan, limited bool) (*scanReader, error) {
+	predicate, err := b.compiler.CompilePredicate(node.Filter, node.Columns)
+	r := &scanReader{
+		builder: b, node: node, cond: condition{predicate: predicate, limited: limited},
+		tested:  &types.Batch{Columns: make([]*types.Vector, len(node.Columns))},
+		decoded: b.frame.NewBatch(eval.TypesOf(node.Columns)),
+		out:     types.Batch{Columns: make([]*types.Vector, len(node.Columns))},
+	}
+	for i, read := range columnsRead(node.Columns, node.Filter) {
+		if read {
+			r.tested.Columns[i] = b.frame.NewVector(node.Columns[i].Typ)
+		}
+	}
+	return r, err
+}
+
+// columnsRead marks the columns of input that exprs or their subqueries read.
+func columnsRead(input []*plan.Column, exprs ...plan.Expr) []bool {
+	read := make([]bool, len(input))
+	mark := func(columns ...*plan.Column) {
+		for _, column := range columns {
+			if i := eval.Position(input, column); i >= 0 {
+				read[i] = true
+			}
+		}
+	}
+	for _, e := range exprs {
+		plan.WalkExpr(e, func(e plan.Expr) bool {
+			switch e := e.(type) {
+			case *plan.Column:
+				mark(e)
+			case *plan.Subquery:
+				mark(plan.OuterColumns(e.Query)...)
+			}
+			return true
+		})
+	}
+	return read
+}
+
+func (r *scanReader) start(view *table.View, spans []keys.Span, wanted int64) {
+	options := table.ScanOptions{Reverse: r.node.Reverse}
+	if wanted < types.BatchRows {
+		options.FirstRows = int(wanted)
+	}
+	r.scanner.Open(view, spans, options)
+	r.stats, r.cond.failure = r.builder.statsOf(r.node), nil
+}
+
+func (r *scanReader) close() {
+	r.scanner.Close()
+	if r.largestBatch > eval.KeptRows {
+		r.scanner, r.largestBatch = table.Scanner{}, 0
+	}
+}
+
+func (r *scanReader) next() (*types.Batch, error) {
+	for r.cond.failure == nil {
+		if err := r.builder.frame.Interrupted(); err != nil {
+			return nil, err
+		}
+		count, err := r.scanner.Next()
+		if count == 0 || err != nil {
+			return nil, err
+		}
+		r.largestBatch = max(r.largestBatch, count)
+		if r.stats != nil {
+			r.stats.RowsRead += int64(count)
+		}
+		rows, err := r.selectRows(count)
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) > 0 {
+			return &r.out, r.decode(rows, count)
+		}
+	}
+	return nil, r.cond.failure
+}
+
+func (r *scanReader) selectRows(count int) (rows types.Selection, err error) {
+	rows = types.AllRows(count)
+	if r.cond.predicate != nil {
+		r.tested.Rows = count
+		for i, v := range r.tested.Columns {
+			if v == nil {
+				continue
+			}
+			if err := r.scanner.Column(r.node.Fields[i], nil, v); err != nil {
+				return nil, err
+			}
+		}
+		rows, err = r.cond.selectRows(r.tested)
+	}
+	if err != nil || len(rows) == 0 || r.cutoff == nil || !r.cutoff.known {
+		return rows, err
+	}
+	v := r.decoded.Columns[r.cutoffColumn]
+	if err := r.scanner.Column(r.node.Fields[r.cutoffColumn], unlessAll(rows, count), v); err != nil {
+		return nil, err
+	}
+	return r.cutoff.admit(v, rows), nil
+}
+
+func unlessAll(rows types.Selection, count int) types.Selection {
+	if len(rows) == count {
+		return nil
+	}
+	return rows
+}
+
+func (r *scanReader) decode(rows types.Selection, count int) error {
+	r.out.Rows, rows = len(rows), unlessAll(rows, count)
+	for i, v := range r.decoded.Columns {
+		switch tested := r.tested.Columns[i]; {
+		case tested == nil:
+			if err := r.scanner.Column(r.node.Fields[i], rows, v); err != nil {
+				return err
+			}
+		case rows == nil:
+			v = tested
+		default:
+			v.Gather(tested, rows)
+		}
+		r.out.Columns[i] = v
+	}
+	return nil
+}
