@@ -1,0 +1,196 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/catalog/store"
+	"cairn/sql/bind"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/table"
+)
+
+// hiddenColumnID is beyond the ids of declared columns, so that the hidden column
+// leaves no gap in the numbers that clients see.
+const hiddenColumnID = maxColumns + 1
+
+// draft is a descriptor being made or changed, with what its rows then need. It
+// has no hidden column until it is saved.
+type draft struct {
+	*change
+	*catalog.Table
+	// old is the stored descriptor, or nil for a new table.
+	old *catalog.Table
+
+	// newValues has, by column id, the expression that gives a column its values
+	// if the rows are rewritten. valuesChange is set if that forces a rewrite.
+	newValues    map[uint16]*pg.Node
+	valuesChange bool
+	// unproven names the CHECK constraints that stored rows have yet to pass.
+	unproven []string
+}
+
+// edit starts a draft of a table that is locked.
+func (c *change) edit(old *catalog.Table) *draft {
+	d := &draft{change: c, Table: old.Clone(), old: old, newValues: map[uint16]*pg.Node{}}
+	if last := len(d.Columns) - 1; last >= 0 && d.Columns[last].Hidden {
+		d.Columns, d.Key = d.Columns[:last], nil
+	}
+	return d
+}
+
+// save stores the draft, and makes the table's rows agree with it.
+func (d *draft) save() error {
+	if len(d.Key) == 0 && !d.Kind.Rules().HasLifeCycle {
+		d.Key = []catalog.KeyField{{Column: len(d.Columns)}}
+		d.Columns = append(d.Columns, catalog.Column{ID: hiddenColumnID, Type: types.Int8, NotNull: true, Hidden: true})
+	}
+	var err error
+	switch {
+	case d.old == nil:
+		d.Run.Txn.CreateTable(d.OID, store.SchemaOf(d.Table))
+	case d.valuesChange || !sameKey(d.old, d.Table):
+		err = d.rewriteRows()
+	default:
+		d.Run.Txn.AlterTable(d.OID, store.SchemaOf(d.Table))
+		err = d.verifyRows()
+	}
+	if err != nil {
+		return err
+	}
+	return d.editor.Replace(d.old, d.Table)
+}
+
+func sameKey(a, b *catalog.Table) bool {
+	return slices.EqualFunc(a.Key, b.Key, func(x, y catalog.KeyField) bool {
+		return a.Columns[x.Column].ID == b.Columns[y.Column].ID && x.Desc == y.Desc
+	})
+}
+
+// rewriteRows writes every row anew, through the pipeline that INSERT uses.
+func (d *draft) rewriteRows() error {
+	for i := range d.Columns {
+		d.Columns[i].Missing = nil
+	}
+	oldRows := d.Run.Txn.View()
+	defer oldRows.Release()
+	d.Run.Txn.ReplaceTable(d.OID, store.SchemaOf(d.Table))
+	if len(d.Key) == 0 || len(d.old.Key) == 0 {
+		return d.requireEmpty(oldRows.Table(d.OID))
+	}
+	target := d.Clone()
+	target.Checks = d.unprovenChecks()
+	rewrite, err := bind.Rewrite(d.bindEnv(), d.old, target, d.newValues)
+	if err != nil {
+		return err
+	}
+	if _, err := d.execute(rewrite, oldRows, nil); err != nil {
+		return d.explainViolation(pgerr.From(err))
+	}
+	return nil
+}
+
+// requireEmpty stands in for the rewrite of a big object that has or had no key.
+func (d *draft) requireEmpty(rows *table.View) error {
+	var scanner table.Scanner
+	scanner.Open(rows, []keys.Span{keys.All}, table.ScanOptions{FirstRows: 1})
+	if count, err := scanner.Next(); count == 0 {
+		return err
+	}
+	return keyNeededByRows(d.old)
+}
+
+// explainViolation rewords the error of a write as that of a schema change.
+func (d *draft) explainViolation(err *pgerr.Error) *pgerr.Error {
+	switch err.Code {
+	case pgerr.NotNullViolation:
+		return d.containsNulls(err.Column)
+	case pgerr.CheckViolation:
+		return d.violatedBySomeRow(err.Constraint)
+	case pgerr.UniqueViolation:
+		err.Message = `could not create unique index "` + d.IndexName() + `"`
+		err.Detail = strings.TrimSuffix(err.Detail, "already exists.") + "is duplicated."
+		if d.Kind.Rules().HasLifeCycle {
+			err.Hint = "Add a field that tells these rows apart to the key, or delete all but one of them."
+		}
+	}
+	return err
+}
+
+func (d *draft) containsNulls(column string) *pgerr.Error {
+	err := pgerr.New(pgerr.NotNullViolation, `column "%s" of relation "%s" contains null values`, column, d.Name)
+	err.Schema, err.Table, err.Column = d.Schema, d.Name, column
+	return err
+}
+
+func (d *draft) violatedBySomeRow(check string) *pgerr.Error {
+	err := pgerr.New(pgerr.CheckViolation, `check constraint "%s" of relation "%s" is violated by some row`, check, d.Name)
+	err.Schema, err.Table, err.Constraint = d.Schema, d.Name, check
+	return err
+}
+
+func (d *draft) unprovenChecks() []catalog.Check {
+	return slices.DeleteFunc(slices.Clone(d.Checks), func(check catalog.Check) bool {
+		return !slices.Contains(d.unproven, check.Name)
+	})
+}
+
+// verifyRows checks rows that stay as they are against the new constraints.
+func (d *draft) verifyRows() error {
+	for _, column := range d.Columns {
+		if !column.NotNull || d.knownNotNull(column) {
+			continue
+		}
+		if err := d.verify(catalog.QuoteName(column.Name)+" IS NOT NULL", d.containsNulls(column.Name)); err != nil {
+			return err
+		}
+	}
+	for _, check := range d.unprovenChecks() {
+		if err := d.verify(check.Expr, d.violatedBySomeRow(check.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *draft) knownNotNull(column catalog.Column) bool {
+	if old := d.oldColumn(column.ID); old != nil {
+		return old.NotNull
+	}
+	return column.Missing != nil
+}
+
+// oldColumn returns a column as it was before the statement, or nil.
+func (d *draft) oldColumn(id uint16) *catalog.Column {
+	position := slices.IndexFunc(d.old.Columns, func(column catalog.Column) bool { return column.ID == id })
+	if position < 0 {
+		return nil
+	}
+	return &d.old.Columns[position]
+}
+
+// verify returns violation if a condition is false for some row.
+func (d *draft) verify(condition string, violation error) error {
+	if len(d.Key) == 0 {
+		return nil
+	}
+	expr, err := parse.Expr(condition)
+	if err != nil {
+		return err
+	}
+	search, err := bind.Violations(d.bindEnv(), d.Table, expr)
+	if err != nil {
+		return err
+	}
+	found := false
+	if err := d.query(search, func(*types.Batch) { found = true }); err != nil || !found {
+		return err
+	}
+	return violation
+}

@@ -1,0 +1,132 @@
+package ddl
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+)
+
+// unbuiltOptions are parameters, of Cairn's or of PostgreSQL's, that would have
+// to do something. So are those of autovacuum.
+var unbuiltOptions = []string{
+	"retain", "retain_by", "track_history", "category", "event_time", "record_modified",
+	"toast_tuple_target", "parallel_workers", "user_catalog_table", "log_autovacuum_min_duration",
+	"vacuum_index_cleanup", "vacuum_truncate",
+}
+
+// setOptions applies WITH (…) or SET (…). The status comes last, since it depends
+// on the key.
+func (d *draft) setOptions(options []*pg.Node) error {
+	var seen []string
+	var status *pg.DefElem
+	for _, node := range options {
+		option := node.GetDefElem()
+		if slices.Contains(seen, option.Defname) && option.Defnamespace == "" {
+			return pgerr.New(pgerr.InvalidParameterValue, `parameter "%s" specified more than once`, option.Defname)
+		}
+		seen = append(seen, option.Defname)
+		if option.Defname == "status" && option.Defnamespace == "" {
+			status = option
+		} else if err := d.setOption(option); err != nil {
+			return err
+		}
+	}
+	if status != nil {
+		return d.setStatus(catalog.Status(strings.ToLower(optionText(status))))
+	}
+	return nil
+}
+
+// setOption checks, and then forgets, the parameters that only tune a heap.
+func (d *draft) setOption(option *pg.DefElem) error {
+	switch name := option.Defname; {
+	case option.Defnamespace == "toast":
+		return pgerr.Unsupported(`parameter "toast.%s"`, name)
+	case option.Defnamespace != "":
+		return pgerr.New(pgerr.InvalidParameterValue, `unrecognized parameter namespace "%s"`, option.Defnamespace)
+	case name == "key":
+		return d.setKeyOption(optionText(option))
+	case name == "fillfactor":
+		return checkFillFactor(option)
+	case name == "autovacuum_enabled" || name == "oids":
+		on, ok := optionBool(option)
+		if !ok {
+			return pgerr.New(pgerr.InvalidParameterValue, `invalid value for boolean option "%s": %s`, name, optionText(option))
+		}
+		if on && name == "oids" {
+			return pgerr.New(pgerr.FeatureNotSupported, "tables declared WITH OIDS are not supported")
+		}
+		return nil
+	case slices.Contains(unbuiltOptions, name) || strings.HasPrefix(name, "autovacuum_"):
+		return pgerr.Unsupported(`parameter "%s"`, name)
+	default:
+		return unrecognizedOption(option)
+	}
+}
+
+func (d *draft) resetOptions(options []*pg.Node) error {
+	for _, node := range options {
+		var err error
+		switch option := node.GetDefElem(); {
+		case option.Arg != nil:
+			err = pgerr.New(pgerr.SyntaxError, "RESET must not include values for parameters")
+		case option.Defnamespace != "":
+		case option.Defname == "key":
+			err = d.resetKeyOption()
+		case option.Defname == "status" && d.Kind.Rules().HasLifeCycle:
+			err = d.setStatus(catalog.InDevelopment)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unrecognizedOption(option *pg.DefElem) error {
+	return pgerr.New(pgerr.InvalidParameterValue, `unrecognized parameter "%s"`, option.Defname)
+}
+
+func checkFillFactor(option *pg.DefElem) error {
+	text := optionText(option)
+	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || !(math.Abs(value) <= math.MaxInt32) {
+		return pgerr.New(pgerr.InvalidParameterValue, `invalid value for integer option "fillfactor": %s`, text)
+	}
+	if value = math.RoundToEven(value); value < 10 || value > 100 {
+		return pgerr.New(pgerr.InvalidParameterValue, `value %s out of bounds for option "fillfactor"`, text).
+			WithDetail(`Valid values are between "10" and "100".`)
+	}
+	return nil
+}
+
+// optionText returns an option's value, however it was written.
+func optionText(option *pg.DefElem) string {
+	switch value := option.Arg.GetNode().(type) {
+	case nil:
+		return "true"
+	case *pg.Node_Integer:
+		return strconv.Itoa(int(value.Integer.Ival))
+	case *pg.Node_Float:
+		return value.Float.Fval
+	case *pg.Node_TypeName:
+		return strings.Join(stringsOf(value.TypeName.Names), ".")
+	default:
+		return option.Arg.GetString_().GetSval()
+	}
+}
+
+func optionBool(option *pg.DefElem) (value, ok bool) {
+	parsed := types.NewVector(types.Bool)
+	if err := types.Bool.ParseText(types.DefaultEnv(), optionText(option), parsed); err != nil {
+		return false, false
+	}
+	return parsed.IsTrue(0), true
+}

@@ -1,0 +1,135 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/catalog/store"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/storage/txn"
+)
+
+const maxVacuumWorkers = 1024
+
+// The Boolean options of both commands, and those of VACUUM alone.
+var (
+	analyzeFlags = []string{"verbose", "skip_locked"}
+	vacuumFlags  = []string{
+		"analyze", "full", "freeze", "disable_page_skipping", "index_cleanup", "process_main",
+		"process_toast", "truncate", "skip_database_stats", "only_database_stats",
+	}
+)
+
+// Vacuum runs VACUUM or ANALYZE, and returns its command tag. VACUUM packs each
+// table whole and returns its space, so FULL and the other options add nothing.
+// ANALYZE only checks its arguments: the one statistic that plans use, a table's
+// number of rows, is always current.
+func Vacuum(ctx Context, db *txn.DB, stmt *pg.VacuumStmt) (tag string, err error) {
+	tag = "ANALYZE"
+	if stmt.IsVacuumcmd {
+		tag = "VACUUM"
+	}
+	analyze := !stmt.IsVacuumcmd
+	for _, node := range stmt.Options {
+		option := node.GetDefElem()
+		if err := checkVacuumOption(option, tag); err != nil {
+			return "", err
+		}
+		if option.Defname == "analyze" {
+			analyze, _ = optionBool(option)
+		}
+	}
+	ids, err := newChange(ctx, parse.Statement{}).vacuumTargets(stmt.Rels, analyze, tag)
+	if err != nil || !stmt.IsVacuumcmd {
+		return tag, err
+	}
+	for _, id := range ids {
+		if err := db.Vacuum(ctx.Run.Cancel, id); err != nil {
+			return "", err
+		}
+	}
+	return tag, nil
+}
+
+func checkVacuumOption(option *pg.DefElem, command string) error {
+	name, isVacuum := option.Defname, command == "VACUUM"
+	switch {
+	case name == "buffer_usage_limit":
+		return nil
+	case name == "index_cleanup" && isVacuum && strings.EqualFold(optionText(option), "auto"):
+		return nil
+	case name == "parallel" && isVacuum:
+		if workers := option.Arg.GetInteger(); workers == nil || workers.Ival < 0 || workers.Ival > maxVacuumWorkers {
+			return pgerr.New(pgerr.SyntaxError, "parallel option requires a value between 0 and %d", maxVacuumWorkers).At(option.Location)
+		}
+		return nil
+	case !slices.Contains(analyzeFlags, name) && (!isVacuum || !slices.Contains(vacuumFlags, name)):
+		return pgerr.New(pgerr.SyntaxError, `unrecognized %s option "%s"`, command, name).At(option.Location)
+	}
+	if _, ok := optionBool(option); !ok {
+		return pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", name)
+	}
+	return nil
+}
+
+// vacuumTargets returns the storage ids of the tables named, or of all of them.
+func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command string) ([]uint32, error) {
+	if len(relations) == 0 {
+		return c.allTableIDs()
+	}
+	var ids []uint32
+	for _, node := range relations {
+		name, columns := node.GetVacuumRelation().Relation, stringsOf(node.GetVacuumRelation().VaCols)
+		if len(columns) > 0 && !analyze {
+			return nil, pgerr.New(pgerr.FeatureNotSupported, "ANALYZE option must be specified when a column list is provided")
+		}
+		table, err := c.findTable(name)
+		if err != nil {
+			return nil, err
+		}
+		if table == nil {
+			if missing := c.whyNoTable(name); missing.Code != pgerr.WrongObjectType {
+				return nil, missing
+			}
+			c.Notice(pgerr.Warning(pgerr.GeneralWarning, `skipping "%s" --- cannot %s non-tables or special system tables`,
+				name.Relname, strings.ToLower(command)))
+			continue
+		}
+		if err := checkColumnList(table, columns); err != nil {
+			return nil, err
+		}
+		ids = append(ids, table.OID)
+	}
+	return ids, nil
+}
+
+func (c *change) allTableIDs() ([]uint32, error) {
+	current, err := c.editor.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	ids := store.SystemTableIDs()
+	for _, table := range current.Tables() {
+		ids = append(ids, table.OID)
+	}
+	return ids, nil
+}
+
+func checkColumnList(table *catalog.Table, names []string) error {
+	seen := make([]bool, len(table.Columns))
+	for _, name := range names {
+		position, found := table.ColumnNamed(name)
+		if !found {
+			return missingColumn(table, name)
+		}
+		if seen[position] {
+			return pgerr.New(pgerr.DuplicateColumn, `column "%s" of relation "%s" appears more than once`, name, table.Name)
+		}
+		seen[position] = true
+	}
+	return nil
+}
