@@ -16,6 +16,7 @@ const unknownListSize = 64
 // alternatives multiplies out the conjuncts of a filter. A conjunct that is nil
 // is left out.
 func (a *access) alternatives(conds []plan.Expr) []alternative {
+	a.room = plan.MaxKeyCombinations
 	return a.expandAll(conds, func(i int) int { return i })
 }
 
@@ -78,13 +79,11 @@ func (a *access) expandAll(conds []plan.Expr, originOf func(int) int) []alternat
 	var common alternative
 	var ors []int
 	expanded := make([][]alternative, len(conds))
-	allowed := plan.MaxKeyCombinations
 	for i, cond := range conds {
 		if cond == nil {
 			continue
 		}
 		expanded[i] = a.expand(cond, originOf(i))
-		allowed += sizeOf(expanded[i])
 		switch len(expanded[i]) {
 		case 0:
 			return nil
@@ -99,8 +98,9 @@ func (a *access) expandAll(conds []plan.Expr, originOf func(int) int) []alternat
 	var whole alternative
 	for _, i := range ors {
 		arms := expanded[i]
-		if grown := size*len(arms) + sizeOf(arms)*len(crossed); grown <= allowed {
-			crossed, size = cross(crossed, arms), grown
+		armsSize := sizeOf(arms)
+		if copies := size*(len(arms)-1) + armsSize*(len(crossed)-1); copies <= a.room {
+			crossed, size, a.room = cross(crossed, arms), size+armsSize+copies, a.room-copies
 		} else {
 			whole = append(whole, &term{kind: tooComplexTerm, cond: conds[i], origin: originOf(i)})
 		}

@@ -24,14 +24,24 @@ const (
 	lookUp
 )
 
+// link is how an input relates to some inputs that come before it.
+type link struct {
+	input int
+	// conds can be checked once it joins them. scanConds restates those that its
+	// scan could check, and otherConds holds the rest.
+	conds, scanConds, otherConds []plan.Expr
+	breach                       *breach
+	// narrows is set if scanConds make the scan read less.
+	hashable, narrows, mustLookUp bool
+	// These are estimates for each outer row.
+	rowsEach, lookUpCost float64
+}
+
 // joinStep adds one input to a join.
 type joinStep struct {
-	input  int
-	method joinMethod
-	// conds can first be checked at this step. scanConds restates those that the
-	// input's scan could check, and otherConds holds the rest.
-	conds, scanConds, otherConds []plan.Expr
-	cost, rows                   float64
+	*link
+	method     joinMethod
+	cost, rows float64
 }
 
 // inputFacts is what holds for an input wherever it comes in the order.
@@ -46,6 +56,10 @@ type inputFacts struct {
 	// alone and breach are its estimate and verdict without the join's conditions.
 	alone  plan.Estimate
 	breach *breach
+	// neighbours is the inputs that share a condition with it, and links is keyed
+	// by those of them that come earlier.
+	neighbours inputSet
+	links      map[inputSet]*link
 }
 
 // joinSearch looks for a cheap order of a group in which every scan meets the
@@ -66,7 +80,7 @@ type joinSearch struct {
 func newJoinSearch(q *query, join *plan.Join) *joinSearch {
 	s := &joinSearch{joinGroup: flattenJoin(join), query: q, kind: join.Kind, deadEnds: map[inputSet]bool{}}
 	for _, input := range s.inputs {
-		var facts inputFacts
+		facts := inputFacts{links: map[inputSet]*link{}}
 		for _, column := range plan.OuterColumns(input) {
 			facts.follows |= s.usedBy(column)
 		}
@@ -84,6 +98,11 @@ func newJoinSearch(q *query, join *plan.Join) *joinSearch {
 			inputs = s.all()
 		}
 		s.condInputs = append(s.condInputs, inputs)
+		for input := range s.facts {
+			if inputs.has(input) {
+				s.facts[input].neighbours |= inputs
+			}
+		}
 	}
 	if join.Kind == plan.LeftJoin {
 		s.facts[1].follows = 1
@@ -154,11 +173,10 @@ func (s *joinSearch) nextSteps(placed inputSet, steps []joinStep) []joinStep {
 		if placed.has(input) || !facts.follows.within(placed) {
 			continue
 		}
-		step, breach := s.step(input, placed, outerRows)
-		if breach == nil {
+		if step := s.step(input, placed, outerRows); step.breach == nil {
 			next = append(next, step)
 		} else if s.breach == nil || len(steps) > s.breachDepth {
-			s.breach, s.breachDepth = breach, len(steps)
+			s.breach, s.breachDepth = step.breach, len(steps)
 		}
 	}
 	slices.SortStableFunc(next, func(a, b joinStep) int {
@@ -168,39 +186,54 @@ func (s *joinSearch) nextSteps(placed inputSet, steps []joinStep) []joinStep {
 }
 
 // step picks the cheapest way to join an input to the rows of those placed.
-func (s *joinSearch) step(input int, placed inputSet, outerRows float64) (joinStep, *breach) {
-	facts := s.facts[input]
-	step := joinStep{input: input, cost: outerRows * facts.alone.Cost, rows: outerRows * facts.alone.Rows}
-	for i, inputs := range s.condInputs {
-		if inputs.has(input) && inputs.within(placed|1<<input) {
-			step.conds = append(step.conds, s.conds[i])
-		}
-	}
-	if len(step.conds) == 0 {
-		return step, facts.breach
-	}
-	step.conds = s.withoutRedundant(step.conds, input)
-	step.rows = max(1, step.rows*plan.Selectivity(conjoin(step.conds)))
-	if keys, _, _ := s.hashKeys(step.conds, input); len(keys) > 0 && !facts.lateral {
+func (s *joinSearch) step(input int, placed inputSet, outerRows float64) joinStep {
+	facts, l := s.facts[input], s.link(input, placed)
+	step := joinStep{link: l, cost: outerRows * facts.alone.Cost, rows: max(1, outerRows*l.rowsEach)}
+	if l.hashable {
 		step.method, step.cost = hashJoin, facts.alone.Cost+plan.HashCost(outerRows, facts.alone.Rows)
 	}
-	if facts.scan == nil {
-		return step, nil
+	if cost := outerRows * l.lookUpCost; l.mustLookUp || l.narrows && cost < step.cost {
+		step.method, step.cost = lookUp, cost
 	}
-	onInput, onOthers := partition(step.conds, func(cond plan.Expr) bool { return s.usedBy(cond).has(input) })
-	step.scanConds, step.otherConds = s.query.reachScan(facts.path, onInput)
-	step.otherConds = append(step.otherConds, onOthers...)
-	ranged, breach := s.query.tryScan(facts.scan, step.scanConds)
-	narrows := ranged.RowsRead < facts.alone.RowsRead
-	if narrows {
-		step.rows = min(step.rows, outerRows*ranged.Rows)
+	return step
+}
+
+// link works out, once, how an input relates to a set of earlier ones.
+func (s *joinSearch) link(input int, placed inputSet) *link {
+	facts := &s.facts[input]
+	placed &= facts.neighbours
+	if known := facts.links[placed]; known != nil {
+		return known
+	}
+	l := &link{input: input, breach: facts.breach}
+	facts.links[placed] = l
+	for i, inputs := range s.condInputs {
+		if inputs.has(input) && inputs.within(placed|1<<input) {
+			l.conds = append(l.conds, s.conds[i])
+		}
+	}
+	l.conds = s.withoutRedundant(l.conds, input)
+	l.rowsEach = facts.alone.Rows * plan.Selectivity(conjoin(l.conds))
+	keys, _, _ := s.hashKeys(l.conds, input)
+	l.hashable = len(keys) > 0 && !facts.lateral
+	if facts.scan != nil && len(l.conds) > 0 {
+		s.tryLookUp(l, facts)
+	}
+	return l
+}
+
+func (s *joinSearch) tryLookUp(l *link, facts *inputFacts) {
+	q, table := s.query, facts.scan.Table
+	onInput, onOthers := partition(l.conds, func(cond plan.Expr) bool { return s.usedBy(cond).has(l.input) })
+	l.scanConds, l.otherConds = q.reachScan(facts.path, onInput)
+	l.otherConds = append(l.otherConds, onOthers...)
+	ranged, breach := q.tryScan(facts.scan, l.scanConds)
+	l.breach, l.lookUpCost = breach, ranged.Cost
+	if l.narrows = ranged.RowsRead < facts.alone.RowsRead; l.narrows {
+		l.rowsEach = min(l.rowsEach, ranged.Rows)
 	}
 	// A table that is meant to be read by its index may be too large to hash. Where
 	// the rules hold, a written condition that passes them is one on its prefix.
-	written := slices.ContainsFunc(step.scanConds, func(cond plan.Expr) bool { return !s.query.excused[cond] })
-	byIndex := narrows && facts.scan.Table.Kind.Rules().IndexedAccess || written && s.query.governs(facts.scan.Table)
-	if cost := outerRows * ranged.Cost; facts.breach != nil || byIndex || narrows && cost < step.cost {
-		step.method, step.cost = lookUp, cost
-	}
-	return step, breach
+	written := slices.ContainsFunc(l.scanConds, func(cond plan.Expr) bool { return !q.excused[cond] })
+	l.mustLookUp = facts.breach != nil || l.narrows && table.Kind.Rules().IndexedAccess || written && q.governs(table)
 }

@@ -152,6 +152,7 @@ func TestLargeQueries(t *testing.T) {
 	}
 	for _, sql := range []string{
 		"SELECT 1 FROM t__b WHERE a = 0" + chain(5000, " OR (a = %d AND b > %d)"),
+		"SELECT 1 FROM t WHERE false" + strings.Repeat(" OR a = 1"+strings.Repeat(" AND (b < 1 OR b > 2)", 12), 200),
 		"SELECT 1 FROM t__b t0" + chain(70, " JOIN t__b t%[1]d ON t%[1]d.a = t%[2]d.x"),
 		"SELECT * FROM " + strings.Repeat("(SELECT x + x AS x FROM ", 50) + "t" + strings.Repeat(") s", 50) + " WHERE x = 1",
 		strings.Repeat("SELECT a, x FROM t WHERE (a, x) IN (", 50) + "SELECT 1, 2" + strings.Repeat(")", 50),

@@ -29,6 +29,8 @@ type access struct {
 	columns columnSet
 	// fieldOf gives the place in the index of the columns that it holds.
 	fieldOf map[plan.ColumnID]int
+	// room is how many more copies of terms may be made in multiplying out ORs.
+	room int
 }
 
 func newAccess(scan *plan.Scan, by index) *access {

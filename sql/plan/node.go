@@ -141,4 +141,12 @@ func (n *Sort) Output() []*Column { return n.Input.Output() }
 func (n *Limit) Output() []*Column { return n.Input.Output() }
 
 // Output implements Node.
-func (n *Join) Output() []*Column { return slices.Concat(n.Left.Output(), n.Right.Output()) }
+func (n *Join) Output() []*Column { return appendOutput(nil, n) }
+
+// appendOutput copies each column of a tree of joins only once.
+func appendOutput(columns []*Column, n Node) []*Column {
+	if join, ok := n.(*Join); ok {
+		return appendOutput(appendOutput(columns, join.Left), join.Right)
+	}
+	return append(columns, n.Output()...)
+}
