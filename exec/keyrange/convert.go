@@ -58,10 +58,10 @@ func (f field) appendEnd(buf []byte, e end) []byte {
 
 // convert handles the pairs of types that plan.MatchKey calls exact or loose.
 func (f field) convert(env *types.Env, v *types.Vector, row int) (least, greatest end) {
-	switch {
-	case v.Type.Rep == types.RepNumeric:
+	switch v.Type.Rep {
+	case types.RepNumeric:
 		return integersAround(v.Decimal(row))
-	case v.Type.Rep == types.RepFloat:
+	case types.RepFloat:
 		below, above := floatsAround(v.Float(row), v.Type)
 		if f.typ.Rep == types.RepNumeric {
 			const digits = 20 // enough to tell any float from its neighbours
