@@ -3,6 +3,7 @@
 package cql
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -64,6 +65,10 @@ func (r *rewriter) statement(tokens []*pg.ScanToken) {
 		for i := range tokens {
 			r.keyDirections(tokens, i)
 		}
+		// CREATE TABLE AS ends in a query.
+		if tokens[0].GetToken() == pg.Token_CREATE && slices.ContainsFunc(tokens, isAs) {
+			r.allowFiltering(tokens, len(tokens))
+		}
 	case pg.Token_COPY:
 		if tokens[1].GetToken() == openParen {
 			r.allowFiltering(tokens, closing(tokens, 1))
@@ -74,6 +79,8 @@ func (r *rewriter) statement(tokens []*pg.ScanToken) {
 	default:
 	}
 }
+
+func isAs(token *pg.ScanToken) bool { return token.GetToken() == pg.Token_AS }
 
 // allowFiltering takes ALLOW FILTERING from a query that ends before tokens[end].
 func (r *rewriter) allowFiltering(tokens []*pg.ScanToken, end int) {

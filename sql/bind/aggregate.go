@@ -70,6 +70,7 @@ func (b *binder) aggregateCall(n *pg.FuncCall, call *plan.Call, before mark) pla
 		panic(errAggregateIn(owner.clause).At(location))
 	}
 	owner.uses = append(owner.uses[:firstUse], use{location: location})
+	b.spend(len(owner.aggregates))
 	if i := slices.IndexFunc(owner.aggregates, func(a aggregate) bool { return sameAggregate(a.call, bound) }); i >= 0 {
 		return owner.aggregates[i].column
 	}
@@ -125,8 +126,8 @@ func (b *binder) groupBy(list *targetList, items []*pg.Node) (groups []int) {
 
 // grouping rewrites expressions over a query's rows as ones over its groups.
 type grouping struct {
-	level *level
-	node  *plan.Aggregate
+	*binder
+	node *plan.Aggregate
 	// exprs are the groups as written, before set-returning calls left them.
 	exprs []plan.Expr
 	// ungrouped has the columns of the input that are not groups.
@@ -135,7 +136,7 @@ type grouping struct {
 
 // aggregated puts an Aggregate above input, and rewrites the targets to read it.
 func (b *binder) aggregated(input plan.Node, groups []plan.Expr, targets ...[]target) plan.Node {
-	g := grouping{level: b.level, exprs: groups, ungrouped: columnSet(input)}
+	g := grouping{binder: b, exprs: groups, ungrouped: columnSet(input)}
 	g.node = &plan.Aggregate{Groups: slices.Clone(groups)}
 	g.node.Input = b.generate(input, g.node.Groups)
 	g.node.Columns = b.outputColumns(g.node.Input, g.node.Groups, nil)
@@ -155,6 +156,7 @@ func (b *binder) aggregated(input plan.Node, groups []plan.Expr, targets ...[]ta
 
 func (g *grouping) rewrite(t target) plan.Expr {
 	return plan.RewriteExpr(t.expr, func(e plan.Expr) plan.Expr {
+		g.spend(len(g.exprs))
 		if i := slices.IndexFunc(g.exprs, func(group plan.Expr) bool { return plan.EqualExprs(group, e) }); i >= 0 {
 			return g.node.Columns[i]
 		}

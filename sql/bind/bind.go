@@ -49,6 +49,8 @@ type binder struct {
 	stored bool
 	// lets has the first Lets of clauses that are matched.
 	lets []*plan.Let
+	// work counts towards maxWork.
+	work int
 }
 
 type origin struct {

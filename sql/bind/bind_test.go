@@ -154,6 +154,14 @@ func TestNestingDoesNotMultiplyThePlan(t *testing.T) {
 	}
 }
 
+func TestProductsOfWidthAreBounded(t *testing.T) {
+	wide := "(select 1" + strings.Repeat(", 1", 1500) + ") s"
+	_, _, err := bindLifting("select from " + wide + " where true" + strings.Repeat(" and row(s.*) is null", 2000))
+	if err == nil || pgerr.From(err).Code != pgerr.StatementTooComplex {
+		t.Errorf("got %v, want 54001", err)
+	}
+}
+
 // FuzzStatement checks that any statement gives an error for the client, or a
 // tree in which every value has a type and every column a source.
 func FuzzStatement(f *testing.F) {

@@ -63,8 +63,7 @@ func (o *copyOptions) read(option *pg.DefElem) {
 			panic(errBadOption(`argument to option "%s" must be a list of column names`, name).At(location))
 		}
 	case "encoding":
-		encoding := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(optionText(option)))
-		refuse(encoding != "utf8" && encoding != "unicode", "COPY in an encoding other than UTF8", location)
+		checkEncoding(option)
 	case "on_error":
 		if !o.isFrom {
 			panic(errBadOption("COPY ON_ERROR cannot be used with COPY TO").At(location))
@@ -76,6 +75,19 @@ func (o *copyOptions) read(option *pg.DefElem) {
 		refuse(name == "default", "COPY with DEFAULT", location)
 		panic(pgerr.New(pgerr.SyntaxError, `option "%s" not recognized`, name).At(location))
 	}
+}
+
+// encodingFamilies has how the names of PostgreSQL's other encodings begin.
+var encodingFamilies = strings.Fields(`abc alt big5 euc gb iso8859 johab koi8 latin mskanji mule shiftjis sjis sqlascii tcvn uhc vscii win`)
+
+func checkEncoding(option *pg.DefElem) {
+	name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(optionText(option)))
+	if name == "utf8" || name == "unicode" {
+		return
+	}
+	known := slices.ContainsFunc(encodingFamilies, func(family string) bool { return strings.HasPrefix(name, family) })
+	refuse(known, "COPY in an encoding other than UTF8", option.GetLocation())
+	panic(errBadOption(`argument to option "encoding" must be a valid encoding name`).At(option.GetLocation()))
 }
 
 func (o *copyOptions) readHeader(option *pg.DefElem) {

@@ -35,7 +35,7 @@ func (b *binder) from(items []*pg.Node) plan.Node {
 	var names namespace
 	for _, item := range items {
 		s := b.fromItem(item, names)
-		checkNoClash(names, s.names)
+		b.checkNoClash(names, s.names)
 		names = append(names, s.names...)
 		if node == nil {
 			node = s.node
@@ -47,7 +47,8 @@ func (b *binder) from(items []*pg.Node) plan.Node {
 	return node
 }
 
-func checkNoClash(left, right namespace) {
+func (b *binder) checkNoClash(left, right namespace) {
+	b.spend(len(left) * len(right))
 	for _, e := range right {
 		if e.name != "" && slices.ContainsFunc(left, func(other entry) bool { return catalog.SameName(e.name, other.name) }) {
 			panic(pgerr.New(pgerr.DuplicateAlias, `table name "%s" specified more than once`, e.name))
@@ -102,6 +103,7 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 
 // scan returns a table as a relation, with new columns and a Scan that yields them.
 func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *relation {
+	b.spend(fieldWork * len(table.Columns))
 	scan := &plan.Scan{Table: table, Alias: alias.GetAliasname(), Location: location}
 	r := &relation{name: cmp.Or(scan.Alias, table.Name), scan: scan}
 	for position, c := range table.Columns {

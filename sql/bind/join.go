@@ -22,7 +22,7 @@ func (b *binder) join(n *pg.JoinExpr, before namespace) source {
 		lateral[i].barred = swapped
 	}
 	right := b.fromItem(n.GetRarg(), lateral)
-	checkNoClash(left.names, right.names)
+	b.checkNoClash(left.names, right.names)
 	names := slices.Concat(left.names, right.names)
 
 	node := &plan.Join{Left: left.node, Right: right.node}
@@ -32,16 +32,16 @@ func (b *binder) join(n *pg.JoinExpr, before namespace) source {
 	if n.GetJointype() != pg.JoinType_JOIN_INNER {
 		node.Kind = plan.LeftJoin
 	}
-	using := usingNames(n, left.whole, right.whole)
+	using := b.usingNames(n, left.whole, right.whole)
 	whole := &relation{name: n.GetAlias().GetAliasname()}
-	whole.fields, node.Cond = b.joinUsing(using, left.whole.fields, right.whole.fields, swapped)
+	whole.fields, node.Cond = b.joinUsing(using, left.whole.fields, right.whole.fields, n.GetJointype())
 	if n.GetQuals() != nil {
 		b.level.visible = names
 		node.Cond = b.condition(joinClause, n.GetQuals(), "JOIN/ON")
 	}
 	if alias := n.GetJoinUsingAlias(); alias != nil {
 		merged := namespace{{relation: &relation{name: alias.GetAliasname(), fields: whole.fields[:len(using)]}}}
-		checkNoClash(names, merged)
+		b.checkNoClash(names, merged)
 		names = append(names, merged...)
 	}
 	for i := range names {
@@ -54,10 +54,11 @@ func (b *binder) join(n *pg.JoinExpr, before namespace) source {
 	return source{node: node, whole: whole, names: names}
 }
 
-func usingNames(n *pg.JoinExpr, left, right *relation) []string {
+func (b *binder) usingNames(n *pg.JoinExpr, left, right *relation) []string {
 	if !n.GetIsNatural() {
 		return words(n.GetUsingClause())
 	}
+	b.spend(len(left.fields) * len(right.fields))
 	var common []string
 	for _, f := range left.fields {
 		if slices.ContainsFunc(right.fields, named(f.name)) {
@@ -73,11 +74,12 @@ func named(name string) func(field) bool {
 
 // joinUsing lists the fields of a join, with the common ones merged and first,
 // and returns the condition that they be equal. A merged field has the value of
-// the side whose rows are all kept.
-func (b *binder) joinUsing(common []string, left, right []field, keepsRight bool) (fields []field, cond plan.Expr) {
+// the side whose rows are all kept, or else of one that needs no cast.
+func (b *binder) joinUsing(common []string, left, right []field, kind pg.JoinType) (fields []field, cond plan.Expr) {
 	if len(left)+len(right) > maxJoinColumns {
 		panic(pgerr.New(pgerr.ProgramLimitExceeded, "joins can have at most %d columns", maxJoinColumns))
 	}
+	b.spend((fieldWork + len(common)) * (len(left) + len(right)))
 	if len(common) == 0 {
 		return slices.Concat(left, right), nil
 	}
@@ -89,13 +91,14 @@ func (b *binder) joinUsing(common []string, left, right []field, keepsRight bool
 		}
 		l, r := takeField(&left, name, "left"), takeField(&right, name, "right")
 		pair := []operand{{expr: l.value}, {expr: r.value}}
-		values, t := b.unify(pair, "JOIN/USING")
 		conds[i] = b.operate(operatorAt("=", nowhere), pair...)
-		l.value = relabel(values[0], t)
-		if keepsRight {
-			l.relation, l.column, l.value = r.relation, r.column, relabel(values[1], t)
+		values, t := b.unify(pair, "JOIN/USING")
+		merged, value := l, values[0]
+		if kind == pg.JoinType_JOIN_RIGHT || kind == pg.JoinType_JOIN_INNER && l.value.Type() != t && r.value.Type() == t {
+			merged, value = r, values[1]
 		}
-		fields = append(fields, l)
+		merged.name, merged.value = l.name, relabel(value, t)
+		fields = append(fields, merged)
 	}
 	return slices.Concat(fields, left, right), allOf(conds...)
 }

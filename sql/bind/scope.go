@@ -124,12 +124,14 @@ func (b *binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 	if len(qualifier) > 0 {
 		l, r := b.qualifiedRelation(ref)
 		refuse(isStar(ref), "a whole-row reference", location)
+		b.spend(len(r.fields))
 		if f := r.field(name, location); f != nil {
 			return l.use(f, location)
 		}
 		panic(b.missingColumn(qualifier[len(qualifier)-1], name).At(location))
 	}
 	for l := b.level; l != nil; l = l.outer {
+		b.spend(l.visible.width())
 		if f := l.visible.field(name, location); f != nil {
 			return l.use(f, location)
 		}
@@ -209,6 +211,7 @@ func (b *binder) qualifiedRelation(ref *pg.ColumnRef) (*level, *relation) {
 
 func (b *binder) findRelation(schema, name string, location int32) (*level, *relation) {
 	for l := b.level; l != nil; l = l.outer {
+		b.spend(len(l.visible))
 		var found *relation
 		for _, e := range l.visible {
 			if !e.isNamed(schema, name) {
@@ -249,6 +252,7 @@ func (b *binder) star(node *pg.Node) []target {
 		if e.qualifiedOnly {
 			continue
 		}
+		b.spend(fieldWork * len(e.fields))
 		for i := range e.fields {
 			t := target{name: e.fields[i].name, firstUse: len(b.level.uses)}
 			t.operand = operand{l.use(&e.fields[i], ref.GetLocation()), node}

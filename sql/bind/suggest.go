@@ -16,7 +16,7 @@ func (b *binder) missingRelation(schema, name string) *pgerr.Error {
 				continue
 			}
 			err := pgerr.New(pgerr.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name)
-			if !catalog.SameName(r.name, name) && l.sees(r) {
+			if !catalog.SameName(r.name, name) && l.seesName(r.name) {
 				return err.WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name)
 			}
 			if b.lateralWouldHelp(l) {
@@ -28,8 +28,8 @@ func (b *binder) missingRelation(schema, name string) *pgerr.Error {
 	return pgerr.New(pgerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, name)
 }
 
-func (l *level) sees(r *relation) bool {
-	return slices.ContainsFunc(l.visible, func(e entry) bool { return e.relation == r })
+func (l *level) seesName(name string) bool {
+	return slices.ContainsFunc(l.visible, func(e entry) bool { return e.name == name })
 }
 
 func (b *binder) lateralWouldHelp(l *level) bool {
@@ -46,8 +46,13 @@ type candidate struct {
 // maxTypos is the most edits that lie between a name and one suggested for it.
 const maxTypos = 3
 
+var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
+
 // missingColumn explains why a name refers to no column, and suggests others.
 func (b *binder) missingColumn(qualifier, name string) *pgerr.Error {
+	if slices.Contains(systemColumns, name) && len(b.level.relations) > 0 {
+		return pgerr.Unsupported("system column %s", name)
+	}
 	err := pgerr.New(pgerr.UndefinedColumn, `column "%s" does not exist`, name)
 	if qualifier != "" {
 		err = pgerr.New(pgerr.UndefinedColumn, `column %s.%s does not exist`, qualifier, name)
@@ -80,7 +85,7 @@ func (b *binder) explainHidden(err *pgerr.Error, hidden []candidate, bare bool) 
 		`", but it cannot be referenced from this part of the query.`
 	if b.lateralWouldHelp(first.level) {
 		err.Hint = "To reference that column, you must mark this subquery with LATERAL."
-	} else if bare && first.level.sees(first.relation) {
+	} else if bare && first.level.seesName(first.relation.name) {
 		err.Hint = "To reference that column, you must use a table-qualified name."
 	}
 }

@@ -61,6 +61,7 @@ func (b *binder) targetList(c *clause, nodes []*pg.Node) targetList {
 // findTarget returns the position of the target that an item of ORDER BY or
 // GROUP BY means: by name, by number, or as an expression, which may be new.
 func (b *binder) findTarget(list *targetList, c *clause, item *pg.Node) int {
+	b.spend(len(list.targets))
 	i := b.targetByName(list, c, item.GetColumnRef())
 	if constant := item.GetAConst(); constant != nil {
 		i = targetByNumber(list, c, constant)

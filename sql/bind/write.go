@@ -80,23 +80,30 @@ func (b *binder) defaultExpr(column catalog.Column, node *pg.Node) plan.Expr {
 func targetColumn(table *catalog.Table, name string, location int32) int {
 	position, ok := table.ColumnNamed(name)
 	if !ok {
-		panic(pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name).At(location))
+		panic(errNoColumn(table, name).At(location))
 	}
 	return position
 }
 
+func errNoColumn(table *catalog.Table, name string) *pgerr.Error {
+	return pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name)
+}
+
 // assignedColumn finds the column of an entry of INSERT's or SET's list.
 func assignedColumn(table *catalog.Table, entry *pg.ResTarget) int {
-	position := targetColumn(table, entry.GetName(), entry.GetLocation())
 	if len(entry.GetIndirection()) == 0 {
-		return position
+		return targetColumn(table, entry.GetName(), entry.GetLocation())
 	}
-	t := table.Columns[position].Type.WithMod(types.NoMod)
+	if _, isColumn := table.ColumnNamed(entry.GetName()); !isColumn && catalog.SameName(entry.GetName(), table.Name) {
+		panic(errNoColumn(table, entry.GetName()).
+			WithHint("SET target columns cannot be qualified with the relation name.").At(entry.GetLocation()))
+	}
+	t := table.Columns[targetColumn(table, entry.GetName(), entry.GetLocation())].Type.WithMod(types.NoMod)
 	if field := entry.GetIndirection()[0].GetString_(); field != nil {
 		panic(pgerr.New(pgerr.DatatypeMismatch, `cannot assign to field "%s" of column "%s" because its type %s is not a composite type`,
 			field.GetSval(), entry.GetName(), t).At(entry.GetLocation()))
 	}
-	panic(pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t).At(entry.GetLocation()))
+	panic(pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t))
 }
 
 func errRepeatedColumn(name string) *pgerr.Error {
@@ -120,7 +127,7 @@ func (b *binder) returning(node plan.Node, t *plan.Target, row *relation, list [
 		return query{node: node}
 	}
 	t.Returning = true
-	b.see(row)
+	b.level.visible = namespace{{relation: row}}
 	targets := b.targetList(returningClause, list).targets
 	if len(targets) == 0 {
 		panic(pgerr.New(pgerr.SyntaxError, "RETURNING must have at least one column").At(locate(list[0])))

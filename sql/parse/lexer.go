@@ -104,7 +104,7 @@ func (l *lexer) next() tokenKind {
 func (l *lexer) punctuation(c byte) tokenKind {
 	switch {
 	case c == '\'':
-		return l.quoted(stringToken, false)
+		return l.quoted(stringToken, doubling)
 	case c == '"':
 		return l.quotedName()
 	case c == '-' && l.at(l.end) == '-':
@@ -165,13 +165,13 @@ func (l *lexer) prefixedString(letter byte) tokenKind {
 	switch next := l.at(l.end); {
 	case next == '\'' && letter == 'e':
 		l.end++
-		return l.quoted(escapedToken, true)
+		return l.quoted(escapedToken, backslashes)
 	case next == '\'' && (letter == 'b' || letter == 'x'):
 		l.end++
-		return l.quoted(opaqueToken, false)
+		return l.quoted(opaqueToken, noEscapes)
 	case next == '&' && letter == 'u' && l.at(l.end+1) == '\'':
 		l.end += 2
-		return l.quoted(opaqueToken, false)
+		return l.quoted(opaqueToken, doubling)
 	case next == '&' && letter == 'u' && l.at(l.end+1) == '"':
 		l.end += 2
 		return l.quotedName()
@@ -179,9 +179,18 @@ func (l *lexer) prefixedString(letter byte) tokenKind {
 	return wordToken
 }
 
+// escapes is how a quote can stand within quotes.
+type escapes uint8
+
+const (
+	noEscapes escapes = iota
+	doubling
+	backslashes // and doubling
+)
+
 // quoted reads the rest of a string whose opening quote is behind l.end.
-func (l *lexer) quoted(kind tokenKind, backslashes bool) tokenKind {
-	for l.pass('\'', backslashes) {
+func (l *lexer) quoted(kind tokenKind, style escapes) tokenKind {
+	for l.pass('\'', style) {
 		resume := l.continuation()
 		if resume == 0 {
 			return kind
@@ -192,14 +201,14 @@ func (l *lexer) quoted(kind tokenKind, backslashes bool) tokenKind {
 }
 
 func (l *lexer) quotedName() tokenKind {
-	if l.pass('"', false) {
+	if l.pass('"', doubling) {
 		return opaqueToken
 	}
 	return invalidToken
 }
 
 // pass moves past the next quote that is neither doubled nor escaped.
-func (l *lexer) pass(quote byte, backslashes bool) bool {
+func (l *lexer) pass(quote byte, style escapes) bool {
 	for {
 		n := strings.IndexByte(l.sql[l.end:], quote)
 		if n < 0 {
@@ -207,10 +216,10 @@ func (l *lexer) pass(quote byte, backslashes bool) bool {
 		}
 		before := l.sql[l.end : l.end+n]
 		l.end += n + 1
-		if backslashes && (n-len(strings.TrimRight(before, `\`)))%2 == 1 {
+		if style == backslashes && (n-len(strings.TrimRight(before, `\`)))%2 == 1 {
 			continue
 		}
-		if l.at(l.end) != quote {
+		if style == noEscapes || l.at(l.end) != quote {
 			return true
 		}
 		l.end++

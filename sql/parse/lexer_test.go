@@ -16,7 +16,7 @@ var samples = []string{
 	"select 'a' -- note\n 'b', 'c' /* 'd' /* nested */ */ 'e', 'f'\n'g'",
 	"select 1, -2, - /**/ 3, 1.5, .5, 5., 1e5, 1e-5, 1..2, 0x1F, 1_000, 1_0.0_1, a$1, $1, t.x, a<-1, a@-1, a::int",
 	"select 2147483647, 2147483648, 9223372036854775808, 007; -- done",
-	"select 1a", "select 'open", "select /* open", "select $x$ open", "select 1*/*c*/2, 1--2\n, $1.5, 1e",
+	"B''''", "select 1a", "select 'open", "select /* open", "select $x$ open", "select 1*/*c*/2, 1--2\n, $1.5, 1e",
 }
 
 // FuzzLexer holds the lexer to PostgreSQL's scanner on all that the guard and the
