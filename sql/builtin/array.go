@@ -34,7 +34,7 @@ func arrayFunctions() []*Func {
 		stable(withNulls("array_to_string", text, joinArray, array, text)),
 		stable(withNulls("array_to_string", text, joinArray, array, text, text)),
 		{Name: "unnest", Args: []types.Type{array}, Result: types.AnyElement, NewGenerator: func() Generator { return &unnest{} }},
-		aggregate("array_agg", array, func() Accumulator { return &arrayCollector{} }, types.AnyNonArray),
+		aggregate("array_agg", array, func() Accumulator { return &arrayCollector{} }, types.AnyElement),
 	}
 }
 

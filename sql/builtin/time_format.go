@@ -14,7 +14,21 @@ func timeFormatFunctions() (functions []*Func) {
 	for _, kind := range timestampKinds {
 		functions = append(functions, stable(commuted(funcNamed("to_char", kind.Type, types.Text, kind.formatter))))
 	}
-	return functions
+	for _, t := range []types.Type{types.Interval, types.Numeric, types.Float8} {
+		functions = append(functions, unsupportedFormat("to_char", t, types.Text))
+	}
+	return append(functions, unsupportedFormat("to_timestamp", types.Text, types.Timestamptz))
+}
+
+// unsupportedFormat declares an overload that PostgreSQL has, so that a call is
+// refused as unsupported and not as a mistake.
+func unsupportedFormat(name string, arg, result types.Type) *Func {
+	return &Func{
+		Name: name, Args: []types.Type{arg, types.Text}, Result: result,
+		Kernel: func(*Context, []*types.Vector, int, *types.Vector) error {
+			return pgerr.Unsupported("function %s(%s, text)", name, arg)
+		},
+	}
 }
 
 // maxTemplateBytes bounds the memory that a compiled template takes.

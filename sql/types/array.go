@@ -79,7 +79,8 @@ func (b *ArrayBuilder) Append(v *Vector, row int) {
 		b.encoded = append(b.encoded, 0)
 		return
 	}
-	buf := append(b.encoded, 1)
+	b.encoded = append(b.encoded, 1)
+	buf := b.encoded
 	switch v.Type.Rep {
 	case RepInt:
 		buf = binary.BigEndian.AppendUint64(buf, uint64(v.Int(row)))

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"cairn/sql/calendar"
 	"cairn/sql/pgerr"
@@ -91,6 +92,8 @@ func ParseDateStyle(value string, current DateOrder) (order DateOrder, canonical
 		switch word = strings.ToLower(strings.Trim(word, "\" \t\r\n")); {
 		case word == "iso" || value == "":
 			continue
+		case word == "" || strings.ContainsFunc(word, unicode.IsSpace):
+			return 0, "", invalidSetting("DateStyle", value).WithDetail("List syntax is invalid.")
 		case word == "default":
 			if !ordered {
 				order = calendar.MDY
@@ -104,8 +107,6 @@ func ParseDateStyle(value string, current DateOrder) (order DateOrder, canonical
 			named = calendar.DMY
 		case word == "mdy" || word == "us" || strings.HasPrefix(word, "noneuro"):
 			named = calendar.MDY
-		case word == "":
-			return 0, "", invalidSetting("DateStyle", value).WithDetail("List syntax is invalid.")
 		default:
 			return 0, "", invalidSetting("DateStyle", value).WithDetail(`Unrecognized key word: "%s".`, word)
 		}
