@@ -30,8 +30,14 @@ func (e Editor) Catalog() (*catalog.Catalog, error) {
 	return e.store.Catalog(view)
 }
 
-// NameTaken reports whether a table or an index has a name.
-func (e Editor) NameTaken(schema, name string) (bool, error) {
+// IsIndex reports whether a name is that of an index.
+func (e Editor) IsIndex(schema, name string) (bool, error) {
+	var record relationRecord
+	_, err := relations.get(e.tx, relationKey(schema, name), &record)
+	return record.IndexOf != 0, err
+}
+
+func (e Editor) nameTaken(schema, name string) (bool, error) {
 	return relations.get(e.tx, relationKey(schema, name), &struct{}{})
 }
 
@@ -39,13 +45,13 @@ func (e Editor) NameTaken(schema, name string) (bool, error) {
 // it until the transaction ends. It waits for one that has claimed it already.
 func (e Editor) ClaimName(schema, name string) (free bool, err error) {
 	// Looking first spares CREATE TABLE IF NOT EXISTS a lock on a table that exists.
-	if taken, err := e.NameTaken(schema, name); taken || err != nil {
+	if taken, err := e.nameTaken(schema, name); taken || err != nil {
 		return false, err
 	}
 	if err := e.lock(relationKey(schema, name)); err != nil {
 		return false, err
 	}
-	taken, err := e.NameTaken(schema, name)
+	taken, err := e.nameTaken(schema, name)
 	return !taken, err
 }
 

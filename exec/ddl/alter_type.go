@@ -41,14 +41,12 @@ func (d *draft) alterType(cmd *pg.AlterTableCmd) error {
 // restatesColumn reports whether USING is the cast that ORMs write by habit, where
 // it changes no value and so need not cost a rewrite.
 func (d *draft) restatesColumn(using *pg.Node, column catalog.Column) bool {
-	if cast := using.GetTypeCast(); cast != nil {
-		if to, err := bind.TypeName(cast.TypeName); err != nil || !keepsValues(d.oldColumn(column.ID).Type, to) || to != column.Type {
-			return false
-		}
-		names := stringsOf(cast.Arg.GetColumnRef().GetFields())
-		return len(names) == 1 && catalog.SameName(names[0], column.Name)
+	names := stringsOf(using.GetTypeCast().GetArg().GetColumnRef().GetFields())
+	if len(names) != 1 || !catalog.SameName(names[0], column.Name) {
+		return false
 	}
-	return false
+	to, err := bind.TypeName(using.GetTypeCast().TypeName)
+	return err == nil && to == column.Type && keepsValues(d.oldColumn(column.ID).Type, to)
 }
 
 // convertValues arranges for the stored values to take the column's new type.
@@ -77,6 +75,8 @@ func keepsValues(from, to types.Type) bool {
 		return true
 	case from.Category == types.CategoryString && to.Category == types.CategoryString:
 		return to.Mod == types.NoMod || from.Mod != types.NoMod && from.Mod <= to.Mod
+	case from.Category == types.CategoryNumeric && from.Rep == types.RepInt && to.Category == from.Category && to.Rep == from.Rep:
+		return from.Size <= to.Size
 	case from.Is(types.Numeric) && to.Is(types.Numeric) && from.Mod != types.NoMod && to.Mod != types.NoMod:
 		// The low half of a modifier holds the scale, and the high half the precision.
 		return uint16(from.Mod) == uint16(to.Mod) && from.Mod <= to.Mod

@@ -15,6 +15,9 @@ import (
 )
 
 func (d *draft) addConstraint(constraint *pg.Constraint) error {
+	if err := context.Cause(d.Run.Cancel); err != nil {
+		return err
+	}
 	switch constraint.Contype {
 	case pg.ConstrType_CONSTR_CHECK:
 		return d.addCheck(constraint)

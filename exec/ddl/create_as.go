@@ -47,7 +47,11 @@ func (c *change) createTableAs(stmt *pg.CreateTableAsStmt) (string, error) {
 		return "", keyNeededToFill(d.Table)
 	}
 	insertInto(query, d.Table)
-	if err := optimize.Statement(query, c.Level); err != nil {
+	level := c.Level
+	if c.stmt.AllowFiltering {
+		level = catalog.LevelOff
+	}
+	if err := optimize.Statement(query, level); err != nil {
 		return "", err
 	}
 	rows, err := c.executeOptimized(query, view, nil)

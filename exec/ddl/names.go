@@ -63,10 +63,10 @@ func (c *change) whyNoTable(name *pg.RangeVar) *pgerr.Error {
 		schemas, shown = []string{name.Schemaname}, name.Schemaname+"."+name.Relname
 	}
 	for _, schema := range schemas {
-		switch taken, err := c.editor.NameTaken(schema, name.Relname); {
+		switch isIndex, err := c.editor.IsIndex(schema, name.Relname); {
 		case err != nil:
 			return pgerr.From(err)
-		case taken:
+		case isIndex:
 			return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table`, name.Relname)
 		}
 	}
