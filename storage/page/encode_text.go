@@ -26,8 +26,9 @@ func (e *Encoder) appendTextColumn(buf []byte, flags byte, v *types.Vector, text
 	prefix, suffix, plainBytes := affixes(v, texts)
 	if d := &e.dictionary; d.build(v, texts) && d.bytes <= maxInlineTextBytes {
 		codeBytes := packedBytes(len(texts), uint(bits.Len(uint(len(d.slots)-1))))
-		// An offset takes about a byte.
-		if d.bytes+len(d.slots)+codeBytes <= plainBytes+len(texts) {
+		// An offset takes about a byte. Values that repeat much are a dictionary even
+		// if that is larger, since filters and grouping then work once per value.
+		if 3*len(d.slots) <= len(texts) || d.bytes+len(d.slots)+codeBytes <= plainBytes+len(texts) {
 			buf = binary.AppendUvarint(append(buf, byte(encodingDictionary)|flags), uint64(len(d.slots)))
 			buf = binary.AppendUvarint(buf, uint64(d.nullSlot+1))
 			return appendInts(e.appendTexts(buf, d.slots), d.codes)
