@@ -17,9 +17,10 @@ const Absent = math.MaxUint32
 // Table gives each distinct key an id, counting from 0. Keys are equal as they
 // are for GROUP BY: NULL equals NULL, and 1.0 equals 1.00.
 //
-// A key of one integer or text column is held as it is, and any other in its
-// key encoding. Either way the table is a few slices without pointers, which
-// cost the garbage collector nothing however many keys there are.
+// A key of one integer or text column is held as it is. For a few such columns,
+// each is numbered in a table of its own, where a dictionary costs a look-up per
+// slot, and the key is the numbers. Any other key is held in its key encoding.
+// All are slices without pointers, which cost the garbage collector nothing.
 type Table struct {
 	kind  keyKind
 	index index
@@ -30,8 +31,10 @@ type Table struct {
 	// values has the first row seen with each encoded key, if asked to keep it.
 	values     byteStrings
 	keepValues bool
-	// nullID is the id of NULL, unless keys are encoded.
+	// nullID is the id of NULL in an intKey or a textKey.
 	nullID uint32
+	// parts number the two halves of a pairKey: all columns but the last, and that.
+	parts []*Table
 
 	scratch
 }
@@ -41,8 +44,12 @@ type keyKind uint8
 const (
 	intKey keyKind = iota
 	textKey
+	pairKey
 	encodedKey
 )
+
+// maxPairedColumns is where a look-up per column comes to cost more than encoding.
+const maxPairedColumns = 4
 
 // scratch is the working memory of one call.
 type scratch struct {
@@ -57,15 +64,19 @@ type scratch struct {
 // New returns an empty table for keys of these types. With keepValues, its keys
 // can be read back.
 func New(columns []types.Type, keepValues bool) *Table {
-	t := &Table{kind: encodedKey, keepValues: keepValues, nullID: Absent}
+	t := &Table{keepValues: keepValues, nullID: Absent}
 	t.gathered.Type = types.Text
-	if len(columns) == 1 {
-		switch columns[0].Rep {
-		case types.RepInt:
-			t.kind, t.gathered.Type = intKey, types.Int8
-		case types.RepText:
-			t.kind = textKey
-		}
+	needsEncoding := func(c types.Type) bool { return c.Rep != types.RepInt && c.Rep != types.RepText }
+	switch last := len(columns) - 1; {
+	case len(columns) > maxPairedColumns || slices.ContainsFunc(columns, needsEncoding):
+		t.kind = encodedKey
+	case last > 0:
+		t.kind, t.gathered.Type = pairKey, types.Int8
+		t.parts = []*Table{New(columns[:last], keepValues), New(columns[last:], keepValues)}
+	case columns[0].Rep == types.RepInt:
+		t.kind, t.gathered.Type = intKey, types.Int8
+	default:
+		t.kind = textKey
 	}
 	return t
 }
@@ -75,8 +86,11 @@ const keptBytes = 8 << 10
 
 // Reset empties the table, and frees its memory unless there is little.
 func (t *Table) Reset() {
+	for _, part := range t.parts {
+		part.Reset()
+	}
 	if t.Bytes()+4*(cap(t.ids)+cap(t.codeIDs))+cap(t.encoded.data) > keptBytes {
-		*t = Table{kind: t.kind, keepValues: t.keepValues, nullID: Absent, scratch: t.freshScratch()}
+		*t = Table{kind: t.kind, keepValues: t.keepValues, nullID: Absent, parts: t.parts, scratch: t.freshScratch()}
 		return
 	}
 	t.index.reset()
@@ -92,7 +106,10 @@ func (t *Table) freshScratch() scratch { return scratch{gathered: types.Vector{T
 // them for as long as neither is changed.
 func (t *Table) Reader() *Table {
 	reader := *t
-	reader.scratch = t.freshScratch()
+	reader.scratch, reader.parts = t.freshScratch(), nil
+	for _, part := range t.parts {
+		reader.parts = append(reader.parts, part.Reader())
+	}
 	return &reader
 }
 
@@ -101,7 +118,11 @@ func (t *Table) Len() int { return len(t.ints) + len(t.texts.ends) }
 
 // Bytes is the memory that the keys take.
 func (t *Table) Bytes() int {
-	return 8*(len(t.index.slots)+cap(t.ints)) + t.texts.bytes() + t.values.bytes()
+	bytes := 8*(len(t.index.slots)+cap(t.ints)) + t.texts.bytes() + t.values.bytes()
+	for _, part := range t.parts {
+		bytes += part.Bytes()
+	}
+	return bytes
 }
 
 // Insert adds the keys of the selected rows, and returns the id of each of those
@@ -118,26 +139,28 @@ func (t *Table) Find(columns []*types.Vector, rows types.Selection) []uint32 {
 // AppendKeys appends the keys from id first up to end to out, a vector per
 // column. Their strings are made in arena.
 func (t *Table) AppendKeys(first, end int, out []*types.Vector, arena *types.Arena) {
-	if t.kind == encodedKey {
-		for id := first; id < end; id++ {
-			rest := arena.Clone(t.values.at(uint32(id)))
-			for _, v := range out {
-				rest = row.Decode(rest, v)
-			}
-		}
-		return
+	for id := first; id < end; id++ {
+		t.appendKey(uint32(id), out, arena)
 	}
-	v := out[0]
-	start := v.Len()
-	if t.kind == intKey {
-		v.Ints = append(v.Ints, t.ints[first:end]...)
-	} else {
-		for id := first; id < end; id++ {
-			v.Texts = append(v.Texts, arena.Clone(t.texts.at(uint32(id))))
+}
+
+func (t *Table) appendKey(id uint32, out []*types.Vector, arena *types.Arena) {
+	switch {
+	case id == t.nullID:
+		out[0].AppendNull()
+	case t.kind == intKey:
+		out[0].Ints = append(out[0].Ints, t.ints[id])
+	case t.kind == textKey:
+		out[0].Texts = append(out[0].Texts, arena.Clone(t.texts.at(id)))
+	case t.kind == pairKey:
+		last := len(out) - 1
+		t.parts[0].appendKey(uint32(t.ints[id]>>32), out[:last], arena)
+		t.parts[1].appendKey(uint32(t.ints[id]), out[last:], arena)
+	default:
+		rest := arena.Clone(t.values.at(id))
+		for _, v := range out {
+			rest = row.Decode(rest, v)
 		}
-	}
-	if null := int(t.nullID); first <= null && null < end {
-		v.SetNull(start + null - first)
 	}
 }
 
@@ -214,16 +237,30 @@ func (t *Table) combineCodes(columns []*types.Vector, rows types.Selection) (cod
 // lookUp sets ids[i] to the id of row rows[i].
 func (t *Table) lookUp(columns []*types.Vector, rows types.Selection, ids []uint32, insert bool) {
 	t.gathered.Reset()
-	if t.kind == encodedKey {
-		t.lookUpEncoded(columns, rows, ids, insert)
-		return
-	}
-	t.gathered.AppendRows(columns[0], rows)
-	if t.kind == intKey {
+	switch t.kind {
+	case intKey:
+		t.gathered.AppendRows(columns[0], rows)
 		t.probeInts(t.gathered.Ints, t.gathered.Nulls, ids, insert)
-	} else {
+	case textKey:
+		t.gathered.AppendRows(columns[0], rows)
 		t.probeTexts(t.gathered.Texts, t.gathered.Nulls, ids, insert)
+	case pairKey:
+		t.lookUpPairs(columns, rows, ids, insert)
+	case encodedKey:
+		t.lookUpEncoded(columns, rows, ids, insert)
 	}
+}
+
+// lookUpPairs needs no case for a half that is Absent, since no stored pair has one.
+func (t *Table) lookUpPairs(columns []*types.Vector, rows types.Selection, ids []uint32, insert bool) {
+	last := len(columns) - 1
+	high, low := t.parts[0].resolve(columns[:last], rows, insert), t.parts[1].resolve(columns[last:], rows, insert)
+	t.gathered.SetLen(len(rows))
+	pairs := t.gathered.Ints
+	for i := range pairs {
+		pairs[i] = int64(high[i])<<32 | int64(low[i])
+	}
+	t.probeInts(pairs, nil, ids, insert)
 }
 
 func (t *Table) lookUpEncoded(columns []*types.Vector, rows types.Selection, ids []uint32, insert bool) {

@@ -48,7 +48,8 @@ func keyOf(columns []*types.Vector, row int) string {
 
 func TestTableAgreesWithMap(t *testing.T) {
 	for _, columns := range [][]types.Type{
-		{types.Int8}, {types.Text}, {types.Numeric}, {types.Text, types.Int8}, {types.Int8, types.Numeric, types.Text},
+		{types.Int8}, {types.Text}, {types.Numeric}, {types.Text, types.Int8},
+		{types.Int8, types.Text, types.Int8}, {types.Int8, types.Numeric, types.Text},
 	} {
 		t.Run(fmt.Sprint(columns), func(t *testing.T) {
 			random, table := rand.New(rand.NewPCG(1, 2)), New(columns, true)
