@@ -62,7 +62,7 @@ func (l liker) match(ctx *Context, s, pattern string) (bool, error) {
 		case !floating || restOfText == "":
 			return false, nil
 		default:
-			s = l.nextStart(s, pattern[0])
+			s = l.nextStart(s, pattern)
 		}
 		if err := poll.after(len(pattern)); err != nil {
 			return false, err
@@ -91,13 +91,17 @@ func (l liker) matchFixed(s, pattern string) (restOfText, restOfPattern string, 
 	return s, pattern, nil
 }
 
-// nextStart skips to the next place in s where a pattern that starts so may match.
-func (l liker) nextStart(s string, first byte) string {
+// nextStart skips to the next place in s that has the pattern's plain beginning.
+func (l liker) nextStart(s, pattern string) string {
 	s = s[l.unit.offset(s, 1):]
-	if first == '_' || first == '\\' || l.foldCase {
+	if l.foldCase {
 		return s
 	}
-	if at := strings.IndexByte(s, first); at >= 0 {
+	plain := 0
+	for plain < len(pattern) && pattern[plain] != '%' && pattern[plain] != '_' && pattern[plain] != '\\' {
+		plain++
+	}
+	if at := strings.Index(s, pattern[:plain]); at >= 0 {
 		return s[at:]
 	}
 	return ""

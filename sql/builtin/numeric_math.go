@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 
@@ -82,7 +83,7 @@ func decimalLog(base, d types.Decimal) (types.Decimal, error) {
 	if base.IsNaN() || d.IsNaN() {
 		return types.Decimal{Form: types.DecimalNaN}, nil
 	}
-	if err := checkLogarithm(min(base.Sign(), d.Sign())); err != nil {
+	if err := cmp.Or(checkLogarithm(base.Sign()), checkLogarithm(d.Sign())); err != nil {
 		return d, err
 	}
 	if !base.IsFinite() || !d.IsFinite() {

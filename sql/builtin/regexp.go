@@ -26,11 +26,12 @@ func invalidRegexp(reason string) error {
 }
 
 const (
-	badRegexpEscape     = `invalid escape \ sequence`
-	badRegexpBrackets   = "brackets [] not balanced"
-	badRegexpCount      = "invalid repetition count(s)"
-	badRegexpQuantifier = "quantifier operand invalid"
-	regexpTooComplex    = "regular expression is too complex"
+	badRegexpEscape      = `invalid escape \ sequence`
+	badRegexpBrackets    = "brackets [] not balanced"
+	badRegexpParentheses = "parentheses () not balanced"
+	badRegexpCount       = "invalid repetition count(s)"
+	badRegexpQuantifier  = "quantifier operand invalid"
+	regexpTooComplex     = "regular expression is too complex"
 )
 
 func regexpFailure(err error) error {
@@ -39,8 +40,8 @@ func regexpFailure(err error) error {
 		return err
 	}
 	switch failure.Code {
-	case syntax.ErrMissingParen, syntax.ErrUnexpectedParen:
-		return invalidRegexp("parentheses () not balanced")
+	case syntax.ErrMissingParen:
+		return invalidRegexp(badRegexpParentheses)
 	case syntax.ErrInvalidCharRange:
 		if strings.HasPrefix(failure.Expr, "[:") {
 			return invalidRegexp("invalid character class")
@@ -130,6 +131,8 @@ func regexpSubstring(ctx *Context, s, pattern string) (string, error) {
 	return s[bounds[0]:bounds[1]], nil
 }
 
+var similarSpellings = map[string]string{"%": ".*", "_": ".", "(": "(?:", `\`: `\\`, ".": `\.`, "^": `\^`, "$": `\$`}
+
 // similarToRegexp rewrites the pattern of SIMILAR TO as a regular expression.
 func similarToRegexp(ctx *Context, pattern, escape string) (string, error) {
 	if err := inChars.checkEscape(escape); err != nil {
@@ -138,8 +141,7 @@ func similarToRegexp(ctx *Context, pattern, escape string) (string, error) {
 	if len(pattern) > maxRegexpBytes {
 		return "", invalidRegexp(regexpTooComplex)
 	}
-	special := map[string]string{"%": ".*", "_": ".", "(": "(?:", `\`: `\\`, ".": `\.`, "^": `\^`, "$": `\$`}
-	buf := append(ctx.scratch[:0], "^(?:"...)
+	ctx.scratch = append(ctx.scratch[:0], "^(?:"...)
 	escaped, brackets := false, 0
 	for char := range strings.SplitSeq(pattern, "") {
 		switch {
@@ -153,12 +155,11 @@ func similarToRegexp(ctx *Context, pattern, escape string) (string, error) {
 			brackets++
 		case char == "]" && brackets > 0:
 			brackets--
-		case special[char] != "" && (brackets == 0 || char == `\`):
-			char = special[char]
+		case similarSpellings[char] != "" && (brackets == 0 || char == `\`):
+			char = similarSpellings[char]
 		}
-		buf = append(buf, char...)
+		ctx.scratch = append(ctx.scratch, char...)
 	}
-	ctx.scratch = buf
 	ctx.scratch = append(ctx.scratch, ")$"...)
 	return ctx.keepScratch()
 }

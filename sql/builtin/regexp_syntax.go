@@ -19,6 +19,8 @@ type regexpTranslator struct {
 	// quantifiable is whether a quantifier may come next.
 	quantifiable bool
 	lazy         bool
+	// depth counts the open parentheses, and groups all that capture.
+	depth, groups int
 }
 
 // translateRegexp also reports whether the longest match is the one wanted.
@@ -88,6 +90,11 @@ func (t *regexpTranslator) token() error {
 		return t.bracket()
 	case "(":
 		return t.group()
+	case ")":
+		if t.depth--; t.depth < 0 {
+			return invalidRegexp(badRegexpParentheses)
+		}
+		t.emit(char, true)
 	case "*", "+", "?":
 		return t.quantifier(char)
 	case "{":
@@ -104,12 +111,14 @@ func (t *regexpTranslator) token() error {
 func (t *regexpTranslator) group() error {
 	switch {
 	case t.accept("?:"):
+		t.depth++
 		t.emit("(?:", false)
 	case t.accept("?#"):
 		_, t.rest, _ = strings.Cut(t.rest, ")")
 	case t.accept("?=") || t.accept("?!") || t.accept("?<=") || t.accept("?<!"):
 		return pgerr.Unsupported("a lookahead or lookbehind in a regular expression")
 	default:
+		t.depth, t.groups = t.depth+1, t.groups+1
 		t.emit("(", false)
 	}
 	return nil
@@ -231,6 +240,8 @@ func (t *regexpTranslator) constraint(char string) error {
 		return nil
 	case char == "m" || char == "M":
 		return unsupportedWordEdge()
+	case char[0]-'0' < 10 && t.groups == 0 && (t.rest == "" || t.rest[0]-'0' >= 10):
+		return invalidRegexp("invalid backreference number")
 	case char[0]-'0' < 10:
 		return pgerr.Unsupported("a back reference in a regular expression")
 	}
