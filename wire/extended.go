@@ -69,14 +69,18 @@ func (c *conn) describe(body []byte) error {
 	}
 	switch message.ObjectType {
 	case 'S':
-		params, results, err := c.session.DescribeStatement(message.Name)
+		params, err := c.session.StatementParams(message.Name)
 		if err != nil {
 			return err
 		}
 		c.describeParams(params)
+		results, err := c.session.StatementResults(message.Name)
+		if err != nil {
+			return err
+		}
 		c.describeRows(results, nil)
 	case 'P':
-		results, formats, err := c.session.DescribePortal(message.Name)
+		results, formats, err := c.session.PortalResults(message.Name)
 		if err != nil {
 			return err
 		}

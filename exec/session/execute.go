@@ -169,7 +169,10 @@ func (s *Session) start(p *portal) (tag Tag, err error) {
 	case c.explain != nil:
 		return c.rowsTag(), s.explain(p)
 	case c.results != nil:
-		return c.rowsTag(), p.open()
+		// A write is done, or has failed, before its columns are announced.
+		if tag, err = c.rowsTag(), p.open(); err == nil && c.target() != nil {
+			p.batch, err = s.next(p)
+		}
 	case c.plan.Command == plan.CopyToCommand:
 		tag = c.rowsTag()
 		tag.Rows, err = s.copyOut(p)

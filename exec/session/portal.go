@@ -185,9 +185,9 @@ func (s *Session) findPortal(name string) (*portal, error) {
 	return p, nil
 }
 
-// DescribePortal returns a portal's result columns, which are nil if it returns
+// PortalResults returns a portal's result columns, which are nil if it returns
 // no rows, and their formats.
-func (s *Session) DescribePortal(name string) (results []plan.Result, formats Formats, err error) {
+func (s *Session) PortalResults(name string) (results []plan.Result, formats Formats, err error) {
 	p, err := s.findPortal(name)
 	if err == nil && p.compiled.results != nil {
 		err = s.refuseIfFailed(nil)

@@ -177,27 +177,33 @@ func (s *Session) findPrepared(name string) (*prepared, error) {
 	return p, nil
 }
 
-// DescribeStatement returns the types of a prepared statement's parameters, and
-// its result columns, which are nil if it returns no rows.
-func (s *Session) DescribeStatement(name string) (params []types.Type, results []plan.Result, err error) {
-	s.enter("")
+// StatementParams returns the types of a prepared statement's parameters.
+func (s *Session) StatementParams(name string) (params []types.Type, err error) {
 	defer s.leave(&err)
 	p, err := s.findPrepared(name)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if p.compiled.results != nil {
-		s.text = p.text
-		s.markStatementStart()
-		s.beginStatement()
-		if err := s.refuseIfFailed(nil); err != nil {
-			return nil, nil, err
-		}
-		if err := s.revalidateNow(p); err != nil {
-			return nil, nil, err
-		}
+		err = s.refuseIfFailed(nil)
 	}
-	return p.compiled.params, p.compiled.results, nil
+	return p.compiled.params, err
+}
+
+// StatementResults returns a prepared statement's result columns, which are nil
+// if it returns no rows.
+func (s *Session) StatementResults(name string) (results []plan.Result, err error) {
+	s.enter("")
+	defer s.leave(&err)
+	p, err := s.findPrepared(name)
+	if err != nil || p.compiled.results == nil {
+		return nil, err
+	}
+	s.text = p.text
+	s.markStatementStart()
+	s.beginStatement()
+	err = s.revalidateNow(p)
+	return p.compiled.results, err
 }
 
 // CloseStatement drops a prepared statement, if it exists.
