@@ -16,7 +16,7 @@ func (b *bench) load(ctx context.Context) error {
 	keyed := shown.add("COPY into the keyed table", seconds, 4)
 	keyAfter := shown.add("  PostgreSQL adding the key afterwards", seconds, 2)
 	settle := shown.add("  VACUUM (and CHECKPOINT) afterwards", seconds, 0)
-	memory := shown.add("  peak memory", megabytes, 0)
+	memory := shown.add("  peak memory (target: cache + 1 GB)", megabytes, 0)
 	var fresh []*measure
 	if b.wants(reportsStage) {
 		fresh = b.reportMeasures("freshly loaded")

@@ -18,6 +18,7 @@ var importOrder = []string{
 	"sql/pgerr",
 	"sql/calendar",
 	"sql/types",
+	"storage/internal/sample",
 	"storage/keys",
 	"storage/row",
 	"storage/page",
