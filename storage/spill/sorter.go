@@ -122,26 +122,24 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 		}
 	}
 	var marks []mark
-	var lastRecord int
+	var last []byte
 	out := make([]byte, 0, min(size, 2*writeBytes))
 	for nextMark, more := l.size, records.Next(); more; {
 		if offset := l.size + int64(len(out)); offset >= nextMark {
 			marks = append(marks, mark{bytes.Clone(records.Key()), offset})
 			nextMark = offset + max(size/marksPerRun, readBytes)
 		}
-		lastRecord = len(out)
+		start := len(out)
 		out = appendRecord(out, records.Key(), records.Value())
 		if more = records.Next(); !more || len(out) >= writeBytes {
+			key, _ := parseRecord(out[start:])
+			last = append(last[:0], key...) // before Write, which may change out
 			if _, err := l.file.Write(out); err != nil {
 				return kv.Failure("write to a temporary file", err)
 			}
 			l.size, out = l.size+int64(len(out)), out[:0]
 		}
 	}
-	if err := records.Err(); err != nil {
-		return err
-	}
-	last, _ := parseRecord(out[lastRecord:cap(out)])
-	l.runs = append(l.runs, run{end: l.size, last: bytes.Clone(last), marks: marks})
-	return nil
+	l.runs = append(l.runs, run{end: l.size, last: last, marks: marks})
+	return records.Err()
 }

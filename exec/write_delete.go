@@ -1,0 +1,106 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+// deletion removes the selected rows, one by one or as whole key ranges.
+type deletion struct {
+	*rowChange
+	maxRows int64
+	// ranges is the input, if its key ranges are all that selects rows.
+	ranges *scan
+}
+
+// minRangeRows is the fewest rows for which a range is deleted as one. Each such
+// range stays in memory until the runs beneath it are merged.
+const minRangeRows = 256
+
+func (b *builder) delete(node *plan.Delete) (_ operator, err error) {
+	d := &deletion{maxRows: node.MaxRows}
+	var input operator
+	if source, isScan := node.Input.(*plan.Scan); isScan && node.WholeRanges {
+		d.ranges, err = b.scan(source, nil)
+		input = b.measure(source, d.ranges)
+	} else {
+		input, err = b.build(node.Input)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.rowChange, err = b.rowChange(&node.Target, node.Selected, input); err != nil {
+		return nil, err
+	}
+	d.apply = d.deleteBatch
+	return d, nil
+}
+
+func (d *deletion) Next() (*types.Batch, error) {
+	if d.ranges != nil && len(d.ranges.spans) > 0 && !d.done {
+		rows, err := d.countRows(d.ranges.view, d.ranges.spans)
+		if err != nil {
+			return nil, err
+		}
+		if d.done = rows >= minRangeRows*int64(len(d.ranges.spans)); d.done {
+			return nil, d.deleteRanges(slices.Clone(d.ranges.spans), rows)
+		}
+	}
+	return d.rowChange.Next()
+}
+
+func (d *deletion) deleteBatch(batch *types.Batch, rowKeys []string) error {
+	if d.maxRows > 0 && d.builder.executor.rowsWritten > d.maxRows {
+		return d.violation(pgerr.ProgramLimitExceeded, "cannot delete more than %d rows of \"%s\" in one statement", d.maxRows, d.table.Name).
+			WithDetail("Under cairn.rules a DELETE removes at most %d rows by index \"%s\". None were removed.", d.maxRows, d.table.IndexName()).
+			WithHint("Delete in smaller batches, end the statement with ALLOW FILTERING, or SET cairn.rules = off.")
+	}
+	if err := d.keepForReturning(d.oldRows(batch)); err != nil {
+		return err
+	}
+	return d.write(table.Delete, rowKeys, nil)
+}
+
+func (d *deletion) deleteRanges(spans []keys.Span, rows int64) (err error) {
+	// The bounds may point into buffers that the next run reuses.
+	for i, span := range spans {
+		spans[i] = keys.Span{Start: strings.Clone(span.Start), End: strings.Clone(span.End)}
+	}
+	t, id := d.txn(), d.table.OID
+	if err := t.LockSpan(d.builder.frame.Cancel, id, spans[0].Hull(spans[len(spans)-1]), txn.ReadsRow); err != nil {
+		return err
+	}
+	if t.ChangedSince(d.builder.run().View, id) {
+		newest := t.View()
+		defer newest.Release()
+		if rows, err = d.countRows(newest.Table(id), spans); err != nil {
+			return err
+		}
+	}
+	t.DeleteSpans(id, spans, rows)
+	d.builder.executor.rowsWritten = rows
+	return nil
+}
+
+// countRows decodes no column, and so reads few pages but those at the bounds.
+func (d *deletion) countRows(view *table.View, spans []keys.Span) (total int64, err error) {
+	var scanner table.Scanner
+	scanner.Open(view, spans, table.ScanOptions{})
+	for {
+		if err := d.builder.frame.Interrupted(); err != nil {
+			return 0, err
+		}
+		rows, err := scanner.Next()
+		if rows == 0 {
+			return total, err
+		}
+		total += int64(rows)
+	}
+}

@@ -1,0 +1,244 @@
+package exec
+
+import (
+	"errors"
+	"slices"
+
+	"cairn/exec/eval"
+	"cairn/exec/copydata"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/spill"
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+// insert is the write pipeline of INSERT and COPY FROM, for one row or a billion.
+//
+//  1. Proposers turn the input into whole rows, and sort them by key and then by
+//     place in the input. They spill as they need to.
+//  2. Resolvers read them back. They settle each row against the stored one with
+//     its key and against the statement's earlier ones, which are now next to it.
+//  3. A small write goes to the transaction's recent rows, under row locks. A
+//     large one becomes a run of pages, a key range on each core, under a lock on
+//     its range.
+type insert struct {
+	builder *builder
+	node    *plan.Insert
+	input   operator // nil for COPY
+	// These are the statement's own. Other goroutines build theirs for each run.
+	proposer *proposer
+	resolver *resolver
+	// sharable is set if other goroutines can run the statement's expressions.
+	sharable bool
+
+	proposers []*proposer
+	done      bool
+	returned  *spill.Iterator
+	decoder   rowDecoder
+}
+
+const (
+	// maxLoadWorkers bounds a load's memory on a large machine.
+	maxLoadWorkers = 8
+	// minPartBytes keeps a modest load from being cut into tiny segments.
+	minPartBytes = 4 << 20
+)
+
+func (b *builder) insert(node *plan.Insert) (_ operator, err error) {
+	n := &insert{builder: b, node: node}
+	if _, copies := node.Input.(*plan.CopyIn); !copies {
+		if n.input, err = b.build(node.Input); err != nil {
+			return nil, err
+		}
+	}
+	if n.proposer, err = b.proposer(node); err != nil {
+		return nil, err
+	}
+	if n.resolver, err = b.resolver(node); err != nil {
+		return nil, err
+	}
+	n.decoder.batch = n.resolver.newRows()
+	visible := slices.Concat(node.Input.Output(), node.Row)
+	if node.Update != nil {
+		visible = slices.Concat(visible, node.Update.Old, node.Update.Excluded)
+	}
+	n.sharable = eval.Portable(visible, plan.Exprs(node)...)
+	return n, nil
+}
+
+func (n *insert) Open() error {
+	n.done = false
+	if n.input == nil {
+		return nil
+	}
+	return n.input.Open()
+}
+
+func (n *insert) Close() {
+	if n.input != nil {
+		n.input.Close()
+	}
+	n.dropProposals()
+	n.resolver.release()
+	n.returned = nil
+}
+
+func (n *insert) dropProposals() {
+	for _, p := range n.proposers {
+		p.sorter.Close()
+	}
+	clear(n.proposers)
+	n.proposers = n.proposers[:0]
+}
+
+func (n *insert) Next() (_ *types.Batch, err error) {
+	if !n.done {
+		n.done = true
+		if err := n.write(); err != nil {
+			return nil, err
+		}
+		n.dropProposals()
+		if n.node.Returning {
+			if n.returned, err = n.resolver.returning.Sorted(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if n.returned == nil {
+		return nil, nil
+	}
+	return n.decoder.read(n.builder.frame, n.returned)
+}
+
+func (n *insert) workers() int {
+	if !n.sharable {
+		return 1
+	}
+	return min(max(n.builder.run().Workers, 1), maxLoadWorkers)
+}
+
+func (n *insert) write() (err error) {
+	n.proposer.start()
+	n.proposers = append(n.proposers, n.proposer)
+	if source, copies := n.node.Input.(*plan.CopyIn); copies {
+		err = n.proposeCopy(source)
+	} else {
+		err = drain(n.input, func(batch *types.Batch) error { return n.proposer.add(batch, nil) })
+		n.proposer.sorter.Sort()
+	}
+	if err != nil {
+		return err
+	}
+	var sorters []*spill.Sorter
+	var bytes, lastPlace int64
+	for _, p := range n.proposers {
+		sorters, bytes, lastPlace = append(sorters, p.sorter), bytes+p.bytes, max(lastPlace, p.lastPlace)
+	}
+	db := n.builder.run().Txn.DB()
+	var firstRowID int64
+	if !n.node.Table.HasDeclaredKey() {
+		firstRowID = db.NewRowIDs(lastPlace + 1)
+	}
+	n.resolver.start(firstRowID)
+	// A run cannot take a row that moves to a key out of order.
+	if bytes > db.LargeWriteBytes() && !n.resolver.movesRows {
+		return n.writeRun(sorters, bytes, firstRowID)
+	}
+	err = n.resolver.resolveAll(spill.Merge(sorters, nil, nil))
+	n.builder.executor.rowsWritten = n.resolver.written
+	return n.withLine(err)
+}
+
+// runPart is a key range of a large write.
+type runPart struct {
+	resolver   *resolver
+	start, end []byte
+	segments   []*table.Segment
+}
+
+func (n *insert) writeRun(sorters []*spill.Sorter, bytes, firstRowID int64) error {
+	t, id := n.builder.run().Txn, n.node.Table.OID
+	if n.node.Table.HasDeclaredKey() {
+		first, last := spill.Bounds(sorters)
+		span := keys.Span{Start: string(withoutPlace(first)), End: keys.After(string(withoutPlace(last)))}
+		if err := t.LockSpan(n.builder.frame.Cancel, id, span, n.resolver.lockMode()); err != nil {
+			return err
+		}
+	}
+	parts, err := n.cutParts(sorters, bytes, firstRowID)
+	if err != nil {
+		return err
+	}
+	newest := t.View()
+	defer newest.Release()
+	err = inParallel(parts, func(part *runPart) (err error) {
+		part.segments, err = part.resolver.resolveIntoRun(t.DB(), newest, spill.Merge(sorters, part.start, part.end))
+		return err
+	})
+	var segments []*table.Segment
+	for _, part := range parts {
+		segments = append(segments, part.segments...)
+		n.builder.executor.rowsWritten += part.resolver.written
+	}
+	if err != nil {
+		t.Discard(segments)
+		return n.withLine(err)
+	}
+	return t.AddRun(id, segments)
+}
+
+func (n *insert) cutParts(sorters []*spill.Sorter, bytes, firstRowID int64) ([]*runPart, error) {
+	parts := []*runPart{{resolver: n.resolver}}
+	if n.node.Returning {
+		return parts, nil
+	}
+	for _, cut := range spill.Cuts(sorters, min(n.workers(), int(bytes/minPartBytes)+1)) {
+		if n.node.Table.HasDeclaredKey() {
+			cut = withoutPlace(cut) // the rows of one key stay together
+		}
+		r, err := n.builder.fork().resolver(n.node)
+		if err != nil {
+			return nil, err
+		}
+		r.start(firstRowID)
+		parts[len(parts)-1].end = cut
+		parts = append(parts, &runPart{resolver: r, start: cut})
+	}
+	return parts, nil
+}
+
+// withLine gives a resolver's error the line of the COPY that caused it.
+func (n *insert) withLine(err error) error {
+	source, copies := n.node.Input.(*plan.CopyIn)
+	failed, hasPlace := errors.AsType[*placeError](err)
+	if !copies || !hasPlace {
+		return err
+	}
+	located := pgerr.From(err)
+	located.Where = copydata.LineContext(source.Table, failed.place)
+	return located
+}
+
+// mergesBlindly reports whether nothing about a write depends on the stored row,
+// so that storage can merge the two later.
+func mergesBlindly(node *plan.Insert) bool {
+	if node.OnConflict != plan.MergeRow || node.Returning || len(node.Checks) > 0 {
+		return false
+	}
+	for position, column := range node.Table.Columns {
+		if column.NotNull && !node.Table.InKey(position) || node.Defaulted != nil && node.Defaulted[position] != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *resolver) lockMode() txn.RowMode {
+	if r.blind {
+		return txn.Blind
+	}
+	return txn.ReadsRow
+}

@@ -1,0 +1,274 @@
+package exec
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/row"
+	"cairn/storage/spill"
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+// resolver decides what sorted proposals write.
+//
+// The proposals with one key form a group, and take effect in turn. Round n of a
+// batch applies the nth proposal of every group at once, so the usual batch, with
+// no repeated key, is one round. Every version of a row, whether proposed, stored
+// or made here, is a row of the one batch proposals.rows.
+type resolver struct {
+	*target
+	*proposals
+	action plan.ConflictAction
+	update *conflictUpdate
+	// blind is set if stored rows are not read, and movesRows if keys can change.
+	blind, movesRows bool
+
+	firstRowID int64
+	written    int64
+	// returning holds the written rows by place, for RETURNING.
+	returning *spill.Sorter
+	// While writing a run, pages is its writer and view has the stored rows.
+	pages *table.RunWriter
+	view  *txn.View
+
+	groups []keyGroup
+	// unfinished is the last batch's last group, if its key goes on in this one.
+	unfinished    keyGroup
+	unfinishedRow *types.Batch
+
+	// round holds the groups with proposals left, and conflicts those of them that
+	// have a row already.
+	round, conflicts []*keyGroup
+	// results lists the round's new versions, and resultPlaces their proposals' places.
+	results      types.Selection
+	resultPlaces []int64
+
+	selection types.Selection
+	rowKeys   []string
+	gathered  *types.Batch
+	record    []byte
+}
+
+// keyGroup is the proposals with one key.
+type keyGroup struct {
+	key string
+	// next and end bound the proposals that have not taken effect.
+	next, end int
+	// version is the key's row as things stand, if it exists.
+	version         uint16
+	exists, changed bool
+}
+
+// placeError is an error that the proposal at a place in the input caused.
+type placeError struct {
+	place int64
+	cause *pgerr.Error
+}
+
+func (e *placeError) Error() string { return e.cause.Error() }
+func (e *placeError) Unwrap() error { return e.cause }
+
+func (b *builder) resolver(node *plan.Insert) (_ *resolver, err error) {
+	r := &resolver{action: node.OnConflict, blind: mergesBlindly(node)}
+	if r.target, err = b.target(&node.Target); err != nil {
+		return nil, err
+	}
+	r.proposals, r.unfinishedRow, r.gathered = newProposals(r.target, layOutProposals(node)), r.newRows(), r.newRows()
+	if node.Update != nil {
+		r.movesRows = r.setsKey(node.Update.Set)
+		r.update, err = b.conflictUpdate(node.Update)
+	}
+	return r, err
+}
+
+func (r *resolver) start(firstRowID int64) {
+	r.firstRowID, r.written, r.unfinished = firstRowID, 0, keyGroup{}
+	if run := r.builder.run(); r.node.Returning {
+		r.returning = run.newSorter(run.MemoryBytes)
+	}
+}
+
+func (r *resolver) release() {
+	if r.returning != nil {
+		r.returning.Close()
+	}
+	r.finder.Close()
+	clear(r.keys)
+	clear(r.rowKeys)
+	clear(r.groups)
+	r.returning, r.pages, r.view, r.arena = nil, nil, nil, types.Arena{}
+}
+
+// resolveIntoRun packs the results into segments. The caller holds a lock on the
+// keys, and took view after it.
+func (r *resolver) resolveIntoRun(db *txn.DB, view *txn.View, sorted *spill.Iterator) ([]*table.Segment, error) {
+	r.pages, r.view = db.NewRunWriter(view.Table(r.table.OID).Schema()), view
+	defer r.pages.Discard()
+	if err := r.resolveAll(sorted); err != nil {
+		return nil, err
+	}
+	return r.pages.Finish()
+}
+
+func (r *resolver) resolveAll(sorted *spill.Iterator) error {
+	for more := sorted.Next(); more; {
+		if err := r.builder.frame.Interrupted(); err != nil {
+			return err
+		}
+		more = r.read(r.target, sorted, r.firstRowID)
+		r.formGroups()
+		if err := r.findStored(); err != nil {
+			return err
+		}
+		if err := r.applyRounds(); err != nil {
+			return err
+		}
+		r.unfinished = keyGroup{}
+		if last := r.groups[len(r.groups)-1]; more && last.key == string(withoutPlace(sorted.Key())) {
+			r.unfinished, r.groups = last, r.groups[:len(r.groups)-1]
+			r.unfinishedRow.Reset()
+			appendBatch(r.unfinishedRow, r.rows, types.Selection{last.version})
+		}
+		if err := r.writeGroups(); err != nil {
+			return err
+		}
+	}
+	return sorted.Err()
+}
+
+func (r *resolver) formGroups() {
+	r.groups = r.groups[:0]
+	for at, key := range r.keys {
+		if at == 0 || key != r.keys[at-1] {
+			r.groups = append(r.groups, keyGroup{key: key, next: at})
+		}
+		r.groups[len(r.groups)-1].end = at + 1
+	}
+	if first := &r.groups[0]; r.unfinished.exists {
+		first.version, first.exists, first.changed = uint16(r.rows.Rows), true, r.unfinished.changed
+		appendBatch(r.rows, r.unfinishedRow, types.AllRows(1))
+	}
+}
+
+// findStored gives each group the newest stored row with its key.
+func (r *resolver) findStored() error {
+	if !r.table.HasDeclaredKey() {
+		return nil
+	}
+	view := r.view
+	if view == nil {
+		if err := r.lock(r.keys, r.lockMode()); err != nil {
+			return err
+		}
+		view = r.txn().View()
+		defer view.Release()
+	}
+	stored := view.Table(r.table.OID)
+	if r.blind || len(r.groups) > 1 && !stored.MayHold(keys.Span{Start: r.keys[0], End: keys.After(r.keys[len(r.keys)-1])}) {
+		return nil
+	}
+	for i := range r.groups {
+		if g := &r.groups[i]; !g.exists {
+			g.version = uint16(r.rows.Rows)
+			var err error
+			if g.exists, err = r.finder.Find(stored, g.key, r.rows); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *resolver) applyRounds() error {
+	r.round = r.round[:0]
+	for i := range r.groups {
+		r.round = append(r.round, &r.groups[i])
+	}
+	for len(r.round) > 0 {
+		r.conflicts, r.results, r.resultPlaces = r.conflicts[:0], r.results[:0], r.resultPlaces[:0]
+		for _, g := range r.round {
+			if g.exists {
+				r.conflicts = append(r.conflicts, g)
+			} else {
+				r.setVersion(g, g.next)
+			}
+		}
+		if err := r.settleConflicts(); err != nil {
+			return err
+		}
+		if err := r.finishRound(); err != nil {
+			return err
+		}
+		r.round = slices.DeleteFunc(r.round, func(g *keyGroup) bool {
+			g.next++
+			return g.next == g.end
+		})
+	}
+	return nil
+}
+
+// setVersion records the row that a group's next proposal results in.
+func (r *resolver) setVersion(g *keyGroup, version int) {
+	g.version, g.exists, g.changed = uint16(version), true, true
+	r.results, r.resultPlaces = append(r.results, g.version), append(r.resultPlaces, r.places[g.next])
+}
+
+func (r *resolver) finishRound() error {
+	// The proposer has checked every row but those that depend on a stored one.
+	if r.action == plan.MergeRow && !r.blind || r.action == plan.UpdateRow && len(r.conflicts) > 0 {
+		if err := r.check(r.rows, r.results); err != nil {
+			if failed, ok := errors.AsType[*rowError](err); ok {
+				return &placeError{r.resultPlaces[failed.row], failed.cause}
+			}
+			return err
+		}
+	}
+	r.written += int64(len(r.results))
+	for i := 0; r.returning != nil && i < len(r.results); i++ {
+		r.record = binary.BigEndian.AppendUint64(r.record[:0], uint64(r.resultPlaces[i]))
+		r.record = row.AppendAll(r.record, r.rows.Columns, int(r.results[i]))
+		if err := r.returning.Add(r.record[:placeBytes], r.record[placeBytes:]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeGroups writes the last version of each key that changed.
+func (r *resolver) writeGroups() error {
+	var moved []keyGroup
+	r.selection, r.rowKeys = r.selection[:0], r.rowKeys[:0]
+	for _, g := range r.groups {
+		switch {
+		case !g.changed:
+		case r.movesRows && string(r.schema.AppendKey(r.record[:0], r.rows, int(g.version))) != g.key:
+			moved = append(moved, g)
+		default:
+			r.selection, r.rowKeys = append(r.selection, g.version), append(r.rowKeys, g.key)
+		}
+	}
+	op := table.Put
+	if r.blind {
+		op = table.Merge
+	}
+	if r.pages != nil {
+		return r.pages.Add(op, r.rows, r.selection)
+	}
+	r.gathered.Reset()
+	appendBatch(r.gathered, r.rows, r.selection)
+	if err := r.write(op, r.rowKeys, r.gathered); err != nil {
+		return err
+	}
+	for _, g := range moved {
+		if err := r.move(g.key, r.rows, int(g.version)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
