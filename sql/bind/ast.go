@@ -85,10 +85,6 @@ func ownLocation(node *pg.Node) (location int32, first *pg.Node) {
 		first = n.CollateClause.GetArg()
 	case *pg.Node_AIndirection:
 		first = n.AIndirection.GetArg()
-	case *pg.Node_FuncCall:
-		if args := n.FuncCall.GetArgs(); len(args) > 0 {
-			first = args[len(args)-1] // AT TIME ZONE has its operand last
-		}
 	case *pg.Node_TypeCast:
 		if first = n.TypeCast.GetArg(); first.GetAConst().GetSval() != nil {
 			return nowhere, first // the cast of a string becomes a constant

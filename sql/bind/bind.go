@@ -1,8 +1,8 @@
 // Package bind turns a parsed statement into a plan: it resolves names, types
 // and overloads as PostgreSQL does, and applies each kind's rules for writing.
 //
-// Binding is a deep recursion in which the first error ends everything, so
-// a *pgerr.Error is raised by panic and caught by run. None leaves the package that way.
+// Binding is a deep recursion in which the first error ends everything, so a
+// *pgerr.Error is raised by panic and caught by run. None leaves the package that way.
 package bind
 
 import (

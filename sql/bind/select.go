@@ -97,6 +97,9 @@ func (b *binder) bindClauses(n *pg.SelectStmt, s *selection) {
 }
 
 func checkDistinct(s *selection) {
+	if s.list.visible == 0 {
+		panic(pgerr.New(pgerr.SyntaxError, "SELECT DISTINCT must have at least one column"))
+	}
 	for _, item := range s.order {
 		if item.target >= s.list.visible {
 			panic(pgerr.New(pgerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list").
