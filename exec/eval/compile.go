@@ -153,6 +153,8 @@ const (
 type compilation struct {
 	*Compiler
 	input []*plan.Column
+	// lets has those whose body is being compiled, outermost first.
+	lets []*let
 	// pace is that of the fastest operand met so far.
 	pace pace
 	err  error
@@ -235,6 +237,8 @@ func (c *compilation) computed(e plan.Expr) Expr {
 		return c.caseWhen(e)
 	case *plan.Coalesce:
 		return c.coalesce(e)
+	case *plan.Let:
+		return c.let(e)
 	case *plan.RowCompare:
 		return c.rowCompare(e)
 	case *plan.In:
@@ -247,6 +251,9 @@ func (c *compilation) computed(e plan.Expr) Expr {
 }
 
 func (c *compilation) column(e *plan.Column) Expr {
+	if value := c.letValue(e); value != nil {
+		return value
+	}
 	if position := Position(c.input, e); position >= 0 {
 		c.pace = perRow
 		return &column{frame: c.frame, position: position}
