@@ -61,7 +61,7 @@ func (c *change) fixTimes(text string, bindExpr binder) (string, error) {
 		if err := typ.ParseText(env.Types, literal.Text, value); err != nil {
 			return "", err
 		}
-		fixed[int32(literal.Location)] = string(typ.AppendText(types.DefaultEnv(), nil, value, 0))
+		fixed[literal.Location] = string(typ.AppendText(types.DefaultEnv(), nil, value, 0))
 	}
 	visitNodes(expr, func(literal *pg.A_Const) {
 		if spelled, ok := fixed[literal.Location]; ok {
