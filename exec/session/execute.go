@@ -119,7 +119,9 @@ func (s *Session) Execute(name string, maxRows int64) (err error) {
 			return nil
 		}
 	}
-	s.tx.pipelined = s.tx.state == txImplicit
+	if s.tx.state == txImplicit && tag.Command != "" {
+		s.tx.pipelined = true
+	}
 	s.complete(tag)
 	return nil
 }

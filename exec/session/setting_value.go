@@ -30,14 +30,11 @@ func readText(_ *settings, _, value string) (string, error) { return value, nil 
 // ParseBool reads a truth value as settings and options spell it.
 func ParseBool(text string) (value, ok bool) {
 	text = strings.ToLower(text)
-	switch {
-	case text == "":
-		return false, false
-	case text == "1" || text == on || strings.HasPrefix("true", text) || strings.HasPrefix("yes", text):
+	abbreviates := func(word string) bool { return text != "" && strings.HasPrefix(word, text) }
+	if text == "1" || text == on || abbreviates("true") || abbreviates("yes") {
 		return true, true
-	default:
-		return false, text == "0" || text == "of" || text == off || strings.HasPrefix("false", text) || strings.HasPrefix("no", text)
 	}
+	return false, text == "0" || text == "of" || text == off || abbreviates("false") || abbreviates("no")
 }
 
 func boolText(value bool) string {
