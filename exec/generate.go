@@ -81,7 +81,7 @@ func (g *generate) fetch() (err error) {
 	g.at, g.started = 0, false
 	g.batch, err = g.input.Next()
 	for i := 0; i < len(g.calls) && g.batch != nil && err == nil; i++ {
-		err = eval.EvalList(g.calls[i].args, g.batch, nil, g.calls[i].values)
+		err = eval.List(g.calls[i].args, g.batch, nil, g.calls[i].values)
 	}
 	return err
 }

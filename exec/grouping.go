@@ -165,7 +165,7 @@ func (g *grouping) add(batch *types.Batch) error {
 	if g.table == nil {
 		return g.fold(batch, rows, soleGroup[:batch.Rows])
 	}
-	if err := eval.EvalList(g.groups, batch, nil, g.keys); err != nil {
+	if err := eval.List(g.groups, batch, nil, g.keys); err != nil {
 		return err
 	}
 	if g.overflow == nil && g.full() {
@@ -233,7 +233,7 @@ func (g *grouping) foldCall(call *aggregateCall, batch *types.Batch, rows types.
 		}
 		rows, ids = passed, g.idsOf(passed, rows, ids)
 	}
-	if err := eval.EvalList(call.args, batch, rows, call.values); err != nil {
+	if err := eval.List(call.args, batch, rows, call.values); err != nil {
 		return err
 	}
 	if call.distinct != nil {

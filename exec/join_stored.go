@@ -76,7 +76,7 @@ func (s *storedRows) size() int {
 func (s *storedRows) add(batch *types.Batch) error {
 	rows, ids := types.AllRows(batch.Rows), soleGroup[:batch.Rows]
 	if s.table != nil {
-		if err := eval.EvalList(s.rightKeys, batch, nil, s.keys); err != nil {
+		if err := eval.List(s.rightKeys, batch, nil, s.keys); err != nil {
 			return err
 		}
 		// A NULL equals nothing. With none stored, none is found either.
@@ -112,7 +112,7 @@ func (s *storedRows) lookUp(batch *types.Batch) error {
 		s.leftIDs = soleGroup[:batch.Rows]
 		return nil
 	}
-	if err := eval.EvalList(s.leftKeys, batch, nil, s.keys); err != nil {
+	if err := eval.List(s.leftKeys, batch, nil, s.keys); err != nil {
 		return err
 	}
 	s.leftIDs = s.table.Find(s.keys, types.AllRows(batch.Rows))

@@ -47,7 +47,7 @@ func (p *project) Next() (*types.Batch, error) {
 	}
 	p.out.Rows = int(min(int64(batch.Rows), p.remaining))
 	p.remaining -= int64(p.out.Rows)
-	return &p.out, eval.EvalList(p.exprs, batch, types.AllRows(p.out.Rows), p.out.Columns)
+	return &p.out, eval.List(p.exprs, batch, types.AllRows(p.out.Rows), p.out.Columns)
 }
 
 func (p *project) Close() { p.input.Close() }

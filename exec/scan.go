@@ -124,22 +124,11 @@ func (b *builder) scanReader(node *plan.Scan, limited bool) (*scanReader, error)
 // columnsRead marks the columns of input that exprs or their subqueries read.
 func columnsRead(input []*plan.Column, exprs ...plan.Expr) []bool {
 	read := make([]bool, len(input))
-	mark := func(columns ...*plan.Column) {
-		for _, column := range columns {
+	for _, e := range exprs {
+		plan.VisitColumns(e, func(column *plan.Column) {
 			if i := eval.Position(input, column); i >= 0 {
 				read[i] = true
 			}
-		}
-	}
-	for _, e := range exprs {
-		plan.WalkExpr(e, func(e plan.Expr) bool {
-			switch e := e.(type) {
-			case *plan.Column:
-				mark(e)
-			case *plan.Subquery:
-				mark(plan.OuterColumns(e.Query)...)
-			}
-			return true
 		})
 	}
 	return read

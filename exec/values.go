@@ -45,7 +45,7 @@ func (v *values) Next() (*types.Batch, error) {
 	if len(v.rows) == 1 {
 		// A lone row is its expressions' own vectors.
 		v.at++
-		return v.out, eval.EvalList(v.rows[0], eval.OneRow, nil, v.out.Columns)
+		return v.out, eval.List(v.rows[0], eval.OneRow, nil, v.out.Columns)
 	}
 	v.out.Reset()
 	v.out.Rows = min(len(v.rows)-v.at, types.BatchRows)

@@ -11,12 +11,10 @@ import (
 func Portable(input []*plan.Column, exprs ...plan.Expr) bool {
 	portable := true
 	for _, e := range exprs {
+		plan.VisitColumns(e, func(column *plan.Column) { portable = portable && Position(input, column) >= 0 })
 		plan.WalkExpr(e, func(e plan.Expr) bool {
-			switch e := e.(type) {
-			case *plan.Column:
-				portable = portable && Position(input, e) >= 0
-			case *plan.Subquery:
-				portable = portable && len(plan.OuterColumns(e.Query)) == 0
+			if subquery, ok := e.(*plan.Subquery); ok && len(plan.OuterColumns(subquery.Query)) > 0 {
+				portable = false
 			}
 			return portable
 		})

@@ -25,7 +25,7 @@ func (c *compilation) call(fn *builtin.Func, args []Expr, result types.Type) *ca
 }
 
 func (c *call) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {
-	if err := EvalList(c.args, batch, rows, c.values); err != nil {
+	if err := List(c.args, batch, rows, c.values); err != nil {
 		return nil, err
 	}
 	return c.out, c.apply(len(selected(batch, rows)))

@@ -114,8 +114,8 @@ func (c *Compiler) CompileQuery(node plan.Node) (Query, error) {
 	return c.queries.BuildQuery(c, node, 0)
 }
 
-// EvalList evaluates each of list into the same place of out.
-func EvalList(list []Expr, batch *types.Batch, rows types.Selection, out []*types.Vector) error {
+// List evaluates each of list into the same place of out.
+func List(list []Expr, batch *types.Batch, rows types.Selection, out []*types.Vector) error {
 	for i, e := range list {
 		v, err := e.Eval(batch, rows)
 		if err != nil {
@@ -205,11 +205,6 @@ func (c *compilation) expr(e plan.Expr) Expr {
 		return &param{c.frame, e.Slot}
 	case *plan.Relabel:
 		return &relabel{c.expr(e.Arg), e.Typ, c.frame.newView()}
-	case *plan.Subquery:
-		if c.lender != nil {
-			return c.borrow(e)
-		}
-		return c.subquery(e)
 	}
 	var compiled Expr
 	if own := c.paceOf(func() { compiled = c.computed(e) }); own != perRow {
@@ -245,6 +240,11 @@ func (c *compilation) computed(e plan.Expr) Expr {
 		return c.in(e)
 	case *plan.Quantified:
 		return c.quantified(e)
+	case *plan.Subquery:
+		if c.lender != nil {
+			return c.borrow(e)
+		}
+		return c.subquery(e)
 	default:
 		return c.fail(pgerr.New(pgerr.InternalError, "cannot evaluate an expression of type %T", e))
 	}

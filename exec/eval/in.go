@@ -32,7 +32,7 @@ type rowList struct {
 
 func (l *rowList) addTo(set *valueSet) error {
 	for _, row := range l.rows {
-		if err := EvalList(row, OneRow, nil, l.fields); err != nil {
+		if err := List(row, OneRow, nil, l.fields); err != nil {
 			return err
 		}
 		if err := set.addRow(l.fields, 0); err != nil {
@@ -52,7 +52,7 @@ type inList struct {
 }
 
 func (e *inList) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {
-	if err := EvalList(e.left, batch, rows, e.fields); err != nil {
+	if err := List(e.left, batch, rows, e.fields); err != nil {
 		return nil, err
 	}
 	rows = selected(batch, rows)
@@ -61,7 +61,7 @@ func (e *inList) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, 
 		if err := e.frame.Interrupted(); err != nil {
 			return nil, err
 		}
-		if err := EvalList(member, batch, e.pending, e.list.fields); err != nil {
+		if err := List(member, batch, e.pending, e.list.fields); err != nil {
 			return nil, err
 		}
 		place := 0 // of the pending row among the selected ones

@@ -136,7 +136,7 @@ type intComparison struct {
 
 func (c *intComparison) Select(batch *types.Batch, rows types.Selection) (types.Selection, error) {
 	values := c.compare.values
-	if err := EvalList(c.compare.args, batch, rows, values); err != nil {
+	if err := List(c.compare.args, batch, rows, values); err != nil {
 		return nil, err
 	}
 	rows = selected(batch, rows)

@@ -171,7 +171,7 @@ func (e *inSet) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, e
 	if err := e.fill(); err != nil {
 		return nil, err
 	}
-	if err := EvalList(e.left, batch, rows, e.fields); err != nil {
+	if err := List(e.left, batch, rows, e.fields); err != nil {
 		return nil, err
 	}
 	return e.out, e.set.test(e.fields, len(selected(batch, rows)), e.out)

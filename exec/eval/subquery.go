@@ -99,7 +99,7 @@ func (s *subquery) addTo(set *valueSet) error {
 }
 
 func (s *subquery) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {
-	err := EvalList(s.left, batch, rows, s.fields)
+	err := List(s.left, batch, rows, s.fields)
 	rows = selected(batch, rows)
 	s.out.Reset()
 	for i := 0; i < len(rows) && err == nil; i++ {
