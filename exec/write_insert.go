@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"cairn/exec/eval"
 	"cairn/exec/copydata"
+	"cairn/exec/eval"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
