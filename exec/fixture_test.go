@@ -59,7 +59,7 @@ func (f *fixture) plan(t testing.TB, sql string) *plan.Statement {
 	t.Helper()
 	env := bind.Env{Catalog: f.catalog, SearchPath: []string{"public"}, Types: types.DefaultEnv()}
 	stmt := must(bind.Statement(env, must(parse.Parse(sql))(t)[0].Node))(t)
-	if err := optimize.Statement(stmt, catalog.LevelOff); err != nil {
+	if err := optimize.Statement(stmt, optimize.Options{Level: catalog.LevelOff}); err != nil {
 		t.Fatal(err)
 	}
 	return stmt

@@ -51,7 +51,7 @@ func (c *change) createTableAs(stmt *pg.CreateTableAsStmt) (string, error) {
 	if c.stmt.AllowFiltering {
 		level = catalog.LevelOff
 	}
-	if err := optimize.Statement(query, level); err != nil {
+	if err := optimize.Statement(query, optimize.Options{Level: level}); err != nil {
 		return "", err
 	}
 	rows, err := c.executeOptimized(query, view, nil)

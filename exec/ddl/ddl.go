@@ -83,7 +83,7 @@ func (c *change) bindEnv() bind.Env {
 // execute runs a statement of the change's own making, and returns the number of
 // rows that it wrote. visit sees each batch of its result.
 func (c *change) execute(stmt *plan.Statement, view *txn.View, visit func(*types.Batch)) (int64, error) {
-	if err := optimize.Statement(stmt, catalog.LevelOff); err != nil {
+	if err := optimize.Statement(stmt, optimize.Options{Level: catalog.LevelOff}); err != nil {
 		return 0, err
 	}
 	return c.executeOptimized(stmt, view, visit)

@@ -129,7 +129,7 @@ func (f *fixture) compile(ctx context.Context, t testing.TB, where string) compi
 			c.scan = n
 		}
 	})
-	if err := optimize.Statement(stmt, catalog.LevelOff); err != nil {
+	if err := optimize.Statement(stmt, optimize.Options{Level: catalog.LevelOff}); err != nil {
 		t.Fatalf("%s: %v", where, err)
 	}
 	frame := new(eval.Frame)

@@ -141,7 +141,7 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 	if stmt.AllowFiltering {
 		level = catalog.LevelOff
 	}
-	return optimize.Statement(c.plan, level)
+	return optimize.Statement(c.plan, optimize.Options{Level: level})
 }
 
 // env returns the settings that values are read and written under.

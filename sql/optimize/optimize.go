@@ -32,9 +32,19 @@ func passes() []pass {
 	}
 }
 
-// Statement optimizes stmt in place, under a level of the setting cairn.rules.
-func Statement(stmt *plan.Statement, level catalog.Level) error {
-	q := newQuery(stmt, level)
+// Options are what optimization depends on beyond the statement.
+type Options struct {
+	// Level is that of the setting cairn.rules.
+	Level catalog.Level
+	// Statistics may be nil, and then the sizes of tables are assumed.
+	Statistics plan.Statistics
+	// Interrupted, if set, is asked now and then whether to give up.
+	Interrupted func() error
+}
+
+// Statement optimizes stmt in place.
+func Statement(stmt *plan.Statement, options Options) error {
+	q := newQuery(stmt, options.Level)
 	if err := q.optimize(); err != nil {
 		return err
 	}

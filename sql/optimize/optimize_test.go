@@ -69,7 +69,7 @@ func TestScripts(t *testing.T) {
 				return verdicts(t, d.Input)
 			}
 			stmt := bound(t, d.Input, false)
-			if err := Statement(stmt, catalog.LevelIndexed); err != nil {
+			if err := Statement(stmt, Options{Level: catalog.LevelIndexed}); err != nil {
 				t.Fatalf("%s: %v", d.Pos, err)
 			}
 			options := plan.ExplainOptions{Costs: d.HasArg("costs"), Verbose: d.HasArg("verbose")}
@@ -104,7 +104,7 @@ func verdicts(t *testing.T, input string) string {
 	var out strings.Builder
 	for sql := range strings.SplitSeq(input, "\n") {
 		verdict := func(liftLiterals bool, level catalog.Level) string {
-			if err := Statement(bound(t, sql, liftLiterals), level); err != nil {
+			if err := Statement(bound(t, sql, liftLiterals), Options{Level: level}); err != nil {
 				return fmt.Sprintf("%s %v", pgerr.From(err).Code, err)
 			}
 			return "allowed"
@@ -132,7 +132,7 @@ func TestDeleteLimits(t *testing.T) {
 		{"DELETE FROM t WHERE a = 1 RETURNING x", catalog.LevelIndexed, 0, false},
 	} {
 		stmt := bound(t, test.sql, false)
-		if err := Statement(stmt, test.level); err != nil {
+		if err := Statement(stmt, Options{Level: test.level}); err != nil {
 			t.Fatal(err)
 		}
 		if del := nodesOf[*plan.Delete](stmt.Root)[0]; del.MaxRows != test.maxRows || del.WholeRanges != test.wholeRanges {
@@ -158,7 +158,7 @@ func TestLargeQueries(t *testing.T) {
 		strings.Repeat("SELECT a, x FROM t WHERE (a, x) IN (", 50) + "SELECT 1, 2" + strings.Repeat(")", 50),
 	} {
 		stmt := bound(t, sql, false)
-		if err := Statement(stmt, catalog.LevelIndexed); err != nil {
+		if err := Statement(stmt, Options{Level: catalog.LevelIndexed}); err != nil {
 			t.Errorf("%.60s: %v", sql, err)
 		}
 		if text := explained(stmt, plan.ExplainOptions{Costs: true}); len(text) > 1<<20 {
