@@ -91,5 +91,6 @@ func insertInto(query *plan.Statement, table *catalog.Table) {
 	if table.Kind.Rules().MergesRepeatedKey {
 		insert.OnConflict = plan.MergeRow
 	}
-	query.Command, query.Root, query.Target, query.Results = plan.InsertCommand, insert, table, nil
+	query.Command, query.Root, query.Results = plan.InsertCommand, insert, nil
+	query.AddTarget(table, false)
 }

@@ -48,10 +48,10 @@ type pin struct {
 
 // target returns the table that running the statement writes, or nil.
 func (c *compiled) target() *catalog.Table {
-	if c.plan == nil || c.explain != nil && !c.explain.Analyze {
+	if c.plan == nil || len(c.plan.Targets) == 0 || c.explain != nil && !c.explain.Analyze {
 		return nil
 	}
-	return c.plan.Target
+	return c.plan.Targets[0].Table
 }
 
 // compile returns p compiled for the given schema, from the cache if it can.

@@ -74,7 +74,8 @@ func Rewrite(env Env, from, to *catalog.Table, using map[uint16]*pg.Node) (*plan
 			}
 		}
 		b.complete(ins)
-		b.stmt.Command, b.stmt.Root, b.stmt.Target = plan.InsertCommand, ins.Insert, to
+		b.stmt.Command, b.stmt.Root = plan.InsertCommand, ins.Insert
+		b.stmt.AddTarget(to, false)
 	})
 }
 

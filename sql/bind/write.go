@@ -20,7 +20,7 @@ func (b *binder) writable(table *catalog.Table) *catalog.Table {
 		err.Schema, err.Table = table.Schema, table.Name
 		panic(err)
 	}
-	b.stmt.Target = table
+	b.stmt.AddTarget(table, false)
 	return table
 }
 

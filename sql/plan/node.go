@@ -42,6 +42,9 @@ type Generate struct {
 	Input   Node
 	Calls   []*Call
 	Columns []*Column // one per call
+	// Ordinality, if set, is a last column, a bigint that counts from 1 the rows
+	// made of each input row.
+	Ordinality *Column
 }
 
 // Filter keeps the rows for which Cond is true.
@@ -66,6 +69,12 @@ type Aggregate struct {
 	Calls  []*AggregateCall
 	// Columns holds the groups, then the calls.
 	Columns []*Column
+	// Sets, if not nil, are grouping sets, each of ascending positions in Groups.
+	// The input is grouped by each set, with NULL for the groups outside it, and
+	// an empty set yields a row even without input. Set is then a last column,
+	// an integer: the position in Sets, from which the binder computes GROUPING().
+	Sets [][]int
+	Set  *Column
 }
 
 // AggregateCall is one aggregate of an Aggregate.
@@ -74,6 +83,25 @@ type AggregateCall struct {
 	Args     []Expr
 	Distinct bool
 	Filter   Expr // may be nil
+	// OrderBy is the order in which the aggregate takes its rows. For WITHIN GROUP
+	// its expressions are also Args.
+	OrderBy []OrderKey
+	// Direct holds the arguments before WITHIN GROUP. They are computed once for
+	// each group, and refer to the Aggregate's own group columns, not to its input.
+	Direct []Expr
+}
+
+// OrderKey is an expression to order by.
+type OrderKey struct {
+	Expr             Expr
+	Desc, NullsFirst bool
+}
+
+// DistinctOn keeps the first of each run of rows with equal Keys, which are
+// columns of the input. NULLs equal each other. The binder puts a Sort below it.
+type DistinctOn struct {
+	Input Node
+	Keys  []*Column
 }
 
 // Sort orders its input.
@@ -94,6 +122,9 @@ type SortKey struct {
 type Limit struct {
 	Input         Node
 	Count, Offset Expr
+	// WithTies, if not nil, holds the columns by which the input is sorted. Rows
+	// after the last that equal it in all of them are yielded too.
+	WithTies []*Column
 }
 
 // Join pairs the rows of two inputs. With LeftKeys it is a hash join that builds
@@ -114,6 +145,13 @@ type JoinKind uint8
 const (
 	InnerJoin JoinKind = iota
 	LeftJoin
+	// FullJoin also yields the rows of Right that have no partner. Right never
+	// refers to Left.
+	FullJoin
+	// SemiJoin yields each row of Left that has a partner, once, and AntiJoin each
+	// that has none. Neither yields Right's columns. Only the optimizer makes them.
+	SemiJoin
+	AntiJoin
 )
 
 // Output implements Node.
@@ -123,7 +161,16 @@ func (n *Scan) Output() []*Column { return n.Columns }
 func (n *Values) Output() []*Column { return n.Columns }
 
 // Output implements Node.
-func (n *Generate) Output() []*Column { return slices.Concat(n.Input.Output(), n.Columns) }
+func (n *Generate) Output() []*Column { return slices.Concat(n.Input.Output(), n.generated()) }
+
+func (n *Generate) generated() []*Column { return withLast(n.Columns, n.Ordinality) }
+
+func withLast(columns []*Column, last *Column) []*Column {
+	if last == nil {
+		return columns
+	}
+	return append(slices.Clip(columns), last)
+}
 
 // Output implements Node.
 func (n *Filter) Output() []*Column { return n.Input.Output() }
@@ -132,7 +179,10 @@ func (n *Filter) Output() []*Column { return n.Input.Output() }
 func (n *Project) Output() []*Column { return n.Columns }
 
 // Output implements Node.
-func (n *Aggregate) Output() []*Column { return n.Columns }
+func (n *Aggregate) Output() []*Column { return withLast(n.Columns, n.Set) }
+
+// Output implements Node.
+func (n *DistinctOn) Output() []*Column { return n.Input.Output() }
 
 // Output implements Node.
 func (n *Sort) Output() []*Column { return n.Input.Output() }
@@ -145,8 +195,12 @@ func (n *Join) Output() []*Column { return appendOutput(nil, n) }
 
 // appendOutput copies each column of a tree of joins only once.
 func appendOutput(columns []*Column, n Node) []*Column {
-	if join, ok := n.(*Join); ok {
-		return appendOutput(appendOutput(columns, join.Left), join.Right)
+	join, ok := n.(*Join)
+	switch {
+	case !ok:
+		return append(columns, n.Output()...)
+	case join.Kind == SemiJoin || join.Kind == AntiJoin:
+		return appendOutput(columns, join.Left)
 	}
-	return append(columns, n.Output()...)
+	return appendOutput(appendOutput(columns, join.Left), join.Right)
 }

@@ -19,12 +19,34 @@ type Statement struct {
 	// one for each of Literals.
 	Params   []types.Type
 	Literals []Literal
-	// Target is the table that the statement writes, or nil.
-	Target *catalog.Table
+	// Targets lists, once each, the tables that the statement writes or whose
+	// rows it locks.
+	Targets []TargetTable
+	// Reads lists, once each, the OIDs of the tables, views, sequences and user
+	// types that the statement names, and those that its views name in turn.
+	Reads []uint32
 	// Copy is set for CopyFrom and CopyTo.
 	Copy *Copy
 	// LastColumnID is the highest column id in use.
 	LastColumnID ColumnID
+}
+
+// TargetTable is an entry of Statement.Targets.
+type TargetTable struct {
+	Table *catalog.Table
+	// LockOnly is set if rows are locked, as by FOR UPDATE, but none is written.
+	LockOnly bool
+}
+
+// AddTarget notes that the statement writes table, or only locks rows of it.
+func (s *Statement) AddTarget(table *catalog.Table, lockOnly bool) {
+	for i := range s.Targets {
+		if target := &s.Targets[i]; target.Table.OID == table.OID {
+			target.LockOnly = target.LockOnly && lockOnly
+			return
+		}
+	}
+	s.Targets = append(s.Targets, TargetTable{Table: table, LockOnly: lockOnly})
 }
 
 // Command is the kind of a Statement.
