@@ -98,7 +98,13 @@ func Deparse(expr *pg.Node) (string, error) {
 		return "", err
 	}
 	tree.GetStmts()[0].GetStmt().GetSelectStmt().GetTargetList()[0].GetResTarget().Val = expr
-	encoded, err := proto.Marshal(tree)
+	sql, err := DeparseStatement(tree.GetStmts()[0].GetStmt())
+	return strings.TrimPrefix(sql, exprPrefix), err
+}
+
+// DeparseStatement writes a parsed statement as text that Parse reads back.
+func DeparseStatement(stmt *pg.Node) (string, error) {
+	encoded, err := proto.Marshal(&pg.ParseResult{Version: grammarVersion, Stmts: []*pg.RawStmt{{Stmt: stmt}}})
 	if err != nil {
 		return "", fmt.Errorf("could not encode expression: %w", err)
 	}
@@ -110,10 +116,13 @@ func Deparse(expr *pg.Node) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("could not write expression: %w", err)
 	}
-	return strings.TrimPrefix(sql, exprPrefix), nil
+	return sql, nil
 }
 
-const maxDeparseMessages = 1000
+const (
+	maxDeparseMessages = 1000
+	grammarVersion     = 170007
+)
 
 // grammarErrors restores the SQLSTATEs and hints that pg_query drops. It goes by
 // the start of the message, since the rest may quote the user's text.
