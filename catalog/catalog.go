@@ -2,74 +2,196 @@ package catalog
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
 )
 
-// The schemas that every database has.
+// The schemas with fixed names.
 const (
 	PublicSchema = "public"
 	SystemSchema = "pg_catalog"
+	// TempSchema holds a session's temporary objects. Each session has its own.
+	TempSchema = "pg_temp"
 )
 
-// Catalog is the objects of a database at one moment. It never changes, so its
-// address serves as the version of the schema.
+// Schema describes a schema.
+type Schema struct {
+	OID     uint32
+	Name    string
+	Comment string
+}
+
+// BuiltinSchemas returns the schemas of a new database, with PostgreSQL's OIDs.
+func BuiltinSchemas() []*Schema {
+	return []*Schema{
+		{OID: 11, Name: SystemSchema, Comment: "system catalog schema"},
+		{OID: 2200, Name: PublicSchema, Comment: "standard public schema"},
+	}
+}
+
+// Objects is the contents of a catalog, each list by schema and then folded name.
+type Objects struct {
+	Schemas []*Schema
+	Types   []*Type
+	Tables  []*Table
+}
+
+// Catalog is the objects that a session sees at one moment. It never changes, so
+// its address serves as the version of the schema. Sessions of one database that
+// have no temporary objects share it.
 type Catalog struct {
-	tables []*Table // in the order of compareName
-	byOID  func() map[uint32]*Table
+	objects Objects
+	hasTemp bool
+	links   func() *links
 }
 
-// New returns the catalog of the given tables, and keeps the slice.
+// links are the ways to an object other than by its name.
+type links struct {
+	tables      map[uint32]*Table
+	types       map[uint32]*Type
+	indexes     map[[2]string]*Table
+	referencing map[uint32][]Reference
+	owned       map[uint32][]*Table
+}
+
+// New returns a catalog of the built-in schemas and the given tables, and keeps
+// the slice.
 func New(tables ...*Table) *Catalog {
-	slices.SortFunc(tables, func(a, b *Table) int { return compareName(a, b.Schema, FoldName(b.Name)) })
-	return NewSorted(tables)
+	slices.SortFunc(tables, func(a, b *Table) int { return compareName(a.Schema, a.Name, b.Schema, FoldName(b.Name)) })
+	return Of(Objects{Schemas: BuiltinSchemas(), Tables: tables})
 }
 
-// NewSorted is New for tables that are in order of schema, then folded name.
-func NewSorted(tables []*Table) *Catalog {
-	return &Catalog{tables: tables, byOID: sync.OnceValue(func() map[uint32]*Table {
-		byOID := make(map[uint32]*Table, len(tables))
-		for _, table := range tables {
-			byOID[table.OID] = table
+// Of returns the catalog of the given objects, and keeps their lists.
+func Of(objects Objects) *Catalog {
+	c := &Catalog{objects: objects, links: sync.OnceValue(objects.link)}
+	c.hasTemp = c.HasSchema(TempSchema)
+	return c
+}
+
+func (o Objects) link() *links {
+	l := &links{
+		tables: make(map[uint32]*Table, len(o.Tables)), types: map[uint32]*Type{}, indexes: map[[2]string]*Table{},
+		referencing: map[uint32][]Reference{}, owned: map[uint32][]*Table{},
+	}
+	for _, declared := range o.Types {
+		l.types[declared.OID] = declared
+	}
+	for _, table := range o.Tables {
+		l.tables[table.OID] = table
+		for _, name := range table.IndexNames() {
+			l.indexes[[2]string{table.Schema, FoldName(name)}] = table
 		}
-		return byOID
-	})}
+		for i, key := range table.ForeignKeys {
+			l.referencing[key.Parent] = append(l.referencing[key.Parent], Reference{table, &table.ForeignKeys[i]})
+		}
+		if table.Sequence != nil && table.Sequence.OwnerTable != 0 {
+			l.owned[table.Sequence.OwnerTable] = append(l.owned[table.Sequence.OwnerTable], table)
+		}
+	}
+	for _, references := range l.referencing {
+		slices.SortFunc(references, func(a, b Reference) int { return cmp.Compare(a.Key.OID, b.Key.OID) })
+	}
+	return l
 }
 
-func compareName(table *Table, schema, folded string) int {
-	return cmp.Or(strings.Compare(table.Schema, schema), strings.Compare(FoldName(table.Name), folded))
+func compareName(schema, name, otherSchema, otherFolded string) int {
+	return cmp.Or(strings.Compare(schema, otherSchema), strings.Compare(FoldName(name), otherFolded))
 }
 
-// Lookup finds a table in schema or, if that is empty, in the first schema of
+// searched yields the schemas in which a name is sought. The temporary one comes
+// first unless searchPath gives it a place.
+func (c *Catalog) searched(searchPath []string, schema string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if schema != "" {
+			yield(schema)
+			return
+		}
+		if c.hasTemp && !slices.Contains(searchPath, TempSchema) && !yield(TempSchema) {
+			return
+		}
+		for _, schema := range searchPath {
+			if !yield(schema) {
+				return
+			}
+		}
+	}
+}
+
+// Lookup finds a relation in schema or, if that is empty, in the first schema of
 // searchPath that has one of this name.
 func (c *Catalog) Lookup(searchPath []string, schema, name string) (*Table, bool) {
-	if schema != "" {
-		searchPath = []string{schema}
-	}
-	folded := FoldName(name)
-	for _, schema := range searchPath {
-		position, found := slices.BinarySearchFunc(c.tables, schema, func(table *Table, schema string) int {
-			return compareName(table, schema, folded)
-		})
-		if found {
-			return c.tables[position], true
+	for schema := range c.searched(searchPath, schema) {
+		if table, ok := c.tableIn(schema, name); ok {
+			return table, true
 		}
 	}
 	return nil, false
 }
 
-// ByOID finds a table by its OID.
+func (c *Catalog) tableIn(schema, name string) (*Table, bool) {
+	position, found := slices.BinarySearchFunc(c.objects.Tables, FoldName(name), func(t *Table, folded string) int {
+		return compareName(t.Schema, t.Name, schema, folded)
+	})
+	if !found {
+		return nil, false
+	}
+	return c.objects.Tables[position], true
+}
+
+// TypeIn finds a declared type in one schema.
+func (c *Catalog) TypeIn(schema, name string) (*Type, bool) {
+	position, found := slices.BinarySearchFunc(c.objects.Types, FoldName(name), func(t *Type, folded string) int {
+		return compareName(t.Schema, t.Name, schema, folded)
+	})
+	if !found {
+		return nil, false
+	}
+	return c.objects.Types[position], true
+}
+
+// LookupIndex finds the table that has an index, or a primary key, of this name.
+func (c *Catalog) LookupIndex(searchPath []string, schema, name string) (*Table, bool) {
+	for schema := range c.searched(searchPath, schema) {
+		if table, ok := c.links().indexes[[2]string{schema, FoldName(name)}]; ok {
+			return table, true
+		}
+	}
+	return nil, false
+}
+
+// ByOID finds a relation by its OID.
 func (c *Catalog) ByOID(oid uint32) (*Table, bool) {
-	table, ok := c.byOID()[oid]
+	table, ok := c.links().tables[oid]
 	return table, ok
 }
 
-// Tables lists every table by schema and name. The caller must not change it.
-func (c *Catalog) Tables() []*Table { return c.tables }
+// Referencing lists the foreign keys whose parent is a table, oldest first.
+func (c *Catalog) Referencing(parent uint32) []Reference { return c.links().referencing[parent] }
+
+// Tables lists every relation by schema and name. The caller must not change it.
+func (c *Catalog) Tables() []*Table { return c.objects.Tables }
+
+// Schemas lists every schema by name. The caller must not change it.
+func (c *Catalog) Schemas() []*Schema { return c.objects.Schemas }
+
+// LookupSchema finds a schema.
+func (c *Catalog) LookupSchema(name string) (*Schema, bool) {
+	position, found := slices.BinarySearchFunc(c.objects.Schemas, name, func(s *Schema, name string) int {
+		return strings.Compare(s.Name, name)
+	})
+	if !found {
+		return nil, false
+	}
+	return c.objects.Schemas[position], true
+}
 
 // HasSchema reports whether a schema exists.
-func (c *Catalog) HasSchema(name string) bool { return IsBuiltinSchema(name) }
+func (c *Catalog) HasSchema(name string) bool {
+	_, found := c.LookupSchema(name)
+	return found
+}
 
 // IsBuiltinSchema reports whether every database has a schema of this name.
 func IsBuiltinSchema(name string) bool { return name == PublicSchema || name == SystemSchema }

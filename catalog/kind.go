@@ -5,8 +5,11 @@ type Kind string
 
 // The kinds.
 const (
-	OrdinaryTable Kind = "table"
-	BigObject     Kind = "big_object"
+	OrdinaryTable    Kind = "table"
+	BigObject        Kind = "big_object"
+	View             Kind = "view"
+	MaterializedView Kind = "materialized_view"
+	Sequence         Kind = "sequence"
 )
 
 // Rules is all that sets one kind apart from another. The binder, the optimizer
@@ -14,6 +17,10 @@ const (
 type Rules struct {
 	// Noun names the kind in messages.
 	Noun string
+	// Stored gives the object rows in storage, under its OID.
+	Stored bool
+	// Writable lets INSERT, UPDATE, DELETE and TRUNCATE change those rows.
+	Writable bool
 	// MergesRepeatedKey makes a write to an existing key merge into that row
 	// instead of failing.
 	MergesRepeatedKey bool
@@ -29,9 +36,12 @@ type Rules struct {
 }
 
 var kindRules = map[Kind]Rules{
-	OrdinaryTable: {Noun: "table"},
+	OrdinaryTable:    {Noun: "table", Stored: true, Writable: true},
+	View:             {Noun: "view"},
+	MaterializedView: {Noun: "materialized view", Stored: true},
+	Sequence:         {Noun: "sequence"},
 	BigObject: {
-		Noun: "big object", MergesRepeatedKey: true, IndexedAccess: true,
+		Noun: "big object", Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
 		FixedKeyValues: true, HasLifeCycle: true, WritesAlone: true,
 	},
 }

@@ -9,8 +9,8 @@ import (
 	"cairn/sql/types"
 )
 
-// Table describes a table of any kind. It never changes once it is in a
-// Catalog: a schema change makes a new one.
+// Table describes a relation of any kind: a table, a view or a sequence. It never
+// changes once it is in a Catalog: a schema change makes a new one.
 type Table struct {
 	// OID names the table to clients, and its rows to storage.
 	OID    uint32
@@ -30,7 +30,45 @@ type Table struct {
 	// KeyConstraint names the primary key constraint, if there is one.
 	KeyConstraint string
 	Checks        []Check
+	// Indexes and ForeignKeys are in order of creation, in which they are checked.
+	// The key is not among the indexes.
+	Indexes     []Index
+	ForeignKeys []ForeignKey
+
+	// View is set for a view and a materialized view, and Sequence for a sequence.
+	View     *Query
+	Sequence *Counter
+	OnCommit OnCommit
+	// Uses lists the types and sequences that its stored text names.
+	Uses []uint32
+
+	Comment string
+	// KeyComment is on the primary key constraint, and KeyIndexComment on its index.
+	KeyComment, KeyIndexComment string
 }
+
+// OnCommit is what becomes of a temporary table at the end of a transaction.
+type OnCommit string
+
+// The actions.
+const (
+	PreserveRows OnCommit = ""
+	DeleteRows   OnCommit = "delete_rows"
+	DropTable    OnCommit = "drop"
+)
+
+// OIDsPerTable is the number of consecutive OIDs that a relation takes: its own,
+// and those of its row type, the array of that, and its key.
+const OIDsPerTable = 4
+
+// RowTypeOID is the OID of the type of the table's rows.
+func (t *Table) RowTypeOID() uint32 { return t.OID + 1 }
+
+// KeyOID is the OID of the key's index, which has no storage of its own.
+func (t *Table) KeyOID() uint32 { return t.OID + 3 }
+
+// IsTemporary reports whether only the session that made the table can see it.
+func (t *Table) IsTemporary() bool { return t.Schema == TempSchema }
 
 // Column describes a column.
 type Column struct {
@@ -39,14 +77,31 @@ type Column struct {
 	Name    string
 	Type    types.Type
 	NotNull bool
-	// Default is the SQL text of the default expression, or empty.
+	// Default is the SQL text of the default expression, or empty. That of an
+	// identity column calls nextval. In all stored text, the names of sequences and
+	// of types that are not built in have their schemas.
 	Default string
+	// Generated is the SQL text of a stored generated column's expression, or empty.
+	Generated string
+	// Identity is set for an identity column, whose sequence is the one that it owns.
+	Identity Identity
 	// Missing, if set, is the constant that rows older than the column have.
 	Missing *types.Vector
 	// Hidden marks the row number that keys a table with no key of its own. It
 	// has no name in SQL, and the write pipeline fills it.
-	Hidden bool
+	Hidden  bool
+	Comment string
 }
+
+// Identity tells whether a statement may give an identity column its value.
+type Identity string
+
+// The kinds of identity.
+const (
+	NoIdentity        Identity = ""
+	IdentityAlways    Identity = "always"
+	IdentityByDefault Identity = "by_default"
+)
 
 // KeyField is one field of a key.
 type KeyField struct {
@@ -60,6 +115,7 @@ type Check struct {
 	Expr string // SQL text
 	// NotValid is set if rows older than the constraint may violate it.
 	NotValid bool
+	Comment  string
 }
 
 // Status is a big object's place in its life cycle.
@@ -80,6 +136,11 @@ func (t *Table) ColumnNamed(name string) (position int, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// Position returns the position of the column that has an id, or -1.
+func (t *Table) Position(id uint16) int {
+	return slices.IndexFunc(t.Columns, func(column Column) bool { return column.ID == id })
 }
 
 // HasDeclaredKey reports whether the table has a key other than its hidden column.
@@ -117,9 +178,18 @@ func (t *Table) KeyText() string {
 	return strings.Join(fields, ", ")
 }
 
-// Clone returns a copy for a schema change to edit.
+// Clone returns a copy for a schema change to edit. It shares View and Sequence.
 func (t *Table) Clone() *Table {
 	clone := *t
 	clone.Columns, clone.Key, clone.Checks = slices.Clone(t.Columns), slices.Clone(t.Key), slices.Clone(t.Checks)
+	clone.Indexes, clone.ForeignKeys = slices.Clone(t.Indexes), slices.Clone(t.ForeignKeys)
+	for i := range clone.Indexes {
+		clone.Indexes[i].Fields = slices.Clone(t.Indexes[i].Fields)
+		clone.Indexes[i].Include = slices.Clone(t.Indexes[i].Include)
+	}
+	for i := range clone.ForeignKeys {
+		clone.ForeignKeys[i].Columns = slices.Clone(t.ForeignKeys[i].Columns)
+		clone.ForeignKeys[i].SetColumns = slices.Clone(t.ForeignKeys[i].SetColumns)
+	}
 	return &clone
 }

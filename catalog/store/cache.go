@@ -75,7 +75,7 @@ func (c *catalogCache) load(rows *table.View) (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &cachedCatalog{version: rows.Version(), catalog: catalog.NewSorted(tables)}
+	loaded := &cachedCatalog{version: rows.Version(), catalog: catalog.Of(catalog.Objects{Schemas: catalog.BuiltinSchemas(), Tables: tables})}
 	var used, idle []*cachedCatalog
 	for _, cached := range c.cached() {
 		// A commit or the packer gives the same rows a new version. Plans survive that.

@@ -52,6 +52,7 @@ type checkRecord struct {
 	Name     string `json:"name"`
 	Expr     string `json:"expr"`
 	NotValid bool   `json:"not_valid,omitempty"`
+	Comment  string `json:"comment,omitempty"`
 }
 
 func recordOf(t *catalog.Table) *tableRecord {
