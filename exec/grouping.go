@@ -274,12 +274,16 @@ func (g *grouping) merge(other *grouping) error {
 		}
 		g.grow()
 	}
+	moves := make([]builtin.Move, len(ids))
+	for i, id := range ids {
+		moves[i] = builtin.Move{From: uint32(i), Into: id}
+	}
 	for i, call := range g.calls {
 		var err error
 		if call.distinct != nil {
 			err = call.distinct.merge(other.calls[i].distinct, ids)
 		} else {
-			err = call.accumulator.Merge(other.calls[i].accumulator, ids)
+			err = call.accumulator.Merge(other.calls[i].accumulator, moves)
 		}
 		if err != nil {
 			return err

@@ -57,12 +57,12 @@ func (p *perGroup[S]) Bytes() int {
 
 func (p *perGroup[S]) groupStates() []S { return p.states }
 
-// mergeStates folds state i of other into state groups[i], by calling merge.
-func (p *perGroup[S]) mergeStates(other Accumulator, groups []uint32, merge func(into, from *S) error) error {
+// mergeStates folds states of other into those of p, by calling merge.
+func (p *perGroup[S]) mergeStates(other Accumulator, moves []Move, merge func(into, from *S) error) error {
 	source, _ := other.(interface{ groupStates() []S })
 	from := source.groupStates()
-	for i, group := range groups {
-		if err := merge(&p.states[group], &from[i]); err != nil {
+	for _, move := range moves {
+		if err := merge(&p.states[move.Into], &from[move.From]); err != nil {
 			return err
 		}
 	}
@@ -102,8 +102,8 @@ func (c *counter) Add(_ *Context, groups []uint32, args []*types.Vector) error {
 	return nil
 }
 
-func (c *counter) Merge(other Accumulator, groups []uint32) error {
-	return c.mergeStates(other, groups, func(into, from *int64) error {
+func (c *counter) Merge(other Accumulator, moves []Move) error {
+	return c.mergeStates(other, moves, func(into, from *int64) error {
 		*into += *from
 		return nil
 	})
@@ -162,8 +162,8 @@ func (e *extreme[T]) Add(_ *Context, groups []uint32, args []*types.Vector) erro
 	return nil
 }
 
-func (e *extreme[T]) Merge(other Accumulator, groups []uint32) error {
-	return e.mergeStates(other, groups, func(into, from *candidate[T]) error {
+func (e *extreme[T]) Merge(other Accumulator, moves []Move) error {
+	return e.mergeStates(other, moves, func(into, from *candidate[T]) error {
 		if from.seen {
 			e.offer(into, from.value)
 		}
@@ -252,8 +252,8 @@ func (j *joiner) Add(ctx *Context, groups []uint32, args []*types.Vector) error 
 	return nil
 }
 
-func (j *joiner) Merge(other Accumulator, groups []uint32) error {
-	return j.mergeStates(other, groups, func(into, from *joined) error {
+func (j *joiner) Merge(other Accumulator, moves []Move) error {
+	return j.mergeStates(other, moves, func(into, from *joined) error {
 		if !from.seen {
 			return nil
 		}

@@ -74,8 +74,8 @@ func (a *integerSummer) Add(_ *Context, groups []uint32, args []*types.Vector) e
 	return nil
 }
 
-func (a *integerSummer) Merge(other Accumulator, groups []uint32) error {
-	return a.mergeStates(other, groups, func(into, from *integerSum) error {
+func (a *integerSummer) Merge(other Accumulator, moves []Move) error {
+	return a.mergeStates(other, moves, func(into, from *integerSum) error {
 		into.add(from.low, from.high, from.count)
 		return nil
 	})
@@ -168,8 +168,8 @@ func addWhileSimple(sums []decimalSum, groups []uint32, values []types.Decimal, 
 	return len(groups)
 }
 
-func (a *decimalSummer) Merge(other Accumulator, groups []uint32) error {
-	return a.mergeStates(other, groups, func(into, from *decimalSum) error {
+func (a *decimalSummer) Merge(other Accumulator, moves []Move) error {
+	return a.mergeStates(other, moves, func(into, from *decimalSum) error {
 		total, err := from.total()
 		if err != nil {
 			return err
@@ -225,8 +225,8 @@ func (a *floatSummer) Add(_ *Context, groups []uint32, args []*types.Vector) err
 	return nil
 }
 
-func (a *floatSummer) Merge(other Accumulator, groups []uint32) error {
-	return a.mergeStates(other, groups, a.add)
+func (a *floatSummer) Merge(other Accumulator, moves []Move) error {
+	return a.mergeStates(other, moves, a.add)
 }
 
 func (a *floatSummer) AppendResults(first, end int, out *types.Vector) error {

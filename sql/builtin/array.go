@@ -164,8 +164,8 @@ func (c *arrayCollector) Add(_ *Context, groups []uint32, args []*types.Vector) 
 	return nil
 }
 
-func (c *arrayCollector) Merge(other Accumulator, groups []uint32) error {
-	return c.mergeStates(other, groups, func(into, from *types.ArrayBuilder) error {
+func (c *arrayCollector) Merge(other Accumulator, moves []Move) error {
+	return c.mergeStates(other, moves, func(into, from *types.ArrayBuilder) error {
 		into.AppendArray(from.Array(1))
 		c.heldBytes += from.Bytes()
 		return checkArraySize(into)

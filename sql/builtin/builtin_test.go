@@ -117,7 +117,7 @@ func TestMergedPartsEqualTheWhole(t *testing.T) {
 			values.SetNull(rows / 2)
 			part, args := f.NewAccumulator(), []*types.Vector{values, values}[:len(f.Args)]
 			part.Grow(groupCount)
-			must(t, errors.Join(whole.Add(ctx, groups, args), part.Add(ctx, groups, args), merged.Merge(part, []uint32{0, 1, 2, 3})))
+			must(t, errors.Join(whole.Add(ctx, groups, args), part.Add(ctx, groups, args), merged.Merge(part, []Move{{0, 0}, {1, 1}, {2, 2}, {3, 3}})))
 		}
 		want, got := types.NewVector(f.Result), types.NewVector(f.Result)
 		must(t, errors.Join(whole.AppendResults(0, groupCount, want), merged.AppendResults(0, groupCount, got)))

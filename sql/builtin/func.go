@@ -9,7 +9,7 @@ import (
 )
 
 // Func describes one overload of a function, operator or cast. Exactly one of
-// Kernel, NewAccumulator and NewGenerator is set.
+// Kernel, NewAccumulator, NewGenerator, OrderedSet and Window is set.
 type Func struct {
 	Name   string
 	Args   []types.Type
@@ -26,6 +26,8 @@ type Func struct {
 	Kernel         Kernel
 	NewAccumulator func() Accumulator
 	NewGenerator   func() Generator
+	OrderedSet     *OrderedSet
+	Window         *Window
 }
 
 // Volatility says how long a result holds for the same arguments.
@@ -63,14 +65,19 @@ type Accumulator interface {
 	Grow(groups int)
 	// Add folds row i of the arguments, each flat, into group groups[i].
 	Add(ctx *Context, groups []uint32, args []*types.Vector) error
-	// Merge folds group i of other, an accumulator of the same aggregate, into
-	// group groups[i].
-	Merge(other Accumulator, groups []uint32) error
-	// AppendResults appends the results of the groups from first up to end.
+	// Merge folds groups of other, an accumulator of the same aggregate or this
+	// very one, into groups of this one. It makes the moves one after another, and
+	// leaves the groups that it reads as they were.
+	Merge(other Accumulator, moves []Move) error
+	// AppendResults appends the results of the groups from first up to end. It
+	// leaves them as they were: a window goes on adding rows afterwards.
 	AppendResults(first, end int, out *types.Vector) error
 	// Bytes estimates the memory held.
 	Bytes() int
 }
+
+// Move folds the rows of one group into another, after those that it has.
+type Move struct{ From, Into uint32 }
 
 // Generator yields the rows of a set-returning function.
 type Generator interface {

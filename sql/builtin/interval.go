@@ -177,8 +177,8 @@ func (a *spanSummer) Add(_ *Context, groups []uint32, args []*types.Vector) erro
 	return nil
 }
 
-func (a *spanSummer) Merge(other Accumulator, groups []uint32) error {
-	return a.mergeStates(other, groups, (*spanTotal).add)
+func (a *spanSummer) Merge(other Accumulator, moves []Move) error {
+	return a.mergeStates(other, moves, (*spanTotal).add)
 }
 
 func (a *spanSummer) AppendResults(first, end int, out *types.Vector) error {

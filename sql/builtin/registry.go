@@ -8,7 +8,7 @@ import (
 var functionsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		integerFunctions(), floatFunctions(), numericFunctions(), textFunctions(), encodingFunctions(),
-		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), seriesFunctions(),
+		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), windowFunctions(), seriesFunctions(),
 		timeFunctions(), arrayFunctions(),
 	)
 })

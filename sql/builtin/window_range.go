@@ -1,0 +1,23 @@
+package builtin
+
+import (
+	"cairn/sql/types"
+)
+
+// RangeOffsetTypes lists the types that the offset of a RANGE frame may have when
+// the window is ordered by key. It is empty if key does not allow one.
+func RangeOffsetTypes(key types.Type) []types.Type {
+	switch {
+	case key.Is(types.Int8):
+		return []types.Type{types.Int8}
+	case key.Is(types.Int2), key.Is(types.Int4):
+		return integerTypes
+	case key.Rep == types.RepFloat && key.Category == types.CategoryNumeric:
+		return []types.Type{types.Float8}
+	case key.Rep == types.RepNumeric:
+		return []types.Type{types.Numeric}
+	case key.Category == types.CategoryDateTime && key.Rep == types.RepInt, key.Rep == types.RepInterval:
+		return []types.Type{types.Interval}
+	}
+	return nil
+}
