@@ -36,9 +36,13 @@ type Table struct {
 	ForeignKeys []ForeignKey
 
 	// View is set for a view and a materialized view, and Sequence for a sequence.
-	View     *Query
+	View     *ViewQuery
 	Sequence *Counter
-	OnCommit OnCommit
+	// Populated is set if a materialized view may be read.
+	Populated bool
+	// CheckOption is that of a view: "local", "cascaded" or empty.
+	CheckOption string
+	OnCommit    OnCommit
 	// Uses lists the types and sequences that its stored text names.
 	Uses []uint32
 
