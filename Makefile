@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./compat/clients/...
 
-.PHONY: build test race fuzz lint run demo bench clean bin/cairn bin/cairn-bench
+.PHONY: build test race fuzz lint run demo bench logictest clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -42,6 +42,10 @@ demo: bin/cairn
 # POSTGRES is the folder that holds bin/postgres. Without it, pg_config is asked.
 bench: build
 	bin/cairn-bench $(if $(POSTGRES),--postgres '$(POSTGRES)') $(ARGS)
+
+# DIR holds sqllogictest files. POSTGRES is the URL of a server to compare with.
+logictest:
+	$(GO) run ./cmd/cairn-logictest $(if $(POSTGRES),--postgres '$(POSTGRES)') $(ARGS) '$(DIR)'
 
 clean:
 	rm -rf bin

@@ -48,6 +48,7 @@ var importOrder = []string{
 	"cmd/internal/workload",
 	"cmd/cairn",
 	"cmd/cairn-bench",
+	"cmd/cairn-logictest",
 }
 
 const (

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"cairn/exec/session"
+	"cairn/wire"
+)
+
+// outcome is how a server did on a record.
+type outcome struct {
+	// took runs from sending the statement to having all of its answer.
+	took    time.Duration
+	failure error
+}
+
+// runRecords sends records over one connection, by the simple protocol.
+func runRecords(ctx context.Context, config *pgconn.Config, records []record) ([]outcome, error) {
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	// Having the driver watch ctx would add to the time of every record.
+	unwatched := context.WithoutCancel(ctx)
+	defer func() { _ = conn.Close(unwatched) }()
+	defer context.AfterFunc(ctx, func() { _ = conn.CancelRequest(unwatched) })()
+
+	c, outcomes := checker{labelled: map[string]string{}}, make([]outcome, len(records))
+	for i, r := range records {
+		started := time.Now()
+		results, failure := conn.Exec(context.Background(), r.sql).ReadAll()
+		took := time.Since(started)
+		if conn.IsClosed() || ctx.Err() != nil {
+			return nil, errors.Join(ctx.Err(), failure)
+		}
+		outcomes[i] = outcome{took: took, failure: c.check(r, results, failure)}
+	}
+	return outcomes, nil
+}
+
+// runOnServer runs records in a scratch database of a running server.
+func runOnServer(ctx context.Context, url string, records []record) ([]outcome, error) {
+	config, err := pgconn.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	admin, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	cleanup := context.WithoutCancel(ctx)
+	defer func() { _ = admin.Close(cleanup) }()
+	config = config.Copy()
+	config.Database = "logictest_" + strings.ToLower(rand.Text())
+	if err := admin.Exec(cleanup, "CREATE DATABASE "+config.Database).Close(); err != nil {
+		return nil, err
+	}
+	outcomes, err := runRecords(ctx, config, records)
+	return outcomes, errors.Join(err, admin.Exec(cleanup, "DROP DATABASE "+config.Database).Close())
+}
+
+// runOnNewCairn runs records on a server of their own, on loopback.
+func runOnNewCairn(ctx context.Context, records []record) (_ []outcome, err error) {
+	dir, err := os.MkdirTemp("", "cairn-logictest")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	password := rand.Text()
+	database, err := session.Open(dir, session.Options{Password: password, Logger: logger})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, database.Close()) }()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	server, served := wire.NewServer(database, logger), make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	defer func() { err = errors.Join(err, server.Shutdown(context.WithoutCancel(ctx)), <-served) }()
+
+	config, err := pgconn.ParseConfig("postgres://postgres:" + password + "@" + listener.Addr().String() + "/postgres?sslmode=disable")
+	if err != nil {
+		return nil, err
+	}
+	return runRecords(ctx, config, records)
+}
