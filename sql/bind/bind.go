@@ -49,6 +49,8 @@ type binder struct {
 	stored bool
 	// lets has the first Lets of clauses that are matched.
 	lets []*plan.Let
+	// reactions has the foreign keys' actions that are bound or being bound.
+	reactions map[occasion]*plan.Reaction
 	// work counts towards maxWork.
 	work int
 }

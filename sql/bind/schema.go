@@ -56,8 +56,80 @@ func (b *binder) checkOver(table *catalog.Table, expr *pg.Node) (*plan.Scan, pla
 	return row.scan, b.condition(checkClause, expr, "CHECK")
 }
 
+// Generation checks the expression of a generated column, and returns the
+// positions of the columns that it refers to, in order.
+func Generation(env Env, table *catalog.Table, column catalog.Column, expr *pg.Node) (referenced []int, err error) {
+	_, err = runForSchema(env, func(b *binder) {
+		row := b.scan(table, nil, nowhere)
+		b.see(row)
+		value := b.generation(column, expr)
+		for _, u := range b.level.uses {
+			if used := table.Columns[slices.Index(row.scan.Columns, u.field.column)]; used.Generated != "" {
+				panic(pgerr.New(pgerr.InvalidObjectDefinition, `cannot use generated column "%s" in column generation expression`, used.Name).
+					WithDetail("A generated column cannot reference another generated column.").At(u.location))
+			}
+		}
+		requireImmutable(value, "generation expression is not immutable")
+		referenced = positionsRead(row.scan.Columns, value)
+	})
+	return referenced, err
+}
+
+// IndexField checks an expression that is a field of an index. It returns its type,
+// and the positions of the columns that it refers to, in order.
+func IndexField(env Env, table *catalog.Table, expr *pg.Node) (t types.Type, referenced []int, err error) {
+	_, err = runForSchema(env, func(b *binder) {
+		row := b.scan(table, nil, nowhere)
+		b.see(row)
+		value := b.indexField(expr)
+		requireImmutable(value, "functions in index expression must be marked IMMUTABLE")
+		t, referenced = value.Type(), positionsRead(row.scan.Columns, value)
+	})
+	return t, referenced, err
+}
+
+// IndexPredicate checks the condition of a partial index, and returns the
+// positions of the columns that it refers to, in order.
+func IndexPredicate(env Env, table *catalog.Table, expr *pg.Node) (referenced []int, err error) {
+	_, err = runForSchema(env, func(b *binder) {
+		row := b.scan(table, nil, nowhere)
+		b.see(row)
+		cond := b.indexPredicate(expr)
+		requireImmutable(cond, "functions in index predicate must be marked IMMUTABLE")
+		referenced = positionsRead(row.scan.Columns, cond)
+	})
+	return referenced, err
+}
+
+func requireImmutable(e plan.Expr, message string) {
+	if plan.Volatility(e) != builtin.Immutable {
+		panic(pgerr.New(pgerr.InvalidObjectDefinition, "%s", message))
+	}
+}
+
+// BuildIndex returns a statement that creates or replaces the storage of an index,
+// under its OID, and fills it from the table. That storage depends on the types of
+// the fields and on the table's key, and on nothing else.
+func BuildIndex(env Env, table *catalog.Table, index *catalog.Index) (*plan.Statement, error) {
+	return runForSchema(env, func(b *binder) {
+		target, row := b.written(table, nil)
+		target.Indexes = []*plan.Index{b.index(&target, index)}
+		b.stmt.Command, b.stmt.Root = plan.InsertCommand, &plan.BuildIndex{Target: target, Input: row.scan}
+	})
+}
+
+// CheckReferences returns a statement that fails if a row of child violates a
+// foreign key. Its parent is child itself, or else in env's catalog.
+func CheckReferences(env Env, child *catalog.Table, key *catalog.ForeignKey) (*plan.Statement, error) {
+	return runForSchema(env, func(b *binder) {
+		scan := b.scan(child, nil, nowhere).scan
+		b.stmt.Root = &plan.CheckReferences{Key: b.foreignKey(child, key, slices.Clone(scan.Columns)), Input: scan}
+	})
+}
+
 // Rewrite returns an INSERT of the rows of one version of a table into another.
 // A column gets its expression in using, or else its old value, or else its default.
+// Generated columns are computed anew. Indexes and foreign keys are left to the caller.
 func Rewrite(env Env, from, to *catalog.Table, using map[uint16]*pg.Node) (*plan.Statement, error) {
 	return runForSchema(env, func(b *binder) {
 		old := b.scan(from, nil, nowhere)

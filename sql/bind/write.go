@@ -31,26 +31,6 @@ func (b *binder) written(table *catalog.Table, alias *pg.Alias) (plan.Target, *r
 	return plan.Target{Table: table, Row: row.scan.Columns}, row
 }
 
-// checks binds the CHECK constraints of a target over its row.
-func (b *binder) checks(t *plan.Target) {
-	if len(t.Table.Checks) == 0 {
-		return
-	}
-	row := &relation{name: t.Table.Name, scan: &plan.Scan{Table: t.Table}}
-	for position, column := range t.Table.Columns {
-		if !column.Hidden {
-			row.add(column.Name, t.Row[position])
-		}
-	}
-	for _, check := range t.Table.Checks {
-		cond := b.storedExpr(check.Expr, func(node *pg.Node) plan.Expr {
-			b.see(row)
-			return b.condition(checkClause, node, "CHECK")
-		})
-		t.Checks = append(t.Checks, plan.Check{Name: check.Name, Cond: cond})
-	}
-}
-
 // storedExpr binds an expression from the catalog, out of sight of the statement.
 func (b *binder) storedExpr(sql string, bind func(*pg.Node) plan.Expr) plan.Expr {
 	node, err := parse.Expr(sql)
@@ -67,10 +47,13 @@ func (b *binder) storedExpr(sql string, bind func(*pg.Node) plan.Expr) plan.Expr
 // defaultOf is the default of a column, or NULL.
 func (b *binder) defaultOf(column catalog.Column) plan.Expr {
 	if column.Default == "" {
-		return null(column.Type)
+		return b.nullFor(column)
 	}
 	return b.storedExpr(column.Default, func(node *pg.Node) plan.Expr { return b.defaultExpr(column, node) })
 }
+
+// nullFor is NULL as a value of a column, which its domain may forbid.
+func (b *binder) nullFor(column catalog.Column) plan.Expr { return null(column.Type) }
 
 func (b *binder) defaultExpr(column catalog.Column, node *pg.Node) plan.Expr {
 	return b.assign(operand{expr: b.exprIn(defaultClause, node).expr}, column, "default expression")

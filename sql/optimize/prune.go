@@ -32,6 +32,8 @@ func prune(n plan.Node, needed columnSet) {
 		needOld(n.Selected, needed)
 	case *plan.Delete:
 		needOld(n.Selected, needed)
+	case *plan.Merge:
+		needOld(n.Selected, needed)
 	}
 	for _, e := range plan.Exprs(n) {
 		plan.VisitColumns(e, needed.add)

@@ -18,9 +18,9 @@ func (q *query) trimWrites() error {
 	for _, del := range nodesOf[*plan.Delete](q.root) {
 		if selectsByKey(del.Selected) {
 			del.Recheck = nil
-			del.WholeRanges = !del.Returning && del.MaxRows == 0
+			del.WholeRanges = !del.ReadsOldRows() && del.MaxRows == 0
 		}
-		if !del.Returning {
+		if !del.ReadsOldRows() {
 			dropUnreadOld(del)
 		}
 	}

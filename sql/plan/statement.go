@@ -58,6 +58,7 @@ const (
 	InsertCommand
 	UpdateCommand
 	DeleteCommand
+	MergeCommand
 	CopyFromCommand
 	CopyToCommand
 )

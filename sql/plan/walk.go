@@ -52,6 +52,12 @@ func InputSlots(n Node) []*Node {
 		return []*Node{&n.Input}
 	case *Delete:
 		return []*Node{&n.Input}
+	case *Merge:
+		return []*Node{&n.Input}
+	case *BuildIndex:
+		return []*Node{&n.Input}
+	case *CheckReferences:
+		return []*Node{&n.Input}
 	default:
 		return nil
 	}
@@ -114,14 +120,25 @@ func Exprs(n Node) []Expr {
 	case *Join:
 		exprs = slices.Concat(n.LeftKeys, n.RightKeys, []Expr{n.Cond})
 	case *Insert:
-		exprs = slices.Concat(n.Values, n.Defaulted, n.checks())
+		exprs = slices.Concat(n.Values, n.Defaulted, n.checks(), []Expr{n.Where})
 		if n.Update != nil {
 			exprs = append(append(exprs, n.Update.Set...), n.Update.Where)
 		}
 	case *Update:
-		exprs = slices.Concat(n.Set, n.checks(), []Expr{n.Recheck})
+		exprs = appendColumns(slices.Concat(n.Set, n.checks(), []Expr{n.Recheck}), n.Carried)
 	case *Delete:
-		exprs = []Expr{n.Recheck}
+		exprs = appendColumns([]Expr{n.Recheck}, n.Carried)
+	case *Merge:
+		exprs = n.exprs()
+	case *BuildIndex:
+		exprs = append(slices.Clone(n.Indexes[0].Values), n.Indexes[0].Where)
+		for _, field := range n.Table.Key {
+			exprs = append(exprs, n.Row[field.Column])
+		}
+	case *CheckReferences:
+		for _, pair := range n.Key.Pairs {
+			exprs = append(exprs, pair.Value)
+		}
 	}
 	return slices.DeleteFunc(exprs, func(e Expr) bool { return e == nil })
 }
@@ -256,6 +273,8 @@ func definedBy(n Node) []*Column {
 		return n.Row
 	case *Delete:
 		return n.Row
+	case *Merge:
+		return withLast(n.Row, n.Verb)
 	default:
 		return nil
 	}

@@ -1,17 +1,36 @@
 package plan
 
-import "cairn/catalog"
+import (
+	"slices"
+
+	"cairn/catalog"
+)
 
 // Target is the table that a statement writes.
 type Target struct {
 	Table *catalog.Table
 	// Row stands for a whole row as it is written, a column per table column.
-	// Checks refer to it.
-	Row    []*Column
-	Checks []Check
+	// The expressions below refer to it.
+	Row       []*Column
+	Generated []Generated
+	Checks    []Check
+	// These list only what the write can affect. References are the table's own
+	// foreign keys, and Referrers those whose parent it is.
+	Indexes    []*Index
+	References []*ForeignKey
+	Referrers  []*Referrer
 	// Returning makes the node yield Row for each row written or deleted. The
 	// RETURNING list is a Project above it.
 	Returning bool
+}
+
+// ReadsOldRows reports whether more than its key is needed to remove a row.
+func (t *Target) ReadsOldRows() bool { return t.Returning || len(t.Indexes)+len(t.Referrers) > 0 }
+
+// Generated is a generated column, which is computed from the others.
+type Generated struct {
+	Position int
+	Value    Expr
 }
 
 // Check is a bound CHECK constraint.
@@ -33,14 +52,21 @@ type Insert struct {
 	Target
 	Input Node
 	// Values computes each table column from the input, with defaults filled in
-	// and cast to the column's type. It is nil for a hidden column.
+	// and cast to the column's type. It is nil for a hidden or generated column.
 	Values []Expr
 	// Defaulted is set for the columns whose value may be a default that is not
 	// NULL, under MergeRow only. It is true for the rows where it is, in which an
 	// existing row keeps its own value. It is nil, or as long as Values.
 	Defaulted []Expr
 
+	// Where, if set, refers to Row and picks the rows that a COPY keeps.
+	Where Expr
+
 	OnConflict ConflictAction
+	// KeyIsArbiter and Arbiters tell whether OnConflict applies to the table's
+	// key, and to which of Indexes.
+	KeyIsArbiter bool
+	Arbiters     []*Index
 	// Update is set for UpdateRow.
 	Update *ConflictUpdate
 }
@@ -75,6 +101,11 @@ type Selected struct {
 	// Recheck is a copy of the WHERE clause over Input's columns, or nil. It is
 	// run on the newest version of a row that changed after the scan's snapshot.
 	Recheck Expr
+	// Joined is set if Input joins the table with others, and so may yield a row
+	// more than once.
+	Joined bool
+	// Carried lists the columns of those others that are yielded after Row.
+	Carried []*Column
 }
 
 // Update changes rows.
@@ -94,6 +125,71 @@ type Delete struct {
 	// WholeRanges is set if Input is a Scan without a filter and no rows are
 	// returned, so that its key ranges can go without being read.
 	WholeRanges bool
+}
+
+// Merge applies to each row of a join the first of its arms that fits. Old is
+// NULL where no row of the table matched, and Recheck is the join's condition.
+type Merge struct {
+	Target
+	Selected
+	// HasSource is a column of Input that is NULL where no row of the source
+	// matched. It is nil if there are no such rows.
+	HasSource *Column
+	Arms      []MergeArm
+	// Verb is a last column, which names what was done to the row.
+	Verb *Column
+}
+
+// MergeArm is a WHEN clause of a Merge.
+type MergeArm struct {
+	Match  MergeMatch
+	Cond   Expr // may be nil
+	Action MergeAction
+	// Values is as Insert.Values, or as Update.Set.
+	Values []Expr
+}
+
+// MergeMatch tells which sides of the join a row has.
+type MergeMatch uint8
+
+// The matches.
+const (
+	Matched MergeMatch = iota
+	OnlySource
+	OnlyTarget
+)
+
+// MergeAction is what a MergeArm does.
+type MergeAction uint8
+
+// The actions.
+const (
+	MergeNothing MergeAction = iota
+	MergeDelete
+	MergeUpdate
+	MergeInsert
+)
+
+// String returns the action's keyword.
+func (a MergeAction) String() string { return [...]string{"NOTHING", "DELETE", "UPDATE", "INSERT"}[a] }
+
+// Output implements Node.
+func (n *Update) Output() []*Column { return slices.Concat(n.Target.Output(), n.Carried) }
+
+// Output implements Node.
+func (n *Delete) Output() []*Column { return slices.Concat(n.Target.Output(), n.Carried) }
+
+// Output implements Node.
+func (n *Merge) Output() []*Column {
+	return withLast(slices.Concat(n.Target.Output(), n.Carried), n.Verb)
+}
+
+func (n *Merge) exprs() []Expr {
+	exprs := appendColumns(append(n.checks(), n.Recheck), withLast(n.Carried, n.HasSource))
+	for _, arm := range n.Arms {
+		exprs = append(append(exprs, arm.Cond), arm.Values...)
+	}
+	return exprs
 }
 
 // CopyIn yields the rows that the client sends for COPY FROM. It is only ever
