@@ -108,7 +108,7 @@ func (c *change) executeOptimized(stmt *plan.Statement, view *txn.View, visit fu
 
 // query runs a SELECT on the rows as they are now.
 func (c *change) query(stmt *plan.Statement, visit func(*types.Batch)) error {
-	view := c.Run.Txn.View()
+	view := c.Run.Txn.Newest()
 	defer view.Release()
 	_, err := c.execute(stmt, view, visit)
 	return err

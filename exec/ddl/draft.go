@@ -78,7 +78,7 @@ func (d *draft) rewriteRows() error {
 	for i := range d.Columns {
 		d.Columns[i].Missing = nil
 	}
-	oldRows := d.Run.Txn.View()
+	oldRows := d.Run.Txn.Newest()
 	defer oldRows.Release()
 	d.Run.Txn.ReplaceTable(d.OID, store.SchemaOf(d.Table))
 	if len(d.Key) == 0 || len(d.old.Key) == 0 {

@@ -69,6 +69,7 @@ type DB struct {
 	sequencer sequencer
 	reclaimer reclaimer
 	locks     lockTable
+	history   history
 	packer    packer
 	lastRowID atomic.Int64
 }

@@ -273,9 +273,9 @@ func (p *packer) run(ctx context.Context, id uint32, fold *table.Fold) error {
 }
 
 func (p *packer) write(ctx context.Context, id uint32, fold *table.Fold) ([]*table.Segment, error) {
-	snapshot := View{state: p.db.pin()}
-	defer snapshot.Release()
-	if view := snapshot.Table(id); view != nil {
+	snapshot := p.db.pin()
+	defer snapshot.epoch.readers.Add(-1)
+	if view := snapshot.table(id); view != nil {
 		return fold.Write(ctx, view)
 	}
 	return nil, nil

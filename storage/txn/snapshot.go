@@ -14,17 +14,22 @@ type state struct {
 	tables      *btree.Map[uint32, *table.View]
 	recentBytes int64
 	epoch       *epoch
+	// commits counts the transactions that have written since the store was opened.
+	commits uint64
+	births  *btree.Map[uint32, uint64]
 }
 
 const tableMapDegree = 8
 
 func newState() *state {
-	return &state{tables: btree.NewMap[uint32, *table.View](tableMapDegree), epoch: &epoch{}}
+	return &state{tables: btree.NewMap[uint32, *table.View](tableMapDegree), births: btree.NewMap[uint32, uint64](tableMapDegree), epoch: &epoch{}}
 }
 
 // next returns a copy to change. Only the sequencer may call it.
 func (s *state) next() *state {
-	return &state{tables: s.tables.Copy(), recentBytes: s.recentBytes, epoch: s.epoch}
+	next := *s
+	next.tables = s.tables.Copy()
+	return &next
 }
 
 func (s *state) table(id uint32) *table.View {
@@ -46,23 +51,21 @@ func (s *state) set(id uint32, view *table.View) {
 	}
 }
 
-// View is a snapshot of every table.
-type View struct {
-	state *state
-	// own holds the tables that the transaction has changed; nil if dropped.
-	own map[uint32]*table.View
+// birth is the commit that last replaced a table's rows, or zero if none has
+// since the store was opened.
+func (s *state) birth(id uint32) uint64 {
+	commit, _ := s.births.Get(id)
+	return commit
 }
 
-// Table returns a table, or nil if it does not exist.
-func (v *View) Table(id uint32) *table.View {
-	if own, changed := v.own[id]; changed {
-		return own
+// noteBirth records that the newest commit replaces a table, or drops it.
+func (s *state) noteBirth(id uint32, dropped bool) {
+	if s.births = s.births.Copy(); dropped {
+		s.births.Delete(id)
+	} else {
+		s.births.Set(id, s.commits)
 	}
-	return v.state.table(id)
 }
-
-// Release ends the snapshot, after which its pages may go.
-func (v *View) Release() { v.state.epoch.readers.Add(-1) }
 
 // pin returns the published state, whose pages stay until its epoch is released.
 func (db *DB) pin() *state {

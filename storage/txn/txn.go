@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"sync"
 
 	"cairn/sql/types"
 	"cairn/storage/keys"
@@ -16,23 +17,36 @@ import (
 type Txn struct {
 	db    *DB
 	edits map[uint32]*edit
+	// frozen is the edits as the last view saw them, and changed lists those that
+	// have changed since.
+	frozen  writeSet
+	changed []*edit
 	// retired holds private segments that were folded or dropped. The
 	// transaction's own views may still read them.
 	retired []*table.Segment
 	request *request
-	locker  locker
+	// refusal is why the sequencer turned the commit down.
+	refusal  error
+	locker   locker
+	deferred Deferred
+
+	isolation Isolation
+	// snapshot is set by the first View, from RepeatableRead up.
+	snapshot *state
+	readsMu  sync.Mutex
+	reads    tableSpans
+	// footprint is set while a Serializable transaction commits.
+	footprint *footprint
 }
 
 // edit is what a transaction has done to one table.
 type edit struct {
+	id uint32
 	// writes is nil if the table is dropped.
 	writes *table.Draft
 	// replaces is set if the committed rows, if any, are gone.
 	replaces bool
-	// merged is the last view of writes over the committed table, kept so that
-	// its version holds while neither changes.
-	merged, mergedBase *table.View
-	mergedVersion      uint64
+	changed  bool
 }
 
 // Begin returns an empty transaction.
@@ -42,45 +56,35 @@ func (db *DB) Begin() *Txn {
 	return t
 }
 
+// BeginSession returns an empty transaction that will serve a session, known by
+// a process id other than zero. Its common table locks cost next to nothing. It
+// must be closed.
+func (db *DB) BeginSession(processID int32) *Txn {
+	t, l := db.Begin(), &db.locks
+	t.locker.session = processID
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.sessions == nil {
+		l.sessions = map[*locker]struct{}{}
+	}
+	l.sessions[&t.locker] = struct{}{}
+	return t
+}
+
+// Close rolls back, and frees the locks that outlast transactions.
+func (t *Txn) Close() {
+	t.Rollback()
+	t.UnlockAllAdvisory()
+	t.db.locks.mu.Lock()
+	defer t.db.locks.mu.Unlock()
+	delete(t.db.locks.sessions, &t.locker)
+}
+
 // DB returns the store that the transaction belongs to.
 func (t *Txn) DB() *DB { return t.db }
 
 // Wrote reports whether the transaction has changed anything.
 func (t *Txn) Wrote() bool { return len(t.edits) > 0 }
-
-// View returns the newest commit with the transaction's writes so far. Later
-// writes never show in it. It must be released.
-func (t *Txn) View() *View {
-	view := &View{state: t.db.pin()}
-	if t.Wrote() {
-		view.own = make(map[uint32]*table.View, len(t.edits))
-		for id, e := range t.edits {
-			view.own[id] = e.view(view.state.table(id))
-		}
-	}
-	return view
-}
-
-func (e *edit) view(committed *table.View) *table.View {
-	switch {
-	case e.writes == nil:
-		return nil
-	case e.merged != nil && e.mergedBase == committed && e.mergedVersion == e.writes.Version():
-	case e.replaces:
-		e.merged = e.writes.View()
-	default:
-		e.merged = e.writes.Over(committed)
-	}
-	e.mergedBase, e.mergedVersion = committed, e.writes.Version()
-	return e.merged
-}
-
-// ChangedSince reports whether another transaction has committed to a table
-// since the view was taken.
-func (t *Txn) ChangedSince(view *View, id uint32) bool {
-	then, now := view.state.table(id), t.db.published.Load().table(id)
-	return then != now && (then == nil || now == nil || then.Version() != now.Version())
-}
 
 // CreateTable adds an empty table.
 func (t *Txn) CreateTable(id uint32, schema *table.Schema) { t.ReplaceTable(id, schema) }
@@ -104,14 +108,25 @@ func (t *Txn) setEdit(id uint32, e *edit) {
 	if t.edits == nil {
 		t.edits = map[uint32]*edit{}
 	}
-	t.edits[id] = e
+	e.id, t.edits[id] = id, e
+	t.noteChange(e)
 }
 
-func (t *Txn) edit(id uint32) *edit {
-	if t.edits[id] == nil {
-		t.setEdit(id, &edit{writes: t.db.tables.NewDraft(t.db.published.Load().table(id).Schema())})
+func (t *Txn) noteChange(e *edit) {
+	if !e.changed {
+		e.changed, t.changed = true, append(t.changed, e)
 	}
-	return t.edits[id]
+}
+
+// edit returns a table's edit, to be changed.
+func (t *Txn) edit(id uint32) *edit {
+	e := t.edits[id]
+	if e == nil {
+		e = &edit{writes: t.db.tables.NewDraft(t.db.published.Load().table(id).Schema())}
+		t.setEdit(id, e)
+	}
+	t.noteChange(e)
+	return e
 }
 
 // Write stores a row under each key. rows holds whole rows, and is ignored for
@@ -154,6 +169,8 @@ const privateMergeLayers = 8
 // pack turns the edit's recent rows into a run, and keeps its runs few.
 func (t *Txn) pack(e *edit) error {
 	store := t.db.tables
+	// The rows stay the same, but a new view must not read retired segments.
+	t.noteChange(e)
 	e.writes.Seal()
 	for {
 		view := e.writes.View()
@@ -172,8 +189,6 @@ func (t *Txn) pack(e *edit) error {
 				return err
 			}
 			fold.Apply(e.writes, written)
-			// The rows are the same, but a new view must not read retired segments.
-			e.merged = nil
 			t.retired = append(t.retired, table.Without(view.Segments(), e.writes.Segments())...)
 		}
 	}
@@ -184,40 +199,59 @@ func (t *Txn) pack(e *edit) error {
 func (db *DB) LargeWriteBytes() int64 { return db.options.GenerationBytes / 8 }
 
 // Commit makes the writes durable and visible, all or none, and frees the locks.
+// It fails with 40001 if that would break the promise of Serializable.
 func (t *Txn) Commit() error {
-	for id, e := range t.edits {
-		if e.writes == nil {
-			continue
-		}
-		var err error
-		if e.writes.RecentBytes() > t.db.LargeWriteBytes() {
-			err = t.pack(e)
-		}
-		if err == nil {
-			err = t.db.packer.admit(id)
-		}
-		if err != nil {
-			t.Rollback()
-			return err
-		}
+	// Packing would leave only the bounds of the keys.
+	t.footprint = t.takeFootprint()
+	if !t.Wrote() {
+		defer t.Rollback()
+		return t.db.history.admitReader(t)
 	}
-	defer t.reset()
-	if !t.Wrote() && len(t.retired) == 0 {
-		return nil
+	if err := t.prepare(); err != nil {
+		t.Rollback()
+		return err
 	}
 	err := t.db.commit(t.request)
-	for id := range t.edits {
-		t.db.packer.noteWrite(id)
+	if refusal := t.refusal; refusal != nil {
+		t.Rollback()
+		return refusal
+	}
+	written := t.frozen
+	t.reset()
+	for _, e := range written {
+		t.db.packer.noteWrite(e.id)
 	}
 	return err
 }
 
+// prepare does all that it can of a commit outside the sequencer.
+func (t *Txn) prepare() error {
+	for _, frozen := range t.freeze() {
+		if frozen.writes == nil {
+			continue
+		}
+		if frozen.writes.RecentBytes() > t.db.LargeWriteBytes() {
+			if err := t.pack(t.edits[frozen.id]); err != nil {
+				return err
+			}
+		}
+		if err := t.db.packer.admit(frozen.id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Rollback drops the writes and frees the locks.
 func (t *Txn) Rollback() {
-	for id := range t.edits {
-		t.DropTable(id)
+	if t.Wrote() {
+		for _, e := range t.edits {
+			if e.writes != nil {
+				t.retired = append(t.retired, e.writes.Segments()...)
+			}
+		}
+		t.edits = nil
 	}
-	clear(t.edits)
 	if len(t.retired) > 0 {
 		// If this fails, the next start removes the segments.
 		_ = t.db.commit(t.request)
@@ -225,12 +259,31 @@ func (t *Txn) Rollback() {
 	t.reset()
 }
 
+// maxReusedEdits is the largest map of edits that is cheaper to clear than to make.
+const maxReusedEdits = 8
+
 func (t *Txn) reset() {
-	t.edits, t.retired = nil, nil
-	t.db.locks.releaseAll(&t.locker)
+	t.db.locks.release(&t.locker, lockMark{})
+	if len(t.edits) > maxReusedEdits {
+		t.edits = nil
+	}
+	clear(t.edits)
+	clear(t.changed)
+	if t.snapshot != nil {
+		t.db.history.unwatch(t)
+		t.snapshot.epoch.readers.Add(-1)
+	}
+	t.frozen, t.changed, t.retired, t.refusal, t.deferred = nil, t.changed[:0], nil, nil, nil
+	t.isolation, t.snapshot, t.reads, t.footprint = ReadCommitted, nil, nil, nil
 }
 
 func (t *Txn) apply(g *group) {
+	if t.Wrote() {
+		if t.refusal = t.db.history.admit(t, g.next.commits+1); t.refusal != nil {
+			return
+		}
+		g.next.commits++
+	}
 	g.retired = append(g.retired, t.retired...)
 	for id, e := range t.edits {
 		if !e.replaces {
@@ -238,6 +291,7 @@ func (t *Txn) apply(g *group) {
 			continue
 		}
 		g.settle(id)
+		g.next.noteBirth(id, e.writes == nil)
 		var draft *table.Draft
 		if e.writes != nil {
 			draft = g.store.NewDraft(e.writes.Schema())

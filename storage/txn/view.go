@@ -1,0 +1,141 @@
+package txn
+
+import (
+	"cmp"
+	"slices"
+	"sync/atomic"
+
+	"cairn/storage/table"
+)
+
+// View is a snapshot of every table, with a transaction's writes up to some
+// moment. It is safe for concurrent use.
+type View struct {
+	store *table.Store
+	// state gives the rows, and newest the tables that exist and their columns.
+	// They differ only for a transaction that keeps its snapshot.
+	state, newest *state
+	own           writeSet
+}
+
+// writeSet is a transaction's edits at one moment, by table id. It never changes.
+type writeSet []*frozenEdit
+
+// frozenEdit is an edit at one moment.
+type frozenEdit struct {
+	id uint32
+	// writes is nil if the table is dropped.
+	writes   *table.View
+	replaces bool
+	// merged is the last view of writes over the committed table, kept so that
+	// its version holds while neither changes.
+	merged atomic.Pointer[mergedView]
+}
+
+type mergedView struct{ base, view *table.View }
+
+func (w writeSet) search(id uint32) (int, bool) {
+	return slices.BinarySearchFunc(w, id, func(e *frozenEdit, id uint32) int { return cmp.Compare(e.id, id) })
+}
+
+func (w writeSet) find(id uint32) *frozenEdit {
+	if i, found := w.search(id); found {
+		return w[i]
+	}
+	return nil
+}
+
+// freeze returns the writes so far. Only the edits that changed since the last
+// call are looked at.
+func (t *Txn) freeze() writeSet {
+	if len(t.changed) == 0 {
+		return t.frozen
+	}
+	next := append(make(writeSet, 0, len(t.frozen)+len(t.changed)), t.frozen...)
+	for _, e := range t.changed {
+		frozen := &frozenEdit{id: e.id, replaces: e.replaces}
+		if e.changed = false; e.writes != nil {
+			frozen.writes = e.writes.View()
+		}
+		if i, found := next.search(e.id); found {
+			next[i] = frozen
+		} else {
+			next = slices.Insert(next, i, frozen)
+		}
+	}
+	clear(t.changed)
+	t.frozen, t.changed = next, t.changed[:0]
+	return next
+}
+
+// View returns what a statement reads: the newest commit or, from RepeatableRead
+// up, the commit that was newest at the transaction's first call, with its
+// writes so far. Later writes never show in it. It must be released.
+func (t *Txn) View() *View {
+	if t.isolation == ReadCommitted {
+		return t.Newest()
+	}
+	if t.snapshot == nil {
+		t.snapshot = t.db.history.watch(t)
+	}
+	// The snapshot's epoch is held already, and keeps every later one.
+	t.snapshot.epoch.readers.Add(1)
+	return &View{store: t.db.tables, state: t.snapshot, newest: t.db.published.Load(), own: t.freeze()}
+}
+
+// Newest is View as under ReadCommitted, whatever the isolation. It is for
+// writers, constraints and the catalog.
+func (t *Txn) Newest() *View {
+	pinned := t.db.pin()
+	return &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze()}
+}
+
+// IsNewest reports whether the view had the newest commit when it was taken.
+func (v *View) IsNewest() bool { return v.state == v.newest }
+
+// Table returns a table, or nil if it does not exist.
+func (v *View) Table(id uint32) *table.View {
+	own := v.own.find(id)
+	if own == nil {
+		return v.committed(id)
+	}
+	if own.replaces {
+		return own.writes
+	}
+	base, merged := v.committed(id), own.merged.Load()
+	if merged == nil || merged.base != base {
+		merged = &mergedView{base, v.store.Edit(own.writes).Over(base)}
+		own.merged.Store(merged)
+	}
+	return merged.view
+}
+
+// committed returns a table without the transaction's writes. As in PostgreSQL,
+// one that was made, emptied or rewritten since the snapshot has no rows.
+func (v *View) committed(id uint32) *table.View {
+	then := v.state.table(id)
+	if v.IsNewest() {
+		return then
+	}
+	switch now := v.newest.table(id); {
+	case now == nil:
+		return nil
+	case then == nil || v.newest.birth(id) > v.state.commits:
+		return v.store.NewDraft(now.Schema()).View()
+	case then.Schema() != now.Schema():
+		altered := v.store.Edit(then)
+		altered.SetSchema(now.Schema())
+		return altered.View()
+	}
+	return then
+}
+
+// Release ends the snapshot, after which its pages may go.
+func (v *View) Release() { v.state.epoch.readers.Add(-1) }
+
+// ChangedSince reports whether another transaction has committed to a table
+// since the view's snapshot.
+func (t *Txn) ChangedSince(view *View, id uint32) bool {
+	then, now := view.state.table(id), t.db.published.Load().table(id)
+	return then != now && (then == nil || now == nil || then.Version() != now.Version())
+}
