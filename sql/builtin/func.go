@@ -14,6 +14,9 @@ type Func struct {
 	Name   string
 	Args   []types.Type
 	Result types.Type
+	// ResultName, if set, names the one column that a call in FROM gives, whatever the
+	// alias of its table: "value" for json_array_elements.
+	ResultName string
 	// Variadic lets the last argument repeat.
 	Variadic   bool
 	Volatility Volatility
@@ -79,7 +82,11 @@ type Accumulator interface {
 // Move folds the rows of one group into another, after those that it has.
 type Move struct{ From, Into uint32 }
 
-// Generator yields the rows of a set-returning function.
+// Generator yields the rows of a set-returning function. One with several output
+// columns, such as json_each, has a record type with named fields as its Result and
+// yields records, which the binder expands in FROM. One whose Result is the bare type
+// record, such as json_to_recordset, takes its fields from the call's column
+// definition list, as the type of the vector that it fills.
 type Generator interface {
 	// Start begins the set for one row of the arguments.
 	Start(ctx *Context, args []*types.Vector, row int) error
