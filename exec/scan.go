@@ -207,6 +207,7 @@ func unlessAll(rows types.Selection, count int) types.Selection {
 
 func (r *scanReader) decode(rows types.Selection, count int) error {
 	r.out.Rows, rows = len(rows), unlessAll(rows, count)
+	r.scanner.Expect(r.node.Fields)
 	for i, v := range r.decoded.Columns {
 		switch tested := r.tested.Columns[i]; {
 		case tested == nil:

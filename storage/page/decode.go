@@ -20,6 +20,8 @@ type Decoder struct {
 	arena types.Arena
 	// peeked holds the text of the last Peek.
 	peeked []byte
+	// warmed keeps the compiler from dropping the loads of Warm.
+	warmed int64
 }
 
 // Decode appends the values of the given rows to out's slots. If codes is nil

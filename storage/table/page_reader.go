@@ -23,6 +23,7 @@ type pageReader struct {
 	decoder page.Decoder
 	// keyColumns holds the key's columns once a search has needed them.
 	keyColumns []*page.Column
+	warming    []*page.Column
 	peeked     types.Vector
 	probe      []byte
 	err        error
@@ -68,6 +69,21 @@ func (p *pageReader) decode(number int, rows types.Selection, out *types.Vector)
 		return nil, err
 	}
 	return p.decoder.Decode(column, rows, p, out)
+}
+
+// warm readies a row of the columns at some positions of the schema. An error is
+// left for decode to meet.
+func (p *pageReader) warm(positions []int, row int) {
+	p.warming = p.warming[:0]
+	for _, position := range positions {
+		if number := p.segment.layout.find(p.schema, position); number >= 0 {
+			if column, err := p.column(1 + number); err == nil {
+				p.warming = append(p.warming, column)
+			}
+		}
+	}
+	p.decoder.Warm(p.warming, row)
+	clear(p.warming)
 }
 
 func (p *pageReader) op(row int) Op {

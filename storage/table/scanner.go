@@ -219,6 +219,16 @@ func (s *Scanner) takeTied() (rows int) {
 	return rows
 }
 
+// warmRows is the largest batch whose decoding mostly waits for memory.
+const warmRows = 16
+
+// Expect says that the columns at these positions are about to be decoded.
+func (s *Scanner) Expect(positions []int) {
+	if c := s.only; c != nil && c.layer.recent == nil && len(c.picked) <= warmRows {
+		c.page.warm(positions, int(c.picked[0]))
+	}
+}
+
 // Column decodes the column at a position of the schema, for the selected rows
 // of the batch.
 func (s *Scanner) Column(position int, rows types.Selection, out *types.Vector) error {
