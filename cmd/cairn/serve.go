@@ -107,6 +107,7 @@ func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
 	s := &runningServer{
 		Addr: listener.Addr().String(), engine: engine, server: wire.NewServer(engine, logger), stopped: make(chan struct{}),
 	}
+	go paceCollector(engine.DB().CachedBytes, s.stopped)
 	go func() {
 		s.serveErr = s.server.Serve(listener)
 		close(s.stopped)

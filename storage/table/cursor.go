@@ -16,11 +16,14 @@ type cursor struct {
 	schema  *Schema
 	layer   *layer
 	reverse bool
+	bounds  []Bound
 	// span is what is left of the current span, and queued the spans after it.
 	span   keys.Span
 	queued []keys.Span
 	// The chunk's rows from low up to high have not been taken.
 	low, high int
+	// unwanted is set if the chunk is a page outside the bounds.
+	unwanted bool
 
 	page pageReader
 	// segments holds the rest of the span's segments, the current one included.
@@ -66,7 +69,7 @@ func (c *cursor) enter(span keys.Span) {
 // fill moves to a chunk with rows left, and reports whether there is one.
 func (c *cursor) fill(wantRows int) bool {
 	for c.low == c.high {
-		c.headKey = ""
+		c.headKey, c.unwanted = "", false
 		switch {
 		case c.layer.recent != nil && !c.span.Empty():
 			c.readRecent(wantRows)
@@ -110,6 +113,7 @@ func (c *cursor) readPage() {
 	segment, rest := pop(c.segments, c.reverse)
 	c.page.open(c.schema, segment, c.pageIndex)
 	c.low, c.high = c.rowsInSpan()
+	c.unwanted = c.page.outside(c.bounds)
 
 	entry := c.page.entry
 	switch {

@@ -14,6 +14,7 @@ type pageReader struct {
 	schema  *Schema
 	segment *Segment
 	entry   *pageEntry
+	index   int
 	cache   bool
 	// groups and overflow keep blocks at hand even if the cache does not.
 	groups         []*block
@@ -31,7 +32,7 @@ type pageReader struct {
 
 func (p *pageReader) open(schema *Schema, segment *Segment, index int) {
 	if entry := &segment.pages[index]; entry != p.entry || schema != p.schema {
-		p.schema, p.segment, p.entry, p.overflow = schema, segment, entry, nil
+		p.schema, p.segment, p.entry, p.index, p.overflow = schema, segment, entry, index, nil
 		p.groups, p.keyColumns = types.Resize(p.groups, len(entry.groupEnds)), p.keyColumns[:0]
 		clear(p.groups)
 	}

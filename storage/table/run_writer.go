@@ -26,7 +26,9 @@ type RunWriter struct {
 	file    *kv.FileWriter
 	segment Segment
 	blocks  int
-	written []*Segment
+	// extremes has two columns for each of the schema's, and a row for each page.
+	extremes *types.Batch
+	written  []*Segment
 }
 
 // NewRunWriter returns a writer that must be finished or discarded.
@@ -76,6 +78,7 @@ func (w *RunWriter) writePage() (err error) {
 			return err
 		}
 		w.segment, w.blocks = Segment{id: w.store.newID(), layout: w.schema.layout()}, 0
+		w.extremes = types.NewBatch(slices.Repeat([]types.Type{types.Bytea}, 2*len(w.schema.Columns)))
 	}
 	encoded := w.encoder.Encode(w.pending, w.rows.Rows)
 	w.segment.pages = append(w.segment.pages, pageEntry{
@@ -86,22 +89,37 @@ func (w *RunWriter) writePage() (err error) {
 		firstBlock: w.blocks,
 		groupEnds:  slices.Clone(encoded.GroupEnds),
 	})
+	if err := w.writeBlocks(encoded); err != nil {
+		return err
+	}
+	for i, v := range w.rows.Columns {
+		appendExtremes(v, w.extremes.Columns[2*i], w.extremes.Columns[2*i+1])
+	}
+	w.pending[0].Reset()
+	w.rows.Reset()
+	w.pendingBytes = 0
+	if w.file.Size() >= w.store.options.SegmentBytes || len(w.segment.pages) == page.MaxRows {
+		return w.endSegment()
+	}
+	return nil
+}
+
+func (w *RunWriter) writeBlocks(encoded *page.Page) error {
 	for _, data := range slices.Concat(encoded.Groups, encoded.Overflow) {
 		if err := w.file.Set(blockKey(w.segment.id, uint32(w.blocks)), data); err != nil {
 			return err
 		}
 		w.blocks++
 	}
-	w.pending[0].Reset()
-	w.rows.Reset()
-	w.pendingBytes = 0
-	if w.file.Size() >= w.store.options.SegmentBytes {
-		return w.endSegment()
-	}
 	return nil
 }
 
 func (w *RunWriter) endSegment() error {
+	for i := range w.extremes.Columns {
+		if err := w.writeBlocks(w.encoder.Encode(w.extremes.Columns[i:i+1], len(w.segment.pages))); err != nil {
+			return err
+		}
+	}
 	w.segment.diskBytes = w.file.Size()
 	directory := w.segment.appendDirectory(nil, w.blocks)
 	// Parsing it back packs the directory's keys together in memory.

@@ -50,6 +50,8 @@ type ScanOptions struct {
 	// FirstRows, if not 0, keeps the first batches small for a consumer that may
 	// want only so many rows.
 	FirstRows int
+	// Bounds lets the scan skip pages by their least and greatest values.
+	Bounds []Bound
 
 	// forFold keeps deletions, records operations, and leaves the cache alone.
 	forFold bool
@@ -66,7 +68,7 @@ func (s *Scanner) Open(view *View, spans []keys.Span, options ScanOptions) {
 	}
 	for i, l := range view.layers {
 		c := s.cursors[i]
-		c.schema, c.layer, c.reverse = view.schema, l, options.Reverse
+		c.schema, c.layer, c.reverse, c.bounds = view.schema, l, options.Reverse, options.Bounds
 		c.page.cache, c.page.err = !options.forFold, nil
 	}
 }
@@ -175,6 +177,11 @@ func (s *Scanner) leastHeads() (first int, next string) {
 // take picks a cursor's next rows, whose keys no other layer has, and returns
 // how many of them are not deletions.
 func (s *Scanner) take(c *cursor, rows int) int {
+	if c.unwanted {
+		// Only here is that safe: a row that another layer has too decides what shows.
+		c.skip(rows)
+		return 0
+	}
 	before := len(c.picked)
 	if c.reverse {
 		for n := range rows {

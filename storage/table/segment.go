@@ -15,12 +15,16 @@ import (
 // stays in memory. Column 0 of each page holds the rows' operations, and column
 // i+1 holds layout[i].
 type Segment struct {
-	store     *Store
-	id        uint64
-	layout    layout
-	pages     []pageEntry
-	rows      int64
-	diskBytes int64
+	store  *Store
+	id     uint64
+	layout layout
+	pages  []pageEntry
+	// marks has eight bytes of each page's last key, after the sharedBytes that
+	// all keys begin with. A search of them touches far less memory than of the keys.
+	marks       []uint64
+	sharedBytes int
+	rows        int64
+	diskBytes   int64
 	// cached has a slot for each block.
 	cached []atomic.Pointer[block]
 }
@@ -42,14 +46,33 @@ func (s *Segment) last() string  { return s.pages[len(s.pages)-1].last }
 
 func (s *Segment) span() keys.Span { return keys.Span{Start: s.first(), End: keys.After(s.last())} }
 
+func (s *Segment) mark(key string) uint64 {
+	var window [8]byte
+	copy(window[:], key[s.sharedBytes:])
+	return binary.BigEndian.Uint64(window[:])
+}
+
 // pageFrom returns the first page with a key at or after the bound.
 func (s *Segment) pageFrom(bound string) int {
-	return sort.Search(len(s.pages), func(i int) bool { return s.pages[i].last >= bound })
+	if bound <= s.first() {
+		return 0
+	}
+	if bound > s.last() {
+		return len(s.pages)
+	}
+	mark := s.mark(bound)
+	return sort.Search(len(s.marks), func(i int) bool {
+		return s.marks[i] > mark || s.marks[i] == mark && s.pages[i].last >= bound
+	})
 }
 
 // pageBefore returns the last page with a key before the bound, or -1.
 func (s *Segment) pageBefore(bound string) int {
-	return sort.Search(len(s.pages), func(i int) bool { return s.pages[i].first >= bound }) - 1
+	from := s.pageFrom(bound)
+	if from < len(s.pages) && s.pages[from].first < bound {
+		return from
+	}
+	return from - 1
 }
 
 // block returns a block from the cache or else from Pebble, and caches it if asked.
@@ -108,5 +131,13 @@ func (s *Store) parseDirectory(id uint64, data []byte) (*Segment, error) {
 		return nil, pgerr.New(pgerr.DataCorrupted, "the directory of segment %d is missing or malformed", id)
 	}
 	segment.cached = make([]atomic.Pointer[block], blocks)
+	first, last := segment.first(), segment.last()
+	for n := &segment.sharedBytes; *n < min(len(first), len(last)) && first[*n] == last[*n]; {
+		*n++
+	}
+	segment.marks = make([]uint64, len(segment.pages))
+	for i, p := range segment.pages {
+		segment.marks[i] = segment.mark(p.last)
+	}
 	return segment, nil
 }

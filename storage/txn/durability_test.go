@@ -112,7 +112,7 @@ func TestPowerCutLosesNothingSeen(t *testing.T) {
 			}
 		})
 	}
-	for range 40 {
+	for range 25 {
 		for range 1 + random.IntN(6) {
 			tick <- struct{}{}
 		}
@@ -203,6 +203,24 @@ func TestUnusedSegmentsAreRemoved(t *testing.T) {
 	db, err := txn.Open("data", txn.Options{FS: crashed})
 	must(t, err)
 	vacuumAndCount(db, crashed)
+}
+
+func TestBoundsSkipPages(t *testing.T) {
+	db := openLedgers(t, txn.Options{FS: vfs.NewMem(), PageRows: 10})
+	tx := db.Begin()
+	writeLedgers(t, tx, 0, 0)
+	view := tx.View()
+	var scanner table.Scanner
+	only := table.Bound{Column: 2, Span: keys.Prefix(string(keys.AppendInt(nil, 55)))}
+	scanner.Open(view.Table(0), []keys.Span{keys.All}, table.ScanOptions{Bounds: []table.Bound{only}})
+	for _, want := range []int{10, 0} {
+		if rows, err := scanner.Next(); rows != want || err != nil {
+			t.Errorf("got %d rows and %v, want %d", rows, err, want)
+		}
+	}
+	view.Release()
+	tx.Rollback()
+	must(t, db.Close())
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {

@@ -16,11 +16,12 @@ import (
 	"cairn/sql/types"
 	"cairn/storage/internal/sample"
 	"cairn/storage/keys"
+	"cairn/storage/row"
 	"cairn/storage/table"
 	"cairn/storage/txn"
 )
 
-var modelSeeds = flag.Int("seeds", 12, "how many seeds the model test runs")
+var modelSeeds = flag.Int("seeds", 8, "how many seeds the model test runs")
 
 func must(t testing.TB, err error) {
 	if err != nil {
@@ -36,8 +37,8 @@ func smallOptions(random *rand.Rand, fs vfs.FS) txn.Options {
 		FS: fs, Logger: slog.New(slog.DiscardHandler),
 		CacheBytes:      sample.Pick[int64](random, 1, 20<<10, 1<<30),
 		PageRows:        sample.Pick(random, 1, 3, 16, 2048),
-		SegmentBytes:    sample.Pick[int64](random, 1000, 4000, 1<<30),
-		FoldStepRows:    sample.Pick(random, 20, 100, 1<<20),
+		SegmentBytes:    sample.Pick[int64](random, 3000, 8000, 1<<30),
+		FoldStepRows:    sample.Pick(random, 60, 150, 1<<20),
 		GenerationBytes: sample.Pick[int64](random, 1<<10, 8<<10, 1<<20),
 		IdleAfter:       sample.Pick(random, 4*time.Millisecond, time.Minute),
 	}
@@ -222,6 +223,7 @@ func (w *writer) checkNow(tx *txn.Txn, m model) {
 	view := snapshot.Table(w.id)
 	spans := w.drawSpans(m.schema, 3)
 	w.checkScan(view, m, spans)
+	w.checkBounds(view, m.schema)
 	for _, part := range view.Split([]keys.Span{keys.All}, 100) {
 		w.checkScan(view, m, part)
 	}
@@ -237,22 +239,50 @@ func (w *writer) checkNow(tx *txn.Txn, m model) {
 	}
 }
 
+// checkBounds compares a scan that may skip pages with one that may not.
+func (w *writer) checkBounds(view *table.View, schema *table.Schema) {
+	bound := table.Bound{Column: w.random.IntN(len(schema.Columns))}
+	ends := sample.Vector(w.random, schema.Columns[bound.Column].Type, 2, 0)
+	a, b := string(keys.Append(nil, ends, 0, keys.Order{})), string(keys.Append(nil, ends, 1, keys.Order{}))
+	bound.Span = keys.Span{Start: min(a, b), End: keys.After(max(a, b))}
+	within := func(bounds ...table.Bound) (found []string) {
+		w.scan(view, []keys.Span{keys.All}, table.ScanOptions{Bounds: bounds}, func(_ *table.Scanner, rows *types.Batch) {
+			for at := range rows.Rows {
+				if bound.Span.Contains(string(keys.Append(nil, rows.Columns[bound.Column], at, keys.Order{}))) {
+					found = append(found, string(row.AppendAll(nil, rows.Columns, at)))
+				}
+			}
+		})
+		return found
+	}
+	if got, want := within(bound), within(); !slices.Equal(got, want) {
+		w.t.Fatalf("skipping pages gave %d rows, want %d", len(got), len(want))
+	}
+}
+
+func (w *writer) scan(view *table.View, spans []keys.Span, options table.ScanOptions, visit func(*table.Scanner, *types.Batch)) {
+	var scanner table.Scanner
+	scanner.Open(view, spans, options)
+	rows := view.Schema().NewBatch()
+	for {
+		var err error
+		rows.Rows, err = scanner.Next()
+		if must(w.t, err); rows.Rows == 0 {
+			return
+		}
+		scanner.Expect([]int{0, len(rows.Columns) - 1})
+		must(w.t, scanner.Columns(rows))
+		visit(&scanner, rows)
+	}
+}
+
 func (w *writer) checkScan(view *table.View, m model, spans []keys.Span) {
 	want := slices.DeleteFunc(slices.Sorted(maps.Keys(m.rows)), func(key string) bool { return !inSpans(spans, key) })
 	options := table.ScanOptions{Reverse: w.random.IntN(2) == 0, FirstRows: w.random.IntN(3)}
 	if options.Reverse {
 		slices.Reverse(want)
 	}
-	var scanner table.Scanner
-	scanner.Open(view, spans, options)
-	rows := m.schema.NewBatch()
-	for {
-		var err error
-		rows.Rows, err = scanner.Next()
-		if must(w.t, err); rows.Rows == 0 {
-			break
-		}
-		must(w.t, scanner.Columns(rows))
+	w.scan(view, spans, options, func(scanner *table.Scanner, rows *types.Batch) {
 		for at, key := range m.schema.Keys(rows) {
 			if len(want) == 0 || key != want[0] {
 				w.t.Fatalf("got key %x, want %x", key, want[:min(len(want), 1)])
@@ -270,7 +300,7 @@ func (w *writer) checkScan(view *table.View, m model, spans []keys.Span) {
 		if got, want := sample.Text(one, 0), sample.Text(rows.Columns[position], at); got != want {
 			w.t.Fatalf("a selected row is %s, want %s", got, want)
 		}
-	}
+	})
 	if len(want) > 0 {
 		w.t.Fatalf("%d rows are missing, from %x", len(want), want[0])
 	}

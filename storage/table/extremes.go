@@ -1,0 +1,105 @@
+package table
+
+import (
+	"cmp"
+	"strings"
+
+	"cairn/sql/types"
+	"cairn/storage/keys"
+)
+
+// Bound lets a scan leave out rows whose value in a column, encoded as an
+// ascending key field, is NULL or outside Span. It works a page at a time, so the
+// caller must still filter the rows that it gets.
+type Bound struct {
+	Column int // position in the schema
+	Span   keys.Span
+}
+
+// A segment's last blocks hold the extremes of its pages: for each column, a block
+// of least values and one of greatest, as key fields cut to extremeBytes. They are
+// apart from the pages so that a skipped page is never read, and apart from the
+// directory so that they take memory only while they are used.
+const extremeBytes = 24
+
+func cutExtreme(field string) string { return field[:min(len(field), extremeBytes)] }
+
+func encodeExtreme(v *types.Vector, slot int) string {
+	return strings.Clone(cutExtreme(types.Freeze(keys.Append(nil, v, slot, keys.Order{}))))
+}
+
+// appendExtremes adds the extremes of the flat vector v to least and greatest.
+func appendExtremes(v, least, greatest *types.Vector) {
+	low, high := -1, -1
+	switch {
+	case v.Type.Rep == types.RepInt:
+		low, high = extremeSlots(v, v.Ints)
+	case v.Type.Is(types.Text) || v.Type.Is(types.Varchar):
+		low, high = extremeSlots(v, v.Texts)
+	case v.Type.Rep == types.RepText:
+		// The other long values are seldom filtered by range, and costly to order.
+		least.Texts, greatest.Texts = append(least.Texts, ""), append(greatest.Texts, keys.Max)
+		return
+	default:
+		for slot := range v.Len() {
+			if v.SlotIsNull(slot) {
+				continue
+			}
+			if low < 0 || types.Compare(v, slot, v, low) < 0 {
+				low = slot
+			}
+			if high < 0 || types.Compare(v, slot, v, high) > 0 {
+				high = slot
+			}
+		}
+	}
+	lowField, highField := keys.Max, ""
+	if low >= 0 {
+		lowField, highField = encodeExtreme(v, low), encodeExtreme(v, high)
+	}
+	least.Texts, greatest.Texts = append(least.Texts, lowField), append(greatest.Texts, highField)
+}
+
+func extremeSlots[T cmp.Ordered](v *types.Vector, values []T) (low, high int) {
+	low, high = -1, -1
+	for slot, value := range values {
+		switch {
+		case v.SlotIsNull(slot):
+		case low < 0:
+			low, high = slot, slot
+		case value < values[low]:
+			low = slot
+		case value > values[high]:
+			high = slot
+		}
+	}
+	return low, high
+}
+
+// outside reports whether one of the bounds rules out every row of the page.
+func (p *pageReader) outside(bounds []Bound) bool {
+	for _, bound := range bounds {
+		column := p.segment.layout.find(p.schema, bound.Column)
+		if column < 0 {
+			continue
+		}
+		first := len(p.segment.cached) - 2*len(p.segment.layout) + 2*column
+		if p.extreme(first) >= bound.Span.End || p.extreme(first+1) < cutExtreme(bound.Span.Start) {
+			return true
+		}
+	}
+	return false
+}
+
+// extreme returns the page's entry in a block of extremes, valid until the next.
+func (p *pageReader) extreme(number int) string {
+	extremes, err := p.segment.block(number, true, p.cache)
+	if p.peeked.Type = types.Bytea; err == nil {
+		err = p.decoder.Peek(&extremes.columns[0], p.index, p, &p.peeked)
+	}
+	if err != nil {
+		p.err = err
+		return ""
+	}
+	return p.peeked.Texts[0]
+}
