@@ -30,7 +30,7 @@ type proposalLayout struct {
 
 func layOutProposals(node *plan.Insert) (layout proposalLayout) {
 	for position, column := range node.Table.Columns {
-		if !node.Table.InKey(position) || !keys.Exact(column.Type.Rep) {
+		if !node.Table.InKey(position) || !keys.Exact(column.Type) {
 			layout.inValue = append(layout.inValue, position)
 		}
 		if node.Defaulted != nil && node.Defaulted[position] != nil {
@@ -156,7 +156,7 @@ func newProposals(t *target, layout proposalLayout) *proposals {
 	p := &proposals{rows: t.newRows(), defaulted: make([]*types.Vector, len(t.table.Columns))}
 	for _, field := range t.table.Key {
 		v := p.rows.Columns[field.Column]
-		if !keys.Exact(v.Type.Rep) {
+		if !keys.Exact(v.Type) {
 			v = t.builder.frame.NewVector(v.Type) // read only to get past it
 		}
 		p.fromKey = append(p.fromKey, v)

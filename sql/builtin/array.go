@@ -25,9 +25,9 @@ func arrayFunctions() []*Func {
 			return ofDimension(func(string) int64 { return 1 })(ctx, array, 1)
 		}),
 		func2("array_length", array, types.Int4, types.Int4, ofDimension(arrayLength)),
-		func2("array_lower", array, types.Int4, types.Int4, ofDimension(types.ArrayFirst)),
+		func2("array_lower", array, types.Int4, types.Int4, ofDimension(arrayLength)),
 		func2("array_upper", array, types.Int4, types.Int4, ofDimension(func(array string) int64 {
-			return types.ArrayFirst(array) + arrayLength(array) - 1
+			return 1 + arrayLength(array) - 1
 		})),
 		withNulls("string_to_array", types.TextArray, splitToArray, text, text),
 		withNulls("string_to_array", types.TextArray, splitToArray, text, text, text),

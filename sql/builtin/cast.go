@@ -142,7 +142,7 @@ func eachElement(f *Func, from, to types.Type) *Func {
 				}
 			}
 			ctx.batchTextBytes = madeBytes
-			return builder.Array(types.ArrayFirst(array)), ctx.admitText(builder.Bytes())
+			return builder.Shaped(types.ArrayDims(array)), ctx.admitText(builder.Bytes())
 		})
 	}
 	return &Func{Name: to.Name, Args: []types.Type{from}, Result: to, Volatility: f.Volatility, Kernel: kernel}

@@ -18,7 +18,11 @@ type Func struct {
 	// alias of its table: "value" for json_array_elements.
 	ResultName string
 	// Variadic lets the last argument repeat.
-	Variadic   bool
+	Variadic bool
+	// ArgNames names the arguments, if a call may. Defaults has a constant for each
+	// of the last arguments that a call may leave out.
+	ArgNames   []string
+	Defaults   []*types.Vector
 	Volatility Volatility
 	// Comparison is set on the six comparison operators. Both arguments then
 	// have the same representation, and order as their key encodings do.

@@ -3,67 +3,109 @@ package types
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 
 	"cairn/sql/pgerr"
 )
 
-// An array has one dimension, and is held as a string. The empty array is the
+// An array is held as a string. The empty array, which has no dimensions, is the
 // empty string. Any other is, in big-endian order:
 //
-//	int32  the number of elements
-//	int32  the subscript of the first
-//	for each element, 0 if it is NULL, and otherwise 1 and its value:
-//	  RepInt, RepFloat  8 bytes
-//	  RepText           int32 length, bytes
-//	  RepInterval       its binary form
-//	  RepNumeric        form byte, int32 scale, int64 coefficient; for a big
-//	                    one that is its sign, and its magnitude follows as text does
-//
-// An array type has the modifier of its elements.
-const arrayHeaderBytes = 8
+//	uint16  the typeTag of its elements
+//	byte    the number of dimensions
+//	for each dimension, its length and its first subscript, as int32s
+//	the elements, with the last subscript varying fastest
+const (
+	dimsOffset      = tagBytes + 1
+	dimBytes        = 8
+	listHeaderBytes = dimsOffset + dimBytes // of an array of one dimension
+)
 
-// MaxArrayElements is the most elements that an array holds.
-const MaxArrayElements = 1<<27 - 1
+// The limits on an array.
+const (
+	MaxArrayElements = 1<<27 - 1
+	MaxArrayDims     = 6
+)
 
-type arrayKind struct {
-	elem Type
-	oid  uint32
-}
+// Dim is one dimension of an array.
+type Dim struct{ Len, First int64 }
 
-var arrayKinds = []arrayKind{
-	{Bool, 1000}, {Bytea, 1001}, {Int2, 1005}, {Int4, 1007}, {Text, 1009}, {Varchar, 1015}, {Int8, 1016},
-	{Float4, 1021}, {Float8, 1022}, {Timestamp, 1115}, {Date, 1182}, {Timestamptz, 1185}, {Interval, 1187}, {Numeric, 1231},
-}
+// Last is the greatest subscript.
+func (d Dim) Last() int64 { return d.First + d.Len - 1 }
 
-var allArrayTypes = func() (arrays []Type) {
-	for _, kind := range arrayKinds {
-		arrays = append(arrays, Type{&Def{
-			OID: kind.oid, Name: "_" + kind.elem.Name, SQLName: kind.elem.SQLName + "[]",
-			Rep: RepText, Size: -1, Category: CategoryArray, Elem: kind.elem.Def,
-			ParseText: parseArray, ParseBinary: parseArrayBinary, AppendText: appendArray, AppendBinary: appendArrayBinary,
-		}, NoMod})
+// CountElements is the number of elements that an array of these dimensions has,
+// or more than MaxArrayElements if that is too many. Of no dimensions it is 1.
+func CountElements(dims []Dim) int64 {
+	count := int64(1)
+	for _, dim := range dims {
+		count = min(count*min(dim.Len, MaxArrayElements+1), MaxArrayElements+1)
 	}
-	return arrays
-}()
+	return count
+}
 
-// TextArray is text[].
-var TextArray, _ = ArrayOf(Text)
-
-func arrayTypes() []Type { return allArrayTypes }
-
-// ArrayOf returns the type of arrays of elem, if there is one.
-func ArrayOf(elem Type) (Type, bool) {
-	for _, array := range allArrayTypes {
-		if array.Elem == elem.Def {
-			return array.WithMod(elem.Mod), true
+// CheckDims refuses dimensions that no array may have.
+func CheckDims(dims []Dim) error {
+	if len(dims) > MaxArrayDims {
+		return tooManyDims(len(dims))
+	}
+	for _, dim := range dims {
+		if dim.Len < 0 || CountElements(dims) > MaxArrayElements {
+			return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", MaxArrayElements)
+		}
+		if dim.Last() >= math.MaxInt32 {
+			return pgerr.New(pgerr.ProgramLimitExceeded, "array lower bound is too large: %d", dim.First)
 		}
 	}
-	return Type{}, false
+	return nil
 }
 
-// ElemType returns the type of the elements of an array type.
-func (t Type) ElemType() Type { return Type{t.Elem, t.Mod} }
+func tooManyDims(count int) error {
+	return pgerr.New(pgerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", count, MaxArrayDims)
+}
+
+// ArrayDims returns the dimensions of an array. They stay on the caller's stack.
+func ArrayDims(array string) []Dim { return readDims(make([]Dim, 0, MaxArrayDims), array) }
+
+func readDims(dims []Dim, array string) []Dim {
+	if array == "" {
+		return dims
+	}
+	for i := range int(array[tagBytes]) {
+		dim := array[dimsOffset+i*dimBytes:]
+		dims = append(dims, Dim{Len: int32At(dim), First: int32At(dim[4:])})
+	}
+	return dims
+}
+
+func appendDims(buf []byte, dims []Dim) []byte {
+	for _, dim := range dims {
+		buf = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(buf, uint32(dim.Len)), uint32(dim.First))
+	}
+	return buf
+}
+
+// ArrayLen returns the number of elements of an array, in all its dimensions.
+func ArrayLen(array string) int {
+	if array == "" {
+		return 0
+	}
+	return int(CountElements(ArrayDims(array)))
+}
+
+// arraySortForm orders arrays by their elements, and then by their dimensions.
+func arraySortForm(buf []byte, array string) []byte {
+	for reader := ReadArray(array); reader.More(); {
+		buf = appendElementKey(buf, reader.take(1), reader.tag)
+	}
+	dims := ArrayDims(array)
+	buf = append(buf, 0, byte(len(dims)))
+	for _, dim := range dims {
+		buf = AppendIntKey(buf, dim.Len)
+	}
+	for _, dim := range dims {
+		buf = AppendIntKey(buf, dim.First)
+	}
+	return buf
+}
 
 // ArrayBuilder encodes an array an element at a time. The zero value is an empty
 // array.
@@ -72,88 +114,72 @@ type ArrayBuilder struct {
 	count   int
 }
 
+// Reset empties the builder and keeps its memory.
+func (b *ArrayBuilder) Reset() { b.encoded, b.count = b.encoded[:0], 0 }
+
 // Append adds one row of v.
 func (b *ArrayBuilder) Append(v *Vector, row int) {
-	b.grow(1)
-	if v.IsNull(row) {
-		b.encoded = append(b.encoded, 0)
-		return
+	if b.count == 0 {
+		b.start(v.Type.tag())
 	}
-	b.encoded = append(b.encoded, 1)
-	buf := b.encoded
-	switch v.Type.Rep {
-	case RepInt:
-		buf = binary.BigEndian.AppendUint64(buf, uint64(v.Int(row)))
-	case RepFloat:
-		buf = binary.BigEndian.AppendUint64(buf, math.Float64bits(v.Float(row)))
-	case RepText:
-		buf = appendCounted(buf, v.Text(row))
-	case RepNumeric:
-		buf = appendDecimalElement(buf, v.Decimal(row))
-	case RepInterval:
-		buf = appendIntervalBinary(nil, buf, v, row)
+	b.encoded = appendElement(b.encoded, v, row)
+	b.count++
+}
+
+// AppendNulls adds count NULLs of a type.
+func (b *ArrayBuilder) AppendNulls(t Type, count int) {
+	if count > 0 && b.count == 0 {
+		b.start(t.tag())
 	}
-	b.encoded = buf
+	b.encoded = append(b.encoded, make([]byte, count*MinElementBytes(t))...)
+	b.count += count
+}
+
+// MinElementBytes is the least that an element of a type adds to an array's size.
+func MinElementBytes(t Type) int { return elementBytes[t.Rep] }
+
+// Copy adds the next count elements of from.
+func (b *ArrayBuilder) Copy(from *ArrayReader, count int) {
+	if count > 0 && b.count == 0 {
+		b.start(from.tag)
+	}
+	b.encoded = append(b.encoded, from.take(count)...)
+	b.count += count
 }
 
 // AppendArray adds the elements of an array.
 func (b *ArrayBuilder) AppendArray(array string) {
-	if array != "" {
-		b.grow(ArrayLen(array))
-		b.encoded = append(b.encoded, array[arrayHeaderBytes:]...)
-	}
+	reader := ReadArray(array)
+	b.Copy(&reader, ArrayLen(array))
 }
 
-func (b *ArrayBuilder) grow(elements int) {
-	if b.count == 0 {
-		b.encoded = append(b.encoded, make([]byte, arrayHeaderBytes)...)
-	}
-	b.count += elements
+func (b *ArrayBuilder) start(tag typeTag) {
+	b.encoded = append(binary.BigEndian.AppendUint16(b.encoded, uint16(tag)), make([]byte, listHeaderBytes-tagBytes)...)
 }
+
+// Len is the number of elements so far.
+func (b *ArrayBuilder) Len() int { return b.count }
 
 // Bytes is the size of the array so far.
 func (b *ArrayBuilder) Bytes() int { return len(b.encoded) }
 
-// Array returns the array so far, with subscripts from first. It shares the
-// builder's memory, so it is only lasting if the builder is not used again.
+// Array returns the array so far, in one dimension with subscripts from first. It
+// shares the builder's memory, so it is only lasting if the builder is not used again.
 func (b *ArrayBuilder) Array(first int64) string {
+	return b.Shaped([]Dim{{Len: int64(b.count), First: first}})
+}
+
+// Shaped is Array for any dimensions that hold the elements so far.
+func (b *ArrayBuilder) Shaped(dims []Dim) string {
 	if b.count == 0 {
 		return ""
 	}
-	binary.BigEndian.PutUint32(b.encoded, uint32(b.count))
-	binary.BigEndian.PutUint32(b.encoded[4:], uint32(first))
-	return Freeze(b.encoded)
-}
-
-func appendCounted(buf []byte, text string) []byte {
-	return append(binary.BigEndian.AppendUint32(buf, uint32(len(text))), text...)
-}
-
-func cutCounted(data string) (text, rest string) {
-	end := 4 + int32At(data)
-	return data[4:end], data[end:]
-}
-
-func appendDecimalElement(buf []byte, value Decimal) []byte {
-	buf = binary.BigEndian.AppendUint32(append(buf, byte(value.Form)), uint32(value.Scale))
-	if value.Form != DecimalBig {
-		return binary.BigEndian.AppendUint64(buf, uint64(value.Coef))
+	if len(dims) == 1 {
+		appendDims(append(b.encoded[:tagBytes], 1), dims)
+		return Freeze(b.encoded)
 	}
-	return appendCounted(binary.BigEndian.AppendUint64(buf, uint64(value.Big.Sign())), Freeze(value.Big.Bytes()))
-}
-
-func cutDecimalElement(data string) (value Decimal, rest string) {
-	value, rest = Decimal{Form: DecimalForm(data[0]), Scale: int32(int32At(data[1:])), Coef: int64At(data[5:])}, data[13:]
-	if value.Form == DecimalBig {
-		var magnitude string
-		magnitude, rest = cutCounted(rest)
-		value.Big = new(big.Int).SetBytes(Bytes(magnitude))
-		if value.Coef < 0 {
-			value.Big.Neg(value.Big)
-		}
-		value.Coef = 0
-	}
-	return value, rest
+	array := append(make([]byte, 0, len(b.encoded)+len(dims)*dimBytes), b.encoded[:tagBytes]...)
+	return Freeze(append(appendDims(append(array, byte(len(dims))), dims), b.encoded[listHeaderBytes:]...))
 }
 
 // EncodeArray returns the array of the first n rows of elems.
@@ -165,22 +191,6 @@ func EncodeArray(elems *Vector, n int) string {
 	return builder.Array(1)
 }
 
-// ArrayLen returns the number of elements of an array.
-func ArrayLen(array string) int {
-	if array == "" {
-		return 0
-	}
-	return int(int32At(array))
-}
-
-// ArrayFirst returns the subscript of an array's first element.
-func ArrayFirst(array string) int64 {
-	if array == "" {
-		return 1
-	}
-	return int32At(array[4:])
-}
-
 // DecodeArray appends the elements of an array to out, which has their type. They
 // may be more than BatchRows.
 func DecodeArray(array string, out *Vector) {
@@ -189,40 +199,25 @@ func DecodeArray(array string, out *Vector) {
 	}
 }
 
-// ArrayReader yields the elements of an array in turn.
-type ArrayReader struct{ rest string }
+// ArrayReader yields the elements of an array in turn, whatever its dimensions.
+type ArrayReader struct {
+	rest string
+	tag  typeTag
+}
 
 // ReadArray starts at the first element.
 func ReadArray(array string) ArrayReader {
-	return ArrayReader{array[min(len(array), arrayHeaderBytes):]}
+	if array == "" {
+		return ArrayReader{}
+	}
+	return ArrayReader{array[dimsOffset+int(array[tagBytes])*dimBytes:], tagAt(array)}
 }
 
 // More reports whether an element is left.
 func (r *ArrayReader) More() bool { return r.rest != "" }
 
 // Next appends the next element to out, which has its type.
-func (r *ArrayReader) Next(out *Vector) {
-	present, data := r.rest[0] != 0, r.rest[1:]
-	if !present {
-		out.AppendNull()
-		r.rest = data
-		return
-	}
-	switch out.Type.Rep {
-	case RepInt:
-		out.Ints, r.rest = append(out.Ints, int64At(data)), data[8:]
-	case RepFloat:
-		out.Floats, r.rest = append(out.Floats, math.Float64frombits(uint64(int64At(data)))), data[8:]
-	case RepText:
-		text, rest := cutCounted(data)
-		out.Texts, r.rest = append(out.Texts, text), rest
-	case RepNumeric:
-		value, rest := cutDecimalElement(data)
-		out.Decimals, r.rest = append(out.Decimals, value), rest
-	case RepInterval:
-		out.Spans, r.rest = append(out.Spans, spanAt(data)), data[16:]
-	}
-}
+func (r *ArrayReader) Next(out *Vector) { r.rest = cutElement(r.rest, out) }
 
 // NextAlone makes the next element the only row of out, and reports whether
 // there was one.
@@ -235,18 +230,21 @@ func (r *ArrayReader) NextAlone(out *Vector) bool {
 	return true
 }
 
-// UnsupportedDimensions is the error for an array of arrays.
-func UnsupportedDimensions() *pgerr.Error {
-	return pgerr.Unsupported("an array of more than one dimension")
-}
+// Skip steps over count elements, at once if they have a fixed size.
+func (r *ArrayReader) Skip(count int) { r.take(count) }
 
-// checkArrayBounds refuses subscripts that would overflow.
-func checkArrayBounds(first, count int64) error {
-	if count < 0 || count > MaxArrayElements {
-		return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", MaxArrayElements)
+func (r *ArrayReader) take(count int) (elements string) {
+	if count == 0 {
+		return ""
 	}
-	if first+count > math.MaxInt32 {
-		return pgerr.New(pgerr.ProgramLimitExceeded, "array lower bound is too large: %d", first)
+	rep, size := r.tag.rep(), 0
+	if rep == RepText || rep == RepNumeric {
+		for range count {
+			size += elementSize(r.rest[size:], rep)
+		}
+	} else {
+		size = count * elementBytes[rep]
 	}
-	return nil
+	elements, r.rest = r.rest[:size], r.rest[size:]
+	return elements
 }

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,32 +12,49 @@ import (
 const arraySpaces = " \t\n\v\f\r"
 
 // arrayScanner reads an array's text form: [first:last]={a,"b c",NULL}, of which
-// the bounds are optional.
+// the bounds are optional. Each further dimension has bounds and braces of its own.
 type arrayScanner struct {
 	input, rest string
 	unescaped   []byte
+	env         *Env
+	elem        *Vector
+	builder     ArrayBuilder
+	// dims has a length of -1 where none is known yet. It may grow until it is settled.
+	dims             []Dim
+	bounded, settled bool
 }
 
 func parseArray(env *Env, input string, out *Vector) error {
-	s := arrayScanner{input: input, rest: input}
-	first, count, err := s.scanBounds()
-	if err != nil {
+	s := arrayScanner{input: input, rest: input, env: env, elem: borrowVector(out.Type.ElemType())}
+	defer spareVectors.Put(s.elem)
+	if err := s.scanBounds(); err != nil {
 		return err
 	}
-	var builder ArrayBuilder
-	if err := s.scanElements(env, NewVector(out.Type.ElemType()), &builder); err != nil {
+	if err := s.scanList(0); err != nil {
 		return err
-	}
-	if count > 0 && count != int64(builder.count) {
-		return s.malformed("Specified array dimensions do not match array contents.")
 	}
 	if s.peek() != 0 {
 		return s.malformed("Junk after closing right brace.")
 	}
-	if err := checkArrayBounds(first, int64(builder.count)); err != nil {
+	if err := CheckDims(s.dims); err != nil {
 		return err
 	}
-	out.Texts = append(out.Texts, builder.Array(first))
+	out.Texts = append(out.Texts, s.builder.Shaped(s.dims))
+	return nil
+}
+
+func (s *arrayScanner) misshapen() error {
+	if s.bounded {
+		return s.malformed("Specified array dimensions do not match array contents.")
+	}
+	return s.malformed("Multidimensional arrays must have sub-arrays with matching dimensions.")
+}
+
+func (s *arrayScanner) addDim(dim Dim) error {
+	if len(s.dims) == MaxArrayDims {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "number of array dimensions exceeds the maximum allowed (%d)", MaxArrayDims)
+	}
+	s.dims = append(s.dims, dim)
 	return nil
 }
 
@@ -70,15 +88,27 @@ func (s *arrayScanner) accept(c byte) bool {
 	return true
 }
 
-// scanBounds reads up to the first element. The count is 0 if no bounds are given.
-func (s *arrayScanner) scanBounds() (first, count int64, err error) {
-	if s.accept('{') {
-		return 1, 0, nil
+// scanBounds reads through the first brace.
+func (s *arrayScanner) scanBounds() error {
+	for s.accept('[') {
+		if err := s.scanDim(); err != nil {
+			return err
+		}
+		s.bounded, s.settled = true, true
 	}
-	if !s.accept('[') {
-		return 0, 0, s.malformed(`Array value must start with "{" or dimension information.`)
+	switch {
+	case s.bounded && !s.accept('='):
+		return s.malformed(`Missing "=" after array dimensions.`)
+	case s.accept('{'):
+		return nil
+	case s.bounded:
+		return s.malformed(`Array contents must start with "{".`)
 	}
-	first = 1
+	return s.malformed(`Array value must start with "{" or dimension information.`)
+}
+
+func (s *arrayScanner) scanDim() error {
+	first := int64(1)
 	last, err := s.scanBound(`"[" must introduce explicitly-specified array dimensions.`)
 	if err == nil && strings.HasPrefix(s.rest, ":") {
 		first, s.rest = last, s.rest[1:]
@@ -86,18 +116,15 @@ func (s *arrayScanner) scanBounds() (first, count int64, err error) {
 	}
 	switch {
 	case err != nil:
+		return err
 	case s.rest != strings.TrimLeft(s.rest, arraySpaces) || !s.accept(']'):
-		err = s.malformed(`Missing "]" after array dimensions.`)
+		return s.malformed(`Missing "]" after array dimensions.`)
 	case last < first:
-		err = pgerr.New(pgerr.ArraySubscriptError, "upper bound cannot be less than lower bound")
-	case s.accept('['):
-		err = UnsupportedDimensions()
-	case !s.accept('='):
-		err = s.malformed(`Missing "=" after array dimensions.`)
-	case !s.accept('{'):
-		err = s.malformed(`Array contents must start with "{".`)
+		return pgerr.New(pgerr.ArraySubscriptError, "upper bound cannot be less than lower bound")
+	case last == math.MaxInt32:
+		return pgerr.New(pgerr.ProgramLimitExceeded, "array upper bound is too large: %d", last)
 	}
-	return first, last - first + 1, err
+	return s.addDim(Dim{Len: last - first + 1, First: first})
 }
 
 func (s *arrayScanner) scanBound(detailIfMissing string) (int64, error) {
@@ -117,38 +144,54 @@ func (s *arrayScanner) scanBound(detailIfMissing string) (int64, error) {
 	return bound, nil
 }
 
-// scanElements reads through the closing brace.
-func (s *arrayScanner) scanElements(env *Env, elem *Vector, builder *ArrayBuilder) error {
-	if s.accept('}') {
-		return nil
-	}
-	for {
-		switch s.peek() {
-		case '{':
-			if builder.count > 0 {
-				return s.malformed("Multidimensional arrays must have sub-arrays with matching dimensions.")
-			}
-			return UnsupportedDimensions()
-		case 0, ',', '}':
-			return s.unexpected()
+// scanList reads what follows an opening brace, through the closing one.
+func (s *arrayScanner) scanList(depth int) error {
+	if depth == len(s.dims) {
+		if s.settled && depth < MaxArrayDims {
+			return s.misshapen()
 		}
-		text, null, err := s.scanElement()
-		if err != nil {
+		if err := s.addDim(Dim{Len: -1, First: 1}); err != nil {
 			return err
 		}
-		if elem.Reset(); null {
-			elem.AppendNull()
-		} else if err := elem.Type.ParseText(env, text, elem); err != nil {
-			return err
-		}
-		builder.Append(elem, 0)
-		if s.accept('}') {
-			return nil
-		}
-		if !s.accept(',') {
+	}
+	count := int64(0)
+	for ; !s.accept('}'); count++ {
+		if count > 0 && !s.accept(',') {
 			return s.unexpected()
 		}
+		if err := s.scanItem(depth); err != nil {
+			return err
+		}
 	}
+	if known := s.dims[depth].Len; known >= 0 && known != count {
+		return s.misshapen()
+	}
+	s.dims[depth].Len = count
+	return nil
+}
+
+func (s *arrayScanner) scanItem(depth int) error {
+	switch s.peek() {
+	case '{':
+		s.rest = s.rest[1:]
+		return s.scanList(depth + 1)
+	case 0, ',', '}':
+		return s.unexpected()
+	}
+	text, null, err := s.scanElement()
+	if err != nil {
+		return err
+	}
+	if s.elem.Reset(); null {
+		s.elem.AppendNull()
+	} else if err := s.elem.Type.ParseText(s.env, text, s.elem); err != nil {
+		return err
+	}
+	if s.settled = true; depth+1 != len(s.dims) {
+		return s.misshapen()
+	}
+	s.builder.Append(s.elem, 0)
+	return nil
 }
 
 // scanElement returns an element's text, which is valid until the next call.
@@ -195,32 +238,49 @@ func (s *arrayScanner) scanUntil(stops string) (text string, escaped int) {
 }
 
 func appendArray(env *Env, buf []byte, v *Vector, row int) []byte {
-	array := v.Text(row)
-	if first := ArrayFirst(array); first != 1 {
-		buf = append(strconv.AppendInt(append(buf, '['), first, 10), ':')
-		buf = append(strconv.AppendInt(buf, first+int64(ArrayLen(array))-1, 10), "]="...)
+	reader, dims := ReadArray(v.Text(row)), ArrayDims(v.Text(row))
+	if len(dims) == 0 {
+		return append(buf, "{}"...)
 	}
-	buf = append(buf, '{')
-	elem := NewVector(v.Type.ElemType())
-	for reader := ReadArray(array); reader.NextAlone(elem); {
-		if elem.IsNull(0) {
+	if slices.ContainsFunc(dims, func(dim Dim) bool { return dim.First != 1 }) {
+		buf = append(AppendBounds(buf, dims), '=')
+	}
+	elem := borrowVector(v.Type.ElemType())
+	defer spareVectors.Put(elem)
+	return appendList(env, buf, dims, &reader, elem)
+}
+
+// AppendBounds writes dimensions as [1:2][0:5].
+func AppendBounds(buf []byte, dims []Dim) []byte {
+	for _, dim := range dims {
+		buf = append(strconv.AppendInt(append(buf, '['), dim.First, 10), ':')
+		buf = append(strconv.AppendInt(buf, dim.Last(), 10), ']')
+	}
+	return buf
+}
+
+func appendList(env *Env, buf []byte, dims []Dim, reader *ArrayReader, elem *Vector) []byte {
+	for i := range dims[0].Len {
+		switch buf = append(buf, "{,"[min(i, 1)]); {
+		case len(dims) > 1:
+			buf = appendList(env, buf, dims[1:], reader, elem)
+		case reader.NextAlone(elem) && elem.IsNull(0):
 			buf = append(buf, "NULL"...)
-		} else {
-			buf = quoteElement(elem.Type.AppendText(env, buf, elem, 0), len(buf))
-		}
-		if reader.More() {
-			buf = append(buf, ',')
+		default:
+			start := len(buf)
+			buf = elem.Type.AppendText(env, buf, elem, 0)
+			if text := Freeze(buf[start:]); text == "" || strings.ContainsAny(text, `\"{},`+arraySpaces) || strings.EqualFold(text, "null") {
+				buf = quoteTail(buf, start, '\\')
+			}
 		}
 	}
 	return append(buf, '}')
 }
 
-// quoteElement quotes buf from start on, in place, if it could be misread.
-func quoteElement(buf []byte, start int) []byte {
+// quoteTail puts buf from start on in double quotes, in place. It doubles each
+// backslash, and puts quoteEscape before each quote.
+func quoteTail(buf []byte, start int, quoteEscape byte) []byte {
 	text := Freeze(buf[start:])
-	if text != "" && !strings.ContainsAny(text, `\"{},`+arraySpaces) && !strings.EqualFold(text, "null") {
-		return buf
-	}
 	from, added := len(buf), 2+strings.Count(text, `\`)+strings.Count(text, `"`)
 	buf = slices.Grow(buf, added)[:from+added]
 	to := len(buf) - 1
@@ -228,9 +288,13 @@ func quoteElement(buf []byte, start int) []byte {
 	for from > start {
 		from, to = from-1, to-1
 		buf[to] = buf[from]
-		if buf[to] == '\\' || buf[to] == '"' {
+		switch buf[to] {
+		case '\\':
 			to--
 			buf[to] = '\\'
+		case '"':
+			to--
+			buf[to] = quoteEscape
 		}
 	}
 	buf[start] = '"'

@@ -1,8 +1,10 @@
 package types
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
+	"sync"
 )
 
 // Compare orders two rows of one representation, neither NULL, as their keys do.
@@ -13,12 +15,32 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 	case RepFloat:
 		return CompareFloats(a.Float(i), b.Float(j))
 	case RepText:
-		return strings.Compare(a.Text(i), b.Text(j))
+		if a.Type.ByRep() {
+			return strings.Compare(a.Text(i), b.Text(j))
+		}
+		return a.Type.CompareForms(a.Text(i), b.Text(j))
 	case RepNumeric:
 		return a.Decimal(i).Compare(b.Decimal(j))
 	default:
 		return CompareSpans(a.Span(i), b.Span(j))
 	}
+}
+
+var formBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// CompareForms orders two values of a type that has a SortForm.
+func (d *Def) CompareForms(a, b string) int {
+	if a == b {
+		return 0
+	}
+	held, _ := formBuffers.Get().(*[]byte)
+	forms := d.SortForm((*held)[:0], a)
+	split := len(forms)
+	forms = d.SortForm(forms, b)
+	order := bytes.Compare(forms[:split], forms[split:])
+	*held = forms
+	formBuffers.Put(held)
+	return order
 }
 
 // CompareFloats orders floats with -0 equal to 0, and NaN equal to itself and
@@ -27,6 +49,12 @@ func CompareFloats(a, b float64) int {
 	// cmp.Compare puts NaN first, so compare the mirror images.
 	return cmp.Compare(-b, -a)
 }
+
+// The lengths by which intervals compare.
+const (
+	daysPerMonth = 30
+	microsPerDay = 86_400_000_000
+)
 
 // CompareSpans orders intervals, counting a month as 30 days and a day as 24 hours.
 func CompareSpans(a, b Span) int {
@@ -37,10 +65,9 @@ func CompareSpans(a, b Span) int {
 
 // normalized returns s as whole days and a remainder that is never negative.
 func (s Span) normalized() (days, micros int64) {
-	const day = 86_400_000_000
-	days, micros = int64(s.Months)*30+int64(s.Days)+s.Micros/day, s.Micros%day
+	days, micros = int64(s.Months)*daysPerMonth+int64(s.Days)+s.Micros/microsPerDay, s.Micros%microsPerDay
 	if micros < 0 {
-		return days - 1, micros + day
+		return days - 1, micros + microsPerDay
 	}
 	return days, micros
 }

@@ -10,7 +10,7 @@ func (t Type) String() string {
 	switch {
 	case t.Def == nil:
 		return "-"
-	case t.Elem != nil:
+	case t.Elem != nil && !t.IsDomain():
 		return Type{t.Elem, t.Mod}.String() + "[]"
 	case t.Mod != NoMod && t.FormatModified != nil:
 		return t.FormatModified(t.Mod)
@@ -25,7 +25,7 @@ func (t Type) Modified(args []int32) (Type, error) {
 		return t.WithMod(NoMod), nil
 	}
 	def := t.Def
-	if def.Elem != nil {
+	if def.Elem != nil && !t.IsDomain() {
 		def = def.Elem
 	}
 	if def.ParseModifier == nil {

@@ -22,7 +22,16 @@ var (
 	AnyArray = polymorphic(2277, "anyarray", "anyarray", -1)
 	// AnyNonArray is an AnyElement that is not an array.
 	AnyNonArray = polymorphic(2776, "anynonarray", "anynonarray", 4)
+	// AnyEnum is an AnyElement that is an enum.
+	AnyEnum = polymorphic(3500, "anyenum", "anyenum", 4)
+	// AnyCompatible declares arguments that are converted to a common type.
+	AnyCompatible = polymorphic(5077, "anycompatible", "anycompatible", 4)
+	// AnyCompatibleArray declares an array of the type that AnyCompatible stands for.
+	AnyCompatibleArray = polymorphic(5078, "anycompatiblearray", "anycompatiblearray", -1)
 )
+
+// Polymorphic reports whether t only stands for other types, in a function's declaration.
+func (t Type) Polymorphic() bool { return t.Category == CategoryPseudo && !t.Is(Void) && !t.IsRecord() }
 
 func polymorphic(oid uint32, name, sqlName string, size int16) Type {
 	refuse := func(*Env, string, *Vector) error {

@@ -5,12 +5,17 @@ import (
 	"strings"
 )
 
+// FirstUserOID is greater than the OID of anything built in.
+const FirstUserOID = 16384
+
 var (
-	allTypes = slices.Concat(
+	// scalarTypes lists the types that are neither arrays nor records.
+	scalarTypes = slices.Concat(
 		[]Type{Bool, Int2, Int4, Int8, Float4, Float8, Numeric, Text, Varchar, Bytea},
-		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray},
-		timeTypes(), arrayTypes(),
+		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray, AnyEnum, AnyCompatible, AnyCompatibleArray},
+		timeTypes(),
 	)
+	allTypes    = slices.Concat(scalarTypes, allArrayTypes, []Type{Record, recordArray})
 	typesByOID  = indexTypes(func(t Type) uint32 { return t.OID })
 	typesByName = indexTypes(func(t Type) string { return t.Name })
 )
@@ -42,7 +47,7 @@ var missingTypes = strings.Fields(`
 	aclitem bit box bpchar char cid cidr circle cstring datemultirange daterange inet
 	int2vector int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg
 	macaddr macaddr8 money name nummultirange numrange oid oidvector path pg_lsn pg_snapshot point
-	polygon record refcursor regclass regcollation regconfig regdictionary regnamespace regoper
+	polygon refcursor regclass regcollation regconfig regdictionary regnamespace regoper
 	regoperator regproc regprocedure regrole regtype tid time timetz tsmultirange tsquery tsrange
 	tstzmultirange tstzrange tsvector txid_snapshot uuid varbit xid xid8 xml`)
 

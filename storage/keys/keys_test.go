@@ -84,7 +84,7 @@ func TestKeysDecodeToEqualValues(t *testing.T) {
 				rest = keys.Decode(rest, f.order, got)
 				same := sample.Text(got, 0) == sample.Text(f.values, row)
 				equal := !got.IsNull(0) && !f.values.IsNull(row) && types.Compare(got, 0, f.values, row) == 0
-				if !same && (keys.Exact(got.Type.Rep) || !equal) {
+				if !same && (keys.Exact(got.Type) || !equal) {
 					t.Fatalf("%s came back as %s", sample.Text(f.values, row), sample.Text(got, 0))
 				}
 			}

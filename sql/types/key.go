@@ -1,20 +1,4 @@
-// Package keys encodes values so that their bytes sort as the values do. Keys
-// order stored rows, and serve the executor for sorting, grouping and hashing.
-//
-// A key is its fields one after another. Each starts with a tag byte, which is
-// never 0x00 or 0xFF, and no field is a prefix of another:
-//
-//	NULL      0x01 if it sorts first, else 0xFE
-//	integer   0x80+n or 0x7F-n (negative), then its n significant bytes
-//	float     as the integer whose order is that of the float
-//	text      0x40, the bytes with 0x00 as 0x00 0xFF, then 0x00 0x01
-//	numeric   a tag for sign or special value, the exponent, digit pairs, 0x00
-//	interval  two integers: whole days, and the microseconds left over
-//
-// A descending field has every byte inverted, its terminator too. Values that
-// compare equal (0 and -0, 1.0 and 1.00, 1 day and 24 hours) have one encoding,
-// so a key cannot always give back the value: rows store their key fields too.
-package keys
+package types
 
 import (
 	"encoding/binary"
@@ -22,15 +6,25 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
-
-	"cairn/sql/types"
 )
 
-// Order is how a field sorts. The zero value is ascending with NULLs last.
+// Order is how a field of a key sorts. The zero value is ascending with NULLs last.
+//
+// A key is its fields one after another. Each starts with a tag byte, which is
+// never 0x00 or 0xFF, and no field is a prefix of another:
+//
+//	NULL      0x01 if it sorts first, else 0xFE
+//	integer   0x80+n or 0x7F-n (negative), then its n significant bytes
+//	float     as the integer whose order is that of the float
+//	text      0x40, the bytes with 0x00 as 0x00 0xFF, then 0x00 0x01;
+//	          the bytes are those of the SortForm, if the type has one
+//	numeric   a tag for sign or special value, the exponent, digit pairs, 0x00
+//	interval  two integers: whole days, and the microseconds left over
+//
+// A descending field has every byte inverted, its terminator too. Values that
+// compare equal (0 and -0, 1.0 and 1.00, 1 day and 24 hours) have one encoding,
+// so a key cannot always give back the value: rows store their key fields too.
 type Order struct{ Desc, NullsFirst bool }
-
-// Direction returns PostgreSQL's default order for a direction.
-func Direction(desc bool) Order { return Order{Desc: desc, NullsFirst: desc} }
 
 const (
 	tagNullFirst = 0x01
@@ -46,24 +40,24 @@ const (
 	tagDecimalNaN      = 0x15
 )
 
-// Append appends one row of v as a field.
-func Append(key []byte, v *types.Vector, row int, order Order) []byte {
+// AppendKey appends one row of v as a field of a key.
+func AppendKey(key []byte, v *Vector, row int, order Order) []byte {
 	slot := v.Slot(row)
 	if v.SlotIsNull(slot) {
-		return AppendNull(key, order)
+		return AppendNullKey(key, order)
 	}
 	start := len(key)
 	switch v.Type.Rep {
-	case types.RepInt:
-		key = AppendInt(key, v.Ints[slot])
-	case types.RepFloat:
-		key = AppendInt(key, floatRank(v.Floats[slot]))
-	case types.RepText:
-		key = appendText(key, v.Texts[slot])
-	case types.RepNumeric:
-		key = appendDecimal(key, v.Decimals[slot])
-	case types.RepInterval:
-		key = appendSpan(key, v.Spans[slot])
+	case RepInt:
+		key = AppendIntKey(key, v.Ints[slot])
+	case RepFloat:
+		key = AppendIntKey(key, floatRank(v.Floats[slot]))
+	case RepText:
+		key = appendFormKey(key, v.Texts[slot], v.Type.SortForm)
+	case RepNumeric:
+		key = AppendDecimalKey(key, v.Decimals[slot])
+	case RepInterval:
+		key = appendSpanKey(key, v.Spans[slot])
 	}
 	if order.Desc {
 		invert(key[start:])
@@ -71,16 +65,16 @@ func Append(key []byte, v *types.Vector, row int, order Order) []byte {
 	return key
 }
 
-// AppendNull appends a NULL field.
-func AppendNull(key []byte, order Order) []byte {
+// AppendNullKey appends a NULL field.
+func AppendNullKey(key []byte, order Order) []byte {
 	if order.NullsFirst {
 		return append(key, tagNullFirst)
 	}
 	return append(key, tagNullLast)
 }
 
-// AppendInt appends an ascending integer field.
-func AppendInt(key []byte, value int64) []byte {
+// AppendIntKey appends an ascending integer field.
+func AppendIntKey(key []byte, value int64) []byte {
 	size := (bits.Len64(uint64(value^value>>63)) + 7) / 8
 	tag := byte(tagIntZero + size)
 	if value < 0 {
@@ -108,7 +102,21 @@ func floatRank(value float64) int64 {
 	return magnitude
 }
 
-func appendText(key []byte, text string) []byte {
+// appendFormKey appends a text field, which holds the sort form if there is one.
+func appendFormKey(key []byte, text string, sortForm func([]byte, string) []byte) []byte {
+	if sortForm == nil {
+		return AppendTextKey(key, text)
+	}
+	// The field is built after the form, and then moved over it.
+	start := len(key)
+	key = sortForm(key, text)
+	end := len(key)
+	key = AppendTextKey(key, Freeze(key[start:end]))
+	return append(key[:start], key[end:]...)
+}
+
+// AppendTextKey appends an ascending text field.
+func AppendTextKey(key []byte, text string) []byte {
 	key = append(key, tagText)
 	for {
 		zero := strings.IndexByte(text, 0)
@@ -120,19 +128,20 @@ func appendText(key []byte, text string) []byte {
 	}
 }
 
-func appendDecimal(key []byte, value types.Decimal) []byte {
+// AppendDecimalKey appends an ascending numeric field.
+func AppendDecimalKey(key []byte, value Decimal) []byte {
 	var scratch [20]byte
 	var digits []byte
 	switch value.Form {
-	case types.DecimalNaN:
+	case DecimalNaN:
 		return append(key, tagDecimalNaN)
-	case types.DecimalInf:
+	case DecimalInf:
 		return append(key, tagDecimalInf)
-	case types.DecimalNegInf:
+	case DecimalNegInf:
 		return append(key, tagDecimalNegInf)
-	case types.DecimalBig:
+	case DecimalBig:
 		digits = value.Big.Append(nil, 10)
-	case types.DecimalSmall:
+	case DecimalSmall:
 		digits = strconv.AppendInt(scratch[:0], value.Coef, 10)
 	}
 	switch digits[0] {
@@ -140,16 +149,16 @@ func appendDecimal(key []byte, value types.Decimal) []byte {
 		return append(key, tagDecimalZero)
 	case '-':
 		start := len(key) + 1
-		key = appendMagnitude(append(key, tagDecimalNegative), digits[1:], value.Scale)
+		key = appendMagnitudeKey(append(key, tagDecimalNegative), digits[1:], value.Scale)
 		invert(key[start:])
 		return key
 	default:
-		return appendMagnitude(append(key, tagDecimalPositive), digits, value.Scale)
+		return appendMagnitudeKey(append(key, tagDecimalPositive), digits, value.Scale)
 	}
 }
 
-func appendMagnitude(key, digits []byte, scale int32) []byte {
-	key = AppendInt(key, int64(len(digits))-int64(scale))
+func appendMagnitudeKey(key, digits []byte, scale int32) []byte {
+	key = AppendIntKey(key, int64(len(digits))-int64(scale))
 	for digits[len(digits)-1] == '0' {
 		digits = digits[:len(digits)-1]
 	}
@@ -163,17 +172,7 @@ func appendMagnitude(key, digits []byte, scale int32) []byte {
 	return append(key, 0x00)
 }
 
-// The lengths by which intervals compare.
-const (
-	daysPerMonth = 30
-	microsPerDay = 86_400_000_000
-)
-
-func appendSpan(key []byte, value types.Span) []byte {
-	days := int64(value.Months)*daysPerMonth + int64(value.Days) + value.Micros/microsPerDay
-	micros := value.Micros % microsPerDay
-	if micros < 0 {
-		days, micros = days-1, micros+microsPerDay
-	}
-	return AppendInt(AppendInt(key, days), micros)
+func appendSpanKey(key []byte, value Span) []byte {
+	days, micros := value.normalized()
+	return AppendIntKey(AppendIntKey(key, days), micros)
 }
