@@ -20,7 +20,7 @@ func typesOf(args []operand) []types.Type {
 // declared is the type that f declares for its argument at a position.
 func declared(f *builtin.Func, position int) types.Type { return f.Args[min(position, len(f.Args)-1)] }
 
-func isPolymorphic(t types.Type) bool { return t.Category == types.CategoryPseudo && !t.Is(types.Void) }
+func isPolymorphic(t types.Type) bool { return t.Polymorphic() }
 
 func exactOverload(overloads []*builtin.Func, given []types.Type) *builtin.Func {
 	for _, f := range overloads {
@@ -59,12 +59,7 @@ func accepting(overloads []*builtin.Func, given []types.Type) []*builtin.Func {
 		if len(given) != len(f.Args) && (!f.Variadic || len(given) < len(f.Args)) {
 			return true
 		}
-		for i, have := range given {
-			if want := declared(f, i); !isPolymorphic(want) && !convertible(have, want, builtin.Implicit) {
-				return true
-			}
-		}
-		_, consistent := elementType(f, given)
+		_, consistent := f.Instantiate(given)
 		return !consistent
 	})
 }
@@ -125,51 +120,25 @@ func assumeAlike(given []types.Type) ([]types.Type, bool) {
 	return slices.Repeat(typed, len(given)), len(typed) == 1
 }
 
-// elementType finds what AnyElement stands for in a call. It is nil if no typed
-// argument tells.
-func elementType(f *builtin.Func, given []types.Type) (element *types.Def, consistent bool) {
-	for i, have := range given {
-		want, told := declared(f, i), have.Def
-		if !isPolymorphic(want) || want.Is(types.Any) || have.Is(types.Unknown) {
-			continue
-		}
-		if want.Is(types.AnyArray) {
-			told = have.Elem
-		}
-		if told == nil || element != nil && told != element || want.Is(types.AnyNonArray) && told.Elem != nil {
-			return nil, false
-		}
-		element = told
+// concrete fails if a polymorphic type could not be made so.
+func concrete(t types.Type, err error) types.Type {
+	if err != nil {
+		panic(pgerr.From(err))
 	}
-	return element, true
-}
-
-// concrete is the type that a declared one stands for in a call.
-func concrete(t types.Type, element *types.Def) types.Type {
-	if !isPolymorphic(t) {
-		return t
-	}
-	if element == nil {
-		panic(pgerr.New(pgerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown"))
-	}
-	actual := types.Type{Def: element, Mod: types.NoMod}
-	if t.Is(types.AnyArray) {
-		return arrayType(actual, nowhere)
-	}
-	return actual
+	return t
 }
 
 // apply calls a chosen overload, converting the arguments to what it takes.
 func (b *binder) apply(f *builtin.Func, args []operand, form plan.CallForm, location int32) *plan.Call {
-	element, _ := elementType(f, typesOf(args))
+	instance, _ := f.Instantiate(typesOf(args))
 	call := &plan.Call{Func: f, Args: make([]plan.Expr, len(args)), Form: form, Location: location}
 	for i, arg := range args {
 		if want := declared(f, i); want.Is(types.Any) {
 			call.Args[i] = b.asIs(arg.expr)
 		} else {
-			call.Args[i] = b.implicit(arg, concrete(want, element))
+			call.Args[i] = b.implicit(arg, concrete(instance.Argument(want, arg.typ())))
 		}
 	}
-	call.Typ = concrete(f.Result, element)
+	call.Typ = concrete(instance.Concrete(f.Result))
 	return call
 }

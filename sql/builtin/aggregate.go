@@ -10,23 +10,23 @@ import (
 )
 
 func aggregates() []*Func {
-	boolAnd := aggregate("bool_and", types.Bool, newExtreme(types.RepInt, -1), types.Bool)
+	boolAnd := aggregate("bool_and", types.Bool, newExtreme(types.Bool, -1), types.Bool)
 	functions := []*Func{
 		aggregate("count", types.Int8, func() Accumulator { return &counter{} }),
 		aggregate("count", types.Int8, func() Accumulator { return &counter{} }, types.Any),
 		boolAnd, alias("every", boolAnd),
-		aggregate("bool_or", types.Bool, newExtreme(types.RepInt, 1), types.Bool),
+		aggregate("bool_or", types.Bool, newExtreme(types.Bool, 1), types.Bool),
 	}
 	for _, t := range []types.Type{types.Text, types.Bytea} {
 		stringAgg := aggregate("string_agg", t, func() Accumulator { return &joiner{} }, t, t)
 		stringAgg.OrderMatters = true
 		functions = append(functions, stringAgg)
 	}
-	for _, t := range orderedTypes() {
+	for _, t := range append(orderedTypes(), types.AnyArray, types.AnyEnum) {
 		if !t.Is(types.Bool) && !t.Is(types.Bytea) {
 			functions = append(functions,
-				aggregate("min", t, newExtreme(t.Rep, -1), t),
-				aggregate("max", t, newExtreme(t.Rep, 1), t))
+				aggregate("min", t, newExtreme(orderedLike(t), -1), t),
+				aggregate("max", t, newExtreme(orderedLike(t), 1), t))
 		}
 	}
 	return slices.Concat(functions, sumAggregates())
@@ -129,15 +129,19 @@ type candidate[T types.Value] struct {
 	borrowed bool
 }
 
-func newExtreme(rep types.Rep, direction int) func() Accumulator {
+func newExtreme(t types.Type, direction int) func() Accumulator {
+	compareText := strings.Compare
+	if !t.ByRep() {
+		compareText = t.CompareForms
+	}
 	return func() Accumulator {
-		switch rep {
+		switch t.Rep {
 		case types.RepInt:
 			return &extreme[int64]{compare: cmp.Compare[int64], direction: direction}
 		case types.RepFloat:
 			return &extreme[float64]{compare: types.CompareFloats, direction: direction}
 		case types.RepText:
-			return &textExtreme{extreme: extreme[string]{compare: strings.Compare, direction: direction}}
+			return &textExtreme{extreme: extreme[string]{compare: compareText, direction: direction}}
 		case types.RepNumeric:
 			return &extreme[types.Decimal]{compare: types.Decimal.Compare, direction: direction}
 		default:

@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"cairn/sql/pgerr"
@@ -8,64 +10,129 @@ import (
 )
 
 // MakeArray is the constructor ARRAY[...]. Its arguments have the element type of
-// its result.
-var MakeArray = &Func{
-	Name: "array", Args: []types.Type{types.AnyElement}, Variadic: true, Result: types.AnyArray,
-	Kernel: liftRowsWithNulls(makeArray),
-}
+// its result, or else they all have the type of its result and make its rows.
+var MakeArray = &Func{Name: "array", Args: []types.Type{types.AnyElement}, Variadic: true, Result: types.AnyArray, Kernel: makeArray}
 
 func arrayFunctions() []*Func {
-	array, text := types.AnyArray, types.Text
-	withNulls := func(name string, result types.Type, body rowBody[string], args ...types.Type) *Func {
-		return &Func{Name: name, Args: args, Result: result, Kernel: liftRowsWithNulls(body)}
-	}
-	return []*Func{
-		func1("cardinality", array, types.Int4, pure1(arrayLength)),
-		func1("array_ndims", array, types.Int4, func(ctx *Context, array string) (int64, error) {
-			return ofDimension(func(string) int64 { return 1 })(ctx, array, 1)
-		}),
-		func2("array_length", array, types.Int4, types.Int4, ofDimension(arrayLength)),
-		func2("array_lower", array, types.Int4, types.Int4, ofDimension(arrayLength)),
-		func2("array_upper", array, types.Int4, types.Int4, ofDimension(func(array string) int64 {
-			return 1 + arrayLength(array) - 1
-		})),
+	array, text, integer := types.AnyArray, types.Text, types.Int4
+	return append(arrayAggregates(),
+		func1("cardinality", array, integer, pure1(func(array string) int64 { return int64(types.ArrayLen(array)) })),
+		func1("array_ndims", array, integer, ofDims(func(dims []types.Dim) int64 { return int64(len(dims)) })),
+		func1("array_dims", array, text, ofDims(func(dims []types.Dim) string { return types.Freeze(types.AppendBounds(nil, dims)) })),
+		func2("array_length", array, integer, integer, ofDim(func(dim types.Dim) int64 { return dim.Len })),
+		func2("array_lower", array, integer, integer, ofDim(func(dim types.Dim) int64 { return dim.First })),
+		func2("array_upper", array, integer, integer, ofDim(types.Dim.Last)),
 		withNulls("string_to_array", types.TextArray, splitToArray, text, text),
 		withNulls("string_to_array", types.TextArray, splitToArray, text, text, text),
 		stable(withNulls("array_to_string", text, joinArray, array, text)),
 		stable(withNulls("array_to_string", text, joinArray, array, text, text)),
-		{Name: "unnest", Args: []types.Type{array}, Result: types.AnyElement, NewGenerator: func() Generator { return &unnest{} }},
-		aggregate("array_agg", array, func() Accumulator { return &arrayCollector{} }, types.AnyElement),
+		&Func{Name: "unnest", Args: []types.Type{array}, Result: types.AnyElement, NewGenerator: func() Generator { return &unnest{} }},
+	)
+}
+
+// withNulls declares a function that deals with NULL arguments itself.
+func withNulls[R types.Value](name string, result types.Type, body rowBody[R], args ...types.Type) *Func {
+	return &Func{Name: name, Args: args, Result: result, Kernel: liftRowsWithNulls(body)}
+}
+
+// ofDims gives NULL for the empty array, which has no dimensions.
+func ofDims[R types.Value](describe func([]types.Dim) R) func(*Context, string) (R, error) {
+	return func(_ *Context, array string) (result R, err error) {
+		if array == "" {
+			return result, errNull
+		}
+		return describe(types.ArrayDims(array)), nil
 	}
 }
 
-func arrayLength(array string) int64 { return int64(types.ArrayLen(array)) }
-
-// ofDimension gives NULL for a dimension that the array lacks. An empty one has none.
-func ofDimension(measure func(array string) int64) func(*Context, string, int64) (int64, error) {
-	return func(_ *Context, array string, dimension int64) (int64, error) {
-		if dimension != 1 || types.ArrayLen(array) == 0 {
+// ofDim gives NULL for a dimension that the array lacks.
+func ofDim(measure func(types.Dim) int64) func(*Context, string, int64) (int64, error) {
+	return func(_ *Context, array string, n int64) (int64, error) {
+		dims := types.ArrayDims(array)
+		if n < 1 || n > int64(len(dims)) {
 			return 0, errNull
 		}
-		return measure(array), nil
+		return measure(dims[n-1]), nil
 	}
+}
+
+func arrayTooLarge() error {
+	return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxTextBytes)
 }
 
 func checkArraySize(builder *types.ArrayBuilder) error {
 	if builder.Bytes() > maxTextBytes {
-		return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxTextBytes)
+		return arrayTooLarge()
 	}
 	return nil
 }
 
-func makeArray(ctx *Context, args []*types.Vector, row int) (string, error) {
-	var builder types.ArrayBuilder
+// checkRoomFor must agree before a function makes up elements to fill dimensions.
+func checkRoomFor(dims []types.Dim, elementBytes int) error {
+	if err := types.CheckDims(dims); err != nil {
+		return err
+	}
+	if types.CountElements(dims)*int64(elementBytes) > maxTextBytes {
+		return arrayTooLarge()
+	}
+	return nil
+}
+
+// newArray returns the context's builder, empty.
+func (ctx *Context) newArray() *types.ArrayBuilder {
+	ctx.array.Reset()
+	return &ctx.array
+}
+
+// keepArray returns a lasting copy of what the context's builder holds, in the given
+// dimensions or else as a list. It lets go of a builder that has grown large.
+func (ctx *Context) keepArray(dims ...types.Dim) (string, error) {
+	if len(dims) == 0 {
+		dims = []types.Dim{{First: 1, Len: int64(ctx.array.Len())}}
+	}
+	if err := cmp.Or(types.CheckDims(dims), checkArraySize(&ctx.array)); err != nil {
+		return "", err
+	}
+	array := ctx.array.Shaped(dims)
+	if len(array) < slowTextBytes {
+		return ctx.joinText(array)
+	}
+	ctx.array = types.ArrayBuilder{}
+	return array, ctx.admitText(len(array))
+}
+
+func makeArray(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+	body := listElements
+	if len(args) > 0 && args[0].Type.Is(out.Type) {
+		body = stackArrays
+	}
+	return fillRows(ctx, args, strictResults[string](ctx, nil, rows, out), out, body)
+}
+
+func listElements(ctx *Context, args []*types.Vector, row int) (string, error) {
+	builder := ctx.newArray()
 	for _, arg := range args {
 		builder.Append(arg, row)
-		if err := checkArraySize(&builder); err != nil {
+		if err := checkArraySize(builder); err != nil {
 			return "", err
 		}
 	}
-	return builder.Array(1), ctx.admitText(builder.Bytes())
+	return ctx.keepArray()
+}
+
+func stackArrays(ctx *Context, args []*types.Vector, row int) (string, error) {
+	builder, inner := ctx.newArray(), types.ArrayDims(arrayOrEmpty(args[0], row))
+	for _, arg := range args {
+		array := arrayOrEmpty(arg, row)
+		if !slices.Equal(types.ArrayDims(array), inner) {
+			return "", badSubscript("multidimensional arrays must have array expressions with matching dimensions")
+		}
+		builder.AppendArray(array)
+		if err := checkArraySize(builder); err != nil {
+			return "", err
+		}
+	}
+	return ctx.keepArray(append([]types.Dim{{First: 1, Len: int64(len(args))}}, inner...)...)
 }
 
 // nullSpelling returns the optional third argument: the text that stands for NULL.
@@ -146,37 +213,4 @@ func (u *unnest) Next(_ *Context, limit int, out *types.Vector) error {
 		u.reader.Next(out)
 	}
 	return nil
-}
-
-// arrayCollector is array_agg.
-type arrayCollector struct{ perGroup[types.ArrayBuilder] }
-
-func (c *arrayCollector) Add(_ *Context, groups []uint32, args []*types.Vector) error {
-	for row, group := range groups {
-		builder := &c.states[group]
-		c.heldBytes -= builder.Bytes()
-		builder.Append(args[0], row)
-		c.heldBytes += builder.Bytes()
-		if err := checkArraySize(builder); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *arrayCollector) Merge(other Accumulator, moves []Move) error {
-	return c.mergeStates(other, moves, func(into, from *types.ArrayBuilder) error {
-		into.AppendArray(from.Array(1))
-		c.heldBytes += from.Bytes()
-		return checkArraySize(into)
-	})
-}
-
-func (c *arrayCollector) AppendResults(first, end int, out *types.Vector) error {
-	return appendResults(c.states[first:end], out, func(builder *types.ArrayBuilder) (string, error) {
-		if builder.Bytes() == 0 {
-			return "", errNull
-		}
-		return builder.Array(1), nil
-	})
 }

@@ -12,23 +12,18 @@ import (
 
 type castKey struct{ from, to *types.Def }
 
-// FindCast returns the cast from one type to another, if there is one.
+// FindCast returns the cast from one type to another, if there is one. A domain
+// has the casts of its underlying type, whose modifier is the caller's to fit, as
+// the domain's constraints are to check.
 func FindCast(from, to types.Type) (Cast, bool) {
-	cast, ok := allCasts()[castKey{from.Def, to.Def}]
-	return cast, ok
+	from, to = from.Underlying(), to.Underlying()
+	if cast, ok := castsWithCode()[castKey{from.Def, to.Def}]; ok || from.Is(to) {
+		return cast, true
+	}
+	return deriveCast(from, to)
 }
 
-var allCasts = sync.OnceValue(func() map[castKey]Cast {
-	declared, all := declaredCasts(), map[castKey]Cast{}
-	for _, from := range types.All() {
-		for _, to := range types.All() {
-			if cast, ok := deriveCast(declared, from, to); ok {
-				all[castKey{from.Def, to.Def}] = cast
-			}
-		}
-	}
-	return all
-})
+var castsWithCode = sync.OnceValue(declaredCasts)
 
 // declaredCasts returns the casts that have code of their own.
 func declaredCasts() map[castKey]Cast {
@@ -57,37 +52,44 @@ func declaredCasts() map[castKey]Cast {
 
 func boolWord(value int64) string { return strconv.FormatBool(value != 0) }
 
-func deriveCast(declared map[castKey]Cast, from, to types.Type) (Cast, bool) {
-	if cast, ok := declared[castKey{from.Def, to.Def}]; ok || from.Is(to) {
-		return cast, true
-	}
+func deriveCast(from, to types.Type) (Cast, bool) {
 	switch {
-	case to.Category == types.CategoryPseudo && !to.Is(types.Void) || to.Is(types.Unknown):
+	case to.Polymorphic() || to.Is(types.Unknown):
 		return Cast{}, false
+	case from.IsRecord() && to.Is(types.Record):
+		return Cast{}, true
 	case from.Elem != nil && to.Elem != nil:
-		cast, ok := deriveCast(declared, from.ElemType(), to.ElemType())
+		cast, ok := FindCast(from.ElemType(), to.ElemType())
 		if cast.Func != nil {
-			cast.Func = eachElement(cast.Func, from, to)
+			cast.Func = eachElement(cast.Func)
 		}
 		return cast, ok
 	case from.Is(types.Unknown):
-		return Cast{Implicit, textFormCast(from, to, readText)}, true
+		return Cast{Implicit, fromText[formVolatility(to)]}, true
 	case from.Category == types.CategoryString:
-		return Cast{Explicit, textFormCast(from, to, readText)}, true
+		return Cast{Explicit, fromText[formVolatility(to)]}, true
 	case to.Category == types.CategoryString:
-		return Cast{Assignment, textFormCast(from, to, writeText)}, true
+		return Cast{Assignment, toText[formVolatility(from)]}, true
 	}
 	return Cast{}, false
 }
 
-func textFormCast(from, to types.Type, kernel Kernel) *Func {
-	f := &Func{Name: to.Name, Args: []types.Type{from}, Result: to, Kernel: kernel}
-	for _, t := range []types.Type{from, to} {
-		if t.Category == types.CategoryDateTime || t.Category == types.CategoryTimespan || t.Elem != nil {
-			f.Volatility = Stable
-		}
+// The casts through text forms. Equal expressions must call the same Func.
+var fromText, toText = textFormCasts("from_text", readText), textFormCasts("to_text", writeText)
+
+func textFormCasts(name string, kernel Kernel) (casts [Stable + 1]*Func) {
+	for volatility := range Stable + 1 {
+		casts[volatility] = &Func{Name: name, Args: []types.Type{types.Any}, Result: types.Any, Volatility: volatility, Kernel: kernel}
 	}
-	return f
+	return casts
+}
+
+// formVolatility says whether the text form of a type depends on settings or the catalog.
+func formVolatility(t types.Type) Volatility {
+	if t.Category == types.CategoryDateTime || t.Category == types.CategoryTimespan || t.Elem != nil || t.IsRecord() || t.IsEnum() {
+		return Stable
+	}
+	return Immutable
 }
 
 func readText(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
@@ -124,16 +126,29 @@ func (ctx *Context) textForm(v *types.Vector, row int) (string, error) {
 	return ctx.keepScratch()
 }
 
+// arrayCasts remembers the results of eachElement, whose arguments are few.
+var arrayCasts sync.Map
+
 // eachElement makes a function on arrays of one on their elements.
-func eachElement(f *Func, from, to types.Type) *Func {
+func eachElement(f *Func) *Func {
+	known, found := arrayCasts.Load(f)
+	if !found {
+		known, _ = arrayCasts.LoadOrStore(f, newArrayCast(f))
+	}
+	cast, _ := known.(*Func)
+	return cast
+}
+
+func newArrayCast(f *Func) *Func {
 	kernel := func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
 		elems, results := types.NewVector(args[0].Type.ElemType()), types.NewVector(out.Type.ElemType())
+		elemArgs := []*types.Vector{elems}
 		return map1(ctx, args, rows, out, func(ctx *Context, array string) (string, error) {
 			var builder types.ArrayBuilder
 			madeBytes := ctx.batchTextBytes
 			for reader := types.ReadArray(array); reader.NextAlone(elems); {
 				results.Reset()
-				if err := f.Kernel(ctx, []*types.Vector{elems}, 1, results); err != nil {
+				if err := f.Kernel(ctx, elemArgs, 1, results); err != nil {
 					return "", err
 				}
 				builder.Append(results, 0)
@@ -145,7 +160,7 @@ func eachElement(f *Func, from, to types.Type) *Func {
 			return builder.Shaped(types.ArrayDims(array)), ctx.admitText(builder.Bytes())
 		})
 	}
-	return &Func{Name: to.Name, Args: []types.Type{from}, Result: to, Volatility: f.Volatility, Kernel: kernel}
+	return &Func{Name: f.Name, Args: []types.Type{types.AnyArray}, Result: types.Any, Volatility: f.Volatility, Kernel: kernel}
 }
 
 // FitModifier returns the function that fits a value of type t to the modifier of
@@ -167,7 +182,7 @@ var fitters = sync.OnceValue(func() map[fitKey]*Func {
 		} {
 			f := &Func{Name: t.Name, Args: []types.Type{t}, Result: t, Kernel: kernel}
 			array, _ := types.ArrayOf(t)
-			all[fitKey{t.Def, explicit}], all[fitKey{array.Def, explicit}] = f, eachElement(f, array, array)
+			all[fitKey{t.Def, explicit}], all[fitKey{array.Def, explicit}] = f, eachElement(f)
 		}
 	}
 	return all

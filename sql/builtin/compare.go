@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
@@ -34,39 +33,55 @@ func (c Comparison) Mirror() Comparison {
 	}[c]
 }
 
-func isOrderable(t types.Type) bool {
-	return !slices.Contains([]types.Category{types.CategoryArray, types.CategoryPseudo, types.CategoryUnknown}, t.Category)
-}
-
-// orderedTypes lists the types with an order of their own. varchar borrows that of text.
+// orderedTypes lists the scalar types with an order of their own. varchar borrows that of text.
 func orderedTypes() []types.Type {
 	return slices.DeleteFunc(slices.Clone(types.All()), func(t types.Type) bool {
-		return !isOrderable(t) || t.Is(types.Varchar)
+		return !t.Orderable() || t.Elem != nil || t.IsRecord() || t.Is(types.Unknown) || t.Is(types.Varchar)
 	})
 }
 
 func comparisonOperators() []*Func {
 	var operators []*Func
-	ordered := orderedTypes()
-	for _, left := range ordered {
-		for _, right := range ordered {
-			bothNumbers := left.Category == types.CategoryNumeric && right.Category == types.CategoryNumeric
-			if !left.Is(right) && (!bothNumbers || left.Rep != right.Rep) {
-				continue
-			}
-			for op := Equal; op <= GreaterOrEqual; op++ {
-				operators = append(operators, &Func{
-					Name: comparisonNames[op], Args: []types.Type{left, right}, Result: types.Bool,
-					Comparison: op, Kernel: comparisonKernel(left.Rep, op),
-				})
+	declare := func(left, right types.Type) {
+		for op := Equal; op <= GreaterOrEqual; op++ {
+			operators = append(operators, &Func{
+				Name: comparisonNames[op], Args: []types.Type{left, right}, Result: types.Bool,
+				Comparison: op, Kernel: comparisonKernel(left, op),
+			})
+		}
+	}
+	for _, t := range append(orderedTypes(), types.AnyArray, types.AnyEnum, types.Record) {
+		declare(t, t)
+	}
+	for _, family := range [][]types.Type{integerTypes, floatTypes} {
+		for _, left := range family {
+			for _, right := range family {
+				if !left.Is(right) {
+					declare(left, right)
+				}
 			}
 		}
 	}
 	return operators
 }
 
-func comparisonKernel(rep types.Rep, op Comparison) Kernel {
-	switch rep {
+// orderedLike returns a type that has the order of all that a declared one stands for.
+func orderedLike(declared types.Type) types.Type {
+	switch {
+	case declared.Is(types.AnyArray):
+		return types.TextArray
+	case declared.Is(types.AnyEnum):
+		return types.Float8
+	}
+	return declared
+}
+
+func comparisonKernel(declared types.Type, op Comparison) Kernel {
+	t := orderedLike(declared)
+	if !t.ByRep() {
+		return compareForms(t, op)
+	}
+	switch t.Rep {
 	case types.RepInt:
 		return compareOrdered[int64](op)
 	case types.RepFloat:
@@ -77,6 +92,22 @@ func comparisonKernel(rep types.Rep, op Comparison) Kernel {
 		return compareBy(op, types.Decimal.Compare)
 	default:
 		return compareBy(op, types.CompareSpans)
+	}
+}
+
+// What a type may lack, as errors name it.
+const needEquality, needOrder = "an equality operator", "a comparison function"
+
+func compareForms(t types.Type, op Comparison) Kernel {
+	kernel, need := compareBy(op, t.CompareForms), needOrder
+	if op == Equal || op == NotEqual {
+		need = needEquality
+	}
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		if err := checkComparable(args[0].Type, args[1].Type, need); err != nil {
+			return err
+		}
+		return kernel(ctx, args, rows, out)
 	}
 }
 
@@ -136,8 +167,8 @@ func extremeFunctions() []*Func {
 // extremeKernel picks the first argument that no other beats, and ignores NULLs.
 func extremeKernel(beats Comparison) Kernel {
 	return func(_ *Context, args []*types.Vector, rows int, out *types.Vector) error {
-		if !isOrderable(out.Type) {
-			return pgerr.Unsupported("comparison of type %s", out.Type.WithMod(types.NoMod))
+		if err := checkComparable(out.Type, out.Type, needOrder); err != nil {
+			return err
 		}
 		for row := range rows {
 			best := args[0]

@@ -130,6 +130,8 @@ type Context struct {
 	batchTextBytes int
 	// scratch is where a function builds a result whose size it cannot foresee.
 	scratch []byte
+	// array is where a function builds an array.
+	array types.ArrayBuilder
 	// regexp is the regular expression that was compiled last.
 	regexp *compiledRegexp
 }

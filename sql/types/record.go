@@ -45,6 +45,11 @@ func AppendField(record []byte, v *Vector, row int) []byte {
 	return appendElement(binary.BigEndian.AppendUint16(record, uint16(v.Type.tag())), v, row)
 }
 
+// AppendNullField adds a NULL of a type to a record.
+func AppendNullField(record []byte, t Type) []byte {
+	return appendNullElement(binary.BigEndian.AppendUint16(record, uint16(t.tag())), t.Rep)
+}
+
 // RecordReader yields the fields of a record in turn.
 type RecordReader struct{ rest string }
 
