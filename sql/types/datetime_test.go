@@ -75,7 +75,7 @@ func FuzzArrayForms(f *testing.F) {
 	}
 	env := DefaultEnv()
 	f.Fuzz(func(t *testing.T, input string) {
-		for _, typ := range arrayTypes() {
+		for _, typ := range allArrayTypes {
 			checkFormsAgree(t, env, typ, input)
 		}
 	})
