@@ -28,7 +28,7 @@ type equalities struct {
 
 // deriveEqualities returns the excused equalities that follow from conds: from
 // a = b and b = 1 comes a = 1, and from a = b and b = c comes a = c.
-func (q *query) deriveEqualities(conds []plan.Expr, joined columnSet) []plan.Expr {
+func (q *query) deriveEqualities(conds []plan.Expr, joined *columnSet) []plan.Expr {
 	known := equalities{
 		classOf: map[plan.ColumnID]*equalClass{}, paired: map[[2]plan.ColumnID]bool{},
 		fixedBy: map[plan.ColumnID]*plan.Call{},
@@ -48,16 +48,16 @@ func (q *query) deriveEqualities(conds []plan.Expr, joined columnSet) []plan.Exp
 	return derived
 }
 
-func (k *equalities) learn(call *plan.Call, joined columnSet) {
+func (k *equalities) learn(call *plan.Call, joined *columnSet) {
 	for side, arg := range call.Args {
 		column, other := plainColumn(arg), call.Args[1-side]
-		if column == nil || !joined[column.ID] {
+		if column == nil || !joined.has(column) {
 			continue
 		}
-		if partner := plainColumn(other); partner != nil && joined[partner.ID] {
+		if partner := plainColumn(other); partner != nil && joined.has(partner) {
 			k.paired[[2]plan.ColumnID{column.ID, partner.ID}] = true
 			k.unite(k.class(column, call), k.class(partner, call))
-		} else if joined.constantOver(other) && len(subqueriesIn(other)) == 0 {
+		} else if joined.constantOver(other) && !hasSubquery(other) {
 			k.fixedBy[column.ID] = equate(call, column, other)
 		}
 	}

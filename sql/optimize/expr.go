@@ -1,42 +1,58 @@
 package optimize
 
 import (
+	"slices"
+
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
 
-// columnSet is a set of columns.
-type columnSet map[plan.ColumnID]bool
-
-func columnsOf(columns []*plan.Column) columnSet {
-	set := make(columnSet, len(columns))
-	for _, column := range columns {
-		set.add(column)
-	}
-	return set
-}
-
-func (s columnSet) add(column *plan.Column) { s[column.ID] = true }
-
-// usedBy reports whether e refers to a column of the set.
-func (s columnSet) usedBy(e plan.Expr) bool {
-	used := false
-	plan.VisitColumns(e, func(column *plan.Column) { used = used || s[column.ID] })
-	return used
-}
-
-// constantOver reports whether e has one value for all rows of these columns. A
-// subquery that does not refer to them runs once, whatever it calls.
-func (s columnSet) constantOver(e plan.Expr) bool {
-	constant := !s.usedBy(e)
+// containsExpr reports whether e, which may be nil, or an operand at any depth
+// passes a test.
+func containsExpr(e plan.Expr, test func(plan.Expr) bool) bool {
+	found := false
 	plan.WalkExpr(e, func(e plan.Expr) bool {
-		if call, ok := e.(*plan.Call); ok && call.Func.Volatility == builtin.Volatile {
-			constant = false
-		}
-		return constant
+		found = found || test(e)
+		return !found
 	})
-	return constant
+	return found
+}
+
+func is[T any](e plan.Expr) bool {
+	_, ok := e.(T)
+	return ok
+}
+
+func hasSubquery(e plan.Expr) bool { return containsExpr(e, is[*plan.Subquery]) }
+
+// isInvariant reports whether e is made of constants and parameters.
+func isInvariant(e plan.Expr) bool {
+	return !containsExpr(e, func(e plan.Expr) bool {
+		call, isCall := e.(*plan.Call)
+		return is[*plan.Column](e) || is[*plan.Subquery](e) || isCall && call.Func.Volatility == builtin.Volatile
+	})
+}
+
+// canFail reports whether e may raise an error, and so must not be evaluated for
+// rows that the query as written would have spared it.
+func canFail(e plan.Expr) bool {
+	return containsExpr(e, func(e plan.Expr) bool {
+		call, ok := e.(*plan.Call)
+		if !ok {
+			return is[*plan.Subquery](e)
+		}
+		switch {
+		case call.Func.Comparison != builtin.NotComparison, call.Form == plan.ImplicitCastForm:
+			return false
+		case call.Form == plan.OperatorForm && call.Typ.Rep == types.RepNumeric:
+			return !slices.Contains([]string{"+", "-", "*"}, call.Func.Name)
+		case call.Form == plan.OperatorForm && (call.Func.Name == "~~" || call.Func.Name == "!~~"):
+			return !isInvariant(call.Args[1])
+		default:
+			return !isInvariant(call)
+		}
+	})
 }
 
 func isVolatile(e plan.Expr) bool { return plan.Volatility(e) == builtin.Volatile }
@@ -190,7 +206,7 @@ func (d definitions) inlineCond(cond plan.Expr) (plan.Expr, bool) {
 	plan.VisitColumns(cond, func(column *plan.Column) {
 		switch e := d[column.ID]; {
 		case e == nil || isLeaf(e) || copies > maxInlinedCopies:
-		case isVolatile(e) || len(subqueriesIn(e)) > 0:
+		case isVolatile(e) || hasSubquery(e):
 			copies = maxInlinedCopies + 1
 		default:
 			copies++

@@ -79,25 +79,21 @@ func (g *joinGroup) inputsOf(cond plan.Expr) inputSet {
 
 // planJoins orders the inputs of inner joins and gives each join its method.
 func (q *query) planJoins() error {
-	if err := q.planJoinsAt(&q.root); err != nil {
-		return err
+	if !q.hasJoins {
+		return nil
 	}
-	// The consumer takes columns by position, and a new order of inputs moves them.
-	restore := &plan.Project{Input: q.root, Columns: q.results}
-	for _, column := range q.results {
-		restore.Exprs = append(restore.Exprs, column)
-	}
-	if len(q.results) > 0 && !passesInput(restore) {
-		q.root = restore
-	}
-	return nil
+	return q.planJoinsAt(&q.root)
 }
 
 // planJoinsAt works from the top down, because a join may add to the filter of a
 // scan that is part of a join below.
 func (q *query) planJoinsAt(slot *plan.Node) error {
 	below := plan.InputSlots(*slot)
-	if join, ok := (*slot).(*plan.Join); ok {
+	if join, ok := (*slot).(*plan.Join); ok && join.Kind == plan.FullJoin {
+		var rest []plan.Expr
+		join.LeftKeys, join.RightKeys, rest = flattenJoin(join).hashKeys(conjuncts(join.Cond), 1)
+		join.Cond = conjoin(rest)
+	} else if ok {
 		search := newJoinSearch(q, join)
 		steps, err := search.bestOrder()
 		if err != nil {
@@ -206,7 +202,7 @@ func (q *query) restateAlong(path []plan.Node, cond plan.Expr) ([]plan.Expr, boo
 // withoutRedundant drops the derived equalities on a column of input that an
 // earlier condition already equates. What they follow from is checked anyway.
 func (s *joinSearch) withoutRedundant(conds []plan.Expr, input int) []plan.Expr {
-	equated := columnSet{}
+	equated := &columnSet{}
 	return slices.DeleteFunc(conds, func(cond plan.Expr) bool {
 		op, left, right := comparison(cond)
 		if op != builtin.Equal {
@@ -219,7 +215,7 @@ func (s *joinSearch) withoutRedundant(conds []plan.Expr, input int) []plan.Expr 
 		if column == nil {
 			return false
 		}
-		redundant := equated[column.ID] && s.query.derived[cond]
+		redundant := equated.has(column) && s.query.derived[cond]
 		equated.add(column)
 		return redundant
 	})

@@ -20,7 +20,9 @@ type pass struct {
 func passes() []pass {
 	return []pass{
 		{"optimize subqueries", (*query).optimizeSubqueries},
-		{"simplify conditions", (*query).simplifyConditions},
+		{"simplify expressions", (*query).simplifyExpressions},
+		{"pin columns", (*query).pinColumns},
+		{"reduce outer joins", (*query).reduceOuterJoins},
 		{"push filters", (*query).pushFilters},
 		{"plan joins", (*query).planJoins},
 		{"check rules", (*query).checkRules},
@@ -57,8 +59,9 @@ func Statement(stmt *plan.Statement, options Options) error {
 type query struct {
 	root plan.Node
 	// results lists the columns that the query's consumer reads.
-	results []*plan.Column
-	level   catalog.Level
+	results  []*plan.Column
+	hasJoins bool
+	level    catalog.Level
 	// excused holds the conditions that the user did not write as filters on a
 	// table. They may help a scan to meet the rules, and never make it break them.
 	excused map[plan.Expr]bool
@@ -91,7 +94,7 @@ func (q *query) optimizeSubqueries() error {
 	for _, subquery := range subqueriesBelow(q.root) {
 		if _, done := q.optimized[subquery.Query]; !done {
 			inner := *q
-			inner.root, inner.results = subquery.Query, subquery.Query.Output()
+			inner.root, inner.results, inner.hasJoins = subquery.Query, subquery.Query.Output(), false
 			if subquery.Kind == plan.ExistsSubquery {
 				inner.results = nil
 			}

@@ -78,8 +78,8 @@ func keysBelow(project *plan.Project, keys []orderKey) []orderKey {
 
 // fixedColumns returns the columns that the filter compares by = with one value.
 // A loose comparison may pass several values of the column.
-func (a *access) fixedColumns(evenLoosely bool) columnSet {
-	fixed := columnSet{}
+func (a *access) fixedColumns(evenLoosely bool) *columnSet {
+	fixed := &columnSet{}
 	for _, cond := range conjuncts(a.scan.Filter) {
 		if t := a.term(cond); t.single() && (evenLoosely || !t.loose) {
 			for _, column := range t.columns {
@@ -102,22 +102,20 @@ type orderFit struct {
 }
 
 // fitOrder ignores where NULLs sort, since key fields have none.
-func (a *access) fitOrder(keys []orderKey, fixed columnSet) orderFit {
+func (a *access) fitOrder(keys []orderKey, fixed *columnSet) orderFit {
 	var fit orderFit
 	fixedFields := make([]bool, len(a.index.fields))
-	for id, field := range a.fieldOf {
-		fixedFields[field] = fixed[id]
+	for field, column := range a.keyColumns {
+		fixedFields[field] = column != nil && fixed.has(column)
 	}
 	for i, key := range keys {
 		for fit.nextField < len(fixedFields) && fixedFields[fit.nextField] {
 			fit.nextField++
 		}
-		field, inIndex := 0, false
-		if key.column != nil {
-			field, inIndex = a.fieldOf[key.column.ID]
-			if fixed[key.column.ID] || inIndex && field < fit.nextField {
-				continue
-			}
+		field := a.fieldOf(key.column)
+		inIndex := field != plan.NotInKey
+		if key.column != nil && fixed.has(key.column) || inIndex && field < fit.nextField {
+			continue
 		}
 		reverse := inIndex && key.desc != a.index.fields[field].Desc
 		if !inIndex || field != fit.nextField || fit.directed && reverse != fit.reverse {

@@ -6,6 +6,41 @@ import (
 	"cairn/sql/plan"
 )
 
+// positionalInputs lists the inputs whose columns n takes by position.
+func positionalInputs(n plan.Node) []*plan.Node {
+	switch n := n.(type) {
+	case *plan.Append, *plan.SetOperation, *plan.RecursiveUnion:
+		return plan.InputSlots(n)
+	case *plan.With:
+		return plan.InputSlots(n)[:len(n.CTEs)]
+	default:
+		return nil
+	}
+}
+
+// pinColumns puts a projection above each join whose columns are taken by
+// position, so that later passes are free to move its inputs.
+func (q *query) pinColumns() error {
+	if !q.hasJoins {
+		return nil
+	}
+	pin := func(slot *plan.Node) {
+		if with, ok := (*slot).(*plan.With); ok {
+			slot = &with.Input
+		}
+		if _, pinned := (*slot).(*plan.Project); !pinned && len((*slot).Output()) > 0 {
+			*slot = yielding(*slot, (*slot).Output())
+		}
+	}
+	plan.WalkNodes(q.root, func(n plan.Node) {
+		for _, slot := range positionalInputs(n) {
+			pin(slot)
+		}
+	})
+	pin(&q.root)
+	return nil
+}
+
 // mergeProjections makes one projection of each stack of them, and removes those
 // that change nothing.
 func (q *query) mergeProjections() error {
@@ -32,13 +67,13 @@ func absorb(project, below *plan.Project) {
 	if slices.ContainsFunc(below.Exprs, isVolatile) {
 		return
 	}
-	defined, used := define(below.Columns, below.Exprs), columnSet{}
+	defined, used := define(below.Columns, below.Exprs), &columnSet{}
 	exprs := make([]plan.Expr, len(project.Exprs))
 	for i, e := range project.Exprs {
 		repeats, ok := false, false
 		plan.VisitColumns(e, func(column *plan.Column) {
 			source := defined[column.ID]
-			repeats = repeats || used[column.ID] && source != nil && !isLeaf(source)
+			repeats = repeats || used.has(column) && source != nil && !isLeaf(source)
 			used.add(column)
 		})
 		if repeats {
@@ -63,7 +98,9 @@ func passesInput(project *plan.Project) bool {
 func dropRenaming(n plan.Node) plan.Node {
 	switch n := n.(type) {
 	case *plan.Limit:
-		n.Input = dropRenaming(n.Input)
+		if n.WithTies == nil {
+			n.Input = dropRenaming(n.Input)
+		}
 	case *plan.Project:
 		if passesInput(n) {
 			return dropRenaming(n.Input)

@@ -3,7 +3,6 @@ package optimize
 import (
 	"slices"
 
-	"cairn/sql/builtin"
 	"cairn/sql/plan"
 )
 
@@ -24,17 +23,29 @@ func (q *query) push(n plan.Node, conds []plan.Expr) plan.Node {
 	case *plan.Filter:
 		return q.push(n.Input, slices.Concat(conjuncts(n.Cond), conds))
 	case *plan.Join:
-		if n.Kind == plan.LeftJoin && !rejectsNulls(conds, columnsOf(n.Right.Output())) {
-			return q.pushIntoLeftJoin(n, conds)
+		return q.pushIntoJoin(n, conds)
+	case *plan.Append, *plan.SetOperation:
+		return q.pushIntoArms(n, conds)
+	case *plan.With:
+		for _, cte := range n.CTEs {
+			cte.Query = q.push(cte.Query, nil)
 		}
-		n.Kind = plan.InnerJoin
-		return q.pushIntoInnerJoin(n, conds)
+		n.Input = q.push(n.Input, conds)
+		return n
+	case *plan.Window:
+		below, above = partition(conds, independentOf(without(n.Output(), n.Partition)))
+	case *plan.DistinctOn:
+		below, above = partition(conds, independentOf(without(n.Output(), n.Keys)))
+	case *plan.LockRows:
+		// Rows that fail are not locked, and a newer version is checked again.
+		below, _ = partition(conds, independentOf(nil))
+		above = conds
 	case *plan.Sort:
 		below = conds
 	case *plan.Project:
 		below, above = q.translate(conds, define(n.Columns, n.Exprs))
 	case *plan.Generate:
-		below, above = partition(conds, independentOf(n.Columns))
+		below, above = partition(conds, independentOf(without(n.Output(), n.Input.Output())))
 	case *plan.Aggregate:
 		below, above = q.belowAggregate(n, conds)
 	default:
@@ -50,6 +61,10 @@ func addToFilter(scan *plan.Scan, conds []plan.Expr) {
 	conds = slices.Concat(conjuncts(scan.Filter), conds)
 	if slices.ContainsFunc(conds, func(cond plan.Expr) bool { return isBoolConst(cond, false) }) {
 		conds = []plan.Expr{boolConst(false)}
+	}
+	if len(conds) > 1 && slices.ContainsFunc(conds[:len(conds)-1], hasSubquery) {
+		dear, cheap := partition(conds, hasSubquery)
+		conds = append(cheap, dear...)
 	}
 	scan.Filter = conjoin(conds)
 }
@@ -105,13 +120,49 @@ func (q *query) excuse(conds []plan.Expr) {
 // belowAggregate lets conditions on group keys through. The user wrote them as
 // filters on groups, which the rules leave alone.
 func (q *query) belowAggregate(n *plan.Aggregate, conds []plan.Expr) (below, above []plan.Expr) {
-	if len(n.Groups) == 0 {
+	var keys []*plan.Column
+	for i := range n.Groups {
+		if !slices.ContainsFunc(n.Sets, func(set []int) bool { return !slices.Contains(set, i) }) {
+			keys = append(keys, n.Columns[i])
+		}
+	}
+	if len(keys) == 0 || len(conds) == 0 {
 		return nil, conds
 	}
-	onKeys, above := partition(conds, independentOf(n.Columns[len(n.Groups):]))
+	onKeys, above := partition(conds, independentOf(without(n.Output(), keys)))
 	below, kept := q.translate(onKeys, define(n.Columns, n.Groups))
 	q.excuse(below)
 	return below, append(above, kept...)
+}
+
+// pushIntoArms gives each input of a set operation a copy of the conditions.
+func (q *query) pushIntoArms(n plan.Node, conds []plan.Expr) plan.Node {
+	operation, _ := n.(*plan.SetOperation)
+	excepts := operation != nil && operation.Kind == plan.Except
+	columns := n.Output()
+	shared, above := partition(conds, func(cond plan.Expr) bool {
+		return !isVolatile(cond) && !(excepts && canFail(cond)) &&
+			!slices.ContainsFunc(subqueriesIn(cond), func(s *plan.Subquery) bool {
+				return columnsOf(columns).hasAny(plan.OuterColumns(s.Query))
+			})
+	})
+	for _, slot := range plan.InputSlots(n) {
+		own, _ := q.translate(shared, define(columns, asExprs((*slot).Output())))
+		*slot = q.push(*slot, own)
+	}
+	return filtered(n, above)
+}
+
+func (q *query) pushIntoJoin(join *plan.Join, conds []plan.Expr) plan.Node {
+	switch reduceOuterJoin(join, conds, &columnSet{}); join.Kind {
+	case plan.InnerJoin:
+		return q.pushIntoInnerJoin(join, conds)
+	case plan.LeftJoin:
+		return q.pushIntoLeftJoin(join, conds)
+	default:
+		join.Left, join.Right = q.push(join.Left, nil), q.push(join.Right, nil)
+		return filtered(join, conds)
+	}
 }
 
 func (q *query) pushIntoInnerJoin(join *plan.Join, conds []plan.Expr) plan.Node {
@@ -140,7 +191,7 @@ func (q *query) pushIntoInnerJoin(join *plan.Join, conds []plan.Expr) plan.Node 
 // other way round, either would change which rows are padded with NULLs.
 func (q *query) pushIntoLeftJoin(join *plan.Join, conds []plan.Expr) plan.Node {
 	left, right := columnsOf(join.Left.Output()), columnsOf(join.Right.Output())
-	onlyOn := func(side, other columnSet) func(plan.Expr) bool {
+	onlyOn := func(side, other *columnSet) func(plan.Expr) bool {
 		return func(cond plan.Expr) bool { return !other.usedBy(cond) && (side.usedBy(cond) || !isVolatile(cond)) }
 	}
 	toLeft, above := partition(conds, onlyOn(left, right))
@@ -151,34 +202,4 @@ func (q *query) pushIntoLeftJoin(join *plan.Join, conds []plan.Expr) plan.Node {
 	join.Right = q.push(join.Right, append(toRight, derived...))
 	join.Cond = conjoin(on)
 	return filtered(join, above)
-}
-
-// rejectsNulls reports whether conds fail for a row whose padded columns are all
-// NULL, in which case a left join is an inner one.
-func rejectsNulls(conds []plan.Expr, padded columnSet) bool {
-	isPadded := func(e plan.Expr) bool {
-		column, _ := bareColumn(e)
-		return column != nil && padded[column.ID]
-	}
-	var rejects func(plan.Expr) bool
-	rejects = func(cond plan.Expr) bool {
-		switch e := cond.(type) {
-		case *plan.And:
-			return slices.ContainsFunc(e.Args, rejects)
-		case *plan.Or:
-			return !slices.ContainsFunc(e.Args, func(arm plan.Expr) bool { return !rejects(arm) })
-		case *plan.IsNull:
-			return e.Negated && isPadded(e.Arg)
-		case *plan.In:
-			return slices.ContainsFunc(e.Left, isPadded)
-		case *plan.Subquery:
-			return slices.ContainsFunc(e.Left, isPadded)
-		case *plan.Quantified:
-			return !e.All && e.Op.Comparison != builtin.NotComparison && isPadded(e.Left)
-		default:
-			_, left, right := comparison(cond)
-			return isPadded(cond) || isPadded(left) || isPadded(right)
-		}
-	}
-	return slices.ContainsFunc(conds, rejects)
 }

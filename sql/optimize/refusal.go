@@ -46,7 +46,7 @@ func (a *access) columnName(column *plan.Column) string {
 func (a *access) namesIn(cond plan.Expr) []string {
 	var names []string
 	plan.VisitColumns(cond, func(column *plan.Column) {
-		if a.columns[column.ID] && !slices.Contains(names, a.columnName(column)) {
+		if a.columns.has(column) && !slices.Contains(names, a.columnName(column)) {
 			names = append(names, a.columnName(column))
 		}
 	})
@@ -145,10 +145,10 @@ func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
 	reason := "by an expression"
 	if column := fit.misfit.column; column != nil {
 		reason = fmt.Sprintf(`by field "%s"`, a.columnName(column))
-		switch field, inIndex := a.fieldOf[column.ID]; {
-		case !inIndex:
+		switch a.fieldOf(column) {
+		case plan.NotInKey:
 			reason += ", which is not in the index"
-		case field == fit.nextField:
+		case fit.nextField:
 			reason += " in that direction"
 		default:
 			reason += fmt.Sprintf(` before field "%s"`, a.fieldName(fit.nextField))
@@ -157,7 +157,7 @@ func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
 	var suggested indexPlan
 	fixed := a.fixedColumns(true)
 	for _, column := range a.scan.Columns {
-		if fixed[column.ID] {
+		if fixed.has(column) {
 			suggested.add(a.columnName(column), false)
 		}
 	}

@@ -7,16 +7,29 @@ import (
 	"cairn/sql/plan"
 )
 
-// simplifyConditions flattens the ANDs and ORs of each condition, removes its
-// constants, and moves its NOTs inwards.
-func (q *query) simplifyConditions() error {
+// simplifyExpressions folds NULL operands away. It flattens the ANDs and ORs of
+// each condition, removes its constants, and moves its NOTs inwards.
+func (q *query) simplifyExpressions() error {
+	foldEach := func(exprs []plan.Expr) {
+		for i, e := range exprs {
+			exprs[i] = foldNulls(e)
+		}
+	}
 	plan.WalkNodes(q.root, func(n plan.Node) {
 		switch n := n.(type) {
 		case *plan.Filter:
-			n.Cond = simplify(n.Cond, false)
+			n.Cond = simplify(foldNulls(n.Cond), false)
 		case *plan.Join:
-			if n.Cond != nil {
-				n.Cond = simplify(n.Cond, false)
+			if q.hasJoins = true; n.Cond != nil {
+				n.Cond = simplify(foldNulls(n.Cond), false)
+			}
+		case *plan.Project:
+			foldEach(n.Exprs)
+		case *plan.Aggregate:
+			for _, call := range n.Calls {
+				if call.OrderBy == nil {
+					foldEach(call.Args)
+				}
 			}
 		}
 	})
@@ -37,6 +50,10 @@ func simplify(cond plan.Expr, negated bool) plan.Expr {
 		// IS TRUE and IS FALSE only say that NULL fails, as it does anyway.
 		if len(e.Args) == 2 && isBoolConst(e.Args[1], negated) {
 			return simplify(e.Args[0], negated)
+		}
+	case *plan.IsNull:
+		if constant, ok := e.Arg.(*plan.Const); ok {
+			return boolConst(constant.Value.IsNull(0) != e.Negated != negated)
 		}
 	case *plan.Const:
 		return boolConst(!e.Value.IsNull(0) && e.Value.IsTrue(0) != negated)
@@ -63,6 +80,10 @@ func simplifyJunction(args []plan.Expr, isAnd, negated bool) plan.Expr {
 		default:
 			flat = append(flat, arg)
 		}
+	}
+	// PostgreSQL settles constants first, so they guard the rest against errors.
+	if len(flat) > 1 && slices.ContainsFunc(flat[1:], isInvariant) {
+		flat = slices.Concat(partition(flat, isInvariant))
 	}
 	switch {
 	case len(flat) == 0:

@@ -26,21 +26,26 @@ func indexesOf(table *catalog.Table) []index { return []index{primaryIndex(table
 type access struct {
 	scan    *plan.Scan
 	index   index
-	columns columnSet
-	// fieldOf gives the place in the index of the columns that it holds.
-	fieldOf map[plan.ColumnID]int
+	columns *columnSet
+	// keyColumns has the scan's column for each field, or nil if it has none.
+	keyColumns []*plan.Column
 	// room is how many more copies of terms may be made in multiplying out ORs.
 	room int
 }
 
 func newAccess(scan *plan.Scan, by index) *access {
-	a := &access{scan: scan, index: by, columns: columnsOf(scan.Columns), fieldOf: map[plan.ColumnID]int{}}
+	a := &access{scan: scan, index: by, columns: columnsOf(scan.Columns), keyColumns: make([]*plan.Column, len(by.fields))}
 	for field, keyField := range by.fields {
 		if i := slices.Index(scan.Fields, keyField.Column); i >= 0 {
-			a.fieldOf[scan.Columns[i].ID] = field
+			a.keyColumns[field] = scan.Columns[i]
 		}
 	}
 	return a
+}
+
+// fieldOf returns the place in the index of a column, which may be nil, or NotInKey.
+func (a *access) fieldOf(column *plan.Column) int {
+	return slices.IndexFunc(a.keyColumns, func(own *plan.Column) bool { return own != nil && column != nil && own.ID == column.ID })
 }
 
 // termKind is what a term says about a row.
@@ -131,14 +136,10 @@ func (a *access) bareTerm(kind termKind, operands []plan.Expr) *term {
 	t := &term{kind: kind}
 	for _, operand := range operands {
 		column, match := bareColumn(operand)
-		if column == nil || !a.columns[column.ID] {
+		if column == nil || !a.columns.has(column) {
 			return nil
 		}
-		field, inIndex := a.fieldOf[column.ID]
-		if !inIndex {
-			field = plan.NotInKey
-		}
-		t.columns, t.fields = append(t.columns, column), append(t.fields, field)
+		t.columns, t.fields = append(t.columns, column), append(t.fields, a.fieldOf(column))
 		t.loose = t.loose || match == plan.LooseMatch
 	}
 	return t

@@ -1,11 +1,6 @@
 package optimize
 
-import (
-	"slices"
-
-	"cairn/catalog"
-	"cairn/sql/plan"
-)
+import "cairn/sql/plan"
 
 // trimWrites spares UPDATE and DELETE the work that their key ranges make
 // needless.
@@ -35,13 +30,7 @@ func selectsByKey(selected plan.Selected) bool {
 }
 
 func dropUnreadOld(del *plan.Delete) {
-	rechecked := columnSet{}
+	rechecked := &columnSet{}
 	plan.VisitColumns(del.Recheck, rechecked.add)
-	del.Old = slices.Clone(del.Old)
-	for position, column := range del.Old {
-		inKey := slices.ContainsFunc(del.Table.Key, func(field catalog.KeyField) bool { return field.Column == position })
-		if column != nil && !inKey && !rechecked[column.ID] {
-			del.Old[position] = nil
-		}
-	}
+	del.Old = keyAndNeeded(del.Table, del.Old, rechecked)
 }

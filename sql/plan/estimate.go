@@ -81,7 +81,8 @@ func (e *Estimator) compute(n Node) Estimate {
 		return e.join(n)
 	case *Values:
 		return Estimate{Rows: float64(len(n.Rows)), Cost: float64(len(n.Rows)) * RowCost}
-	case *CopyIn:
+	}
+	if len(Inputs(n)) == 0 {
 		return Estimate{Rows: assumedTableRows, Cost: assumedTableRows * RowCost}
 	}
 	input := e.Estimate(Inputs(n)[0])

@@ -47,6 +47,10 @@ func subqueriesOf(n Node) []Node {
 		recheck = n.Recheck
 	case *Delete:
 		recheck = n.Recheck
+	case *Merge:
+		recheck = n.Recheck
+	case *LockRows:
+		recheck = n.Recheck
 	}
 	var queries []Node
 	for _, e := range Exprs(n) {
@@ -95,10 +99,15 @@ type explainer struct {
 }
 
 func (x *explainer) describe(n Node) *step {
+	if with, ok := n.(*With); ok {
+		return x.describeWith(with)
+	}
 	s := &step{}
 	for i, input := range Inputs(n) {
 		child := x.describe(input)
-		child.relationship = [...]string{"Outer", "Inner"}[i]
+		if child.relationship = [...]string{"Outer", "Inner"}[min(i, 1)]; is[*Append](n) {
+			child.relationship = "Member"
+		}
 		s.inputs = append(s.inputs, child)
 	}
 	if x.foldsIntoInput(n) {
@@ -127,6 +136,24 @@ func (x *explainer) describe(n Node) *step {
 	return s
 }
 
+func is[T Node](n Node) bool {
+	_, ok := n.(T)
+	return ok
+}
+
+// describeWith shows the CTEs as subplans of the query that reads them.
+func (x *explainer) describeWith(with *With) *step {
+	var ctes []*step
+	for _, cte := range with.CTEs {
+		child := x.describe(cte.Query)
+		child.relationship, child.subplan = "InitPlan", "CTE "+catalog.QuoteName(cte.Name)
+		ctes = append(ctes, child)
+	}
+	s := x.describe(with.Input)
+	s.subplans = append(ctes, s.subplans...)
+	return s
+}
+
 // foldsIntoInput reports whether n is shown as part of its input, as PostgreSQL
 // shows projections and HAVING. VERBOSE shows every node.
 func (x *explainer) foldsIntoInput(n Node) bool {
@@ -135,7 +162,7 @@ func (x *explainer) foldsIntoInput(n Node) bool {
 		return !x.Verbose
 	case *Filter:
 		switch n.Input.(type) {
-		case *Aggregate, *Join, *Generate, *Values:
+		case *Aggregate, *Join, *Generate, *Values, *CTEScan, *WorkTableScan:
 			return !x.Verbose
 		}
 	}
@@ -155,6 +182,11 @@ func (x *explainer) defineColumns(n Node) {
 		for _, call := range n.Calls {
 			texts = append(texts, p.aggregate(call))
 		}
+	case *Window:
+		columns = n.Columns
+		for _, call := range n.Calls {
+			texts = append(texts, p.aggregate(&AggregateCall{Func: call.Func, Args: call.Args, Filter: call.Filter})+" OVER (?)")
+		}
 	}
 	defined := definedBy(n)
 	for i, column := range columns {
@@ -162,141 +194,6 @@ func (x *explainer) defineColumns(n Node) {
 			p.define(column, texts[i])
 		}
 	}
-}
-
-func (x *explainer) describeOwn(s *step, n Node) {
-	if s.nodeType == "" {
-		s.name("Result", "Result")
-	}
-	switch n := n.(type) {
-	case *Scan:
-		x.describeScan(s, n)
-	case *Values:
-		if len(n.Columns) > 0 && len(n.Rows) > 1 {
-			s.name("Values Scan", `Values Scan on "*VALUES*"`, property{"Alias", "*VALUES*"})
-		}
-	case *Generate:
-		s.name("ProjectSet", "ProjectSet")
-	case *Filter:
-		x.addCond(s, "Filter", n.Cond)
-	case *Aggregate:
-		s.name("Aggregate", "Aggregate", property{"Strategy", "Plain"})
-		if len(n.Groups) > 0 {
-			s.name("Aggregate", "HashAggregate", property{"Strategy", "Hashed"})
-			s.details = append(s.details, property{"Group Key", x.printer.each(n.Groups)})
-		}
-	case *Sort:
-		keys := make([]string, len(n.Keys))
-		for i, key := range n.Keys {
-			keys[i] = x.printer.sortKey(key)
-		}
-		s.name("Sort", "Sort")
-		s.details = append(s.details, property{"Sort Key", keys})
-	case *Limit:
-		s.name("Limit", "Limit")
-	case *Join:
-		x.describeJoin(s, n)
-	case *Insert:
-		x.describeWrite(s, "Insert", n.Table)
-		if n.OnConflict != RaiseError {
-			resolution := [...]string{SkipRow: "NOTHING", UpdateRow: "UPDATE", MergeRow: "MERGE"}[n.OnConflict]
-			s.details = append(s.details, property{"Conflict Resolution", resolution})
-		}
-	case *Update:
-		x.describeWrite(s, "Update", n.Table)
-	case *Delete:
-		x.describeWrite(s, "Delete", n.Table)
-	case *CopyIn:
-		s.name("Copy Scan", "Copy Scan")
-	}
-}
-
-func (x *explainer) addCond(s *step, name string, cond Expr) {
-	if cond != nil {
-		s.details = append(s.details, property{name, x.printer.expr(cond)})
-	}
-}
-
-// relation names a table in text and in JSON.
-func (x *explainer) relation(table *catalog.Table, alias string) (string, []property) {
-	title, identity := catalog.QuoteName(table.Name), []property{{"Relation Name", table.Name}}
-	if x.Verbose {
-		title, identity = catalog.QuoteName(table.Schema)+"."+title, append(identity, property{"Schema", table.Schema})
-	}
-	if alias == "" || catalog.SameName(alias, table.Name) {
-		return title, append(identity, property{"Alias", table.Name})
-	}
-	return title + " " + catalog.QuoteName(alias), append(identity, property{"Alias", alias})
-}
-
-func (x *explainer) describeScan(s *step, scan *Scan) {
-	on, identity := x.relation(scan.Table, scan.Alias)
-	usesKey := scan.Ranges != nil && slices.ContainsFunc(scan.Ranges.Union, func(r KeyRange) bool {
-		return len(r.Prefix)+len(r.Bounds) > 0
-	})
-	if usesKey || scan.Ordered {
-		title, direction, index := "Index Scan", "Forward", scan.Table.IndexName()
-		if scan.Reverse {
-			title, direction = "Index Scan Backward", "Backward"
-		}
-		identity = append([]property{{"Scan Direction", direction}, {"Index Name", index}}, identity...)
-		s.name("Index Scan", title+" using "+catalog.QuoteName(index)+" on "+on, identity...)
-	} else {
-		s.name("Seq Scan", "Seq Scan on "+on, identity...)
-	}
-	if !x.Verbose {
-		x.printer.own = scanColumns(scan)
-	}
-	if usesKey {
-		x.addCond(s, "Index Cond", scan.Ranges.Cond)
-	} else if scan.Ranges != nil {
-		x.addCond(s, "One-Time Filter", scan.Ranges.Cond)
-	}
-	x.addCond(s, "Filter", scan.Filter)
-	x.printer.own = nil
-	if x.Analyze {
-		s.details = append(s.details, property{"Rows Read", x.stats(scan).RowsRead})
-	}
-}
-
-// scanColumns adds to a scan's output the columns that only its ranges name.
-func scanColumns(scan *Scan) []*Column {
-	columns := slices.Clone(scan.Columns)
-	if scan.Ranges != nil {
-		outer := OuterColumns(scan)
-		VisitColumns(scan.Ranges.Cond, func(column *Column) {
-			if !slices.Contains(outer, column) && !slices.Contains(columns, column) {
-				columns = append(columns, column)
-			}
-		})
-	}
-	return columns
-}
-
-func (x *explainer) describeJoin(s *step, join *Join) {
-	kind, hashTitle, loopTitle := "Inner", "Hash Join", "Nested Loop"
-	if join.Kind == LeftJoin {
-		kind, hashTitle, loopTitle = "Left", "Hash Left Join", "Nested Loop Left Join"
-	}
-	s.name("Nested Loop", loopTitle, property{"Join Type", kind})
-	if len(join.LeftKeys) > 0 {
-		s.name("Hash Join", hashTitle, property{"Join Type", kind})
-		pairs := make([]string, len(join.LeftKeys))
-		for i, key := range join.LeftKeys {
-			pairs[i] = "(" + x.printer.expr(key) + " = " + x.printer.expr(join.RightKeys[i]) + ")"
-		}
-		cond := strings.Join(pairs, " AND ")
-		if len(pairs) > 1 {
-			cond = "(" + cond + ")"
-		}
-		s.details = append(s.details, property{"Hash Cond", cond})
-	}
-	x.addCond(s, "Join Filter", join.Cond)
-}
-
-func (x *explainer) describeWrite(s *step, operation string, table *catalog.Table) {
-	on, identity := x.relation(table, "")
-	s.name("ModifyTable", operation+" on "+on, append([]property{{"Operation", operation}}, identity...)...)
 }
 
 func (x *explainer) stats(n Node) NodeStats {

@@ -195,10 +195,20 @@ func (p *exprPrinter) subplan(query Node) string {
 func (p *exprPrinter) aggregate(call *AggregateCall) string {
 	args := p.list(call.Args)
 	switch {
-	case len(call.Args) == 0:
+	case len(call.Args) == 0 && call.Func.Window == nil:
 		args = "*"
 	case call.Distinct:
 		args = "DISTINCT " + args
+	}
+	order := make([]string, len(call.OrderBy))
+	for i, key := range call.OrderBy {
+		order[i] = ordered(p.expr(key.Expr), key.Desc, key.NullsFirst)
+	}
+	switch orderBy := "ORDER BY " + strings.Join(order, ", "); {
+	case call.Func.OrderedSet != nil:
+		args = p.list(call.Direct) + ") WITHIN GROUP (" + orderBy
+	case len(order) > 0:
+		args += " " + orderBy
 	}
 	text := call.Func.Name + "(" + args + ")"
 	if call.Filter != nil {
@@ -207,15 +217,22 @@ func (p *exprPrinter) aggregate(call *AggregateCall) string {
 	return text
 }
 
-func (p *exprPrinter) sortKey(key SortKey) string {
-	text := p.column(key.Column)
-	if key.Desc {
+func (p *exprPrinter) sortKeys(keys []SortKey) []string {
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		texts[i] = ordered(p.column(key.Column), key.Desc, key.NullsFirst)
+	}
+	return texts
+}
+
+func ordered(text string, desc, nullsFirst bool) string {
+	if desc {
 		text += " DESC"
 	}
 	switch {
-	case key.NullsFirst == key.Desc:
+	case nullsFirst == desc:
 		return text
-	case key.NullsFirst:
+	case nullsFirst:
 		return text + " NULLS FIRST"
 	default:
 		return text + " NULLS LAST"
