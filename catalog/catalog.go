@@ -18,9 +18,9 @@ const (
 
 // Schema describes a schema.
 type Schema struct {
-	OID     uint32
-	Name    string
-	Comment string
+	OID     uint32 `json:"oid,omitzero"`
+	Name    string `json:"name,omitzero"`
+	Comment string `json:"comment,omitzero"`
 }
 
 // BuiltinSchemas returns the schemas of a new database, with PostgreSQL's OIDs.

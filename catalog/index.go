@@ -6,66 +6,68 @@ import "slices"
 // entries in storage, since nothing reads the others.
 type Index struct {
 	// OID names the index to clients, and its entries to storage.
-	OID    uint32
-	Name   string
-	Fields []IndexField
+	OID    uint32       `json:"oid,omitzero"`
+	Name   string       `json:"name,omitzero"`
+	Fields []IndexField `json:"fields,omitzero"`
 	// Include has the positions of the columns in INCLUDE.
-	Include []int
+	Include []int `json:"include,omitzero"`
 	// Predicate is the SQL text of a partial index's condition, or empty.
-	Predicate string
+	Predicate string `json:"predicate,omitzero"`
 	// Method is the access method, if it is not btree. Such an index is not unique.
-	Method string
+	Method string `json:"method,omitzero"`
 
-	Unique           bool
-	NullsNotDistinct bool
+	Unique           bool `json:"unique,omitzero"`
+	NullsNotDistinct bool `json:"nulls_not_distinct,omitzero"`
 	// Constraint is set if the index is that of a UNIQUE constraint of the same name.
-	Constraint bool
+	Constraint bool `json:"constraint,omitzero"`
 	Deferral
 
-	Comment, ConstraintComment string
+	Comment           string `json:"comment,omitzero"`
+	ConstraintComment string `json:"constraint_comment,omitzero"`
 }
 
 // IndexField is one field of an index.
 type IndexField struct {
 	// Column is a position in Table.Columns, or -1 for an expression.
-	Column int
+	Column int `json:"column,omitzero"`
 	// Expr is the SQL text of the expression, or empty.
-	Expr       string
-	Desc       bool
-	NullsFirst bool
+	Expr       string `json:"expr,omitzero"`
+	Desc       bool   `json:"desc,omitzero"`
+	NullsFirst bool   `json:"nulls_first,omitzero"`
 	// Class is the operator class, if one was named.
-	Class string
+	Class string `json:"class,omitzero"`
 }
 
 // Deferral tells when a constraint is checked.
 type Deferral struct {
-	Deferrable        bool
-	InitiallyDeferred bool
+	Deferrable        bool `json:"deferrable,omitzero"`
+	InitiallyDeferred bool `json:"initially_deferred,omitzero"`
 }
 
 // ForeignKey is a FOREIGN KEY constraint of the table that refers, the child.
 type ForeignKey struct {
 	// OID tells the constraint from all others, under any name.
-	OID  uint32
-	Name string
+	OID  uint32 `json:"oid,omitzero"`
+	Name string `json:"name,omitzero"`
 	// Columns are positions in the child's columns. Each is matched with the parent's
 	// column whose id is at the same place in ParentColumns, which may differ in type.
-	Columns       []int
-	Parent        uint32
-	ParentColumns []uint16
+	Columns       []int    `json:"columns,omitzero"`
+	Parent        uint32   `json:"parent,omitzero"`
+	ParentColumns []uint16 `json:"parent_columns,omitzero"`
 	// ParentIndex is the OID of the unique index on those columns, or 0 for the
 	// parent's key. It may have them in another order.
-	ParentIndex uint32
+	ParentIndex uint32 `json:"parent_index,omitzero"`
 
-	MatchFull          bool
-	OnUpdate, OnDelete Action
+	MatchFull bool   `json:"match_full,omitzero"`
+	OnUpdate  Action `json:"on_update,omitzero"`
+	OnDelete  Action `json:"on_delete,omitzero"`
 	// SetColumns has the positions that ON DELETE SET NULL or SET DEFAULT sets, if
 	// they are not all of Columns.
-	SetColumns []int
+	SetColumns []int `json:"set_columns,omitzero"`
 	Deferral
 	// NotValid is set if rows older than the constraint may violate it.
-	NotValid bool
-	Comment  string
+	NotValid bool   `json:"not_valid,omitzero"`
+	Comment  string `json:"comment,omitzero"`
 }
 
 // Action is what a foreign key does when a parent row changes or goes.
@@ -102,4 +104,18 @@ func (t *Table) IndexNames() []string {
 // IndexNamed returns the position in Indexes of an index, or -1.
 func (t *Table) IndexNamed(name string) int {
 	return slices.IndexFunc(t.Indexes, func(index Index) bool { return SameName(index.Name, name) })
+}
+
+// StorageIDs lists the tables of storage that hold its rows and index entries.
+func (t *Table) StorageIDs() []uint32 {
+	if !t.Kind.Rules().Stored {
+		return nil
+	}
+	ids := []uint32{t.OID}
+	for i := range t.Indexes {
+		if t.Indexes[i].Unique {
+			ids = append(ids, t.Indexes[i].OID)
+		}
+	}
+	return ids
 }

@@ -4,27 +4,28 @@ package catalog
 // changes: its names are read through Pins, so it keeps its meaning whatever is
 // later renamed, moved or added, and under any search_path.
 type ViewQuery struct {
-	Text string
+	Text string `json:"text,omitzero"`
 	// Pins has an entry for each relation and user type that Text names. These
 	// are what the view depends on.
-	Pins []Pin
+	Pins []Pin `json:"pins,omitzero"`
 }
 
 // Pin is what one name in a ViewQuery referred to when it was declared.
 type Pin struct {
 	// Schema and Name are as written. Schema may be empty.
-	Schema, Name string
-	IsType       bool
-	OID          uint32
+	Schema string `json:"schema,omitzero"`
+	Name   string `json:"name,omitzero"`
+	IsType bool   `json:"is_type,omitzero"`
+	OID    uint32 `json:"oid,omitzero"`
 	// Columns are those that the relation had, under the names that they had.
-	Columns []PinnedColumn
+	Columns []PinnedColumn `json:"columns,omitzero"`
 }
 
 // PinnedColumn is a column of a Pin.
 type PinnedColumn struct {
-	ID   uint16
-	Name string
+	ID   uint16 `json:"id,omitzero"`
+	Name string `json:"name,omitzero"`
 	// Used is set if the query refers to the column, which then can neither be
 	// dropped nor change its type.
-	Used bool
+	Used bool `json:"used,omitzero"`
 }

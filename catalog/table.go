@@ -1,5 +1,6 @@
 // Package catalog holds the immutable descriptors of a database's objects, and
-// the rules of each kind of object.
+// the rules of each kind of object. The JSON names of their fields are part of the
+// storage format.
 package catalog
 
 import (
@@ -13,42 +14,43 @@ import (
 // changes once it is in a Catalog: a schema change makes a new one.
 type Table struct {
 	// OID names the table to clients, and its rows to storage.
-	OID    uint32
-	Schema string
-	Name   string
-	Kind   Kind
-	Status Status
+	OID    uint32 `json:"oid,omitzero"`
+	Schema string `json:"schema,omitzero"`
+	Name   string `json:"name,omitzero"`
+	Kind   Kind   `json:"kind,omitzero"`
+	Status Status `json:"status,omitzero"`
 	// Columns is in declared order, without dropped ones. A column's position
 	// here is its position in every whole-row batch and in the stored schema.
-	Columns []Column
+	Columns []Column `json:"columns,omitzero"`
 	// LastColumnID is the highest column id ever given.
-	LastColumnID uint16
+	LastColumnID uint16 `json:"last_column_id,omitzero"`
 	// Key orders the rows and tells them apart. An ordinary table declared
 	// without one is keyed by its hidden column. A big object declared without
 	// one has none, and takes no rows.
-	Key []KeyField
+	Key []KeyField `json:"key,omitzero"`
 	// KeyConstraint names the primary key constraint, if there is one.
-	KeyConstraint string
-	Checks        []Check
+	KeyConstraint string  `json:"key_constraint,omitzero"`
+	Checks        []Check `json:"checks,omitzero"`
 	// Indexes and ForeignKeys are in order of creation, in which they are checked.
 	// The key is not among the indexes.
-	Indexes     []Index
-	ForeignKeys []ForeignKey
+	Indexes     []Index      `json:"indexes,omitzero"`
+	ForeignKeys []ForeignKey `json:"foreign_keys,omitzero"`
 
 	// View is set for a view and a materialized view, and Sequence for a sequence.
-	View     *ViewQuery
-	Sequence *Counter
+	View     *ViewQuery `json:"view,omitzero"`
+	Sequence *Counter   `json:"sequence,omitzero"`
 	// Populated is set if a materialized view may be read.
-	Populated bool
+	Populated bool `json:"populated,omitzero"`
 	// CheckOption is that of a view: "local", "cascaded" or empty.
-	CheckOption string
-	OnCommit    OnCommit
+	CheckOption string   `json:"check_option,omitzero"`
+	OnCommit    OnCommit `json:"on_commit,omitzero"`
 	// Uses lists the types and sequences that its stored text names.
-	Uses []uint32
+	Uses []uint32 `json:"uses,omitzero"`
 
-	Comment string
+	Comment string `json:"comment,omitzero"`
 	// KeyComment is on the primary key constraint, and KeyIndexComment on its index.
-	KeyComment, KeyIndexComment string
+	KeyComment      string `json:"key_comment,omitzero"`
+	KeyIndexComment string `json:"key_index_comment,omitzero"`
 }
 
 // OnCommit is what becomes of a temporary table at the end of a transaction.
@@ -77,24 +79,24 @@ func (t *Table) IsTemporary() bool { return t.Schema == TempSchema }
 // Column describes a column.
 type Column struct {
 	// ID is stable and never reused. It is the attnum that clients see.
-	ID      uint16
-	Name    string
-	Type    types.Type
-	NotNull bool
+	ID      uint16     `json:"id,omitzero"`
+	Name    string     `json:"name,omitzero"`
+	Type    types.Type `json:"-"`
+	NotNull bool       `json:"not_null,omitzero"`
 	// Default is the SQL text of the default expression, or empty. That of an
 	// identity column calls nextval. In all stored text, the names of sequences and
 	// of types that are not built in have their schemas.
-	Default string
+	Default string `json:"default,omitzero"`
 	// Generated is the SQL text of a stored generated column's expression, or empty.
-	Generated string
+	Generated string `json:"generated,omitzero"`
 	// Identity is set for an identity column, whose sequence is the one that it owns.
-	Identity Identity
+	Identity Identity `json:"identity,omitzero"`
 	// Missing, if set, is the constant that rows older than the column have.
-	Missing *types.Vector
+	Missing *types.Vector `json:"-"`
 	// Hidden marks the row number that keys a table with no key of its own. It
 	// has no name in SQL, and the write pipeline fills it.
-	Hidden  bool
-	Comment string
+	Hidden  bool   `json:"hidden,omitzero"`
+	Comment string `json:"comment,omitzero"`
 }
 
 // Identity tells whether a statement may give an identity column its value.
@@ -109,17 +111,17 @@ const (
 
 // KeyField is one field of a key.
 type KeyField struct {
-	Column int // position in Table.Columns
-	Desc   bool
+	Column int  `json:"column,omitzero"` // position in Table.Columns
+	Desc   bool `json:"desc,omitzero"`
 }
 
 // Check is a CHECK constraint.
 type Check struct {
-	Name string
-	Expr string // SQL text
+	Name string `json:"name,omitzero"`
+	Expr string `json:"expr,omitzero"` // SQL text
 	// NotValid is set if rows older than the constraint may violate it.
-	NotValid bool
-	Comment  string
+	NotValid bool   `json:"not_valid,omitzero"`
+	Comment  string `json:"comment,omitzero"`
 }
 
 // Status is a big object's place in its life cycle.

@@ -14,22 +14,22 @@ const (
 
 // Type describes a declared type. Its array type has the OID after its own.
 type Type struct {
-	OID    uint32
-	Schema string
-	Name   string
-	Kind   TypeKind
+	OID    uint32   `json:"oid,omitzero"`
+	Schema string   `json:"schema,omitzero"`
+	Name   string   `json:"name,omitzero"`
+	Kind   TypeKind `json:"kind,omitzero"`
 	// Type has the labels of an enum, the base of a domain and the fields of a
 	// composite type.
-	Type types.Type
+	Type types.Type `json:"-"`
 
 	// These are a domain's own constraints and default, beside those of any domain
 	// that it is based on. A check calls the value "value".
-	NotNull bool
-	Default string
-	Checks  []Check
+	NotNull bool    `json:"not_null,omitzero"`
+	Default string  `json:"default,omitzero"`
+	Checks  []Check `json:"checks,omitzero"`
 	// Uses lists the types and sequences that its stored text names.
-	Uses    []uint32
-	Comment string
+	Uses    []uint32 `json:"uses,omitzero"`
+	Comment string   `json:"comment,omitzero"`
 }
 
 // Types lists the declared types by schema and name. The caller must not change it.
@@ -47,6 +47,9 @@ func (c *Catalog) LookupType(searchPath []string, schema, name string) (types.Ty
 	for schema := range c.searched(searchPath, schema) {
 		if declared, ok := c.TypeIn(schema, name); ok {
 			return declared.Type, true
+		}
+		if table, ok := c.tableIn(schema, name); ok && table.Kind != Sequence {
+			return table.RowType(), true
 		}
 	}
 	return types.Type{}, false
@@ -70,5 +73,19 @@ func (c *Catalog) elementType(oid uint32) (types.Type, bool) {
 	if declared, ok := c.DeclaredType(oid); ok {
 		return declared.Type, true
 	}
+	if table, ok := c.ByOID(oid - 1); ok {
+		return table.RowType(), true
+	}
 	return types.Type{}, false
+}
+
+// RowType returns the composite type of the table's columns, less any hidden one.
+func (t *Table) RowType() types.Type {
+	fields := make([]types.Field, 0, len(t.Columns))
+	for _, column := range t.Columns {
+		if !column.Hidden {
+			fields = append(fields, types.Field{Name: column.Name, Type: column.Type})
+		}
+	}
+	return types.NewComposite(t.RowTypeOID(), t.RowTypeOID()+1, t.Name, fields)
 }

@@ -8,91 +8,86 @@ import (
 	"cairn/storage/table"
 )
 
-// relationRecord is a row of relations. The JSON names here are part of the
-// storage format, which is why descriptors are not marshalled directly.
-type relationRecord struct {
+// objectRecord is a row of objects. It has one of its fields.
+type objectRecord struct {
 	// IndexOf is set in the record of an index, which only holds its name.
-	IndexOf uint32       `json:"index_of,omitempty"`
-	Table   *tableRecord `json:"table,omitempty"`
+	IndexOf uint32          `json:"index_of,omitzero"`
+	Schema  *catalog.Schema `json:"schema,omitzero"`
+	Table   *tableRecord    `json:"table,omitzero"`
+	Type    *typeRecord     `json:"type,omitzero"`
 }
 
 // indexRecordPrefix lets a load pass over an index without decoding it.
 const indexRecordPrefix = `{"index_of":`
 
+// tableRecord is a descriptor with OIDs in place of its types.
 type tableRecord struct {
-	OID           uint32         `json:"oid"`
-	Schema        string         `json:"schema"`
-	Name          string         `json:"name"`
-	Kind          catalog.Kind   `json:"kind"`
-	Status        catalog.Status `json:"status,omitempty"`
-	Columns       []columnRecord `json:"columns"`
-	LastColumnID  uint16         `json:"last_column_id"`
-	Key           []keyRecord    `json:"key,omitempty"`
-	KeyConstraint string         `json:"key_constraint,omitempty"`
-	Checks        []checkRecord  `json:"checks,omitempty"`
+	catalog.Table
+	Columns []columnRecord `json:"columns"`
 }
 
 type columnRecord struct {
-	ID      uint16 `json:"id"`
-	Name    string `json:"name"`
-	Type    uint32 `json:"type"`
+	catalog.Column
+	typeReference
+	Missing []byte `json:"missing,omitzero"`
+}
+
+type typeReference struct {
+	TypeOID uint32 `json:"type"`
 	Mod     int32  `json:"mod"`
-	NotNull bool   `json:"not_null,omitempty"`
-	Default string `json:"default,omitempty"`
-	Missing []byte `json:"missing,omitempty"`
-	Hidden  bool   `json:"hidden,omitempty"`
 }
 
-type keyRecord struct {
-	Column int  `json:"column"`
-	Desc   bool `json:"desc,omitempty"`
+type typeRecord struct {
+	catalog.Type
+	Labels []labelRecord `json:"labels,omitzero"`
+	Base   typeReference `json:"base,omitzero"`
+	Fields []fieldRecord `json:"fields,omitzero"`
 }
 
-type checkRecord struct {
-	Name     string `json:"name"`
-	Expr     string `json:"expr"`
-	NotValid bool   `json:"not_valid,omitempty"`
-	Comment  string `json:"comment,omitempty"`
+type labelRecord struct {
+	Label string  `json:"label"`
+	Order float64 `json:"order"`
 }
 
-func recordOf(t *catalog.Table) *tableRecord {
-	record := &tableRecord{
-		OID: t.OID, Schema: t.Schema, Name: t.Name, Kind: t.Kind, Status: t.Status,
-		LastColumnID: t.LastColumnID, KeyConstraint: t.KeyConstraint,
+type fieldRecord struct {
+	Name string `json:"name"`
+	typeReference
+}
+
+// resolver finds the type that a record refers to.
+type resolver func(typeReference) (types.Type, error)
+
+func referenceTo(t types.Type) typeReference { return typeReference{t.OID, t.Mod} }
+
+func (r *objectRecord) oid() uint32 {
+	switch {
+	case r.Table != nil:
+		return r.Table.OID
+	case r.Type != nil:
+		return r.Type.OID
+	default:
+		return 0
 	}
+}
+
+func recordOfTable(t *catalog.Table) *tableRecord {
+	record := &tableRecord{Table: *t}
 	for _, column := range t.Columns {
-		var missing []byte
+		stored := columnRecord{Column: column, typeReference: referenceTo(column.Type)}
 		if column.Missing != nil {
-			missing = row.Append(nil, column.Missing, 0)
+			stored.Missing = row.Append(nil, column.Missing, 0)
 		}
-		record.Columns = append(record.Columns, columnRecord{
-			ID: column.ID, Name: column.Name, Type: column.Type.OID, Mod: column.Type.Mod,
-			NotNull: column.NotNull, Default: column.Default, Missing: missing, Hidden: column.Hidden,
-		})
-	}
-	for _, field := range t.Key {
-		record.Key = append(record.Key, keyRecord(field))
-	}
-	for _, check := range t.Checks {
-		record.Checks = append(record.Checks, checkRecord(check))
+		record.Columns = append(record.Columns, stored)
 	}
 	return record
 }
 
-func (r *tableRecord) descriptor() (*catalog.Table, error) {
-	t := &catalog.Table{
-		OID: r.OID, Schema: r.Schema, Name: r.Name, Kind: r.Kind, Status: r.Status,
-		LastColumnID: r.LastColumnID, KeyConstraint: r.KeyConstraint,
-	}
+func (r *tableRecord) descriptor(resolve resolver) (t *catalog.Table, err error) {
+	t = new(r.Table)
 	for _, stored := range r.Columns {
-		typ, ok := types.ByOID(stored.Type)
-		if !ok {
-			return nil, pgerr.New(pgerr.DataCorrupted,
-				`column "%s" of relation "%s" has unknown type %d`, stored.Name, r.Name, stored.Type)
-		}
-		column := catalog.Column{
-			ID: stored.ID, Name: stored.Name, Type: typ.WithMod(stored.Mod),
-			NotNull: stored.NotNull, Default: stored.Default, Hidden: stored.Hidden,
+		column := stored.Column
+		if column.Type, err = resolve(stored.typeReference); err != nil {
+			return nil, err
 		}
 		if stored.Missing != nil {
 			column.Missing = types.NewVector(column.Type)
@@ -101,11 +96,52 @@ func (r *tableRecord) descriptor() (*catalog.Table, error) {
 		}
 		t.Columns = append(t.Columns, column)
 	}
-	for _, field := range r.Key {
-		t.Key = append(t.Key, catalog.KeyField(field))
+	return t, nil
+}
+
+func recordOfType(t *catalog.Type) *typeRecord {
+	record := &typeRecord{Type: *t}
+	switch t.Kind {
+	case catalog.Enum:
+		for _, label := range t.Type.Labels {
+			record.Labels = append(record.Labels, labelRecord(label))
+		}
+	case catalog.Domain:
+		record.Base = referenceTo(t.Type.Base)
+	case catalog.Composite:
+		for _, field := range t.Type.Fields {
+			record.Fields = append(record.Fields, fieldRecord{field.Name, referenceTo(field.Type)})
+		}
 	}
-	for _, check := range r.Checks {
-		t.Checks = append(t.Checks, catalog.Check(check))
+	return record
+}
+
+func (r *typeRecord) descriptor(resolve resolver) (t *catalog.Type, err error) {
+	t = new(r.Type)
+	switch t.Kind {
+	case catalog.Enum:
+		labels := make([]types.EnumLabel, len(r.Labels))
+		for i, label := range r.Labels {
+			labels[i] = types.EnumLabel(label)
+		}
+		t.Type = types.NewEnum(t.OID, t.OID+1, t.Name, labels)
+	case catalog.Domain:
+		base, err := resolve(r.Base)
+		if err != nil {
+			return nil, err
+		}
+		t.Type = types.NewDomain(t.OID, t.OID+1, t.Name, base)
+	case catalog.Composite:
+		fields := make([]types.Field, len(r.Fields))
+		for i, field := range r.Fields {
+			fields[i].Name = field.Name
+			if fields[i].Type, err = resolve(field.typeReference); err != nil {
+				return nil, err
+			}
+		}
+		t.Type = types.NewComposite(t.OID, t.OID+1, t.Name, fields)
+	default:
+		return nil, pgerr.New(pgerr.DataCorrupted, `type "%s" is of unknown kind "%s"`, t.Name, t.Kind)
 	}
 	return t, nil
 }
@@ -114,7 +150,12 @@ func (r *tableRecord) descriptor() (*catalog.Table, error) {
 func SchemaOf(t *catalog.Table) *table.Schema {
 	schema := &table.Schema{}
 	for _, column := range t.Columns {
-		schema.Columns = append(schema.Columns, table.Column{ID: column.ID, Type: column.Type, Missing: column.Missing})
+		stored := table.Column{ID: column.ID, Type: column.Type.Stored()}
+		if column.Missing != nil {
+			stored.Missing = new(*column.Missing)
+			stored.Missing.Type = stored.Type
+		}
+		schema.Columns = append(schema.Columns, stored)
 	}
 	for _, field := range t.Key {
 		schema.Key = append(schema.Key, table.KeyField(field))

@@ -3,157 +3,198 @@ package store
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"cairn/catalog"
+	"cairn/storage/keys"
 	"cairn/storage/txn"
 )
 
 // Editor changes the catalog within one statement of a transaction. Its methods
 // see the newest commit, so that what they read after a lock is current.
 //
-// A table's descriptor is guarded by the table's lock, which the caller takes. A
-// free name is guarded by the lock on the row that it would have.
+// The descriptor of a table or a type is guarded by the table lock on its OID,
+// which the caller takes. A free name is guarded by the lock on the row that it
+// would have.
 type Editor struct {
-	store *Store
-	ctx   context.Context
-	tx    *txn.Txn
+	conn *Connection
+	ctx  context.Context
+	tx   *txn.Txn
 }
 
 // Edit returns an editor whose waits end with ctx.
-func (s *Store) Edit(ctx context.Context, tx *txn.Txn) Editor { return Editor{s, ctx, tx} }
+func (c *Connection) Edit(ctx context.Context, tx *txn.Txn) Editor { return Editor{c, ctx, tx} }
 
 // Catalog returns the catalog as it is now.
 func (e Editor) Catalog() (*catalog.Catalog, error) {
 	view := e.tx.View()
 	defer view.Release()
-	return e.store.Catalog(view)
+	return e.conn.Catalog(view)
 }
 
-// IsIndex reports whether a name is that of an index.
-func (e Editor) IsIndex(schema, name string) (bool, error) {
-	var record relationRecord
-	_, err := relations.get(e.tx, relationKey(schema, name), &record)
-	return record.IndexOf != 0, err
-}
+// NewOIDs returns the first of a few consecutive OIDs that no object has ever had.
+func (e Editor) NewOIDs(count uint32) (uint32, error) { return e.conn.store.newOIDs(count) }
 
-func (e Editor) nameTaken(schema, name string) (bool, error) {
-	return relations.get(e.tx, relationKey(schema, name), &struct{}{})
-}
-
-// ClaimName reports whether a name is free, and if so keeps others from taking
-// it until the transaction ends. It waits for one that has claimed it already.
+// ClaimName reports whether a name is free for a relation or an index, and if so
+// keeps others from taking it until the transaction ends. It waits for one that
+// has claimed it already.
 func (e Editor) ClaimName(schema, name string) (free bool, err error) {
+	return e.claim(e.conn.relationKey(schema, name))
+}
+
+// ClaimTypeName is ClaimName for a declared type.
+func (e Editor) ClaimTypeName(schema, name string) (free bool, err error) {
+	return e.claim(e.conn.typeKey(schema, name))
+}
+
+// ClaimSchemaName is ClaimName for a schema.
+func (e Editor) ClaimSchemaName(name string) (free bool, err error) {
+	return e.claim(e.conn.schemaKey(name))
+}
+
+func (e Editor) claim(key recordKey) (free bool, err error) {
 	// Looking first spares CREATE TABLE IF NOT EXISTS a lock on a table that exists.
-	if taken, err := e.nameTaken(schema, name); taken || err != nil {
+	if taken, err := objects.get(e.tx, key, &struct{}{}); taken || err != nil {
 		return false, err
 	}
-	if err := e.lock(relationKey(schema, name)); err != nil {
+	taken, err := e.lock(key, exclusive)
+	return !taken && err == nil, err
+}
+
+func (e Editor) lock(key recordKey, mode txn.RowMode) (exists bool, err error) {
+	if err := objects.lock(e.ctx, e.tx, key, mode); err != nil {
 		return false, err
 	}
-	taken, err := e.nameTaken(schema, name)
-	return !taken, err
+	return objects.get(e.tx, key, &struct{}{})
 }
 
-func (e Editor) lock(key recordKey) error {
-	if err := e.tx.LockTable(e.ctx, uint32(relations), txn.LockUse); err != nil {
-		return err
-	}
-	return e.tx.LockRows(e.ctx, uint32(relations), relations.stored(key), txn.ReadsRow)
+// UseSchema reports whether a schema exists, and keeps it from changing.
+func (e Editor) UseSchema(name string) (exists bool, err error) {
+	return e.lock(e.conn.schemaKey(name), shared)
 }
 
-// Replace stores the descriptor next in place of previous. Either may be nil.
-// The caller has claimed the names that are new.
+// LockSchema reports whether a schema exists, and keeps others from using it.
+func (e Editor) LockSchema(name string) (exists bool, err error) {
+	return e.lock(e.conn.schemaKey(name), exclusive)
+}
+
+// Replace stores the descriptor next in place of previous. Either may be nil. The
+// caller has claimed the names that are new. What only previous has is dropped:
+// its rows, the entries of an index, the state of a sequence.
 func (e Editor) Replace(previous, next *catalog.Table) error {
-	before, after := relationRecords(previous), relationRecords(next)
-	for _, old := range before {
-		if err := e.lock(old.key); err != nil {
+	if previous != nil {
+		if err := dropStorage(e.tx, previous, next); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(after, func(kept keyedRecord) bool { return kept.key == old.key }) {
+	}
+	return e.replace(e.tableRecords(previous), e.tableRecords(next))
+}
+
+// ReplaceType is Replace for a type.
+func (e Editor) ReplaceType(previous, next *catalog.Type) error {
+	records := func(t *catalog.Type) []keyedRecord {
+		if t == nil {
+			return nil
+		}
+		return []keyedRecord{{e.conn.typeKey(t.Schema, t.Name), objectRecord{Type: recordOfType(t)}}}
+	}
+	return e.replace(records(previous), records(next))
+}
+
+// ReplaceSchema is Replace for a schema, apart from what is in it.
+func (e Editor) ReplaceSchema(previous, next *catalog.Schema) error {
+	records := func(s *catalog.Schema) []keyedRecord {
+		if s == nil {
+			return nil
+		}
+		return []keyedRecord{{e.conn.schemaKey(s.Name), objectRecord{Schema: s}}}
+	}
+	return e.replace(records(previous), records(next))
+}
+
+type keyedRecord struct {
+	key    recordKey
+	record objectRecord
+}
+
+func (e Editor) tableRecords(t *catalog.Table) []keyedRecord {
+	if t == nil {
+		return nil
+	}
+	records := []keyedRecord{{e.conn.relationKey(t.Schema, t.Name), objectRecord{Table: recordOfTable(t)}}}
+	for _, name := range t.IndexNames() {
+		records = append(records, keyedRecord{e.conn.relationKey(t.Schema, name), objectRecord{IndexOf: t.OID}})
+	}
+	return records
+}
+
+func (e Editor) replace(before, after []keyedRecord) error {
+	kept := map[recordKey]bool{}
+	for _, current := range after {
+		kept[current.key] = true
+	}
+	for _, old := range before {
+		if err := objects.lock(e.ctx, e.tx, old.key, exclusive); err != nil {
+			return err
+		}
+		if kept[old.key] {
 			continue
 		}
-		if err := relations.delete(e.tx, old.key); err != nil {
+		if err := objects.delete(e.tx, old.key); err != nil {
 			return err
 		}
 	}
 	for _, current := range after {
-		if err := relations.put(e.tx, current.key, current.record); err != nil {
+		if err := objects.put(e.tx, current.key, current.record); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-type keyedRecord struct {
-	key    recordKey
-	record relationRecord
+// dropStorage drops what previous keeps in storage and next, which may be nil,
+// does not.
+func dropStorage(tx *txn.Txn, previous, next *catalog.Table) error {
+	var kept []uint32
+	if next != nil {
+		kept = next.StorageIDs()
+	}
+	for _, id := range previous.StorageIDs() {
+		if !slices.Contains(kept, id) {
+			tx.DropTable(id)
+		}
+	}
+	if old := previous.Sequence; old != nil && (next == nil || next.Sequence.State != old.State) {
+		return sequences.delete(tx, stateKey(old.State))
+	}
+	return nil
 }
 
-func relationRecords(t *catalog.Table) []keyedRecord {
-	if t == nil {
+// DropTemp drops all of the session's temporary objects.
+func (e Editor) DropTemp() error {
+	if !e.conn.UsesTemp() {
 		return nil
 	}
-	records := []keyedRecord{{relationKey(t.Schema, t.Name), relationRecord{Table: recordOf(t)}}}
-	if t.KeyConstraint != "" {
-		records = append(records, keyedRecord{relationKey(t.Schema, t.KeyConstraint), relationRecord{IndexOf: t.OID}})
-	}
-	return records
+	return dropObjects(e.tx, e.conn.temp.span())
 }
 
-// bigObjectClaims lists the big objects that transactions have set out to create,
-// until each is known to be gone.
-type bigObjectClaims struct {
-	sync.Mutex
-	oids []uint32
-}
-
-// add returns the claims before this one.
-func (c *bigObjectClaims) add(oid uint32) []uint32 {
-	c.Lock()
-	defer c.Unlock()
-	earlier := slices.Clone(c.oids)
-	c.oids = append(c.oids, oid)
-	return earlier
-}
-
-func (c *bigObjectClaims) remove(gone []uint32) {
-	c.Lock()
-	defer c.Unlock()
-	c.oids = slices.DeleteFunc(c.oids, func(oid uint32) bool { return slices.Contains(gone, oid) })
-}
-
-// ClaimBigObject reports whether the database has room, under limit, for one
-// more big object, whose table the caller has locked. It waits for the creators
-// that came before it only if the answer depends on whether they commit.
-func (e Editor) ClaimBigObject(oid uint32, limit int) (room bool, err error) {
-	count, unseen, err := e.countBigObjects(e.store.claims.add(oid))
-	if err != nil || count+len(unseen) < limit {
-		return err == nil, err
-	}
-	for _, claimed := range unseen {
-		if err := e.tx.LockTable(e.ctx, claimed, txn.LockUse); err != nil {
-			return false, err
+// dropObjects drops the objects of whole spaces, which nobody else is using.
+func dropObjects(tx *txn.Txn, span keys.Span) error {
+	return scanObjects(tx, span, func(key recordKey, record *objectRecord) error {
+		if record.Table != nil {
+			if err := dropStorage(tx, &record.Table.Table, nil); err != nil {
+				return err
+			}
 		}
-	}
-	count, gone, err := e.countBigObjects(unseen)
-	e.store.claims.remove(gone)
-	return count < limit, err
+		return objects.delete(tx, key)
+	})
 }
 
-// countBigObjects also returns those of claimed that are not in the catalog.
-func (e Editor) countBigObjects(claimed []uint32) (count int, unseen []uint32, err error) {
-	current, err := e.Catalog()
-	if err != nil {
-		return 0, nil, err
-	}
-	for _, t := range current.Tables() {
-		if t.Kind == catalog.BigObject {
-			count++
+func scanObjects(tx *txn.Txn, span keys.Span, visit func(recordKey, *objectRecord) error) error {
+	return objects.scan(tx, span, func(key recordKey, encoded string) error {
+		var record objectRecord
+		if err := decodeRecord(encoded, &record); err != nil {
+			return err
 		}
-	}
-	return count, slices.DeleteFunc(claimed, func(oid uint32) bool {
-		_, seen := current.ByOID(oid)
-		return seen
-	}), nil
+		return visit(key, &record)
+	})
 }

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"cairn/sql/pgerr"
+	"cairn/storage/keys"
 	"cairn/storage/txn"
 )
 
@@ -31,17 +33,16 @@ const (
 
 // Store reads and changes the catalog. It is safe for concurrent use.
 type Store struct {
-	db       *txn.DB
-	catalogs catalogCache
-	claims   bigObjectClaims
+	db            *txn.DB
+	counters      counterSet
+	lastTempSpace atomic.Int64
+
+	databasesMutex sync.Mutex
+	databases      map[uint32]*database
 
 	oidMutex sync.Mutex
 	// The OIDs from nextOID up to reservedOID are free to give.
 	nextOID, reservedOID uint32
-}
-
-type databaseRecord struct {
-	OID uint32 `json:"oid"`
 }
 
 type roleRecord struct {
@@ -52,11 +53,13 @@ type roleRecord struct {
 // Open returns the store of db. In a new db it creates the system tables, the
 // first database, and the first role with the given SCRAM verifier.
 func Open(db *txn.DB, firstPasswordVerifier func() (string, error)) (*Store, error) {
-	s := &Store{db: db}
-	found, err := s.readCommitted(counters, oidCounter, &s.reservedOID)
+	s := &Store{db: db, databases: map[uint32]*database{}, counters: counterSet{byState: map[uint32]*counter{}}}
+	found, err := s.readCommitted(counters, nameKey(oidCounter), &s.reservedOID)
 	if err == nil && !found {
 		s.reservedOID = firstUserOID
-		err = s.bootstrap(firstPasswordVerifier)
+		err = s.commit(func(tx *txn.Txn) error { return s.bootstrap(tx, firstPasswordVerifier) })
+	} else if err == nil {
+		err = s.commit(dropLeftovers)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("could not open the catalog: %w", err)
@@ -65,74 +68,99 @@ func Open(db *txn.DB, firstPasswordVerifier func() (string, error)) (*Store, err
 	return s, nil
 }
 
-func (s *Store) bootstrap(passwordVerifier func() (string, error)) error {
+func (s *Store) bootstrap(tx *txn.Txn, passwordVerifier func() (string, error)) error {
 	verifier, err := passwordVerifier()
 	if err != nil {
 		return err
 	}
-	tx := s.db.Begin()
-	defer tx.Rollback()
 	for _, system := range systemTables {
 		tx.CreateTable(uint32(system), system.schema())
 	}
-	if err := databases.put(tx, nameKey(FirstDatabase), databaseRecord{firstDatabaseOID}); err != nil {
+	if err := putDatabase(tx, FirstDatabase, firstDatabaseOID); err != nil {
 		return err
 	}
 	if err := roles.put(tx, nameKey(FirstRole), roleRecord{firstRoleOID, verifier}); err != nil {
 		return err
 	}
-	if err := counters.put(tx, nameKey(oidCounter), s.reservedOID); err != nil {
+	return counters.put(tx, nameKey(oidCounter), s.reservedOID)
+}
+
+// dropLeftovers drops the temporary objects of sessions that a crash ended, and
+// the states that no sequence has because its transaction did not commit.
+func dropLeftovers(tx *txn.Txn) error {
+	if err := dropObjects(tx, keys.Span{End: space(0).span().Start}); err != nil {
+		return err
+	}
+	live := map[recordKey]bool{}
+	err := scanObjects(tx, keys.All, func(_ recordKey, record *objectRecord) error {
+		if record.Table != nil && record.Table.Sequence != nil {
+			live[stateKey(record.Table.Sequence.State)] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return sequences.scan(tx, keys.All, func(key recordKey, _ string) error {
+		if live[key] {
+			return nil
+		}
+		return sequences.delete(tx, key)
+	})
+}
+
+// Close lets sequences go on without a gap after the next start. Every connection
+// has been closed.
+func (s *Store) Close() error { return s.commit(s.giveBackReserved) }
+
+// commit runs work in a transaction of its own.
+func (s *Store) commit(work func(*txn.Txn) error) error {
+	tx := s.db.Begin()
+	defer tx.Rollback()
+	if err := work(tx); err != nil {
 		return err
 	}
 	return tx.Commit()
 }
 
-func (s *Store) readCommitted(system systemTable, name string, record any) (found bool, err error) {
+func (s *Store) readCommitted(system systemTable, key recordKey, record any) (found bool, err error) {
 	tx := s.db.Begin()
 	defer tx.Rollback()
-	return system.get(tx, nameKey(name), record)
+	return system.get(tx, key, record)
 }
 
 // PasswordVerifier returns the SCRAM verifier of a role, if the role exists.
 func (s *Store) PasswordVerifier(role string) (verifier string, found bool, err error) {
 	var record roleRecord
-	found, err = s.readCommitted(roles, role, &record)
+	found, err = s.readCommitted(roles, nameKey(role), &record)
 	return record.Verifier, found, err
 }
 
-// HasDatabase reports whether a database exists.
-func (s *Store) HasDatabase(name string) (bool, error) {
-	return s.readCommitted(databases, name, &databaseRecord{})
-}
-
-// NewOID returns an OID that no object has ever had. OIDs are reserved in
-// commits of their own, so creators do not wait for each other's transactions.
-func (s *Store) NewOID() (uint32, error) {
+// newOIDs reserves OIDs in commits of their own, so that creators do not wait for
+// each other's transactions.
+func (s *Store) newOIDs(count uint32) (first uint32, err error) {
 	s.oidMutex.Lock()
 	defer s.oidMutex.Unlock()
-	if s.nextOID == s.reservedOID {
+	if s.reservedOID-s.nextOID < count {
 		if err := s.reserveOIDs(); err != nil {
 			return 0, err
 		}
 	}
-	s.nextOID++
-	return s.nextOID - 1, nil
+	s.nextOID += count
+	return s.nextOID - count, nil
 }
 
 func (s *Store) reserveOIDs() error {
 	if s.reservedOID > math.MaxUint32-oidsPerReservation {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "out of object identifiers")
 	}
-	tx := s.db.Begin()
-	defer tx.Rollback()
-	if err := counters.put(tx, nameKey(oidCounter), s.reservedOID+oidsPerReservation); err != nil {
-		return err
+	err := s.commit(func(tx *txn.Txn) error {
+		return counters.put(tx, nameKey(oidCounter), s.reservedOID+oidsPerReservation)
+	})
+	if err == nil {
+		s.reservedOID += oidsPerReservation
 	}
-	if err := tx.Commit(); err != nil {
-		return err
-	}
-	s.reservedOID += oidsPerReservation
-	return nil
+	return err
 }
 
 // SystemTableIDs lists the tables of storage that hold the catalog.

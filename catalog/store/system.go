@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
 
 	"cairn/catalog"
@@ -20,25 +21,41 @@ const (
 	counters systemTable = iota + 1
 	databases
 	roles
-	// relations has a row for each table and each index, which share their names.
-	relations
+	// objects has a row for each schema, type, relation and index.
+	objects
+	// sequences has the Position of each state that has left its first value.
+	sequences
 )
 
-var systemTables = []systemTable{counters, databases, roles, relations}
+var systemTables = []systemTable{counters, databases, roles, objects, sequences}
 
-const recordColumn = 3
+// space is a set of schemas: the OID of a database or, if negative, the number of
+// a session's temporary objects.
+type space int64
 
-// recordKey names a record. One that is in no database has only a name.
+func (s space) span() keys.Span { return keys.Prefix(string(keys.AppendInt(nil, int64(s)))) }
+
+// recordKey names a record. One that is in no database has only a name, and a
+// schema has none.
 type recordKey struct {
-	database     uint32
+	space        space
 	schema, name string
 }
 
+// typeMark begins the name in a type's key, apart from those of relations.
+const typeMark = "\x00"
+
 func nameKey(name string) recordKey { return recordKey{name: name} }
 
-func relationKey(schema, name string) recordKey {
-	return recordKey{firstDatabaseOID, schema, catalog.FoldName(name)}
+func (c *Connection) relationKey(schema, name string) recordKey {
+	return recordKey{c.spaceOf(schema), schema, catalog.FoldName(name)}
 }
+
+func (c *Connection) typeKey(schema, name string) recordKey {
+	return recordKey{c.spaceOf(schema), schema, typeMark + catalog.FoldName(name)}
+}
+
+func (c *Connection) schemaKey(name string) recordKey { return c.relationKey(name, "") }
 
 func (systemTable) schema() *table.Schema {
 	return &table.Schema{
@@ -51,7 +68,7 @@ func (systemTable) schema() *table.Schema {
 
 func (k recordKey) row(record string) *types.Batch {
 	return &types.Batch{Rows: 1, Columns: []*types.Vector{
-		{Type: types.Int8, Ints: []int64{int64(k.database)}},
+		{Type: types.Int8, Ints: []int64{int64(k.space)}},
 		{Type: types.Text, Texts: []string{k.schema}},
 		{Type: types.Text, Texts: []string{k.name}},
 		{Type: types.Text, Texts: []string{record}},
@@ -60,6 +77,20 @@ func (k recordKey) row(record string) *types.Batch {
 
 // stored returns the key as storage takes it: in a list of one.
 func (t systemTable) stored(key recordKey) []string { return t.schema().Keys(key.row("")) }
+
+// The ways to lock a record.
+const (
+	shared    = txn.Blind
+	exclusive = txn.ReadsRow
+)
+
+// lock locks a record, stored or not, until tx ends.
+func (t systemTable) lock(ctx context.Context, tx *txn.Txn, key recordKey, mode txn.RowMode) error {
+	if err := tx.LockTable(ctx, uint32(t), txn.LockUse); err != nil {
+		return err
+	}
+	return tx.LockRows(ctx, uint32(t), t.stored(key), mode)
+}
 
 func (t systemTable) put(tx *txn.Txn, key recordKey, record any) error {
 	encoded, err := json.Marshal(record)
@@ -70,38 +101,48 @@ func (t systemTable) put(tx *txn.Txn, key recordKey, record any) error {
 }
 
 func (t systemTable) delete(tx *txn.Txn, key recordKey) error {
-	return tx.Write(uint32(t), table.Delete, t.stored(key), nil)
+	return tx.Write(uint32(t), table.Delete, t.stored(key), key.row(""))
 }
 
 // get reads the newest version of a record that tx can see.
 func (t systemTable) get(tx *txn.Txn, key recordKey, record any) (found bool, err error) {
-	view := tx.View()
-	defer view.Release()
-	rows := view.Table(uint32(t))
-	if rows == nil {
-		return false, nil
-	}
-	err = scanRecords(rows, keys.Prefix(t.stored(key)[0]), func(encoded string) error {
+	err = t.scan(tx, keys.Prefix(t.stored(key)[0]), func(_ recordKey, encoded string) error {
 		found = true
 		return decodeRecord(encoded, record)
 	})
 	return found, err
 }
 
-func scanRecords(rows *table.View, span keys.Span, visit func(encoded string) error) error {
+// scan visits the newest records that tx can see. visit may change them.
+func (t systemTable) scan(tx *txn.Txn, span keys.Span, visit func(key recordKey, encoded string) error) error {
+	view := tx.View()
+	defer view.Release()
+	rows := view.Table(uint32(t))
+	if rows == nil {
+		return nil
+	}
+	return scanRecords(rows, span, visit)
+}
+
+func scanRecords(rows *table.View, span keys.Span, visit func(key recordKey, encoded string) error) error {
 	var scanner table.Scanner
 	scanner.Open(rows, []keys.Span{span}, table.ScanOptions{})
-	records := types.NewVector(types.Text)
+	columns := [...]*types.Vector{
+		types.NewVector(types.Int8), types.NewVector(types.Text), types.NewVector(types.Text), types.NewVector(types.Text),
+	}
 	for {
 		count, err := scanner.Next()
 		if err != nil || count == 0 {
 			return err
 		}
-		if err := scanner.Column(recordColumn, nil, records); err != nil {
-			return err
+		for position, column := range columns {
+			if err := scanner.Column(position, nil, column); err != nil {
+				return err
+			}
 		}
 		for row := range count {
-			if err := visit(records.Text(row)); err != nil {
+			key := recordKey{space(columns[0].Int(row)), columns[1].Text(row), columns[2].Text(row)}
+			if err := visit(key, columns[3].Text(row)); err != nil {
 				return err
 			}
 		}
