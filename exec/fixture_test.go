@@ -51,7 +51,8 @@ func newFixture(t testing.TB, statements ...string) *fixture {
 	f := &fixture{txn: db.Begin()}
 	f.view = f.txn.View()
 	t.Cleanup(f.view.Release)
-	f.catalog = must(must(store.Open(db, nil))(t).Catalog(f.view))(t)
+	connection := must(must(store.Open(db, nil))(t).Connect(t.Context(), store.FirstDatabase, nil))(t)
+	f.catalog = must(connection.Catalog(f.view))(t)
 	return f
 }
 

@@ -24,14 +24,22 @@ type conn struct {
 	server  *Server
 	socket  net.Conn
 	session *session.Session
+	// life ends with the server's, or when another session ends this one.
+	life context.Context
+	end  context.CancelCauseFunc
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
 	copyOut  copyWriter
 }
 
 func newConn(server *Server, socket net.Conn) *conn {
-	return &conn{writer: writer{socket: socket}, in: newReader(socket), server: server, socket: socket}
+	c := &conn{writer: writer{socket: socket}, in: newReader(socket), server: server, socket: socket}
+	c.life, c.end = context.WithCancelCause(server.life)
+	return c
 }
+
+// Terminate implements session.Client.
+func (c *conn) Terminate() { c.end(errTerminated) }
 
 // run serves the connection from its first byte to its last.
 func (c *conn) run() {
@@ -40,9 +48,10 @@ func (c *conn) run() {
 			c.server.logger.Error("connection panicked", "panic", cause, "stack", string(debug.Stack()))
 		}
 		_ = c.socket.Close()
+		c.end(nil)
 	}()
 	_ = c.socket.SetDeadline(time.Now().Add(c.server.LoginTimeout))
-	defer context.AfterFunc(c.server.life, c.interrupt)()
+	defer context.AfterFunc(c.life, c.interrupt)()
 
 	err := c.login()
 	if c.session != nil {
@@ -60,7 +69,7 @@ func (c *conn) interrupt() {
 }
 
 func (c *conn) sayWhyClosing(err error) {
-	if cause := context.Cause(c.server.life); cause != nil {
+	if cause := context.Cause(c.life); cause != nil {
 		err = cause
 	}
 	report := pgerr.From(err).WithSeverity(pgerr.SeverityFatal)
@@ -92,7 +101,7 @@ func (c *conn) serve() error {
 	// Shutdown sets its deadlines after it ends life, so either they stand or the
 	// loop sees that it has ended.
 	_ = c.socket.SetDeadline(time.Time{})
-	for c.server.life.Err() == nil {
+	for c.life.Err() == nil {
 		kind, err := c.in.next()
 		if err != nil || kind == 'X' {
 			return err
@@ -101,7 +110,7 @@ func (c *conn) serve() error {
 			return err
 		}
 	}
-	return context.Cause(c.server.life)
+	return context.Cause(c.life)
 }
 
 // answer handles one message. It returns only errors that end the connection.

@@ -52,7 +52,7 @@ func (c *conn) login() error {
 	if start.Settings, err = start.allSettings(); err != nil {
 		return err
 	}
-	if c.session, err = c.server.engine.Connect(c.server.life, start.Login, c); err != nil {
+	if c.session, err = c.server.engine.Connect(c.life, start.Login, c); err != nil {
 		return err
 	}
 	c.session.ReportSettings()

@@ -26,7 +26,7 @@ func (c *Connection) Edit(ctx context.Context, tx *txn.Txn) Editor { return Edit
 
 // Catalog returns the catalog as it is now.
 func (e Editor) Catalog() (*catalog.Catalog, error) {
-	view := e.tx.View()
+	view := e.tx.Newest()
 	defer view.Release()
 	return e.conn.Catalog(view)
 }

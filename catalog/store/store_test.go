@@ -27,10 +27,11 @@ func check(t *testing.T, err error) {
 }
 
 // withStore runs work on the store in dir, and closes it.
-func withStore(t *testing.T, dir string, verifier func() (string, error), work func(*Store)) {
+func withStore(t *testing.T, dir string, verifier func() (string, error), work func(*Store, *Connection)) {
 	db := must[*txn.DB](t)(txn.Open(dir, txn.Options{}))
 	defer func() { check(t, db.Close()) }()
-	work(must[*Store](t)(Open(db, verifier)))
+	s := must[*Store](t)(Open(db, verifier))
+	work(s, must[*Connection](t)(s.Connect(t.Context(), FirstDatabase, nil)))
 }
 
 func firstStart() (string, error) { return "secret", nil }
@@ -49,68 +50,110 @@ func sampleTable(oid uint32, name string) *catalog.Table {
 	}
 }
 
-func catalogOf(t *testing.T, s *Store, tx *txn.Txn) *catalog.Catalog {
-	return must[*catalog.Catalog](t)(s.Edit(t.Context(), tx).Catalog())
+func catalogOf(t *testing.T, c *Connection, tx *txn.Txn) *catalog.Catalog {
+	return must[*catalog.Catalog](t)(c.Edit(t.Context(), tx).Catalog())
 }
 
 func TestRestart(t *testing.T) {
 	dir := t.TempDir()
 	var stored *catalog.Table
 	var lastOID uint32
-	withStore(t, dir, firstStart, func(s *Store) {
-		stored = sampleTable(must[uint32](t)(s.NewOID()), "Log__b")
+	withStore(t, dir, firstStart, func(s *Store, c *Connection) {
+		stored = sampleTable(must[uint32](t)(s.newOIDs(1)), "Log__b")
 		tx := s.db.Begin()
-		check(t, s.Edit(t.Context(), tx).Replace(nil, stored))
+		check(t, c.Edit(t.Context(), tx).Replace(nil, stored))
 		check(t, tx.Commit())
 		for range oidsPerReservation {
-			lastOID = must[uint32](t)(s.NewOID())
+			lastOID = must[uint32](t)(s.newOIDs(1))
 		}
 	})
-	withStore(t, dir, laterStart, func(s *Store) {
-		if loaded, _ := catalogOf(t, s, s.db.Begin()).Lookup(nil, "public", "LOG__B"); !reflect.DeepEqual(loaded, stored) {
+	withStore(t, dir, laterStart, func(s *Store, c *Connection) {
+		if loaded, _ := catalogOf(t, c, s.db.Begin()).Lookup(nil, "public", "LOG__B"); !reflect.DeepEqual(loaded, stored) {
 			t.Errorf("loaded %+v, stored %+v", loaded, stored)
 		}
-		if oid := must[uint32](t)(s.NewOID()); stored.OID != firstUserOID || oid <= lastOID {
+		if oid := must[uint32](t)(s.newOIDs(1)); stored.OID != firstUserOID || oid <= lastOID {
 			t.Errorf("OIDs began at %d, reached %d, and went on at %d", stored.OID, lastOID, oid)
 		}
 		if verifier, _, err := s.PasswordVerifier(FirstRole); verifier != "secret" {
 			t.Errorf("verifier %q, %v", verifier, err)
 		}
-		if !must[bool](t)(s.HasDatabase(FirstDatabase)) || must[bool](t)(s.HasDatabase("post")) {
-			t.Error("the databases are wrong")
+		if _, err := s.Connect(t.Context(), "post", nil); err == nil {
+			t.Error("the prefix of a name found a database")
 		}
 	})
 }
 
 func TestReloadKeepsWhatDidNotChange(t *testing.T) {
-	withStore(t, t.TempDir(), firstStart, func(s *Store) {
+	withStore(t, t.TempDir(), firstStart, func(s *Store, c *Connection) {
 		writer, reader := s.db.Begin(), s.db.Begin()
-		editor := s.Edit(t.Context(), writer)
+		editor := c.Edit(t.Context(), writer)
 		check(t, editor.Replace(nil, sampleTable(firstUserOID, "a")))
 		check(t, writer.Commit())
-		committed := catalogOf(t, s, reader)
+		committed := catalogOf(t, c, reader)
 
 		var previous *catalog.Table
 		for i := range 20 * cachedVersions {
 			next := sampleTable(firstUserOID+1, "b"+strconv.Itoa(i))
 			check(t, editor.Replace(previous, next))
 			previous = next
-			if own := catalogOf(t, s, writer).Tables(); len(own) != 2 || own[0] != committed.Tables()[0] || own[1].Name != next.Name {
+			if own := catalogOf(t, c, writer).Tables(); len(own) != 2 || own[0] != committed.Tables()[0] || own[1].Name != next.Name {
 				t.Fatalf("the writer sees %+v", own)
 			}
-			if catalogOf(t, s, reader) != committed {
+			if catalogOf(t, c, reader) != committed {
 				t.Fatal("a change that is not committed gave another session a new catalog")
 			}
 		}
-		if held := len(s.catalogs.decoded); held > 4*cachedVersions {
+		if held := len(c.catalogs.decoder.entries); held > 4*cachedVersions {
 			t.Errorf("%d descriptors are held", held)
 		}
 
-		own := catalogOf(t, s, writer)
+		own := catalogOf(t, c, writer)
 		check(t, writer.Commit())
-		check(t, s.db.Vacuum(t.Context(), uint32(relations)))
-		if catalogOf(t, s, reader) != own {
+		check(t, s.db.Vacuum(t.Context(), uint32(objects)))
+		if catalogOf(t, c, reader) != own {
 			t.Error("committing and packing gave the same tables a new catalog")
+		}
+	})
+}
+
+func TestCrashDropsTemporaryTablesAndRepeatsNoValue(t *testing.T) {
+	dir := t.TempDir()
+	sequence := &catalog.Table{
+		OID: firstUserOID, Schema: catalog.PublicSchema, Name: "s", Kind: catalog.Sequence,
+		Sequence: &catalog.Counter{State: firstUserOID, First: 1, Increment: 1, Min: 1, Max: 1 << 40},
+	}
+	temporary := sampleTable(firstUserOID+catalog.OIDsPerTable, "t")
+	temporary.Schema = catalog.TempSchema
+	var last int64
+	withStore(t, dir, firstStart, func(s *Store, c *Connection) {
+		check(t, s.commit(func(tx *txn.Txn) error {
+			tx.CreateTable(temporary.OID, SchemaOf(temporary))
+			return errors.Join(c.Edit(t.Context(), tx).Replace(nil, sequence), c.Edit(t.Context(), tx).Replace(nil, temporary))
+		}))
+		other := must[*Connection](t)(s.Connect(t.Context(), FirstDatabase, nil))
+		if own, others := catalogOf(t, c, s.db.Begin()), catalogOf(t, other, s.db.Begin()); len(own.Tables()) != 2 || len(others.Tables()) != 1 {
+			t.Errorf("the session sees %d tables, and another %d", len(own.Tables()), len(others.Tables()))
+		}
+		for range 3 * firstBlockValues {
+			last = must[int64](t)(c.NextValue(sequence))
+		}
+	})
+	withStore(t, dir, laterStart, func(s *Store, c *Connection) {
+		view := s.db.Begin().View()
+		defer view.Release()
+		if view.Table(temporary.OID) != nil {
+			t.Error("the temporary table has outlived its session")
+		}
+		next := must[int64](t)(c.NextValue(sequence))
+		if next <= last {
+			t.Errorf("%d follows %d", next, last)
+		}
+		last = next
+		check(t, s.Close())
+	})
+	withStore(t, dir, laterStart, func(_ *Store, c *Connection) {
+		if next := must[int64](t)(c.NextValue(sequence)); next != last+1 {
+			t.Errorf("%d follows %d after a clean stop", next, last)
 		}
 	})
 }

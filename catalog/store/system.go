@@ -80,8 +80,8 @@ func (t systemTable) stored(key recordKey) []string { return t.schema().Keys(key
 
 // The ways to lock a record.
 const (
-	shared    = txn.Blind
-	exclusive = txn.ReadsRow
+	shared    = txn.ForShare
+	exclusive = txn.ForUpdate
 )
 
 // lock locks a record, stored or not, until tx ends.
@@ -115,7 +115,7 @@ func (t systemTable) get(tx *txn.Txn, key recordKey, record any) (found bool, er
 
 // scan visits the newest records that tx can see. visit may change them.
 func (t systemTable) scan(tx *txn.Txn, span keys.Span, visit func(key recordKey, encoded string) error) error {
-	view := tx.View()
+	view := tx.Newest()
 	defer view.Release()
 	rows := view.Table(uint32(t))
 	if rows == nil {

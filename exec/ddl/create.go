@@ -112,7 +112,7 @@ func (d *draft) finishCreating(options []*pg.Node) error {
 	if err != nil {
 		return err
 	}
-	if d.OID, err = d.Store.NewOID(); err != nil {
+	if d.OID, err = d.editor.NewOIDs(catalog.OIDsPerTable); err != nil {
 		return err
 	}
 	if err := d.Run.Txn.LockTable(d.Run.Cancel, d.OID, txn.LockAlter); err != nil {

@@ -24,7 +24,7 @@ import (
 type Context struct {
 	// Run has no View: a change takes its own, once it holds its locks.
 	Run        *exec.Run
-	Store      *store.Store
+	Store      *store.Connection
 	SearchPath []string
 	Level      catalog.Level
 	Notice     func(*pgerr.Error)

@@ -62,7 +62,6 @@ func (c *change) dropTables(stmt *pg.DropStmt) error {
 		return err
 	}
 	for _, table := range tables {
-		c.Run.Txn.DropTable(table.OID)
 		if err := c.editor.Replace(table, nil); err != nil {
 			return err
 		}

@@ -55,20 +55,19 @@ func (c *change) lockTable(name *pg.RangeVar) (*catalog.Table, error) {
 // whyNoTable explains why findTable found nothing: the schema is missing, the
 // name is an index's, or else the relation is missing.
 func (c *change) whyNoTable(name *pg.RangeVar) *pgerr.Error {
-	schemas, shown := c.SearchPath, name.Relname
+	current, err := c.editor.Catalog()
+	if err != nil {
+		return pgerr.From(err)
+	}
+	shown := name.Relname
 	if name.Schemaname != "" {
-		if !catalog.IsBuiltinSchema(name.Schemaname) {
+		if !current.HasSchema(name.Schemaname) {
 			return missingSchema(name.Schemaname)
 		}
-		schemas, shown = []string{name.Schemaname}, name.Schemaname+"."+name.Relname
+		shown = name.Schemaname + "." + name.Relname
 	}
-	for _, schema := range schemas {
-		switch isIndex, err := c.editor.IsIndex(schema, name.Relname); {
-		case err != nil:
-			return pgerr.From(err)
-		case isIndex:
-			return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table`, name.Relname)
-		}
+	if _, isIndex := current.LookupIndex(c.SearchPath, name.Schemaname, name.Relname); isIndex {
+		return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table`, name.Relname)
 	}
 	return pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, shown)
 }

@@ -34,6 +34,9 @@ type Client interface {
 	BeginCopyOut(data *plan.Copy, env *types.Env)
 	CopyOut(batch *types.Batch) error
 	EndCopyOut()
+
+	// Terminate ends the connection. Any goroutine may call it.
+	Terminate()
 }
 
 // Rows is the rows of Batch from First up to End, and how to write them.

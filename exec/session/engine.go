@@ -76,7 +76,7 @@ func Open(dir string, options Options) (*Engine, error) {
 }
 
 // Close closes the data folder. Every session must have been closed.
-func (e *Engine) Close() error { return e.db.Close() }
+func (e *Engine) Close() error { return errors.Join(e.store.Close(), e.db.Close()) }
 
 // DB returns the storage under the engine.
 func (e *Engine) DB() *txn.DB { return e.db }

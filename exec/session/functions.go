@@ -55,7 +55,7 @@ func (s *Session) RelationBytes(name string) (int64, error) {
 	}
 	view := s.txn.View()
 	defer view.Release()
-	tables, err := s.engine.store.Catalog(view)
+	tables, err := s.conn.Catalog(view)
 	if err != nil {
 		return 0, err
 	}

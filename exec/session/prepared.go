@@ -72,7 +72,7 @@ func (p *prepared) parse() (parse.Statement, error) {
 
 // revalidate makes p.compiled fit the schema of view, and the current settings.
 func (s *Session) revalidate(p *prepared, view *txn.View) error {
-	tables, err := s.engine.store.Catalog(view)
+	tables, err := s.conn.Catalog(view)
 	if err != nil {
 		return err
 	}

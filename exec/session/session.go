@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"cairn/catalog/store"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 	"cairn/storage/txn"
@@ -27,6 +28,7 @@ type Assignment struct{ Name, Value string }
 // transaction.
 type Session struct {
 	engine         *Engine
+	conn           *store.Connection
 	client         Client
 	user, database string
 	pid            int32
@@ -59,13 +61,6 @@ type Session struct {
 // Connect starts a session for a client that has been authenticated. When life
 // ends, its statements end with the cause of that.
 func (e *Engine) Connect(life context.Context, login Login, client Client) (*Session, error) {
-	exists, err := e.store.HasDatabase(login.Database)
-	if err != nil {
-		return nil, err
-	}
-	if !exists {
-		return nil, pgerr.New(pgerr.InvalidCatalogName, `database "%s" does not exist`, login.Database)
-	}
 	s := &Session{
 		engine: e, client: client, user: login.User, database: login.Database,
 		prepared: map[string]*prepared{}, portals: map[string]*portal{},
@@ -73,7 +68,12 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 	if err := s.initSettings(login.Settings); err != nil {
 		return nil, err
 	}
+	var err error
 	if s.pid, err = e.claimPID(); err != nil {
+		return nil, err
+	}
+	if s.conn, err = e.store.Connect(life, login.Database, client.Terminate); err != nil {
+		e.releasePID(s.pid)
 		return nil, err
 	}
 	s.interrupts.init(life)
@@ -84,6 +84,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 // Close rolls back the open transaction and ends the session.
 func (s *Session) Close() {
 	defer s.engine.releasePID(s.pid)
+	defer s.conn.Close()
 	s.interrupts.close()
 	s.rollback()
 }

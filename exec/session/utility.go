@@ -88,7 +88,7 @@ func (s *Session) ddlContext() ddl.Context {
 	r.run.MemoryBytes = current.maintenanceBytes
 	s.tx.queried = true
 	return ddl.Context{
-		Run: &r.run, Store: s.engine.store, SearchPath: current.searchPath, Level: current.level, Notice: s.notify,
+		Run: &r.run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify,
 	}
 }
 
