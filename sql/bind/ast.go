@@ -134,6 +134,8 @@ func (b *binder) resultName(node *pg.Node) (name string, strong bool) {
 		return b.subqueryName(n.SubLink)
 	case *pg.Node_AArrayExpr:
 		return "array", true
+	case *pg.Node_GroupingFunc:
+		return "grouping", true
 	case *pg.Node_CoalesceExpr:
 		return "coalesce", true
 	case *pg.Node_MinMaxExpr:

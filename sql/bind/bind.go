@@ -6,6 +6,8 @@
 package bind
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
@@ -36,6 +38,20 @@ type binder struct {
 	stmt *plan.Statement
 	// level is the innermost query.
 	level *level
+	// ctes is the innermost WITH clause, and topWith the one that may hold writes.
+	ctes    *withScope
+	topWith *pg.WithClause
+	// inlined counts the CTEs that took the place of their reference.
+	inlined int
+	// enclosures names the constructs around this point that recursion may not enter.
+	enclosures []string
+	// lockCount counts the tables whose rows are locked.
+	lockCount int
+	// views are those that are being expanded, outermost first.
+	views  []*catalog.Table
+	naming naming
+	// declaring is set if the statement is a view's, which need not be able to run yet.
+	declaring bool
 	// origins tells which columns of the plan are columns of tables.
 	origins map[plan.ColumnID]origin
 	// subqueryNames has the name of each scalar subquery's column.
@@ -73,9 +89,27 @@ func Statement(env Env, node *pg.Node) (*plan.Statement, error) {
 }
 
 func (b *binder) statement(node *pg.Node) (plan.Command, query) {
+	with := withClauseOf(node)
+	if b.level.outer == nil {
+		b.topWith = with
+	}
+	if n := node.GetSelectStmt(); n != nil {
+		return plan.SelectCommand, b.query(n, nil)
+	}
+	scope := b.enterWith(with)
+	command, q := b.write(node)
+	q.node = b.leaveWith(scope, q.node)
+	return command, q
+}
+
+func withClauseOf(node *pg.Node) *pg.WithClause {
+	return cmp.Or(node.GetSelectStmt().GetWithClause(), node.GetInsertStmt().GetWithClause(), node.GetUpdateStmt().GetWithClause(),
+		node.GetDeleteStmt().GetWithClause(), node.GetMergeStmt().GetWithClause())
+}
+
+// write binds a write, whose WITH clause is in force.
+func (b *binder) write(node *pg.Node) (plan.Command, query) {
 	switch n := node.GetNode().(type) {
-	case *pg.Node_SelectStmt:
-		return plan.SelectCommand, b.query(n.SelectStmt, nil)
 	case *pg.Node_InsertStmt:
 		return plan.InsertCommand, b.insert(n.InsertStmt)
 	case *pg.Node_UpdateStmt:

@@ -54,6 +54,8 @@ func (b *binder) bindExpr(node *pg.Node) plan.Expr {
 		return b.array(n.AArrayExpr)
 	case *pg.Node_SqlvalueFunction:
 		return b.valueFunction(n.SqlvalueFunction)
+	case *pg.Node_GroupingFunc:
+		return b.groupingFunc(n.GroupingFunc)
 	case *pg.Node_CollateClause:
 		return b.collate(n.CollateClause)
 	default:

@@ -24,36 +24,44 @@ type source struct {
 	// whole has its columns. names is what it adds to the namespace.
 	whole *relation
 	names namespace
+	// rechecks has the conditions that all of its rows have passed, if they are to be locked.
+	rechecks []plan.Expr
 }
 
 // from binds a FROM list, and makes it visible.
-func (b *binder) from(items []*pg.Node) plan.Node {
+func (b *binder) from(items []*pg.Node) plan.Node { return b.fromList(items).node }
+
+func (b *binder) fromList(items []*pg.Node) (all source) {
 	if len(items) == 0 {
-		return oneRow()
+		return source{node: oneRow()}
 	}
-	var node plan.Node
-	var names namespace
 	for _, item := range items {
-		s := b.fromItem(item, names)
-		b.checkNoClash(names, s.names)
-		names = append(names, s.names...)
-		if node == nil {
-			node = s.node
+		s := b.fromItem(item, all.names)
+		b.checkNoClash(all.names, s.names)
+		all.names, all.rechecks = append(all.names, s.names...), append(all.rechecks, s.rechecks...)
+		if all.node == nil {
+			all.node = s.node
 		} else {
-			node = &plan.Join{Kind: plan.InnerJoin, Left: node, Right: s.node}
+			all.node = &plan.Join{Kind: plan.InnerJoin, Left: all.node, Right: s.node}
 		}
 	}
-	b.level.visible = names
-	return node
+	b.level.visible = all.names
+	return all
 }
 
 func (b *binder) checkNoClash(left, right namespace) {
 	b.spend(len(left) * len(right))
 	for _, e := range right {
-		if e.name != "" && slices.ContainsFunc(left, func(other entry) bool { return catalog.SameName(e.name, other.name) }) {
+		if e.name != "" && slices.ContainsFunc(left, e.clashes) {
 			panic(pgerr.New(pgerr.DuplicateAlias, `table name "%s" specified more than once`, e.name))
 		}
 	}
+}
+
+// clashes reports whether two relations cannot be told apart. Tables of two schemas can.
+func (e entry) clashes(other entry) bool {
+	return catalog.SameName(e.name, other.name) &&
+		(e.table == nil || other.table == nil || e.aliased || other.aliased || e.table == other.table)
 }
 
 // fromItem binds an item of FROM. If it is lateral it sees what comes before it.
@@ -61,8 +69,7 @@ func (b *binder) fromItem(item *pg.Node, before namespace) source {
 	var s source
 	switch n := item.GetNode().(type) {
 	case *pg.Node_RangeVar:
-		s.whole = b.scan(b.table(n.RangeVar), n.RangeVar.GetAlias(), n.RangeVar.GetLocation())
-		s.node = s.whole.scan
+		s = b.namedSource(n.RangeVar)
 	case *pg.Node_RangeSubselect:
 		s = b.subselect(n.RangeSubselect, before)
 	case *pg.Node_RangeFunction:
@@ -79,6 +86,40 @@ func (b *binder) fromItem(item *pg.Node, before namespace) source {
 	return s
 }
 
+// namedSource binds a name in FROM: that of a CTE, or of something in the catalog.
+func (b *binder) namedSource(n *pg.RangeVar) (s source) {
+	if t := b.findCommonTable(n); t != nil {
+		return b.readCommonTable(t, n)
+	}
+	table, alias := b.table(n), n.GetAlias()
+	switch {
+	case table.Kind.Rules().Stored:
+		var bare *pg.Alias
+		if alias != nil || !catalog.SameName(table.Name, n.GetRelname()) {
+			bare = &pg.Alias{Aliasname: cmp.Or(alias.GetAliasname(), n.GetRelname())}
+		}
+		b.checkPopulated(table)
+		s.whole = b.scan(table, bare, n.GetLocation())
+		s.node = s.whole.scan
+		b.lockTable(s.whole)
+	case table.View != nil:
+		s = b.expandView(table, n)
+	default:
+		panic(pgerr.Unsupported("reading a %s as a table", table.Kind.Rules().Noun).At(n.GetLocation()))
+	}
+	s.whole.table, s.whole.aliased = table, alias != nil
+	b.pinColumns(s.whole, n)
+	s.whole.rename(alias, "table")
+	return s
+}
+
+func (b *binder) checkPopulated(table *catalog.Table) {
+	if table.View != nil && !table.Populated && !b.declaring {
+		panic(pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, table.Name).
+			WithHint("Use the REFRESH MATERIALIZED VIEW command."))
+	}
+}
+
 // Table finds the table that a statement names.
 func Table(env Env, name *pg.RangeVar) (table *catalog.Table, err error) {
 	_, err = run(Env{Catalog: env.Catalog, SearchPath: env.SearchPath}, func(b *binder) { table = b.table(name) })
@@ -92,20 +133,24 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 		written = schema + "." + name
 	}
 	checkDatabase(n.GetCatalogname(), `"`+n.GetCatalogname()+"."+written+`"`, location)
-	table, ok := b.env.Catalog.Lookup(b.env.SearchPath, schema, name)
+	table, ok := b.lookupRelation(schema, name)
 	if ok {
 		return table
 	}
 	isCatalog := strings.HasPrefix(name, "pg_") && (schema == "" || schema == catalog.SystemSchema)
 	refuse(isCatalog || schema == informationSchema, "system catalog "+written, location)
-	panic(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, written).At(location))
+	err := pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, written)
+	if schema == "" {
+		b.explainForwardReference(err, name)
+	}
+	panic(err.At(location))
 }
 
 // scan returns a table as a relation, with new columns and a Scan that yields them.
 func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *relation {
 	b.spend(fieldWork * len(table.Columns))
 	scan := &plan.Scan{Table: table, Alias: alias.GetAliasname(), Location: location}
-	r := &relation{name: cmp.Or(scan.Alias, table.Name), scan: scan}
+	r := &relation{name: cmp.Or(scan.Alias, table.Name), scan: scan, table: table, aliased: alias != nil}
 	for position, c := range table.Columns {
 		column := b.stmt.NewColumn(c.Name, c.Type)
 		column.Relation = r.name
@@ -113,6 +158,7 @@ func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *re
 		if !c.Hidden {
 			b.origins[column.ID] = origin{table.OID, c.ID}
 			r.add(c.Name, column)
+			r.fields[len(r.fields)-1].id = c.ID
 		}
 	}
 	r.rename(alias, "table")
@@ -140,13 +186,45 @@ func (b *binder) subselect(n *pg.RangeSubselect, before namespace) source {
 	if n.GetLateral() {
 		b.level.visible = before
 	}
-	q := b.query(n.GetSubquery().GetSelectStmt(), nil)
-	r := &relation{name: n.GetAlias().GetAliasname()}
+	name := n.GetAlias().GetAliasname()
+	s := b.derivedSource(name, n.GetSubquery().GetSelectStmt(), b.level.lockFor(name))
+	s.whole.rename(n.GetAlias(), "table")
+	return s
+}
+
+// derivedSource binds the query of a subquery in FROM or of a view.
+func (b *binder) derivedSource(name string, n *pg.SelectStmt, lock *lockRequest) source {
+	q := b.open(n, placement{lock: lock})
+	if q.merged == nil {
+		r := derived(name, b.settle(q, nil))
+		r.lock = lock
+		return source{node: q.node, whole: r}
+	}
+	r := &relation{name: name, lock: lock, locked: q.merged.tables}
+	for _, t := range q.targets {
+		f := b.computedField(r, t.expr)
+		f.name = t.name
+		r.fields = append(r.fields, f)
+	}
+	return source{node: q.node, whole: r, rechecks: q.merged.rechecks}
+}
+
+// derived returns the columns of a query as a relation.
+func derived(name string, q query) *relation {
+	r := &relation{name: name}
 	for i, column := range q.node.Output() {
 		r.add(q.targets[i].name, column)
 	}
-	r.rename(n.GetAlias(), "table")
-	return source{node: q.node, whole: r}
+	return r
+}
+
+// computedField returns a field for r whose value need not be a column of any node.
+func (b *binder) computedField(r *relation, value plan.Expr) field {
+	column, ok := value.(*plan.Column)
+	if !ok {
+		column = b.stmt.NewColumn(unnamedColumn, value.Type())
+	}
+	return field{relation: r.name, column: column, value: value}
 }
 
 // tableFunction binds a function in FROM, or several under ROWS FROM.
@@ -164,7 +242,7 @@ func (b *binder) tableFunction(n *pg.RangeFunction, before namespace) source {
 		exprs, names = append(exprs, e), append(names, name)
 		checkWidth(len(exprs))
 	}
-	r := &relation{name: cmp.Or(n.GetAlias().GetAliasname(), names[0])}
+	r := &relation{name: cmp.Or(n.GetAlias().GetAliasname(), names[0]), kind: functionRelation}
 	if len(names) == 1 {
 		names[0] = r.name
 	}

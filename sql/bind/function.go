@@ -18,11 +18,15 @@ const maxArguments = 100
 
 func (b *binder) functionCall(n *pg.FuncCall) plan.Expr {
 	location := n.GetLocation()
-	refuse(n.GetOver() != nil, "a window function", location)
-	refuse(n.GetAggWithinGroup(), "WITHIN GROUP", location)
 	refuse(n.GetFuncVariadic(), "VARIADIC", location)
 	before := b.mark()
+	if n.GetAggDistinct() && len(n.GetAggOrder()) > 0 {
+		defer b.matchingLiterals()()
+	}
 	args := b.exprs(n.GetArgs())
+	for i := 0; n.GetAggWithinGroup() && i < len(n.GetAggOrder()); i++ {
+		args = append(args, b.expr(n.GetAggOrder()[i].GetSortBy().GetNode()))
+	}
 	if len(args) > maxArguments {
 		panic(pgerr.New(pgerr.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments).At(location))
 	}
@@ -35,11 +39,17 @@ func (b *binder) functionCall(n *pg.FuncCall) plan.Expr {
 		}
 		f = bestFunction(n, name, given)
 	}
-	call := b.apply(f, args, plan.FunctionForm, location)
-	if f.NewAccumulator != nil {
-		return b.aggregateCall(n, call, before)
+	checkCallSyntax(n, f)
+	if f.OrderedSet != nil {
+		b.matchDirectArguments(n, f, args)
 	}
-	checkNotAggregated(n)
+	call := b.apply(f, args, plan.FunctionForm, location)
+	switch {
+	case n.GetOver() != nil:
+		return b.windowCall(n, call, before)
+	case f.NewAccumulator != nil || f.OrderedSet != nil:
+		return b.aggregateCall(n, call, args, before)
+	}
 	if f.NewGenerator != nil {
 		if !b.level.clause.sets {
 			panic(pgerr.New(pgerr.FeatureNotSupported, "set-returning functions are not allowed in %s", b.level.clause.name).At(location))
@@ -54,18 +64,77 @@ func bestFunction(n *pg.FuncCall, name string, given []types.Type) *builtin.Func
 	if len(best) == 1 {
 		return best[0]
 	}
-	names := make([]string, len(given))
-	for i, t := range given {
-		names[i] = t.String()
-	}
-	signature := dotted(n.GetFuncname()) + "(" + strings.Join(names, ", ") + ")"
 	if len(best) > 1 {
-		panic(pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", signature).
+		panic(pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", signature(n, given)).
 			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.").At(n.GetLocation()))
 	}
-	refuse(builtin.NotBuilt(name) || types.NotBuilt(name), "function "+signature, n.GetLocation())
-	panic(pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", signature).
-		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.").At(n.GetLocation()))
+	refuse(builtin.NotBuilt(name) || types.NotBuilt(name), "function "+signature(n, given), n.GetLocation())
+	panic(errNoFunction(n, given))
+}
+
+// signature spells a call by the types of its arguments.
+func signature(n *pg.FuncCall, given []types.Type) string {
+	names := make([]string, len(given))
+	for i, t := range given {
+		if names[i] = t.String(); i < len(n.GetArgs()) && n.GetArgs()[i].GetNamedArgExpr() != nil {
+			names[i] = n.GetArgs()[i].GetNamedArgExpr().GetName() + " => " + names[i]
+		}
+	}
+	return dotted(n.GetFuncname()) + "(" + strings.Join(names, ", ") + ")"
+}
+
+func errNoFunction(n *pg.FuncCall, given []types.Type) *pgerr.Error {
+	err := pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", signature(n, given)).At(n.GetLocation())
+	if len(n.GetAggOrder()) > 1 && !n.GetAggWithinGroup() {
+		return err.WithHint("No aggregate function matches the given name and argument types. Perhaps you misplaced ORDER BY; " +
+			"ORDER BY must appear after all regular arguments of the aggregate.")
+	}
+	return err.WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+// checkCallSyntax fails unless a call is written as one of its kind of function.
+func checkCallSyntax(n *pg.FuncCall, f *builtin.Func) {
+	code, message := pgerr.WrongObjectType, ""
+	switch within, over := n.GetAggWithinGroup(), n.GetOver() != nil; {
+	case f.OrderedSet != nil && !within:
+		message = "WITHIN GROUP is required for ordered-set aggregate %s"
+	case f.OrderedSet != nil && over:
+		code, message = pgerr.FeatureNotSupported, "OVER is not supported for ordered-set aggregate %s"
+	case f.NewAccumulator != nil && within:
+		message = "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP"
+	case f.Window != nil && !over:
+		message = "window function %s requires an OVER clause"
+	case f.Window != nil && within:
+		message = "window function %s cannot have WITHIN GROUP"
+	case f.Kernel != nil || f.NewGenerator != nil:
+		checkNotAggregated(n)
+	}
+	if message != "" {
+		panic(pgerr.New(code, message, dotted(n.GetFuncname())).At(n.GetLocation()))
+	}
+}
+
+// matchDirectArguments checks the number of arguments before WITHIN GROUP. Those of
+// a hypothetical row get the types of the ones after it.
+func (b *binder) matchDirectArguments(n *pg.FuncCall, f *builtin.Func, args []operand) {
+	direct, ordered, name := len(n.GetArgs()), len(n.GetAggOrder()), dotted(n.GetFuncname())
+	switch set := f.OrderedSet; {
+	case set.Hypothetical && direct != ordered:
+		panic(errNoFunction(n, typesOf(args)).WithHint("To use the hypothetical-set aggregate %s, the number of hypothetical "+
+			"direct arguments (here %d) must match the number of ordering columns (here %d).", name, direct, ordered))
+	case set.Hypothetical:
+		for i := range direct {
+			exprs, _ := b.unify([]operand{args[direct+i], args[i]}, "WITHIN GROUP")
+			args[direct+i].expr, args[i].expr = exprs[0], exprs[1]
+		}
+	case direct != set.Direct:
+		noun := "arguments"
+		if set.Direct == 1 {
+			noun = "argument"
+		}
+		panic(errNoFunction(n, typesOf(args)).
+			WithHint("There is an ordered-set aggregate %s, but it requires %d direct %s, not %d.", name, set.Direct, noun, direct))
+	}
 }
 
 // checkNotAggregated fails if the call of a plain function is written as that of an aggregate.
@@ -76,10 +145,15 @@ func checkNotAggregated(n *pg.FuncCall) {
 		written = dotted(n.GetFuncname()) + "(*)"
 	case n.GetAggDistinct():
 		written = "DISTINCT"
+	case n.GetAggWithinGroup():
+		written = "WITHIN GROUP"
 	case len(n.GetAggOrder()) > 0:
 		written = "ORDER BY"
 	case n.GetAggFilter() != nil:
 		written = "FILTER"
+	case n.GetOver() != nil:
+		panic(pgerr.New(pgerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function",
+			dotted(n.GetFuncname())).At(n.GetLocation()))
 	default:
 		return
 	}

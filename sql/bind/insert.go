@@ -22,7 +22,6 @@ type insertion struct {
 }
 
 func (b *binder) insert(n *pg.InsertStmt) query {
-	refuseWith(n.GetWithClause())
 	table := b.writable(b.table(n.GetRelation()))
 	target, row := b.written(table, n.GetRelation().GetAlias())
 	ins := newInsertion(target, insertedColumns(table, n.GetCols()))

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -14,31 +15,30 @@ import (
 const maxJoinColumns = 32767
 
 func (b *binder) join(n *pg.JoinExpr, before namespace) source {
-	refuse(n.GetJointype() == pg.JoinType_JOIN_FULL, "FULL JOIN", nowhere)
-	swapped := n.GetJointype() == pg.JoinType_JOIN_RIGHT
-	left := b.fromItem(n.GetLarg(), before)
+	kind := n.GetJointype()
+	leftNullable := kind == pg.JoinType_JOIN_RIGHT || kind == pg.JoinType_JOIN_FULL
+	left := b.joinSide(n.GetLarg(), before, leftNullable)
 	lateral := slices.Concat(before, left.names)
 	for i := len(before); i < len(lateral); i++ {
-		lateral[i].barred = swapped
+		lateral[i].barred = leftNullable
 	}
-	right := b.fromItem(n.GetRarg(), lateral)
+	right := b.joinSide(n.GetRarg(), lateral, kind == pg.JoinType_JOIN_LEFT || kind == pg.JoinType_JOIN_FULL)
 	b.checkNoClash(left.names, right.names)
 	names := slices.Concat(left.names, right.names)
 
-	node := &plan.Join{Left: left.node, Right: right.node}
-	if swapped {
-		node.Left, node.Right = node.Right, node.Left
-	}
-	if n.GetJointype() != pg.JoinType_JOIN_INNER {
-		node.Kind = plan.LeftJoin
-	}
+	node := joinNode(kind, left, right)
 	using := b.usingNames(n, left.whole, right.whole)
-	whole := &relation{name: n.GetAlias().GetAliasname()}
-	whole.fields, node.Cond = b.joinUsing(using, left.whole.fields, right.whole.fields, n.GetJointype())
-	if n.GetQuals() != nil {
-		b.level.visible = names
-		node.Cond = b.condition(joinClause, n.GetQuals(), "JOIN/ON")
+	whole := &relation{name: n.GetAlias().GetAliasname(), kind: joinRelation}
+	whole.fields, node.Cond = b.joinUsing(using, left.whole.fields, right.whole.fields, kind)
+	b.level.visible = names
+	cond := func(using plan.Expr) plan.Expr {
+		return cmp.Or(b.condition(joinClause, n.GetQuals(), "JOIN/ON"), using)
 	}
+	rechecks := slices.Concat(left.rechecks, right.rechecks)
+	if len(b.level.locks) > 0 && kind == pg.JoinType_JOIN_INNER && (node.Cond != nil || n.GetQuals() != nil) {
+		rechecks = append(rechecks, cond(node.Cond))
+	}
+	node.Cond = cond(node.Cond)
 	if alias := n.GetJoinUsingAlias(); alias != nil {
 		merged := namespace{{relation: &relation{name: alias.GetAliasname(), fields: whole.fields[:len(using)]}}}
 		b.checkNoClash(names, merged)
@@ -51,7 +51,36 @@ func (b *binder) join(n *pg.JoinExpr, before namespace) source {
 		names = nil
 		whole.rename(n.GetAlias(), "join expression")
 	}
-	return source{node: node, whole: whole, names: names}
+	return source{node: node, whole: whole, names: names, rechecks: rechecks}
+}
+
+// joinSide binds one side of a join, which is nullable if its rows may be missing.
+func (b *binder) joinSide(item *pg.Node, before namespace, nullable bool) (s source) {
+	first := len(b.level.relations)
+	b.enclosedIf(nullable, "an outer join", func() { s = b.fromItem(item, before) })
+	if nullable {
+		s.rechecks = nil
+		for _, r := range b.level.relations[first:] {
+			r.nullable = true
+		}
+	}
+	return s
+}
+
+func joinNode(kind pg.JoinType, left, right source) *plan.Join {
+	node := &plan.Join{Kind: plan.LeftJoin}
+	switch kind {
+	case pg.JoinType_JOIN_INNER:
+		node.Kind = plan.InnerJoin
+	case pg.JoinType_JOIN_FULL:
+		node.Kind = plan.FullJoin
+	case pg.JoinType_JOIN_RIGHT:
+		left, right = right, left
+	default:
+	}
+	node.Left, node.Right = left.node, right.node
+	left.whole.slot, right.whole.slot = &node.Left, &node.Right
+	return node
 }
 
 func (b *binder) usingNames(n *pg.JoinExpr, left, right *relation) []string {
@@ -74,7 +103,8 @@ func named(name string) func(field) bool {
 
 // joinUsing lists the fields of a join, with the common ones merged and first,
 // and returns the condition that they be equal. A merged field has the value of
-// the side whose rows are all kept, or else of one that needs no cast.
+// the side whose rows are all kept, or else of one that needs no cast. In a full
+// join it has that of whichever side is there.
 func (b *binder) joinUsing(common []string, left, right []field, kind pg.JoinType) (fields []field, cond plan.Expr) {
 	if len(left)+len(right) > maxJoinColumns {
 		panic(pgerr.New(pgerr.ProgramLimitExceeded, "joins can have at most %d columns", maxJoinColumns))
@@ -90,12 +120,15 @@ func (b *binder) joinUsing(common []string, left, right []field, kind pg.JoinTyp
 			panic(pgerr.New(pgerr.DuplicateColumn, `column name "%s" appears more than once in USING clause`, name))
 		}
 		l, r := takeField(&left, name, "left"), takeField(&right, name, "right")
-		pair := []operand{{expr: l.value}, {expr: r.value}}
+		pair := []operand{{expr: l.read()}, {expr: r.read()}}
 		conds[i] = b.operate(operatorAt("=", nowhere), pair...)
 		values, t := b.unify(pair, "JOIN/USING")
 		merged, value := l, values[0]
 		if kind == pg.JoinType_JOIN_RIGHT || kind == pg.JoinType_JOIN_INNER && l.value.Type() != t && r.value.Type() == t {
 			merged, value = r, values[1]
+		}
+		if kind == pg.JoinType_JOIN_FULL {
+			value = &plan.Coalesce{Args: values, Typ: t}
 		}
 		merged.name, merged.value = l.name, relabel(value, t)
 		fields = append(fields, merged)

@@ -56,6 +56,10 @@ func truth(value bool) plan.Expr {
 	return &plan.Const{Value: types.ConstantOf(types.Bool, types.Truth(value))}
 }
 
+func integer(value int64) plan.Expr { return &plan.Const{Value: types.ConstantOf(types.Int4, value)} }
+
+func bigint(value int64) plan.Expr { return &plan.Const{Value: types.ConstantOf(types.Int8, value)} }
+
 func null(t types.Type) plan.Expr { return &plan.Const{Value: types.NullOf(t)} }
 
 func (b *binder) number(text string, location int32) plan.Expr {
@@ -85,6 +89,14 @@ func numberType(text string) types.Type {
 		return types.Int4
 	}
 	return types.Int8
+}
+
+// matchingLiterals keeps literals constants, so that equal expressions can be told,
+// until the function that it returns is called.
+func (b *binder) matchingLiterals() (restore func()) {
+	enclosing := b.matching
+	b.matching = true
+	return func() { b.matching = enclosing }
 }
 
 // liftable finds the literal that a constant was written as, or returns pinned.

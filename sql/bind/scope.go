@@ -24,7 +24,13 @@ type level struct {
 	uses       []use
 	aggregates []aggregate
 	// setCalls has the location of each call of a set-returning function.
-	setCalls []int32
+	setCalls     []int32
+	groupings    []groupingCall
+	windows      []*window
+	namedWindows []namedWindow
+	locks        []lockRequest
+	// readsWorkTable is set in the step of a recursive CTE.
+	readsWorkTable bool
 }
 
 // relation is a table, subquery, function or join in FROM.
@@ -33,15 +39,41 @@ type relation struct {
 	fields []field
 	// scan is set for a table.
 	scan *plan.Scan
+	// table is set for what has a name in the catalog, and aliased if it has another here.
+	table   *catalog.Table
+	aliased bool
+	kind    relationKind
+	// nullable is set on the side of an outer join that may have no row.
+	nullable bool
+	// slot is where a join holds the relation's node.
+	slot *plan.Node
+	// present, once it is needed, is a column that is NULL only where there is no row.
+	present *plan.Column
+	// lock is what FOR UPDATE asks of it, and locked the tables that it leaves to its query to lock.
+	lock   *lockRequest
+	locked []plan.LockedTable
 }
+
+// relationKind names a relation whose rows cannot be locked. Others have none.
+type relationKind string
+
+const (
+	joinRelation        relationKind = "a join"
+	functionRelation    relationKind = "a function"
+	commonTableRelation relationKind = "a WITH query"
+)
 
 // field is a column of a relation.
 type field struct {
 	// relation names the table or subquery that it comes from, through any joins.
 	relation, name string
 	column         *plan.Column
-	// value is column, or for a column of USING perhaps a cast of it.
+	// value is column, unless the field is computed, as one of USING may be.
 	value plan.Expr
+	// id is that of a column in the catalog.
+	id uint16
+	// used, if set, is where a view that is being declared notes a reference.
+	used *bool
 }
 
 // namespace is the relations that a clause can see.
@@ -56,22 +88,53 @@ type entry struct {
 }
 
 type use struct {
-	// field is nil for an aggregate.
+	kind useKind
+	// field is set for a fieldUse.
 	field    *field
 	location int32
 }
 
+type useKind uint8
+
+const (
+	fieldUse useKind = iota
+	aggregateUse
+	groupingUse
+	windowUse
+)
+
+func firstUse(uses []use, kinds ...useKind) (use, bool) {
+	if i := slices.IndexFunc(uses, func(u use) bool { return slices.Contains(kinds, u.kind) }); i >= 0 {
+		return uses[i], true
+	}
+	return use{}, false
+}
+
+// errMisplaced refuses an aggregate, GROUPING or a window function in a clause.
+func errMisplaced(kind useKind, c *clause) *pgerr.Error {
+	switch {
+	case kind == groupingUse:
+		return pgerr.New(pgerr.GroupingError, "grouping operations are not allowed in %s", c.name)
+	case kind == aggregateUse:
+		return pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in %s", c.name)
+	case strings.HasPrefix(c.name, "window "):
+		return pgerr.New(pgerr.WindowingError, "window functions are not allowed in window definitions")
+	}
+	return pgerr.New(pgerr.WindowingError, "window functions are not allowed in %s", c.name)
+}
+
 // clause is a place where an expression can stand, and what it can hold there.
 type clause struct {
-	name             string
-	aggregates, sets bool
+	name                      string
+	aggregates, sets, windows bool
 	// standalone names, in the singular, a clause that takes no subqueries.
 	standalone string
 }
 
 var (
-	selectClause    = &clause{name: "SELECT", aggregates: true, sets: true}
-	orderClause     = &clause{name: "ORDER BY", aggregates: true, sets: true}
+	selectClause    = &clause{name: "SELECT", aggregates: true, sets: true, windows: true}
+	orderClause     = &clause{name: "ORDER BY", aggregates: true, sets: true, windows: true}
+	distinctClause  = &clause{name: "DISTINCT ON", aggregates: true, sets: true, windows: true}
 	groupClause     = &clause{name: "GROUP BY", sets: true}
 	havingClause    = &clause{name: "HAVING", aggregates: true}
 	whereClause     = &clause{name: "WHERE"}
@@ -92,6 +155,15 @@ var (
 	predicateClause = &clause{name: "index predicates", standalone: "index predicate"}
 )
 
+// The clauses of a window.
+var (
+	partitionClause   = &clause{name: "window PARTITION BY", aggregates: true, sets: true}
+	windowOrderClause = &clause{name: "window ORDER BY", aggregates: true, sets: true}
+	rangeClause       = &clause{name: "window RANGE"}
+	rowsClause        = &clause{name: "window ROWS"}
+	groupsClause      = &clause{name: "window GROUPS"}
+)
+
 // exprIn binds an expression that stands in a clause of the current query.
 func (b *binder) exprIn(c *clause, node *pg.Node) operand {
 	enclosing := b.level.clause
@@ -110,7 +182,14 @@ func (b *binder) see(relations ...*relation) {
 }
 
 func (l *level) use(f *field, location int32) plan.Expr {
-	l.uses = append(l.uses, use{f, location})
+	l.uses = append(l.uses, use{field: f, location: location})
+	return f.read()
+}
+
+func (f *field) read() plan.Expr {
+	if f.used != nil {
+		*f.used = true
+	}
 	return f.value
 }
 
@@ -233,7 +312,7 @@ func (b *binder) findRelation(schema, name string, location int32) (*level, *rel
 // isNamed reports whether r goes by this name. Only a table without an alias has a schema.
 func (r *relation) isNamed(schema, name string) bool {
 	return catalog.SameName(r.name, name) &&
-		(schema == "" || r.scan != nil && r.scan.Alias == "" && r.scan.Table.Schema == schema)
+		(schema == "" || r.table != nil && !r.aliased && r.table.Schema == schema)
 }
 
 // star expands * or t.* to its columns.

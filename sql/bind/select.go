@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -19,64 +18,122 @@ type query struct {
 	targets []target
 }
 
+// openQuery is a query on which what encloses it still has a say.
+type openQuery struct {
+	query
+	// exprs are the very slots in which the plan computes the targets. Those that
+	// are untyped wait for settle.
+	exprs []plan.Expr
+	// union is set if the query is a UNION and nothing more, so that another may
+	// take over its inputs. deduplicated tells it from UNION ALL.
+	union        *plan.Append
+	deduplicated bool
+	// merged is set if the query leaves its select list and its row locks to the
+	// one around it. node then yields the columns of its FROM.
+	merged *locking
+}
+
+// placement is what a query gets from where it stands.
+type placement struct {
+	// defines is set for the query of a CTE that may read itself.
+	defines *commonTable
+	// lock is set for a subquery or view in a FROM whose rows are locked.
+	lock *lockRequest
+}
+
 // query binds a SELECT or VALUES. An untyped value in its select list gets the
 // type at its position in wanted, or else text.
 func (b *binder) query(n *pg.SelectStmt, wanted []types.Type) query {
-	refuseUnbuilt(n)
-	b.level = &level{outer: b.level}
-	var s selection
-	if len(n.GetValuesLists()) > 0 {
-		s.input, s.list = b.values(n.GetValuesLists())
-	} else {
-		s.input = b.from(n.GetFromClause())
-	}
-	b.bindClauses(n, &s)
-	for i := range s.list.targets {
-		t := &s.list.targets[i]
-		if u, ok := t.expr.(*untyped); ok && i < len(wanted) && !s.distinct {
-			t.expr = b.give(u, wanted[i])
+	return b.settle(b.open(n, placement{}), wanted)
+}
+
+func (b *binder) settle(q openQuery, wanted []types.Type) query {
+	for i := range q.exprs {
+		if i < len(wanted) {
+			b.settleColumn(q, i, wanted[i])
+		} else {
+			b.settleColumn(q, i, types.Text)
 		}
-		t.expr = b.settled(t.expr)
 	}
-	q := query{b.assemble(&s), s.list.targets[:s.list.visible]}
+	return q.query
+}
+
+// settleColumn gives a column of q a type, if it has none yet.
+func (b *binder) settleColumn(q openQuery, i int, t types.Type) {
+	if i >= len(q.exprs) {
+		return
+	}
+	if u, ok := q.exprs[i].(*untyped); ok {
+		e := b.give(u, t)
+		q.exprs[i], q.targets[i].expr, q.node.Output()[i].Typ = e, e, e.Type()
+	}
+}
+
+func (b *binder) open(n *pg.SelectStmt, at placement) (q openQuery) {
+	if into := n.GetIntoClause(); into != nil {
+		panic(pgerr.New(pgerr.SyntaxError, "SELECT ... INTO is not allowed here").At(into.GetRel().GetLocation()))
+	}
+	with := b.enterWith(n.GetWithClause())
+	b.level = &level{outer: b.level, locks: lockRequests(n.GetLockingClause(), at.lock)}
+	var s selection
+	switch {
+	case n.GetLarg() != nil:
+		q = b.setQuery(n, at.defines)
+	case len(n.GetValuesLists()) > 0:
+		s.input, s.list = b.values(n.GetValuesLists())
+		checkValuesNotLocked(n)
+		q = b.finish(n, &s)
+	default:
+		from := b.fromList(n.GetFromClause())
+		s.input, s.locking.rechecks, s.mayMerge = from.node, from.rechecks, at.lock != nil
+		q = b.finish(n, &s)
+	}
 	b.level = b.level.outer
+	if node := b.leaveWith(with, q.node); node != q.node {
+		q.node, q.union = node, nil
+	}
 	return q
 }
-
-func refuseUnbuilt(n *pg.SelectStmt) {
-	refuseWith(n.GetWithClause())
-	refuse(n.GetLarg() != nil, strings.TrimPrefix(n.GetOp().String(), "SETOP_"), nowhere)
-	refuse(n.GetIntoClause() != nil, "SELECT INTO", nowhere)
-	refuse(len(n.GetWindowClause()) > 0, "WINDOW", nowhere)
-	refuse(len(n.GetLockingClause()) > 0, "FOR UPDATE or FOR SHARE", nowhere)
-	refuse(n.GetLimitOption() == pg.LimitOption_LIMIT_OPTION_WITH_TIES, "WITH TIES", nowhere)
-	refuse(len(n.GetDistinctClause()) > 0 && n.GetDistinctClause()[0].GetNode() != nil, "DISTINCT ON", nowhere)
-}
-
-func refuseWith(with *pg.WithClause) { refuse(with != nil, "WITH", with.GetLocation()) }
 
 // selection is the bound clauses of a query.
 type selection struct {
 	input plan.Node
 	list  targetList
 	where plan.Expr
-	// grouped is set by GROUP BY, and groups has the positions of its targets.
+	// grouped is set by GROUP BY.
 	grouped bool
-	groups  []int
+	groups  groupBy
 	// having has one entry or none.
-	having        []target
-	distinct      bool
+	having   []target
+	distinct bool
+	// distinctOn has the positions of the targets of DISTINCT ON.
+	distinctOn []int
+	// order is ORDER BY, which has ordered items, and what DISTINCT ON adds to it.
 	order         []sortItem
+	ordered       int
 	offset, count plan.Expr
+	withTies      bool
+	locking       locking
+	// mayMerge is set if the query around this one locks its rows.
+	mayMerge bool
+}
+
+// finish binds what follows the FROM of a query, and builds its plan.
+func (b *binder) finish(n *pg.SelectStmt, s *selection) openQuery {
+	b.bindClauses(n, s)
+	b.bindLocks(n, s)
+	return b.assemble(s)
 }
 
 // bindClauses binds in PostgreSQL's order, which decides the error that is
 // reported and the types of parameters.
 func (b *binder) bindClauses(n *pg.SelectStmt, s *selection) {
-	s.grouped, s.distinct = len(n.GetGroupClause()) > 0, len(n.GetDistinctClause()) > 0
+	distinct := n.GetDistinctClause()
+	s.grouped, s.distinct = len(n.GetGroupClause()) > 0, len(distinct) > 0 && distinct[0].GetNode() == nil
 	enclosing := b.matching
-	matching := enclosing || s.grouped || len(n.GetSortClause()) > 0
+	matching := enclosing || s.grouped || len(n.GetSortClause()) > 0 || len(distinct) > 0 && !s.distinct
 
+	b.declareWindows(n.GetWindowClause())
 	b.matching = matching
 	if s.list.targets == nil {
 		s.list = b.targetList(selectClause, n.GetTargetList())
@@ -88,15 +145,22 @@ func (b *binder) bindClauses(n *pg.SelectStmt, s *selection) {
 		s.having = []target{b.target(func() operand { return operand{b.condition(havingClause, node, "HAVING"), node} })}
 	}
 	s.order = b.orderBy(&s.list, n.GetSortClause())
-	s.groups = b.groupBy(&s.list, n.GetGroupClause())
-	b.matching = enclosing
+	s.ordered = len(s.order)
+	s.groups = b.groupBy(&s.list, n.GetGroupClause(), n.GetGroupDistinct())
 	if s.distinct {
-		checkDistinct(s)
+		b.checkDistinct(s)
+	} else {
+		b.bindDistinctOn(s, distinct)
 	}
+	b.matching = enclosing
 	s.offset, s.count = b.limit(offsetClause, n.GetLimitOffset()), b.limit(limitClause, n.GetLimitCount())
+	s.withTies = n.GetLimitOption() == pg.LimitOption_LIMIT_OPTION_WITH_TIES
+	if s.withTies && n.GetLimitCount().GetAConst().GetIsnull() {
+		panic(pgerr.New(pgerr.InvalidRowCountInLimit, "row count cannot be null in FETCH FIRST ... WITH TIES clause"))
+	}
 }
 
-func checkDistinct(s *selection) {
+func (b *binder) checkDistinct(s *selection) {
 	if s.list.visible == 0 {
 		panic(pgerr.New(pgerr.SyntaxError, "SELECT DISTINCT must have at least one column"))
 	}
@@ -106,8 +170,37 @@ func checkDistinct(s *selection) {
 				At(s.list.targets[item.target].at()))
 		}
 	}
-	for _, t := range s.list.targets[:s.list.visible] {
+	for i := range s.list.visible {
+		t := &s.list.targets[i]
+		t.expr = b.settled(t.expr)
 		checkComparable(t.operand, "equality")
+	}
+}
+
+// bindDistinctOn finds the targets of DISTINCT ON, which must lead the order, and
+// sorts by those that ORDER BY leaves out.
+func (b *binder) bindDistinctOn(s *selection, items []*pg.Node) {
+	written := make([]int, len(items))
+	for i, item := range items {
+		written[i] = b.findTarget(&s.list, distinctClause, item)
+	}
+	for _, item := range s.order {
+		if !slices.Contains(written, item.target) {
+			break
+		}
+		s.distinctOn = append(s.distinctOn, item.target)
+	}
+	for i, position := range written {
+		if slices.Contains(s.distinctOn, position) {
+			continue
+		}
+		if len(s.distinctOn) < len(s.order) {
+			panic(pgerr.New(pgerr.InvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions").
+				At(locate(items[i])))
+		}
+		checkComparable(operand{s.list.targets[position].expr, items[i]}, "equality")
+		s.distinctOn = append(s.distinctOn, position)
+		s.order = append(s.order, sortItem{position, plan.SortKey{Location: locate(items[i])}})
 	}
 }
 
@@ -115,117 +208,15 @@ func (b *binder) limit(c *clause, node *pg.Node) plan.Expr {
 	if node == nil {
 		return nil
 	}
+	return b.invariant(c.name, func() plan.Expr { return b.argument(b.exprIn(c, node), types.Int8, c.name) })
+}
+
+// invariant binds the argument of a construct that may not vary from row to row.
+func (b *binder) invariant(construct string, bind func() plan.Expr) plan.Expr {
 	uses := len(b.level.uses)
-	rows := b.argument(b.exprIn(c, node), types.Int8, c.name)
+	e := bind()
 	if len(b.level.uses) > uses {
-		panic(pgerr.New(pgerr.InvalidColumnReference, "argument of %s must not contain variables", c.name).At(b.level.uses[uses].location))
+		panic(pgerr.New(pgerr.InvalidColumnReference, "argument of %s must not contain variables", construct).At(b.level.uses[uses].location))
 	}
-	return rows
-}
-
-// assemble stacks the nodes of a query in the order in which SQL applies its clauses.
-func (b *binder) assemble(s *selection) plan.Node {
-	node := filtered(s.input, s.where)
-	if s.grouped || len(s.having) > 0 || len(b.level.aggregates) > 0 {
-		node = b.aggregated(node, s.groupExprs(), s.list.targets, s.having)
-	}
-	for _, having := range s.having {
-		node = filtered(node, having.expr)
-	}
-	// The hidden targets that only GROUP BY needed are dropped here.
-	kept := s.list.visible
-	for _, item := range s.order {
-		kept = max(kept, item.target+1)
-	}
-	node = b.projectTargets(node, s.list.targets[:kept])
-	columns := node.Output()
-	if s.distinct {
-		node = &plan.Aggregate{Input: node, Groups: columnExprs(columns), Columns: columns}
-	}
-	if len(s.order) > 0 {
-		node = sorted(node, s.order)
-	}
-	if s.offset != nil || s.count != nil {
-		node = &plan.Limit{Input: node, Count: s.count, Offset: s.offset}
-	}
-	if kept > s.list.visible {
-		node = b.project(node, columnExprs(columns[:s.list.visible]), nil)
-	}
-	return node
-}
-
-func (s *selection) groupExprs() []plan.Expr {
-	var exprs []plan.Expr
-	seen := make([]bool, len(s.list.targets))
-	for _, i := range s.groups {
-		if !seen[i] {
-			exprs, seen[i] = append(exprs, s.list.targets[i].expr), true
-		}
-	}
-	return exprs
-}
-
-func filtered(input plan.Node, cond plan.Expr) plan.Node {
-	if cond == nil {
-		return input
-	}
-	return &plan.Filter{Input: input, Cond: cond}
-}
-
-// oneRow is the input of a query that has no FROM.
-func oneRow() plan.Node { return &plan.Values{Rows: [][]plan.Expr{{}}} }
-
-func columnExprs(columns []*plan.Column) []plan.Expr {
-	exprs := make([]plan.Expr, len(columns))
-	for i, column := range columns {
-		exprs[i] = column
-	}
-	return exprs
-}
-
-func columnSet(node plan.Node) map[plan.ColumnID]bool {
-	set := map[plan.ColumnID]bool{}
-	for _, column := range node.Output() {
-		set[column.ID] = true
-	}
-	return set
-}
-
-func (b *binder) projectTargets(input plan.Node, targets []target) plan.Node {
-	exprs, names := make([]plan.Expr, len(targets)), make([]string, len(targets))
-	for i, t := range targets {
-		exprs[i], names[i] = t.expr, t.name
-	}
-	return b.project(b.generate(input, exprs), exprs, names)
-}
-
-// project computes exprs over input. names may be nil.
-func (b *binder) project(input plan.Node, exprs []plan.Expr, names []string) plan.Node {
-	columns := b.outputColumns(input, exprs, names)
-	if slices.Equal(columns, input.Output()) {
-		return input
-	}
-	return &plan.Project{Input: input, Exprs: exprs, Columns: columns}
-}
-
-// outputColumns makes a column for each of exprs. A column of input passes
-// through as itself, the first time.
-func (b *binder) outputColumns(input plan.Node, exprs []plan.Expr, names []string) []*plan.Column {
-	unused := columnSet(input)
-	columns := make([]*plan.Column, len(exprs))
-	for i, e := range exprs {
-		source, isColumn := e.(*plan.Column)
-		if isColumn && unused[source.ID] {
-			columns[i], unused[source.ID] = source, false
-			continue
-		}
-		columns[i] = b.stmt.NewColumn(unnamedColumn, e.Type())
-		if names != nil {
-			columns[i].Name = names[i]
-		}
-		if isColumn {
-			b.origins[columns[i].ID] = b.origins[source.ID]
-		}
-	}
-	return columns
+	return e
 }

@@ -12,7 +12,8 @@ func (b *binder) subquery(n *pg.SubLink) plan.Expr {
 	if name := b.level.clause.standalone; name != "" {
 		panic(pgerr.New(pgerr.FeatureNotSupported, "cannot use subquery in %s", name).At(n.GetLocation()))
 	}
-	q := b.query(n.GetSubselect().GetSelectStmt(), nil)
+	var q query
+	b.enclosedIf(true, "a subquery", func() { q = b.query(n.GetSubselect().GetSelectStmt(), nil) })
 	switch n.GetSubLinkType() {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		return &plan.Subquery{Kind: plan.ExistsSubquery, Query: q.node, Typ: types.Bool}

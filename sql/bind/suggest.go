@@ -11,7 +11,7 @@ import (
 func (b *binder) missingRelation(schema, name string) *pgerr.Error {
 	for l := b.level; l != nil; l = l.outer {
 		for _, r := range l.relations {
-			isTable := r.scan != nil && catalog.SameName(r.scan.Table.Name, name) && (schema == "" || schema == r.scan.Table.Schema)
+			isTable := r.table != nil && catalog.SameName(r.table.Name, name) && (schema == "" || schema == r.table.Schema)
 			if !isTable && !catalog.SameName(r.name, name) {
 				continue
 			}

@@ -120,13 +120,7 @@ func (b *binder) orderBy(list *targetList, nodes []*pg.Node) []sortItem {
 	for _, node := range nodes {
 		by := node.GetSortBy()
 		i := b.findTarget(list, orderClause, by.GetNode())
-		value := operand{list.targets[i].expr, by.GetNode()}
-		checkComparable(value, "ordering")
-		key := plan.SortKey{Desc: descending(by, value), Location: value.at()}
-		key.NullsFirst = key.Desc
-		if nulls := by.GetSortbyNulls(); nulls != pg.SortByNulls_SORTBY_NULLS_DEFAULT {
-			key.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST
-		}
+		key := sortKey(by, operand{list.targets[i].expr, by.GetNode()})
 		if !slices.ContainsFunc(items, func(item sortItem) bool { return item.target == i }) {
 			items = append(items, sortItem{i, key})
 		}
@@ -146,11 +140,13 @@ func descending(by *pg.SortBy, value operand) bool {
 	return op.name == ">"
 }
 
-func sorted(input plan.Node, items []sortItem) plan.Node {
-	sort, columns := &plan.Sort{Input: input}, input.Output()
-	for _, item := range items {
-		item.key.Column = columns[item.target]
-		sort.Keys = append(sort.Keys, item.key)
+// sortKey gives the direction of an item of ORDER BY. The key has no column yet.
+func sortKey(by *pg.SortBy, value operand) plan.SortKey {
+	checkComparable(value, "ordering")
+	key := plan.SortKey{Desc: descending(by, value), Location: value.at()}
+	key.NullsFirst = key.Desc
+	if nulls := by.GetSortbyNulls(); nulls != pg.SortByNulls_SORTBY_NULLS_DEFAULT {
+		key.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST
 	}
-	return sort
+	return key
 }

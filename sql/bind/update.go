@@ -11,7 +11,6 @@ import (
 )
 
 func (b *binder) update(n *pg.UpdateStmt) query {
-	refuseWith(n.GetWithClause())
 	refuse(len(n.GetFromClause()) > 0, "UPDATE ... FROM", nowhere)
 	table := b.writable(b.table(n.GetRelation()))
 	target, row := b.written(table, n.GetRelation().GetAlias())
@@ -22,7 +21,6 @@ func (b *binder) update(n *pg.UpdateStmt) query {
 }
 
 func (b *binder) delete(n *pg.DeleteStmt) query {
-	refuseWith(n.GetWithClause())
 	refuse(len(n.GetUsingClause()) > 0, "DELETE ... USING", nowhere)
 	table := b.writable(b.table(n.GetRelation()))
 	target, row := b.written(table, n.GetRelation().GetAlias())

@@ -31,11 +31,11 @@ func (b *binder) values(lists []*pg.Node) (plan.Node, targetList) {
 		r.add(column.Name, column)
 	}
 	b.see(r)
-	list := targetList{targets: make([]target, len(r.fields)), visible: len(r.fields)}
-	for i, f := range r.fields {
-		list.targets[i] = target{operand: operand{f.value, rows[0][i].node}, name: f.name}
+	written := make([]target, len(r.fields))
+	for i := range written {
+		written[i].operand = rows[0][i]
 	}
-	return node, list
+	return node, r.asTargets(written)
 }
 
 func checkRowLength(row []operand, length int) {

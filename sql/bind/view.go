@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
@@ -13,10 +16,18 @@ import (
 // descriptor must store, and a SELECT whose Results are the view's columns.
 func View(env Env, query *pg.Node) (stored catalog.ViewQuery, stmt *plan.Statement, err error) {
 	stmt, err = runForSchema(env, func(b *binder) {
-		b.selectStatement(query)
-		if stored.Text, err = parse.DeparseStatement(query); err != nil {
+		for _, cte := range query.GetSelectStmt().GetWithClause().GetCtes() {
+			if cte.GetCommonTableExpr().GetCtequery().GetSelectStmt() == nil {
+				panic(pgerr.New(pgerr.FeatureNotSupported, "views must not contain data-modifying statements in WITH"))
+			}
+		}
+		b.naming, b.declaring = naming{recording: true}, true
+		b.selectStatement(query.GetSelectStmt())
+		text, err := parse.DeparseStatement(query)
+		if err != nil {
 			panic(pgerr.From(err))
 		}
+		stored = catalog.ViewQuery{Text: text, Pins: b.naming.pins}
 	})
 	return stored, stmt, err
 }
@@ -24,17 +35,113 @@ func View(env Env, query *pg.Node) (stored catalog.ViewQuery, stmt *plan.Stateme
 // StoredView binds the query of a view or materialized view as a SELECT, as
 // REFRESH needs it.
 func StoredView(env Env, stored catalog.ViewQuery) (*plan.Statement, error) {
-	return runForSchema(env, func(b *binder) {
-		statements, err := parse.Parse(stored.Text)
-		if err != nil {
-			panic(pgerr.From(err))
-		}
-		b.stored = true
-		b.selectStatement(statements[0].Node)
-	})
+	return runForSchema(env, func(b *binder) { b.withinView(&stored, b.selectStatement) })
 }
 
-func (b *binder) selectStatement(node *pg.Node) {
-	q := b.query(node.GetSelectStmt(), nil)
+func (b *binder) selectStatement(n *pg.SelectStmt) {
+	q := b.query(n, nil)
 	b.stmt.Root, b.stmt.Results = q.node, b.results(q)
+}
+
+// naming says how the names of relations and types are read.
+type naming struct {
+	// pins decide, within a stored query. With recording set they are being made.
+	pins      []catalog.Pin
+	recording bool
+}
+
+// find returns the pin for a name, or nil.
+func (n *naming) find(schema, name string, isType bool) *catalog.Pin {
+	i := slices.IndexFunc(n.pins, func(p catalog.Pin) bool { return p.IsType == isType && p.Schema == schema && p.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &n.pins[i]
+}
+
+// noteRead records that the statement names an object, and pins the name if a view
+// is being declared.
+func (b *binder) noteRead(pin catalog.Pin) {
+	b.spend(len(b.stmt.Reads))
+	if !slices.Contains(b.stmt.Reads, pin.OID) {
+		b.stmt.Reads = append(b.stmt.Reads, pin.OID)
+	}
+	if b.naming.recording && b.naming.find(pin.Schema, pin.Name, pin.IsType) == nil {
+		b.naming.pins = append(b.naming.pins, pin)
+	}
+}
+
+// lookupRelation finds a table, view or sequence, and notes that it is read.
+func (b *binder) lookupRelation(schema, name string) (table *catalog.Table, ok bool) {
+	if pin := b.naming.find(schema, name, false); pin != nil {
+		table, ok = b.env.Catalog.ByOID(pin.OID)
+	} else {
+		table, ok = b.env.Catalog.Lookup(b.env.SearchPath, schema, name)
+	}
+	if ok {
+		b.noteRead(catalog.Pin{Schema: schema, Name: name, OID: table.OID})
+	}
+	return table, ok
+}
+
+// pinColumns takes the relation for a name in FROM, before any alias applies. In a
+// stored query it leaves the columns that there were, under the names of the time.
+func (b *binder) pinColumns(r *relation, n *pg.RangeVar) {
+	pin := b.naming.find(n.GetSchemaname(), n.GetRelname(), false)
+	if pin == nil {
+		return
+	}
+	if pin.Columns == nil && b.naming.recording {
+		for _, f := range r.fields {
+			pin.Columns = append(pin.Columns, catalog.PinnedColumn{ID: f.id, Name: f.name})
+		}
+	}
+	b.spend(len(pin.Columns) * len(r.fields))
+	fields := make([]field, len(pin.Columns))
+	for i, pinned := range pin.Columns {
+		// A column that has been dropped was not used, but an alias counts it.
+		if at := slices.IndexFunc(r.fields, func(f field) bool { return f.id == pinned.ID }); at >= 0 {
+			fields[i] = r.fields[at]
+		} else {
+			fields[i] = b.computedField(r, b.settled(&untyped{null: true}))
+		}
+		if fields[i].name = pinned.Name; b.naming.recording {
+			fields[i].used = &pin.Columns[i].Used
+		}
+	}
+	r.fields = fields
+}
+
+// viewByteWork is the price of parsing and binding a byte of a view's text.
+const viewByteWork = 100
+
+// withinView calls bind with a stored query, out of sight of the statement.
+func (b *binder) withinView(stored *catalog.ViewQuery, bind func(*pg.SelectStmt)) {
+	b.spend(viewByteWork * len(stored.Text))
+	enclosing, ctes, names, wasStored := b.level, b.ctes, b.naming, b.stored
+	b.level, b.ctes, b.naming, b.stored = &level{}, nil, naming{pins: stored.Pins}, true
+	statements, err := parse.Parse(stored.Text)
+	if err != nil {
+		panic(pgerr.From(err))
+	}
+	bind(statements[0].Node.GetSelectStmt())
+	b.level, b.ctes, b.naming, b.stored = enclosing, ctes, names, wasStored
+}
+
+// expandView binds a view in FROM as a subquery.
+func (b *binder) expandView(view *catalog.Table, n *pg.RangeVar) source {
+	if slices.Contains(b.views, view) {
+		panic(pgerr.New(pgerr.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, view.Name))
+	}
+	name := cmp.Or(n.GetAlias().GetAliasname(), n.GetRelname())
+	lock := b.level.lockFor(name)
+	var s source
+	b.views = append(b.views, view)
+	b.withinView(view.View, func(query *pg.SelectStmt) { s = b.derivedSource(name, query, lock) })
+	b.views = b.views[:len(b.views)-1]
+	for i, column := range view.Columns {
+		f := &s.whole.fields[i]
+		f.name, f.id, b.origins[f.column.ID] = column.Name, column.ID, origin{view.OID, column.ID}
+	}
+	return s
 }

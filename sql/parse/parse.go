@@ -104,7 +104,13 @@ func Deparse(expr *pg.Node) (string, error) {
 
 // DeparseStatement writes a parsed statement as text that Parse reads back.
 func DeparseStatement(stmt *pg.Node) (string, error) {
-	encoded, err := proto.Marshal(&pg.ParseResult{Version: grammarVersion, Stmts: []*pg.RawStmt{{Stmt: stmt}}})
+	// An empty text gives a tree with the version that the deparser asks for.
+	tree, err := pg.Parse("")
+	if err != nil {
+		return "", err
+	}
+	tree.Stmts = []*pg.RawStmt{{Stmt: stmt}}
+	encoded, err := proto.Marshal(tree)
 	if err != nil {
 		return "", fmt.Errorf("could not encode expression: %w", err)
 	}
@@ -119,10 +125,7 @@ func DeparseStatement(stmt *pg.Node) (string, error) {
 	return sql, nil
 }
 
-const (
-	maxDeparseMessages = 1000
-	grammarVersion     = 170007
-)
+const maxDeparseMessages = 1000
 
 // grammarErrors restores the SQLSTATEs and hints that pg_query drops. It goes by
 // the start of the message, since the rest may quote the user's text.
@@ -137,6 +140,8 @@ var grammarErrors = []struct {
 	{"invalid Unicode escape", pgerr.InvalidEscapeSequence, `Unicode escapes must be \uXXXX or \UXXXXXXXX.`},
 	{"precision for type float", pgerr.InvalidParameterValue, ""},
 	{"LIMIT #,# syntax", pgerr.SyntaxError, "Use separate LIMIT and OFFSET clauses."},
+	{"frame start", pgerr.WindowingError, ""},
+	{"frame end", pgerr.WindowingError, ""},
 	{"MATCH PARTIAL", pgerr.FeatureNotSupported, ""},
 	{"UNIQUE predicate", pgerr.FeatureNotSupported, ""},
 	{"CHECK constraints cannot", pgerr.FeatureNotSupported, ""},

@@ -98,6 +98,8 @@ const (
 	InvalidTableDefinition       Code = "42P16"
 	InvalidObjectDefinition      Code = "42P17"
 	IndeterminateDatatype        Code = "42P18"
+	InvalidRecursion             Code = "42P19"
+	WindowingError               Code = "42P20"
 	DiskFull                     Code = "53100"
 	OutOfMemory                  Code = "53200"
 	TooManyConnections           Code = "53300"

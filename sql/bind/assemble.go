@@ -1,0 +1,106 @@
+package bind
+
+import (
+	"slices"
+
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
+)
+
+// assemble stacks the nodes of a query in the order in which SQL applies its clauses.
+func (b *binder) assemble(s *selection) openQuery {
+	node := filtered(s.input, s.where)
+	if s.mayMerge && b.mergeable(s) {
+		return b.merge(node, s)
+	}
+	if s.grouped || len(s.having) > 0 || len(b.level.aggregates) > 0 || len(b.level.groupings) > 0 {
+		node = b.aggregated(node, s)
+	}
+	for _, having := range s.having {
+		node = filtered(node, having.expr)
+	}
+	node = b.windowed(node, s)
+	if len(s.locking.tables) > 0 || b.postponesTargets(s) {
+		return b.sortThenProject(node, s)
+	}
+	return b.projectThenSort(node, s)
+}
+
+// postponesTargets reports whether the select list has side effects, as nextval
+// does, which must come in the order of the result and only for its rows.
+func (b *binder) postponesTargets(s *selection) bool {
+	return (len(s.order) > 0 || s.count != nil) && !s.distinct && len(b.level.setCalls) == 0 &&
+		slices.ContainsFunc(s.list.targets, func(t target) bool { return isVolatile(t.expr) })
+}
+
+func isVolatile(e plan.Expr) bool { return plan.Volatility(e) == builtin.Volatile }
+
+func (b *binder) projectThenSort(node plan.Node, s *selection) openQuery {
+	// The hidden targets that only GROUP BY needed are dropped here.
+	kept := s.list.visible
+	for _, item := range s.order {
+		kept = max(kept, item.target+1)
+	}
+	exprs, names := exprsAndNames(s.list.targets[:kept])
+	node = b.project(b.generate(node, exprs), exprs, names)
+	columns := node.Output()
+	if s.distinct {
+		node = &plan.Aggregate{Input: node, Groups: columnExprs(columns), Columns: columns}
+	}
+	node = s.arrange(node, columns)
+	if kept > s.list.visible {
+		node = b.project(node, columnExprs(columns[:s.list.visible]), nil)
+	}
+	return openQuery{query: query{node, s.list.targets[:s.list.visible]}, exprs: exprs[:s.list.visible]}
+}
+
+func (b *binder) sortThenProject(node plan.Node, s *selection) openQuery {
+	exprs, names := exprsAndNames(s.list.targets)
+	keys, columns := b.extend(node), make([]*plan.Column, len(exprs))
+	for _, item := range s.order {
+		i := item.target
+		// What can be computed again is, so that it shows the version that was locked.
+		if columns[i] = keys.column(exprs[i]); !repeatable(exprs[i]) {
+			exprs[i] = columns[i]
+		}
+	}
+	exprs = exprs[:s.list.visible]
+	node = b.project(s.arrange(keys.node(), columns), exprs, names)
+	return openQuery{query: query{node, s.list.targets[:s.list.visible]}, exprs: exprs}
+}
+
+// arrange sorts, thins, locks and limits rows. columns has those of the targets
+// that are sorted by.
+func (s *selection) arrange(node plan.Node, columns []*plan.Column) plan.Node {
+	keys := make([]*plan.Column, len(s.order))
+	if len(s.order) > 0 {
+		sort := &plan.Sort{Input: node, Keys: make([]plan.SortKey, len(s.order))}
+		for i, item := range s.order {
+			keys[i], sort.Keys[i] = columns[item.target], item.key
+			sort.Keys[i].Column = keys[i]
+		}
+		node = sort
+	}
+	if len(s.distinctOn) > 0 {
+		node = &plan.DistinctOn{Input: node, Keys: slices.Clone(keys[:len(s.distinctOn)])}
+	}
+	if len(s.locking.tables) > 0 {
+		node = s.locking.node(node)
+	}
+	if s.offset == nil && s.count == nil {
+		return node
+	}
+	limit := &plan.Limit{Input: node, Count: s.count, Offset: s.offset}
+	if s.withTies {
+		limit.WithTies = keys[:s.ordered]
+	}
+	return limit
+}
+
+func exprsAndNames(targets []target) ([]plan.Expr, []string) {
+	exprs, names := make([]plan.Expr, len(targets)), make([]string, len(targets))
+	for i, t := range targets {
+		exprs[i], names[i] = t.expr, t.name
+	}
+	return exprs, names
+}
