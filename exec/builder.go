@@ -106,6 +106,14 @@ func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {
 		return b.update(node)
 	case *plan.Delete:
 		return b.delete(node)
+	case *plan.Merge:
+		return b.merge(node)
+	case *plan.LockRows:
+		return b.lockRows(node, wanted)
+	case *plan.BuildIndex:
+		return b.buildIndex(node)
+	case *plan.CheckReferences:
+		return b.checkReferences(node)
 	default:
 		return nil, pgerr.New(pgerr.InternalError, "cannot run a plan node of type %T", node)
 	}

@@ -49,6 +49,8 @@ type Executor struct {
 	measured    bool
 	done        bool
 	rowsWritten int64
+	writes      statementWrites
+	builder     *builder
 }
 
 // New returns an executor for stmt.
@@ -60,6 +62,7 @@ func (e *Executor) Open(run *Run) error {
 	e.run, e.done, e.rowsWritten = run, false, 0
 	if e.root == nil || e.measured || run.Stats != nil {
 		b := newBuilder(e, run.Stats)
+		e.builder, e.writes.reactions = b, nil
 		e.frame, e.root, e.measured = b.frame, nil, run.Stats != nil
 		root, err := b.build(e.stmt.Root)
 		if err != nil {
@@ -80,6 +83,9 @@ func (e *Executor) Next() (*types.Batch, error) {
 	}
 	e.frame.Cancel = e.run.Cancel
 	batch, err := e.root.Next()
+	if err == nil && len(e.writes.tasks) > 0 {
+		err = e.builder.runTasks()
+	}
 	if e.done = batch == nil || err != nil; e.done {
 		return nil, err
 	}
@@ -94,6 +100,7 @@ func (e *Executor) Close() {
 	if e.root != nil {
 		e.root.Close()
 	}
+	e.writes.release()
 	e.frame.End()
 	e.run, e.done = nil, true
 }

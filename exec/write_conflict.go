@@ -14,17 +14,28 @@ import (
 // whose key has a row.
 func (r *resolver) settleConflicts() error {
 	switch {
-	case len(r.conflicts) == 0 || r.action == plan.SkipRow:
+	case len(r.conflicts) == 0:
 		return nil
 	case r.action == plan.MergeRow:
 		r.mergeConflicts()
 		return nil
-	case r.action == plan.UpdateRow:
-		return r.updateConflicts()
-	default:
+	case r.action == plan.RaiseError:
 		first := slices.MinFunc(r.conflicts, func(a, b *keyGroup) int { return cmp.Compare(r.places[a.next], r.places[b.next]) })
-		return &placeError{r.places[first.next], r.duplicateKey(r.rows, first.next)}
+		if r.duplicate.follows(r.places[first.next]) {
+			r.duplicate = &placeError{r.places[first.next], r.duplicateKey(r.rows, first.next)}
+		}
+		return nil
 	}
+	r.rowKeys = r.rowKeys[:0]
+	for _, g := range r.conflicts {
+		if g.wasStored {
+			r.rowKeys = append(r.rowKeys, g.key)
+		}
+	}
+	if err := r.readConflicts(r.rowKeys); err != nil || r.action == plan.SkipRow {
+		return err
+	}
+	return r.updateConflicts()
 }
 
 func (r *resolver) mergeConflicts() {
@@ -67,8 +78,7 @@ func (b *builder) conflictUpdate(node *plan.ConflictUpdate) (_ *conflictUpdate, 
 
 func (r *resolver) updateConflicts() (err error) {
 	if slices.ContainsFunc(r.conflicts, func(g *keyGroup) bool { return g.changed }) {
-		return pgerr.New(pgerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
-			WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
+		return errAffectedTwice()
 	}
 	u := r.update
 	r.gatherConflicts(&u.old, func(g *keyGroup) uint16 { return g.version })
@@ -105,4 +115,9 @@ func (r *resolver) gatherConflicts(out *types.Batch, version func(*keyGroup) uin
 	}
 	out.Reset()
 	appendBatch(out, r.rows, r.selection)
+}
+
+func errAffectedTwice() error {
+	return pgerr.New(pgerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
+		WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
 }

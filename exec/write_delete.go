@@ -15,7 +15,7 @@ import (
 // deletion removes the selected rows, one by one or as whole key ranges.
 type deletion struct {
 	*rowChange
-	maxRows int64
+	maxRows, deleted int64
 	// ranges is the input, if its key ranges are all that selects rows.
 	ranges *scan
 }
@@ -36,15 +36,20 @@ func (b *builder) delete(node *plan.Delete) (_ operator, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.rowChange, err = b.rowChange(&node.Target, node.Selected, input); err != nil {
+	if d.rowChange, err = b.rowChange(node, node.Selected, input); err != nil {
 		return nil, err
 	}
 	d.apply = d.deleteBatch
 	return d, nil
 }
 
+func (d *deletion) Open() error {
+	d.deleted = 0
+	return d.rowChange.Open()
+}
+
 func (d *deletion) Next() (*types.Batch, error) {
-	if d.ranges != nil && len(d.ranges.spans) > 0 && !d.done {
+	if d.ranges != nil && !d.repeats && len(d.ranges.spans) > 0 && !d.done {
 		rows, err := d.countRows(d.ranges.view, d.ranges.spans)
 		if err != nil {
 			return nil, err
@@ -56,16 +61,20 @@ func (d *deletion) Next() (*types.Batch, error) {
 	return d.rowChange.Next()
 }
 
-func (d *deletion) deleteBatch(batch *types.Batch, rowKeys []string) error {
-	if d.maxRows > 0 && d.builder.executor.rowsWritten > d.maxRows {
+func (d *deletion) deleteBatch(batch *types.Batch) error {
+	batch, rowKeys, err := d.take(batch, txn.ForUpdate)
+	if batch == nil || err != nil {
+		return err
+	}
+	if d.deleted += int64(batch.Rows); d.maxRows > 0 && d.deleted > d.maxRows {
 		return d.violation(pgerr.ProgramLimitExceeded, "cannot delete more than %d rows of \"%s\" in one statement", d.maxRows, d.table.Name).
 			WithDetail("Under cairn.rules a DELETE removes at most %d rows by index \"%s\". None were removed.", d.maxRows, d.table.IndexName()).
 			WithHint("Delete in smaller batches, end the statement with ALLOW FILTERING, or SET cairn.rules = off.")
 	}
-	if err := d.keepForReturning(d.oldRows(batch)); err != nil {
+	if err := d.wrote(d.stored.of(batch), batch); err != nil {
 		return err
 	}
-	return d.write(table.Delete, rowKeys, nil)
+	return d.store(rowKeys, d.stored.of(batch), nil)
 }
 
 func (d *deletion) deleteRanges(spans []keys.Span, rows int64) (err error) {
@@ -74,18 +83,22 @@ func (d *deletion) deleteRanges(spans []keys.Span, rows int64) (err error) {
 		spans[i] = keys.Span{Start: strings.Clone(span.Start), End: strings.Clone(span.End)}
 	}
 	t, id := d.txn(), d.table.OID
-	if err := t.LockSpan(d.builder.frame.Cancel, id, spans[0].Hull(spans[len(spans)-1]), txn.ReadsRow); err != nil {
+	if err := t.LockSpan(d.builder.frame.Cancel, id, spans[0].Hull(spans[len(spans)-1]), txn.ForUpdate); err != nil {
 		return err
 	}
 	if t.ChangedSince(d.builder.run().View, id) {
-		newest := t.View()
+		if err := t.CheckSpansUnchanged(id, spans); err != nil {
+			return err
+		}
+		newest := t.Newest()
 		defer newest.Release()
 		if rows, err = d.countRows(newest.Table(id), spans); err != nil {
 			return err
 		}
 	}
-	t.DeleteSpans(id, spans, rows)
-	d.builder.executor.rowsWritten = rows
+	if t.DeleteSpans(id, spans, rows); d.counted {
+		d.builder.executor.rowsWritten = rows
+	}
 	return nil
 }
 

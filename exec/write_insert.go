@@ -24,6 +24,7 @@ import (
 //  3. A small write goes to the transaction's recent rows, under row locks. A
 //     large one becomes a run of pages, a key range on each core, under a lock on
 //     its range.
+//  4. The changes to indexes that the resolvers have gathered are written likewise.
 type insert struct {
 	builder *builder
 	node    *plan.Insert
@@ -33,6 +34,8 @@ type insert struct {
 	resolver *resolver
 	// sharable is set if other goroutines can run the statement's expressions.
 	sharable bool
+	// counted is set if the rows written are those of the command's tag.
+	counted bool
 
 	proposers []*proposer
 	done      bool
@@ -48,7 +51,10 @@ const (
 )
 
 func (b *builder) insert(node *plan.Insert) (_ operator, err error) {
-	n := &insert{builder: b, node: node}
+	if goesRowByRow(node) {
+		return b.upsert(node)
+	}
+	n := &insert{builder: b, node: node, counted: b.isMain(node)}
 	if _, copies := node.Input.(*plan.CopyIn); !copies {
 		if n.input, err = b.build(node.Input); err != nil {
 			return nil, err
@@ -143,13 +149,20 @@ func (n *insert) write() (err error) {
 		firstRowID = db.NewRowIDs(lastPlace + 1)
 	}
 	n.resolver.start(firstRowID)
-	// A run cannot take a row that moves to a key out of order.
-	if bytes > db.LargeWriteBytes() && !n.resolver.movesRows {
-		return n.writeRun(sorters, bytes, firstRowID)
+	if bytes > db.LargeWriteBytes() {
+		return n.withLine(n.writeRun(sorters, bytes, firstRowID))
 	}
-	err = n.resolver.resolveAll(spill.Merge(sorters, nil, nil))
-	n.builder.executor.rowsWritten = n.resolver.written
-	return n.withLine(err)
+	if err := n.resolver.resolveAll(spill.Merge(sorters, nil, nil)); err != nil {
+		return n.withLine(err)
+	}
+	n.count(n.resolver)
+	return n.withLine(n.resolver.finish(n.resolver.duplicate))
+}
+
+func (n *insert) count(r *resolver) {
+	if n.counted {
+		n.builder.executor.rowsWritten += r.written
+	}
 }
 
 // runPart is a key range of a large write.
@@ -172,22 +185,37 @@ func (n *insert) writeRun(sorters []*spill.Sorter, bytes, firstRowID int64) erro
 	if err != nil {
 		return err
 	}
-	newest := t.View()
+	newest := t.Newest()
 	defer newest.Release()
 	err = inParallel(parts, func(part *runPart) (err error) {
 		part.segments, err = part.resolver.resolveIntoRun(t.DB(), newest, spill.Merge(sorters, part.start, part.end))
 		return err
 	})
 	var segments []*table.Segment
-	for _, part := range parts {
+	var others []*target
+	var duplicate *placeError
+	for i, part := range parts {
 		segments = append(segments, part.segments...)
-		n.builder.executor.rowsWritten += part.resolver.written
+		n.count(part.resolver)
+		if found := part.resolver.duplicate; found != nil && duplicate.follows(found.place) {
+			duplicate = found
+		}
+		if i > 0 {
+			others = append(others, part.resolver.target)
+			defer part.resolver.release()
+		}
+	}
+	if err != nil || duplicate != nil {
+		t.Discard(segments)
+	} else {
+		err = t.AddRun(id, segments)
 	}
 	if err != nil {
-		t.Discard(segments)
-		return n.withLine(err)
+		return err
 	}
-	return t.AddRun(id, segments)
+	// The proposals' memory is better spent on the indexes.
+	n.dropProposals()
+	return n.resolver.finish(duplicate, others...)
 }
 
 func (n *insert) cutParts(sorters []*spill.Sorter, bytes, firstRowID int64) ([]*runPart, error) {
@@ -225,7 +253,7 @@ func (n *insert) withLine(err error) error {
 // mergesBlindly reports whether nothing about a write depends on the stored row,
 // so that storage can merge the two later.
 func mergesBlindly(node *plan.Insert) bool {
-	if node.OnConflict != plan.MergeRow || node.Returning || len(node.Checks) > 0 {
+	if node.OnConflict != plan.MergeRow || node.Returning || len(node.Checks)+len(node.Generated)+len(node.Indexes)+len(node.References) > 0 {
 		return false
 	}
 	for position, column := range node.Table.Columns {
@@ -240,5 +268,5 @@ func (r *resolver) lockMode() txn.RowMode {
 	if r.blind {
 		return txn.Blind
 	}
-	return txn.ReadsRow
+	return txn.ForNoKeyUpdate
 }

@@ -2,7 +2,10 @@ package exec
 
 import (
 	"encoding/binary"
+	"errors"
+	"slices"
 
+	"cairn/exec/derive"
 	"cairn/exec/eval"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -45,25 +48,38 @@ type proposer struct {
 	*target
 	layout            proposalLayout
 	values, defaulted []eval.Expr
+	where             eval.Predicate
 	// A merge's constraints apply to the merged row, so here only its key is checked.
 	merges bool
 
-	rows       types.Batch
-	inValue    []*types.Vector
-	key, value []byte
+	// computed has the columns of rows, and then the flags of a proposal.
+	computed, rows types.Batch
+	narrowed       *types.Batch
+	inValue        []*types.Vector
+	key, value     []byte
 
 	sorter           *spill.Sorter
 	bytes, lastPlace int64
 }
 
-// maxSortBytes is a proposer's largest buffer. A larger one saves a little
-// merging, and loses more by outgrowing the processor's cache.
-const maxSortBytes = 32 << 20
-
 func (b *builder) proposer(node *plan.Insert) (_ *proposer, err error) {
 	p := &proposer{layout: layOutProposals(node), merges: node.OnConflict == plan.MergeRow}
+	p.computed.Columns = make([]*types.Vector, len(node.Values)+len(p.layout.defaulted))
 	p.rows.Columns = make([]*types.Vector, len(node.Values))
-	if p.target, err = b.target(&node.Target); err != nil {
+	for position, column := range node.Table.Columns {
+		if column.Hidden {
+			p.computed.Columns[position] = unnumbered
+		} else if column.Generated != "" {
+			p.computed.Columns[position] = types.NullOf(column.Type)
+		}
+	}
+	if node.Where != nil {
+		p.narrowed = b.frame.NewBatch(append(eval.TypesOf(node.Row), slices.Repeat([]types.Type{types.Bool}, len(p.layout.defaulted))...))
+		if p.where, err = b.compiler.CompilePredicate(node.Where, node.Row); err != nil {
+			return nil, err
+		}
+	}
+	if p.target, err = b.rowChecker(&node.Target); err != nil {
 		return nil, err
 	}
 	if p.values, err = b.compiler.CompileList(node.Values, node.Input.Output()); err != nil {
@@ -75,15 +91,24 @@ func (b *builder) proposer(node *plan.Insert) (_ *proposer, err error) {
 
 func (p *proposer) start() {
 	run := p.builder.run()
-	p.sorter, p.bytes, p.lastPlace = run.newSorter(min(run.MemoryBytes, maxSortBytes)), 0, 0
+	p.sorter, p.bytes, p.lastPlace = run.newSorter(min(run.MemoryBytes, derive.MaxSortBytes)), 0, 0
 }
 
 // add proposes a batch of input. places is nil if it follows the last batch.
 func (p *proposer) add(input *types.Batch, places []int64) error {
-	if err := p.evaluate(input); err != nil {
-		return err
+	kept, err := p.evaluate(input)
+	if err == nil && len(kept) > 0 {
+		err = p.propose(kept, places)
 	}
-	all := types.AllRows(input.Rows)
+	if failed, ok := errors.AsType[*rowError](err); ok {
+		failed.row = int(kept[failed.row])
+	}
+	return err
+}
+
+// propose takes p.rows, which come from the kept rows of the input.
+func (p *proposer) propose(kept types.Selection, places []int64) error {
+	all := types.AllRows(len(kept))
 	if !p.merges {
 		if err := p.check(&p.rows, all); err != nil {
 			return err
@@ -92,15 +117,15 @@ func (p *proposer) add(input *types.Batch, places []int64) error {
 		return failure
 	}
 	keyed := p.table.HasDeclaredKey()
-	for at := range input.Rows {
+	for at, from := range kept {
 		if p.lastPlace++; places != nil {
-			p.lastPlace = places[at]
+			p.lastPlace = places[from]
 		}
 		if p.key = p.key[:0]; keyed {
 			p.key = p.schema.AppendKey(p.key, &p.rows, at)
 		}
-		if len(p.key) > maxKeyBytes {
-			return &rowError{at, p.checkKeySize(len(p.key))}
+		if len(p.key) > derive.MaxKeyBytes {
+			return &rowError{at, derive.ErrKeySize(p.table, p.table.IndexName(), len(p.key))}
 		}
 		p.key = binary.BigEndian.AppendUint64(p.key, uint64(p.lastPlace))
 		p.value = row.AppendAll(p.value[:0], p.inValue, at)
@@ -115,27 +140,36 @@ func (p *proposer) add(input *types.Batch, places []int64) error {
 // unnumbered stands for the hidden column until the rows are sorted.
 var unnumbered = types.ConstantOf(types.Int8, int64(0))
 
-func (p *proposer) evaluate(input *types.Batch) (err error) {
-	p.rows.Rows = input.Rows
-	for position, value := range p.values {
-		if value == nil {
-			p.rows.Columns[position] = unnumbered
-		} else if p.rows.Columns[position], err = value.Eval(input, nil); err != nil {
-			return err
+// evaluate fills p.rows and p.inValue, and returns the rows of input that they have.
+func (p *proposer) evaluate(input *types.Batch) (kept types.Selection, err error) {
+	computed, width := &p.computed, len(p.values)
+	computed.Rows, kept = input.Rows, types.AllRows(input.Rows)
+	for position := 0; position < width && err == nil; position++ {
+		if value := p.values[position]; value != nil {
+			computed.Columns[position], err = value.Eval(input, nil)
 		}
+	}
+	for i := 0; i < len(p.layout.defaulted) && err == nil; i++ {
+		computed.Columns[width+i], err = p.defaulted[p.layout.defaulted[i]].Eval(input, nil)
+	}
+	if p.where != nil && err == nil {
+		kept, err = p.where.Select(computed, nil)
+		computed = narrow(computed, kept, p.narrowed)
+	}
+	if err != nil || computed == nil {
+		return nil, err
+	}
+	copy(p.rows.Columns, computed.Columns)
+	p.rows.Rows = computed.Rows
+	if err := p.generate(&p.rows); err != nil {
+		return nil, err
 	}
 	p.inValue = p.inValue[:0]
 	for _, position := range p.layout.inValue {
 		p.inValue = append(p.inValue, p.rows.Columns[position])
 	}
-	for _, position := range p.layout.defaulted {
-		flags, err := p.defaulted[position].Eval(input, nil)
-		if err != nil {
-			return err
-		}
-		p.inValue = append(p.inValue, flags)
-	}
-	return nil
+	p.inValue = append(p.inValue, computed.Columns[width:]...)
+	return kept, nil
 }
 
 // proposals is a batch of sorted proposals, decoded.

@@ -1,11 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
 
-	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
@@ -26,8 +26,10 @@ type resolver struct {
 	*proposals
 	action plan.ConflictAction
 	update *conflictUpdate
-	// blind is set if stored rows are not read, and movesRows if keys can change.
-	blind, movesRows bool
+	// blind is set if stored rows are not read.
+	blind bool
+	// duplicate is the first in the input so far. Nothing is written once there is one.
+	duplicate *placeError
 
 	firstRowID int64
 	written    int64
@@ -52,6 +54,7 @@ type resolver struct {
 	selection types.Selection
 	rowKeys   []string
 	gathered  *types.Batch
+	replaced  *types.Batch
 	record    []byte
 }
 
@@ -60,19 +63,11 @@ type keyGroup struct {
 	key string
 	// next and end bound the proposals that have not taken effect.
 	next, end int
-	// version is the key's row as things stand, if it exists.
-	version         uint16
-	exists, changed bool
+	// version is the key's row as things stand, if it exists, and stored its row before
+	// the statement, if it had one.
+	version, stored            uint16
+	exists, changed, wasStored bool
 }
-
-// placeError is an error that the proposal at a place in the input caused.
-type placeError struct {
-	place int64
-	cause *pgerr.Error
-}
-
-func (e *placeError) Error() string { return e.cause.Error() }
-func (e *placeError) Unwrap() error { return e.cause }
 
 func (b *builder) resolver(node *plan.Insert) (_ *resolver, err error) {
 	r := &resolver{action: node.OnConflict, blind: mergesBlindly(node)}
@@ -80,15 +75,17 @@ func (b *builder) resolver(node *plan.Insert) (_ *resolver, err error) {
 		return nil, err
 	}
 	r.proposals, r.unfinishedRow, r.gathered = newProposals(r.target, layOutProposals(node)), r.newRows(), r.newRows()
+	if r.tracks() {
+		r.replaced = r.newRows()
+	}
 	if node.Update != nil {
-		r.movesRows = r.setsKey(node.Update.Set)
 		r.update, err = b.conflictUpdate(node.Update)
 	}
 	return r, err
 }
 
 func (r *resolver) start(firstRowID int64) {
-	r.firstRowID, r.written, r.unfinished = firstRowID, 0, keyGroup{}
+	r.firstRowID, r.written, r.unfinished, r.duplicate = firstRowID, 0, keyGroup{}, nil
 	if run := r.builder.run(); r.node.Returning {
 		r.returning = run.newSorter(run.MemoryBytes)
 	}
@@ -98,7 +95,7 @@ func (r *resolver) release() {
 	if r.returning != nil {
 		r.returning.Close()
 	}
-	r.finder.Close()
+	r.target.release()
 	clear(r.keys)
 	clear(r.rowKeys)
 	clear(r.groups)
@@ -110,7 +107,7 @@ func (r *resolver) release() {
 func (r *resolver) resolveIntoRun(db *txn.DB, view *txn.View, sorted *spill.Iterator) ([]*table.Segment, error) {
 	r.pages, r.view = db.NewRunWriter(view.Table(r.table.OID).Schema()), view
 	defer r.pages.Discard()
-	if err := r.resolveAll(sorted); err != nil {
+	if err := r.resolveAll(sorted); err != nil || r.duplicate != nil {
 		return nil, err
 	}
 	return r.pages.Finish()
@@ -133,7 +130,7 @@ func (r *resolver) resolveAll(sorted *spill.Iterator) error {
 		if last := r.groups[len(r.groups)-1]; more && last.key == string(withoutPlace(sorted.Key())) {
 			r.unfinished, r.groups = last, r.groups[:len(r.groups)-1]
 			r.unfinishedRow.Reset()
-			appendBatch(r.unfinishedRow, r.rows, types.Selection{last.version})
+			appendBatch(r.unfinishedRow, r.rows, types.Selection{last.version, last.stored})
 		}
 		if err := r.writeGroups(); err != nil {
 			return err
@@ -151,36 +148,72 @@ func (r *resolver) formGroups() {
 		r.groups[len(r.groups)-1].end = at + 1
 	}
 	if first := &r.groups[0]; r.unfinished.exists {
-		first.version, first.exists, first.changed = uint16(r.rows.Rows), true, r.unfinished.changed
-		appendBatch(r.rows, r.unfinishedRow, types.AllRows(1))
+		first.version, first.stored = uint16(r.rows.Rows), uint16(r.rows.Rows+1)
+		first.exists, first.changed, first.wasStored = true, r.unfinished.changed, r.unfinished.wasStored
+		appendBatch(r.rows, r.unfinishedRow, types.AllRows(2))
 	}
 }
 
-// findStored gives each group the newest stored row with its key.
+// findStored locks the keys, and gives each group the newest stored row with its key.
 func (r *resolver) findStored() error {
-	if !r.table.HasDeclaredKey() {
+	switch {
+	case !r.table.HasDeclaredKey():
 		return nil
-	}
-	view := r.view
-	if view == nil {
-		if err := r.lock(r.keys, r.lockMode()); err != nil {
+	case r.view != nil:
+		return r.findIn(r.view)
+	case r.action == plan.SkipRow:
+		if settled, err := r.findAndShare(); settled || err != nil {
 			return err
 		}
-		view = r.txn().View()
-		defer view.Release()
 	}
-	stored := view.Table(r.table.OID)
-	if r.blind || len(r.groups) > 1 && !stored.MayHold(keys.Span{Start: r.keys[0], End: keys.After(r.keys[len(r.keys)-1])}) {
+	if err := r.lock(r.keys, r.lockMode()); err != nil {
+		return err
+	}
+	newest := r.txn().Newest()
+	defer newest.Release()
+	return r.findIn(newest)
+}
+
+// findAndShare looks before it locks, so that those who skip the same stored row do
+// not wait for each other. It reports false if the table has changed in between.
+func (r *resolver) findAndShare() (settled bool, err error) {
+	newest := r.txn().Newest()
+	defer newest.Release()
+	if err := r.findIn(newest); err != nil {
+		return false, err
+	}
+	for i := 0; i < len(r.groups) && err == nil; i++ {
+		mode := txn.ForNoKeyUpdate
+		if r.groups[i].exists {
+			mode = txn.ForKeyShare
+		}
+		err = r.lock(r.keys[r.groups[i].next:][:1], mode)
+	}
+	return !r.txn().ChangedSince(newest, r.table.OID), err
+}
+
+func (r *resolver) findIn(view *txn.View) (err error) {
+	stored, out := view.Table(r.table.OID), r.rows
+	if r.blind {
 		return nil
 	}
-	for i := range r.groups {
-		if g := &r.groups[i]; !g.exists {
-			g.version = uint16(r.rows.Rows)
-			var err error
-			if g.exists, err = r.finder.Find(stored, g.key, r.rows); err != nil {
+	if r.action == plan.SkipRow || r.action == plan.RaiseError {
+		out = nil // it is enough to know of the row
+	}
+	mayHold := len(r.groups) == 1 || stored.MayHold(keys.Span{Start: r.keys[0], End: keys.After(r.keys[len(r.keys)-1])})
+	// Only findAndShare has looked before, and what it found may be gone.
+	for i := 0; i < len(r.groups) && (mayHold || r.action == plan.SkipRow); i++ {
+		g := &r.groups[i]
+		if i == 0 && r.unfinished.exists {
+			continue
+		}
+		if g.exists = false; mayHold {
+			if g.exists, err = r.finder.Find(stored, g.key, out); err != nil {
 				return err
 			}
 		}
+		g.version = uint16(r.rows.Rows - 1)
+		g.stored, g.wasStored = g.version, g.exists
 	}
 	return nil
 }
@@ -222,6 +255,9 @@ func (r *resolver) setVersion(g *keyGroup, version int) {
 func (r *resolver) finishRound() error {
 	// The proposer has checked every row but those that depend on a stored one.
 	if r.action == plan.MergeRow && !r.blind || r.action == plan.UpdateRow && len(r.conflicts) > 0 {
+		if err := r.regenerate(); err != nil {
+			return err
+		}
 		if err := r.check(r.rows, r.results); err != nil {
 			if failed, ok := errors.AsType[*rowError](err); ok {
 				return &placeError{r.resultPlaces[failed.row], failed.cause}
@@ -240,16 +276,43 @@ func (r *resolver) finishRound() error {
 	return nil
 }
 
+// regenerate computes the generated columns of the versions that the round has made
+// from stored rows, which are the last rows.
+func (r *resolver) regenerate() error {
+	first := r.rows.Rows
+	for i := len(r.results) - 1; i >= 0 && len(r.generated) > 0 && int(r.results[i]) >= len(r.keys); i-- {
+		first--
+	}
+	if first == r.rows.Rows {
+		return nil
+	}
+	r.gathered.Reset()
+	appendBatch(r.gathered, r.rows, r.results[len(r.results)-(r.rows.Rows-first):])
+	for i, value := range r.generated {
+		values, err := value.Eval(r.gathered, nil)
+		if err != nil {
+			return err
+		}
+		v := r.rows.Columns[r.node.Generated[i].Position]
+		v.SetLen(first)
+		v.AppendRows(values, types.AllRows(r.gathered.Rows))
+	}
+	return nil
+}
+
 // writeGroups writes the last version of each key that changed.
 func (r *resolver) writeGroups() error {
-	var moved []keyGroup
+	if r.tracks() {
+		if err := cmp.Or(r.trackGroups(false), r.trackGroups(true)); err != nil {
+			return err
+		}
+	}
+	if r.duplicate != nil {
+		return nil
+	}
 	r.selection, r.rowKeys = r.selection[:0], r.rowKeys[:0]
 	for _, g := range r.groups {
-		switch {
-		case !g.changed:
-		case r.movesRows && string(r.schema.AppendKey(r.record[:0], r.rows, int(g.version))) != g.key:
-			moved = append(moved, g)
-		default:
+		if g.changed {
 			r.selection, r.rowKeys = append(r.selection, g.version), append(r.rowKeys, g.key)
 		}
 	}
@@ -262,13 +325,30 @@ func (r *resolver) writeGroups() error {
 	}
 	r.gathered.Reset()
 	appendBatch(r.gathered, r.rows, r.selection)
-	if err := r.write(op, r.rowKeys, r.gathered); err != nil {
-		return err
-	}
-	for _, g := range moved {
-		if err := r.move(g.key, r.rows, int(g.version)); err != nil {
-			return err
+	return r.write(op, r.rowKeys, r.gathered)
+}
+
+// trackGroups tracks the changed keys that had a stored row, or those that had none.
+func (r *resolver) trackGroups(wasStored bool) error {
+	r.selection, r.results, r.resultPlaces = r.selection[:0], r.results[:0], r.resultPlaces[:0]
+	start := 0
+	for _, g := range r.groups {
+		if g.changed && g.wasStored == wasStored {
+			r.selection, r.results = append(r.selection, g.stored), append(r.results, g.version)
+			r.resultPlaces = append(r.resultPlaces, r.places[start])
 		}
+		start = g.end
 	}
-	return nil
+	if len(r.results) == 0 {
+		return nil
+	}
+	var before *types.Batch
+	if wasStored {
+		before = r.replaced
+		before.Reset()
+		appendBatch(before, r.rows, r.selection)
+	}
+	r.gathered.Reset()
+	appendBatch(r.gathered, r.rows, r.results)
+	return r.track(nil, before, r.gathered, r.resultPlaces)
 }

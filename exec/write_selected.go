@@ -1,161 +1,164 @@
 package exec
 
 import (
-	"bytes"
 	"slices"
 
 	"cairn/exec/eval"
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/row"
 	"cairn/storage/txn"
 )
 
-// rowChange is what UPDATE and DELETE share: it locks the selected rows, hands
-// their newest versions to apply, and keeps what is to be returned.
-//
-// This is READ COMMITTED. A row that another transaction changed after the
-// statement's snapshot is taken as it now is, if the WHERE clause still holds.
-type rowChange struct {
+// rowWriter is what the operators share that write their input a batch at a time:
+// it hands each batch to apply, and keeps what is to be returned.
+type rowWriter struct {
 	*target
 	input operator
-	// apply gets the input's columns, and the key of each row.
-	apply func(batch *types.Batch, rowKeys []string) error
-	// oldAt gives each table column's position in the input, or -1.
-	oldAt   []int
-	recheck eval.Predicate
-
-	old                 types.Batch
-	newest              *types.Batch
-	refreshed, narrowed *types.Batch
-
+	apply func(*types.Batch) error
+	// counted is set if the rows written are those of the command's tag.
+	counted bool
+	// carried has the positions in the input of the columns returned after the row.
+	carried   []int
+	returned  types.Batch
 	returning *rowBuffer
 	done      bool
 }
 
-func (b *builder) rowChange(node *plan.Target, selected plan.Selected, input operator) (_ *rowChange, err error) {
-	columns := selected.Input.Output()
-	c := &rowChange{input: input, returning: b.newRowBuffer(node.Output())}
-	if c.target, err = b.target(node); err != nil {
+func (b *builder) rowWriter(node plan.Node, t *plan.Target, input operator, sets ...[]plan.Expr) (_ *rowWriter, err error) {
+	w := &rowWriter{input: input, counted: b.isMain(node), returning: b.newRowBuffer(node.Output())}
+	w.target, err = b.target(t, sets...)
+	return w, err
+}
+
+// isMain reports whether node is the statement's own write, and not that of a CTE.
+func (b *builder) isMain(node plan.Node) bool {
+	for n := b.executor.stmt.Root; ; {
+		switch above := n.(type) {
+		case *plan.With:
+			n = above.Input
+		case *plan.Project:
+			n = above.Input
+		default:
+			return n == node
+		}
+	}
+}
+
+// sharesTable reports whether several nodes of the statement write a table.
+func (b *builder) sharesTable(oid uint32) bool {
+	writers := 0
+	if with, ok := b.executor.stmt.Root.(*plan.With); ok {
+		plan.WalkNodes(with, func(n plan.Node) {
+			if writer, ok := n.(plan.Writer); ok && writer.Written().Table.OID == oid {
+				writers++
+			}
+		})
+	}
+	return writers > 1
+}
+
+func (w *rowWriter) Open() error {
+	w.done = false
+	return w.input.Open()
+}
+
+func (w *rowWriter) Close() {
+	w.input.Close()
+	w.returning.reset()
+	w.release()
+}
+
+func (w *rowWriter) Next() (*types.Batch, error) {
+	if !w.done {
+		w.done = true
+		if err := drain(w.input, w.apply); err != nil {
+			return nil, err
+		}
+		if err := w.finish(nil); err != nil {
+			return nil, err
+		}
+	}
+	return w.returning.next()
+}
+
+// wrote counts rows and keeps them for RETURNING, with the columns that are carried
+// from input and then any others.
+func (w *rowWriter) wrote(rows, input *types.Batch, others ...*types.Vector) error {
+	if w.counted {
+		w.builder.executor.rowsWritten += int64(rows.Rows)
+	}
+	if !w.node.Returning {
+		return nil
+	}
+	columns := append(w.returned.Columns[:0], rows.Columns...)
+	for _, at := range w.carried {
+		columns = append(columns, input.Columns[at])
+	}
+	w.returned = types.Batch{Columns: append(columns, others...), Rows: rows.Rows}
+	return w.returning.add(&w.returned, nil)
+}
+
+// rowChange is what UPDATE, DELETE and MERGE share: they work on stored rows.
+type rowChange struct {
+	*rowWriter
+	stored  *scannedRows
+	recheck eval.Predicate
+	// repeats is set if the statement may come to a row more than once.
+	repeats  bool
+	narrowed *types.Batch
+}
+
+func (b *builder) rowChange(node plan.Writer, selected plan.Selected, input operator, sets ...[]plan.Expr) (_ *rowChange, err error) {
+	columns, table := selected.Input.Output(), node.Written().Table
+	c := &rowChange{
+		stored: b.scannedRows(table, selected.Old, columns), repeats: selected.Joined || b.sharesTable(table.OID),
+		narrowed: b.frame.NewBatch(eval.TypesOf(columns)),
+	}
+	if c.rowWriter, err = b.rowWriter(node, node.Written(), input, sets...); err != nil {
 		return nil, err
 	}
-	for _, column := range selected.Old {
-		at := -1
-		if column != nil {
-			at = eval.Position(columns, column)
-		}
-		c.oldAt = append(c.oldAt, at)
+	for _, column := range selected.Carried {
+		c.carried = append(c.carried, eval.Position(columns, column))
 	}
-	c.old.Columns, c.newest = make([]*types.Vector, len(c.oldAt)), c.newRows()
-	c.refreshed, c.narrowed = b.frame.NewBatch(eval.TypesOf(columns)), b.frame.NewBatch(eval.TypesOf(columns))
 	c.recheck, err = b.compiler.CompilePredicate(selected.Recheck, columns)
 	return c, err
 }
 
-func (c *rowChange) Open() error {
-	c.done = false
-	return c.input.Open()
-}
-
-func (c *rowChange) Close() {
-	c.input.Close()
-	c.returning.reset()
-	c.finder.Close()
-}
-
-func (c *rowChange) Next() (*types.Batch, error) {
-	if !c.done {
-		c.done = true
-		if err := drain(c.input, c.change); err != nil {
-			return nil, err
-		}
+// take locks the rows of a batch. It returns the newest version of those that still
+// qualify and that the statement has not changed yet, or nil if there is none.
+func (c *rowChange) take(batch *types.Batch, mode txn.RowMode) (_ *types.Batch, rowKeys []string, err error) {
+	rowKeys, all := c.stored.keys(batch), types.AllRows(batch.Rows)
+	if err := c.lock(rowKeys, mode); err != nil {
+		return nil, nil, err
 	}
-	return c.returning.next()
+	if batch, err = c.stored.refresh(batch, all, rowKeys); err != nil {
+		return nil, nil, err
+	}
+	lost, err := c.stored.lost(batch, c.recheck)
+	kept := withoutRows(all, lost)
+	if c.repeats && err == nil {
+		kept, err = c.untouched(kept, rowKeys)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, at := range kept {
+		rowKeys[i] = rowKeys[at]
+	}
+	return narrow(batch, kept, c.narrowed), rowKeys[:len(kept)], nil
 }
 
-// oldRows returns the table's columns of an input batch. Those that the
-// statement does not need are nil.
-func (c *rowChange) oldRows(batch *types.Batch) *types.Batch {
-	for position, at := range c.oldAt {
-		if at >= 0 {
-			c.old.Columns[position] = batch.Columns[at]
-		}
-	}
-	c.old.Rows = batch.Rows
-	return &c.old
-}
-
-func (c *rowChange) change(batch *types.Batch) (err error) {
-	rowKeys := c.schema.Keys(c.oldRows(batch))
-	if err := c.lock(rowKeys, txn.ReadsRow); err != nil {
-		return err
-	}
-	if c.txn().ChangedSince(c.builder.run().View, c.table.OID) {
-		if batch, err = c.refresh(batch, rowKeys); batch == nil || err != nil {
-			return err
-		}
-		rowKeys = c.schema.Keys(c.oldRows(batch))
-	}
-	c.builder.executor.rowsWritten += int64(batch.Rows)
-	return c.apply(batch, rowKeys)
-}
-
-// refresh returns the newest version of each row that still exists and still
-// qualifies, or nil if there is none.
-func (c *rowChange) refresh(batch *types.Batch, rowKeys []string) (*types.Batch, error) {
-	view := c.txn().View()
-	defer view.Release()
-	var found, changed types.Selection
-	c.newest.Reset()
-	for at, key := range rowKeys {
-		exists, err := c.finder.Find(view.Table(c.table.OID), key, c.newest)
+// untouched returns the rows that the statement comes to for the first time.
+func (c *rowChange) untouched(rows types.Selection, rowKeys []string) (types.Selection, error) {
+	touched, first := c.builder.touchedRows(c.table.OID), slices.Clone(rows)[:0]
+	for _, at := range rows {
+		added, err := touched.Add(rowKeys[at])
 		if err != nil {
 			return nil, err
 		}
-		if !exists {
-			continue
-		}
-		if c.recheck != nil && c.differs(at, len(found)) {
-			changed = append(changed, uint16(len(found)))
-		}
-		found = append(found, uint16(at))
-	}
-	c.refreshed.Reset()
-	appendBatch(c.refreshed, batch, found)
-	for position, at := range c.oldAt {
-		if at >= 0 {
-			c.refreshed.Columns[at].Gather(c.newest.Columns[position], types.AllRows(len(found)))
+		if added {
+			first = append(first, at)
 		}
 	}
-	kept := types.AllRows(len(found))
-	if len(changed) > 0 {
-		passed, err := c.recheck.Select(c.refreshed, changed)
-		if err != nil {
-			return nil, err
-		}
-		kept = slices.DeleteFunc(slices.Clone(kept), func(at uint16) bool {
-			_, wasChanged := slices.BinarySearch(changed, at)
-			_, stillPasses := slices.BinarySearch(passed, at)
-			return wasChanged && !stillPasses
-		})
-	}
-	return narrow(c.refreshed, kept, c.narrowed), nil
-}
-
-// differs reports whether a row as it was read is not its newest version.
-func (c *rowChange) differs(read, newest int) bool {
-	var before, after [64]byte
-	for position, v := range c.old.Columns {
-		if v != nil && !bytes.Equal(row.Append(before[:0], v, read), row.Append(after[:0], c.newest.Columns[position], newest)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *rowChange) keepForReturning(rows *types.Batch) error {
-	if !c.node.Returning {
-		return nil
-	}
-	return c.returning.add(rows, nil)
+	return first, nil
 }

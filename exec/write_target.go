@@ -2,10 +2,9 @@ package exec
 
 import (
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"cairn/catalog"
+	"cairn/exec/derive"
 	"cairn/exec/eval"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -14,19 +13,43 @@ import (
 	"cairn/storage/txn"
 )
 
-// maxKeyBytes bounds an encoded key, since directories and locks hold keys in memory.
-const maxKeyBytes = 8 << 10
-
 // target is the table that a statement writes, as one goroutine sees it.
+//
+// Every change to a row goes to track, which gathers what follows from it for
+// indexes and foreign keys. finish then writes the former, and leaves the latter
+// for the end of the statement.
 type target struct {
 	builder *builder
 	node    *plan.Target
 	table   *catalog.Table
 	// schema says how rows are keyed. It has nothing else of the stored schema.
-	schema  table.Schema
-	checks  []eval.Expr
-	checked *types.Batch
-	finder  table.Finder
+	schema    table.Schema
+	generated []eval.Expr
+	checks    []eval.Expr
+	checked   *types.Batch
+	finder    table.Finder
+	// movesRows is set if an update can change a row's key.
+	movesRows bool
+
+	indexes []*derive.Index
+	// foreignKeys has those that refer to the table, and then its own.
+	foreignKeys []*keyWatch
+	order       placer
+}
+
+// placer numbers rows in the order in which they come.
+type placer struct {
+	last   int64
+	places []int64
+}
+
+func (p *placer) next(count int) []int64 {
+	p.places = types.Resize(p.places, count)
+	for i := range p.places {
+		p.last++
+		p.places[i] = p.last
+	}
+	return p.places
 }
 
 // rowError is an error that one row of a batch caused.
@@ -38,11 +61,29 @@ type rowError struct {
 func (e *rowError) Error() string { return e.cause.Error() }
 func (e *rowError) Unwrap() error { return e.cause }
 
-func (b *builder) target(node *plan.Target) (*target, error) {
-	t := &target{builder: b, node: node, table: node.Table}
+// placeError is an error that the row at a place in a statement's input caused.
+type placeError struct {
+	place int64
+	cause *pgerr.Error
+}
+
+func (e *placeError) Error() string { return e.cause.Error() }
+func (e *placeError) Unwrap() error { return e.cause }
+
+// follows reports whether an error at place is to be reported instead of e, which
+// may be nil.
+func (e *placeError) follows(place int64) bool { return e == nil || place < e.place }
+
+// rowChecker returns a target that computes and checks rows, but writes none.
+func (b *builder) rowChecker(node *plan.Target) (*target, error) {
+	t := &target{builder: b, node: node, table: node.Table, schema: keySchema(node.Table)}
 	t.checked = t.newRows()
-	for _, field := range t.table.Key {
-		t.schema.Key = append(t.schema.Key, table.KeyField(field))
+	for _, column := range node.Generated {
+		value, err := b.compiler.Compile(column.Value, node.Row)
+		if err != nil {
+			return nil, err
+		}
+		t.generated = append(t.generated, value)
 	}
 	for _, check := range node.Checks {
 		cond, err := b.compiler.Compile(check.Cond, node.Row)
@@ -54,11 +95,38 @@ func (b *builder) target(node *plan.Target) (*target, error) {
 	return t, nil
 }
 
+// target returns a target for a write whose updates have the given SET lists.
+func (b *builder) target(node *plan.Target, sets ...[]plan.Expr) (*target, error) {
+	t, err := b.rowChecker(node)
+	if err != nil {
+		return nil, err
+	}
+	t.movesRows = slices.ContainsFunc(sets, node.SetsKey)
+	for _, index := range node.Indexes {
+		compiled, err := derive.NewIndex(b.compiler, node, index, node.Row)
+		if err != nil {
+			return nil, err
+		}
+		t.indexes = append(t.indexes, compiled)
+	}
+	t.foreignKeys, err = b.keyWatches(node)
+	return t, err
+}
+
+func keySchema(of *catalog.Table) (schema table.Schema) {
+	for _, field := range of.Key {
+		schema.Key = append(schema.Key, table.KeyField(field))
+	}
+	return schema
+}
+
 // newRows returns an empty batch for whole rows.
-func (t *target) newRows() *types.Batch {
-	rows := &types.Batch{}
-	for _, column := range t.table.Columns {
-		rows.Columns = append(rows.Columns, t.builder.frame.NewVector(column.Type))
+func (t *target) newRows() *types.Batch { return t.builder.newRows(t.table) }
+
+func (b *builder) newRows(of *catalog.Table) *types.Batch {
+	rows := &types.Batch{Columns: make([]*types.Vector, len(of.Columns))}
+	for position, column := range of.Columns {
+		rows.Columns[position] = b.frame.NewVector(column.Type)
 	}
 	return rows
 }
@@ -73,130 +141,175 @@ func (t *target) write(op table.Op, rowKeys []string, rows *types.Batch) error {
 	return t.txn().Write(t.table.OID, op, rowKeys, rows)
 }
 
-// setsKey reports whether a SET list assigns to a key field.
-func (t *target) setsKey(set []plan.Expr) bool {
-	return slices.ContainsFunc(t.table.Key, func(field catalog.KeyField) bool { return set[field.Column] != nil })
-}
-
-// move gives the row stored under oldKey the values of one of rows, key included.
-func (t *target) move(oldKey string, rows *types.Batch, row int) error {
-	moved := narrow(rows, types.Selection{uint16(row)}, t.checked)
-	newKey := t.schema.Keys(moved)
-	if err := t.checkKeySize(len(newKey[0])); err != nil {
-		return err
-	}
-	if err := t.lock(newKey, txn.ReadsRow); err != nil {
-		return err
-	}
-	newest := t.txn().View()
-	defer newest.Release()
-	taken, err := t.finder.Find(newest.Table(t.table.OID), newKey[0], nil)
-	if err != nil {
-		return err
-	}
-	if taken {
-		return t.duplicateKey(moved, 0)
-	}
-	if err := t.write(table.Delete, []string{oldKey}, nil); err != nil {
-		return err
-	}
-	return t.write(table.Put, newKey, moved)
-}
-
-// check applies the table's constraints to the selected whole rows. Its errors
-// name a row by its place in the selection.
-func (t *target) check(rows *types.Batch, selected types.Selection) error {
-	failure := t.checkNotNull(rows, selected, false)
-	if failure != nil {
-		// An earlier row may fail a CHECK, and the first row's error is the one to give.
-		selected = selected[:failure.row]
-	}
-	if len(t.checks) > 0 && len(selected) > 0 {
-		t.checked.Reset()
-		appendBatch(t.checked, rows, selected)
-	}
-	for i := 0; i < len(t.checks) && len(selected) > 0; i++ {
-		passed, err := t.checks[i].Eval(t.checked, types.AllRows(len(selected)))
+// generate points the generated columns of rows at their values.
+func (t *target) generate(rows *types.Batch) error {
+	for i, value := range t.generated {
+		v, err := value.Eval(rows, nil)
 		if err != nil {
 			return err
 		}
-		for row := range selected {
-			if !passed.IsNull(row) && !passed.IsTrue(row) {
-				failure, selected = &rowError{row, t.checkViolation(t.node.Checks[i].Name, row)}, selected[:row]
-				break
+		rows.Columns[t.node.Generated[i].Position] = v
+	}
+	return nil
+}
+
+// compute makes rows the result of a SET list or of an INSERT's values, over input.
+// A column with no expression comes from kept, unless that is nil.
+func (t *target) compute(rows *types.Batch, values []eval.Expr, input, kept *types.Batch) (err error) {
+	rows.Columns, rows.Rows = types.Resize(rows.Columns, len(values)), input.Rows
+	for position, value := range values {
+		switch {
+		case value != nil:
+			rows.Columns[position], err = value.Eval(input, nil)
+		case kept != nil:
+			rows.Columns[position] = kept.Columns[position]
+		case t.table.Columns[position].Hidden:
+			rows.Columns[position] = t.numbers(input.Rows)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := t.generate(rows); err != nil {
+		return err
+	}
+	return t.check(rows, types.AllRows(rows.Rows))
+}
+
+// numbers returns the hidden column of new rows.
+func (t *target) numbers(count int) *types.Vector {
+	v, first := types.NewVector(types.Int8), t.txn().DB().NewRowIDs(int64(count))
+	for i := range int64(count) {
+		v.Ints = append(v.Ints, first+i)
+	}
+	return v
+}
+
+// store replaces the locked rows before, whose keys are rowKeys, by the rows after.
+// before is nil for new rows, and after for deleted ones.
+func (t *target) store(rowKeys []string, before, after *types.Batch) (err error) {
+	rows := after
+	switch {
+	case after == nil:
+		rows, err = before, t.write(table.Delete, rowKeys, before)
+	case before == nil || t.movesRows:
+		err = t.place(rowKeys, before, after)
+	default:
+		err = t.write(table.Put, rowKeys, after)
+	}
+	if err != nil || !t.tracks() {
+		return err
+	}
+	return t.track(rowKeys, before, after, t.order.next(rows.Rows))
+}
+
+// place writes rows whose keys may be new. They take them one by one, so a key is
+// free as soon as its row has left it.
+func (t *target) place(oldKeys []string, before, after *types.Batch) error {
+	newKeys := t.schema.Keys(after)
+	var moved types.Selection
+	var left, entered []string
+	for at, key := range newKeys {
+		if len(key) > derive.MaxKeyBytes {
+			return derive.ErrKeySize(t.table, t.table.IndexName(), len(key))
+		}
+		if before != nil && key == oldKeys[at] || !t.table.HasDeclaredKey() {
+			continue
+		}
+		if moved, entered = append(moved, uint16(at)), append(entered, key); before != nil {
+			left = append(left, oldKeys[at])
+		}
+	}
+	if len(moved) > 0 {
+		if err := t.claimKeys(left, entered, after, moved); err != nil {
+			return err
+		}
+	}
+	if len(left) > 0 {
+		if err := t.write(table.Delete, left, narrow(before, moved, t.checked)); err != nil {
+			return err
+		}
+	}
+	return t.write(table.Put, newKeys, after)
+}
+
+// claimKeys locks the keys that the moved rows leave, if any, and those that they
+// enter, and checks that the latter are free.
+func (t *target) claimKeys(left, entered []string, rows *types.Batch, moved types.Selection) (err error) {
+	if err := t.lock(left, txn.ForUpdate); err != nil {
+		return err
+	}
+	if err := t.lock(entered, txn.ForNoKeyUpdate); err != nil {
+		return err
+	}
+	newest := t.txn().Newest()
+	defer newest.Release()
+	inUse := make(map[string]bool, len(left)+len(entered))
+	for i, key := range entered {
+		if left != nil {
+			inUse[left[i]] = false
+		}
+		taken, known := inUse[key]
+		if !known {
+			if taken, err = t.finder.Find(newest.Table(t.table.OID), key, nil); err != nil {
+				return err
+			}
+		}
+		if inUse[key] = true; taken {
+			return unlessSerializationFails(t.txn(), t.duplicateKey(rows, int(moved[i])))
+		}
+	}
+	return nil
+}
+
+// tracks reports whether anything follows from a change to a row.
+func (t *target) tracks() bool { return len(t.indexes)+len(t.foreignKeys) > 0 }
+
+// track takes rows as store does. It needs rowKeys only if the table has Referrers.
+func (t *target) track(rowKeys []string, before, after *types.Batch, places []int64) error {
+	for _, index := range t.indexes {
+		if err := index.Add(t.txn().DB(), before, after, places); err != nil {
+			return err
+		}
+	}
+	for _, watch := range t.foreignKeys {
+		changed, err := watch.add(before, after, places)
+		if err != nil {
+			return err
+		}
+		// An update that takes a key away must wait for those who rely on it.
+		for _, at := range changed {
+			if err := t.lock(rowKeys[at:at+1], txn.ForUpdate); err != nil {
+				return err
 			}
 		}
 	}
-	if failure == nil {
+	return nil
+}
+
+// finish ends a write that t made, along with others on other goroutines. failed is
+// the first duplicate key that they met, or nil.
+func (t *target) finish(failed *placeError, others ...*target) error {
+	if failed == nil && !t.tracks() {
 		return nil
 	}
-	return failure
-}
-
-func (t *target) checkNotNull(rows *types.Batch, selected types.Selection, keyOnly bool) (first *rowError) {
-	for position, column := range t.table.Columns {
-		v := rows.Columns[position]
-		if !v.HasNulls() || !t.table.InKey(position) && (keyOnly || !column.NotNull) {
-			continue
-		}
-		if at := slices.IndexFunc(selected, func(row uint16) bool { return v.IsNull(int(row)) }); at >= 0 {
-			err := t.violation(pgerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name, t.table.Name)
-			err.Column, err.Detail = column.Name, t.failingRow(rows, int(selected[at]))
-			first, selected = &rowError{at, err}, selected[:at]
-		}
+	if err := t.writeIndexes(failed, others); err != nil {
+		return err
 	}
-	return first
+	t.builder.executor.writes.watched(t, others)
+	return nil
 }
 
-func (t *target) checkKeySize(bytes int) *pgerr.Error {
-	if bytes <= maxKeyBytes {
-		return nil
+// release drops what a write has left.
+func (t *target) release() {
+	t.finder.Close()
+	for _, index := range t.indexes {
+		index.Discard()
 	}
-	return t.violation(pgerr.ProgramLimitExceeded, "index row size %d exceeds maximum %d for index \"%s\"", bytes, maxKeyBytes, t.table.IndexName()).
-		WithHint("Use shorter values in the key, such as a hash of the long one.")
-}
-
-func (t *target) violation(code pgerr.Code, format string, args ...any) *pgerr.Error {
-	err := pgerr.New(code, format, args...)
-	err.Schema, err.Table = t.table.Schema, t.table.Name
-	return err
-}
-
-func (t *target) checkViolation(name string, row int) *pgerr.Error {
-	err := t.violation(pgerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.table.Name, name)
-	err.Constraint, err.Detail = name, t.failingRow(t.checked, row)
-	return err
-}
-
-func (t *target) duplicateKey(rows *types.Batch, row int) *pgerr.Error {
-	var names, values []string
-	for _, field := range t.table.Key {
-		names = append(names, catalog.QuoteName(t.table.Columns[field.Column].Name))
-		values = append(values, types.ValueText(t.builder.frame.Env, rows.Columns[field.Column], row))
+	for _, watch := range t.foreignKeys {
+		watch.discard()
 	}
-	err := t.violation(pgerr.UniqueViolation, "duplicate key value violates unique constraint \"%s\"", t.table.IndexName())
-	err.Constraint = t.table.IndexName()
-	return err.WithDetail("Key (%s)=(%s) already exists.", strings.Join(names, ", "), strings.Join(values, ", "))
-}
-
-func (t *target) failingRow(rows *types.Batch, row int) string {
-	const maxValueBytes = 64
-	var values []string
-	for position, column := range t.table.Columns {
-		if column.Hidden {
-			continue
-		}
-		text := "null"
-		if v := rows.Columns[position]; !v.IsNull(row) {
-			text = types.ValueText(t.builder.frame.Env, v, row)
-		}
-		if end := maxValueBytes; len(text) > end {
-			for !utf8.RuneStart(text[end]) {
-				end--
-			}
-			text = text[:end] + "..."
-		}
-		values = append(values, text)
+	if t.order.last = 0; cap(t.order.places) > eval.KeptRows {
+		t.order.places = nil
 	}
-	return "Failing row contains (" + strings.Join(values, ", ") + ")."
 }

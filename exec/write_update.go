@@ -4,16 +4,14 @@ import (
 	"cairn/exec/eval"
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/table"
+	"cairn/storage/txn"
 )
 
 // update writes a new version of each selected row.
 type update struct {
 	*rowChange
-	set       []eval.Expr
-	movesRows bool
-	rows      types.Batch
-	staying   *types.Batch
+	set  []eval.Expr
+	rows types.Batch
 }
 
 func (b *builder) update(node *plan.Update) (operator, error) {
@@ -21,43 +19,26 @@ func (b *builder) update(node *plan.Update) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &update{rows: types.Batch{Columns: make([]*types.Vector, len(node.Set))}}
-	if u.rowChange, err = b.rowChange(&node.Target, node.Selected, input); err != nil {
+	u := &update{}
+	if u.rowChange, err = b.rowChange(node, node.Selected, input, node.Set); err != nil {
 		return nil, err
 	}
-	u.apply, u.movesRows, u.staying = u.writeBatch, u.setsKey(node.Set), u.newRows()
+	u.apply = u.updateBatch
 	u.set, err = b.compiler.CompileList(node.Set, node.Input.Output())
 	return u, err
 }
 
-func (u *update) writeBatch(batch *types.Batch, rowKeys []string) (err error) {
-	copy(u.rows.Columns, u.oldRows(batch).Columns)
-	u.rows.Rows = batch.Rows
-	for position, value := range u.set {
-		if value != nil {
-			if u.rows.Columns[position], err = value.Eval(batch, nil); err != nil {
-				return err
-			}
-		}
-	}
-	if err := u.check(&u.rows, types.AllRows(batch.Rows)); err != nil {
+func (u *update) updateBatch(batch *types.Batch) error {
+	batch, rowKeys, err := u.take(batch, txn.ForNoKeyUpdate)
+	if batch == nil || err != nil {
 		return err
 	}
-	if err := u.keepForReturning(&u.rows); err != nil {
+	before := u.stored.of(batch)
+	if err := u.compute(&u.rows, u.set, batch, before); err != nil {
 		return err
 	}
-	if !u.movesRows {
-		return u.write(table.Put, rowKeys, &u.rows)
+	if err := u.wrote(&u.rows, batch); err != nil {
+		return err
 	}
-	// Rows move one by one, so a key is free as soon as its row has left it.
-	var stays types.Selection
-	var stayingKeys []string
-	for at, newKey := range u.schema.Keys(&u.rows) {
-		if newKey == rowKeys[at] {
-			stays, stayingKeys = append(stays, uint16(at)), append(stayingKeys, newKey)
-		} else if err := u.move(rowKeys[at], &u.rows, at); err != nil {
-			return err
-		}
-	}
-	return u.write(table.Put, stayingKeys, narrow(&u.rows, stays, u.staying))
+	return u.store(rowKeys, before, &u.rows)
 }

@@ -38,6 +38,7 @@ var importOrder = []string{
 	"exec/eval",
 	"exec/keyrange",
 	"exec/copydata",
+	"exec/derive",
 	"exec",
 	"exec/ddl",
 	"exec/session",

@@ -6,11 +6,14 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
 )
 
-// onConflict checks the arbiter of ON CONFLICT, and binds its DO UPDATE.
+// onConflict binds ON CONFLICT, and with it the constraints of its Insert.
 func (b *binder) onConflict(node *plan.Insert, alias *pg.Alias, n *pg.OnConflictClause) {
 	updates := n.GetAction() == pg.OnConflictAction_ONCONFLICT_UPDATE
 	if updates && n.GetInfer() == nil {
@@ -19,7 +22,7 @@ func (b *binder) onConflict(node *plan.Insert, alias *pg.Alias, n *pg.OnConflict
 	}
 	old := b.scan(node.Table, alias, nowhere)
 	b.see(old)
-	isKey := n.GetInfer() == nil || b.arbiterIsKey(old.scan, n.GetInfer())
+	wanted, does := b.arbiter(node, old, n.GetInfer()), effect{inserts: true}
 	if updates {
 		excluded := b.scan(node.Table, &pg.Alias{Aliasname: "excluded"}, nowhere)
 		b.see(old, excluded)
@@ -28,33 +31,144 @@ func (b *binder) onConflict(node *plan.Insert, alias *pg.Alias, n *pg.OnConflict
 			Old: old.scan.Columns, Excluded: excluded.scan.Columns,
 			Set: b.assignments(node.Table, n.GetTargetList()), Where: b.condition(whereClause, n.GetWhereClause(), "WHERE"),
 		}
+		if wanted.takesKey(node.Table) {
+			keepKey(node)
+		}
+		does = does.andSets(node.Update.Set)
 	}
-	if !isKey {
+	b.constrain(&node.Target, does)
+	wanted.choose(node)
+}
+
+// arbiter is what ON CONFLICT asks of the unique indexes that it applies to. With
+// neither a constraint nor fields it takes them all.
+type arbiter struct {
+	// row is that of the Insert, to which the expressions refer.
+	row        []*plan.Column
+	constraint string
+	fields     []plan.Expr
+	where      plan.Expr
+}
+
+func (b *binder) arbiter(node *plan.Insert, old *relation, n *pg.InferClause) (a arbiter) {
+	if a.constraint = n.GetConname(); a.constraint != "" {
+		checkArbiterConstraint(node.Table, a.constraint)
+	}
+	overRow := func(e plan.Expr) plan.Expr {
+		if column, ok := e.(*plan.Column); ok && slices.Contains(old.scan.Columns, column) {
+			return node.Row[slices.Index(old.scan.Columns, column)]
+		}
+		return nil
+	}
+	// The literals are compared with those of the indexes, and so must stay in the plan.
+	literals := b.env.Literals
+	b.env.Literals = nil
+	for _, element := range n.GetIndexElems() {
+		a.fields = append(a.fields, plan.RewriteExpr(b.arbiterElement(element.GetIndexElem(), n.GetLocation()), overRow))
+	}
+	a.where = plan.RewriteExpr(b.condition(predicateClause, n.GetWhereClause(), "WHERE"), overRow)
+	b.env.Literals = literals
+	a.row = node.Row
+	return a
+}
+
+func checkArbiterConstraint(table *catalog.Table, name string) {
+	if slices.ContainsFunc(table.Checks, func(c catalog.Check) bool { return catalog.SameName(c.Name, name) }) ||
+		slices.ContainsFunc(table.ForeignKeys, func(key catalog.ForeignKey) bool { return catalog.SameName(key.Name, name) }) {
+		panic(pgerr.New(pgerr.WrongObjectType, "constraint in ON CONFLICT clause has no associated index"))
+	}
+	if i := table.IndexNamed(name); !catalog.SameName(name, table.KeyConstraint) && (i < 0 || !table.Indexes[i].Constraint) {
+		panic(pgerr.New(pgerr.UndefinedObject, `constraint "%s" for table "%s" does not exist`, name, table.Name))
+	}
+}
+
+func (a arbiter) takesAll() bool { return a.constraint == "" && a.fields == nil }
+
+func (a arbiter) takes(name string, fields []plan.Expr, where plan.Expr) bool {
+	if a.fields == nil {
+		return a.takesAll() || catalog.SameName(a.constraint, name)
+	}
+	return containsAll(a.fields, fields) && containsAll(fields, a.fields) && implies(a.where, where)
+}
+
+func containsAll(exprs, wanted []plan.Expr) bool {
+	return !slices.ContainsFunc(wanted, func(e plan.Expr) bool { return !slices.ContainsFunc(exprs, equalTo(e)) })
+}
+
+func (a arbiter) takesKey(table *catalog.Table) bool {
+	fields := make([]plan.Expr, len(table.Key))
+	for i, field := range table.Key {
+		fields[i] = a.row[field.Column]
+	}
+	return table.HasDeclaredKey() && a.takes(table.KeyConstraint, fields, nil)
+}
+
+// choose finds the arbiters among the key and the indexes of an Insert.
+func (a arbiter) choose(node *plan.Insert) {
+	node.KeyIsArbiter = a.takesKey(node.Table)
+	for _, index := range node.Indexes {
+		if !a.takes(index.Name, index.Values, index.Where) {
+			continue
+		}
+		if index.Deferrable {
+			err := pgerr.New(pgerr.ObjectNotInPrerequisiteState, "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters")
+			err.Schema, err.Table, err.Constraint = node.Table.Schema, node.Table.Name, index.Name
+			panic(err)
+		}
+		node.Arbiters = append(node.Arbiters, index)
+	}
+	if !a.takesAll() && !node.KeyIsArbiter && node.Arbiters == nil {
 		panic(pgerr.New(pgerr.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification"))
 	}
 }
 
-// arbiterIsKey reports whether ON CONFLICT names the table's key, which is its
-// only unique index.
-func (b *binder) arbiterIsKey(scan *plan.Scan, n *pg.InferClause) bool {
-	table := scan.Table
-	if name := n.GetConname(); name != "" {
-		if slices.ContainsFunc(table.Checks, func(c catalog.Check) bool { return catalog.SameName(c.Name, name) }) {
-			panic(pgerr.New(pgerr.WrongObjectType, "constraint in ON CONFLICT clause has no associated index"))
+// keepKey drops SET id = excluded.id, which ORMs write. It changes nothing, but a
+// key that may change makes the write go row by row.
+func keepKey(node *plan.Insert) {
+	for _, field := range node.Table.Key {
+		if at := field.Column; node.Update.Set[at] == plan.Expr(node.Update.Excluded[at]) && keys.Exact(node.Row[at].Typ) {
+			node.Update.Set[at] = nil
 		}
-		if !catalog.SameName(name, table.KeyConstraint) {
-			panic(pgerr.New(pgerr.UndefinedObject, `constraint "%s" for table "%s" does not exist`, name, table.Name))
-		}
+	}
+}
+
+// implies reports whether it is plain that every row which passes known, passes
+// wanted. Either is nil if all rows do.
+func implies(known, wanted plan.Expr) bool {
+	if wanted == nil || plan.EqualExprs(asTruth(known), asTruth(wanted)) {
 		return true
 	}
-	named := map[int]bool{}
-	for _, node := range n.GetIndexElems() {
-		column, _ := b.arbiterElement(node.GetIndexElem(), n.GetLocation()).(*plan.Column)
-		named[slices.Index(scan.Columns, column)] = true
+	follows := func(e plan.Expr) bool { return implies(known, e) }
+	suffices := func(e plan.Expr) bool { return implies(e, wanted) }
+	if and, ok := wanted.(*plan.And); ok {
+		return every(and.Args, follows)
 	}
-	// An index on all rows satisfies any predicate.
-	b.condition(predicateClause, n.GetWhereClause(), "WHERE")
-	return len(named) == len(table.Key) && !slices.ContainsFunc(table.Key, func(key catalog.KeyField) bool { return !named[key.Column] })
+	if or, ok := known.(*plan.Or); ok {
+		return every(or.Args, suffices)
+	}
+	if and, ok := known.(*plan.And); ok {
+		return slices.ContainsFunc(and.Args, suffices)
+	}
+	if or, ok := wanted.(*plan.Or); ok {
+		return slices.ContainsFunc(or.Args, follows)
+	}
+	test, isTest := wanted.(*plan.IsNull)
+	call, isCall := known.(*plan.Call)
+	return isTest && test.Negated && isCall && call.Func.Comparison != builtin.NotComparison && slices.ContainsFunc(call.Args, equalTo(test.Arg))
+}
+
+func every(exprs []plan.Expr, test func(plan.Expr) bool) bool {
+	return !slices.ContainsFunc(exprs, func(e plan.Expr) bool { return !test(e) })
+}
+
+// asTruth spells "x = true" as x, and "x = false" as NOT x.
+func asTruth(cond plan.Expr) plan.Expr {
+	if call, ok := cond.(*plan.Call); ok && call.Func.Comparison == builtin.Equal {
+		if constant, ok := call.Args[1].(*plan.Const); ok && constant.Type().Is(types.Bool) && !constant.Value.IsNull(0) {
+			return negatedIf(!constant.Value.IsTrue(0), call.Args[0])
+		}
+	}
+	return cond
 }
 
 func (b *binder) arbiterElement(element *pg.IndexElem, location int32) plan.Expr {
@@ -69,5 +183,5 @@ func (b *binder) arbiterElement(element *pg.IndexElem, location int32) plan.Expr
 	if node == nil {
 		node = pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(element.GetName())}, location)
 	}
-	return b.exprIn(arbiterClause, node).expr
+	return b.indexField(node)
 }

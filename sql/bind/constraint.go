@@ -66,7 +66,7 @@ func (b *binder) constrain(t *plan.Target, e effect) {
 
 // rowExpr binds an expression from the catalog over the row of a target.
 func (b *binder) rowExpr(t *plan.Target, sql string, bind func(*pg.Node) plan.Expr) plan.Expr {
-	row := &relation{name: t.Table.Name, scan: &plan.Scan{Table: t.Table}}
+	row := &relation{name: t.Table.Name, scan: &plan.Scan{Table: t.Table}, table: t.Table}
 	for _, position := range visibleColumns(t.Table) {
 		row.add(t.Table.Columns[position].Name, t.Row[position])
 	}
@@ -176,7 +176,7 @@ func referencedFields(parent *catalog.Table, oid uint32) []catalog.KeyField {
 
 // asKeyOf makes a value encode as the equal value of another type does.
 func (b *binder) asKeyOf(value plan.Expr, t types.Type) plan.Expr {
-	from := value.Type()
+	from, t := value.Type().Underlying(), t.Underlying()
 	// Narrowing a number could fail, or round it to one that it does not equal.
 	if from.Is(t) || from.Rep == t.Rep && from.Category == types.CategoryNumeric {
 		return value

@@ -67,6 +67,7 @@ func (b *binder) copyFrom(table *catalog.Table, positions []int) plan.Node {
 	}
 	ins.Input = input
 	b.complete(ins)
+	b.constrain(&ins.Target, effect{inserts: true})
 	return ins.Insert
 }
 

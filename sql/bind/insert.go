@@ -41,6 +41,8 @@ func (b *binder) insert(n *pg.InsertStmt) query {
 	b.complete(ins)
 	if clause := n.GetOnConflictClause(); clause != nil {
 		b.onConflict(ins.Insert, n.GetRelation().GetAlias(), clause)
+	} else {
+		b.constrain(&ins.Target, effect{inserts: true})
 	}
 	return b.returning(ins.Insert, &ins.Target, row, n.GetReturningList())
 }
@@ -216,10 +218,10 @@ func (ins *insertion) setDefaulted(position int, cond plan.Expr) {
 	ins.Defaulted[position] = cond
 }
 
-// complete gives the columns that have no value their defaults, and adds the checks.
+// complete gives the columns that have no value their defaults.
 func (b *binder) complete(ins *insertion) {
 	for _, position := range visibleColumns(ins.Table) {
-		if ins.Values[position] != nil {
+		if ins.Values[position] != nil || ins.Table.Columns[position].Generated != "" {
 			continue
 		}
 		ins.Values[position] = b.defaultOf(ins.Table.Columns[position])
@@ -227,5 +229,4 @@ func (b *binder) complete(ins *insertion) {
 			ins.setDefaulted(position, truth(true))
 		}
 	}
-	b.checks(&ins.Target)
 }

@@ -139,6 +139,9 @@ func Rewrite(env Env, from, to *catalog.Table, using map[uint16]*pg.Node) (*plan
 		ins.Input, ins.OnConflict = old.scan, plan.RaiseError
 		for _, position := range visibleColumns(to) {
 			column := to.Columns[position]
+			if column.Generated != "" {
+				continue
+			}
 			if node := using[column.ID]; node != nil {
 				ins.Values[position] = b.transformed(b.exprIn(transformClause, node), column)
 			} else if i := slices.IndexFunc(from.Columns, func(c catalog.Column) bool { return c.ID == column.ID }); i >= 0 {
@@ -146,6 +149,8 @@ func Rewrite(env Env, from, to *catalog.Table, using map[uint16]*pg.Node) (*plan
 			}
 		}
 		b.complete(ins)
+		b.generatedColumns(&ins.Target, effect{inserts: true})
+		b.checks(&ins.Target)
 		b.stmt.Command, b.stmt.Root = plan.InsertCommand, ins.Insert
 		b.stmt.AddTarget(to, false)
 	})

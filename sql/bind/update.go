@@ -16,7 +16,7 @@ func (b *binder) update(n *pg.UpdateStmt) query {
 	target, row := b.written(table, n.GetRelation().GetAlias())
 	node := &plan.Update{Target: target, Selected: b.selected(table, n.GetRelation(), n.GetWhereClause())}
 	node.Set = b.assignments(table, n.GetTargetList())
-	b.checks(&node.Target)
+	b.constrain(&node.Target, effect{}.andSets(node.Set))
 	return b.returning(node, &node.Target, row, n.GetReturningList())
 }
 
@@ -25,6 +25,7 @@ func (b *binder) delete(n *pg.DeleteStmt) query {
 	table := b.writable(b.table(n.GetRelation()))
 	target, row := b.written(table, n.GetRelation().GetAlias())
 	node := &plan.Delete{Target: target, Selected: b.selected(table, n.GetRelation(), n.GetWhereClause())}
+	b.constrain(&node.Target, effect{deletes: true})
 	return b.returning(node, &node.Target, row, n.GetReturningList())
 }
 

@@ -85,6 +85,7 @@ const (
 	CannotCoerce                 Code = "42846"
 	UndefinedFunction            Code = "42883"
 	ReservedName                 Code = "42939"
+	GeneratedAlways              Code = "428C9"
 	UndefinedTable               Code = "42P01"
 	UndefinedParameter           Code = "42P02"
 	DuplicateCursor              Code = "42P03"

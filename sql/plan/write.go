@@ -24,6 +24,22 @@ type Target struct {
 	Returning bool
 }
 
+// Writer is a node that writes a table.
+type Writer interface {
+	Node
+	Written() *Target
+}
+
+// Written implements Writer.
+func (t *Target) Written() *Target { return t }
+
+// SetsKey reports whether a SET list, which may be nil, can change the table's key.
+func (t *Target) SetsKey(set []Expr) bool {
+	return set != nil && slices.ContainsFunc(t.Table.Key, func(field catalog.KeyField) bool {
+		return set[field.Column] != nil || slices.ContainsFunc(t.Generated, func(g Generated) bool { return g.Position == field.Column })
+	})
+}
+
 // ReadsOldRows reports whether more than its key is needed to remove a row.
 func (t *Target) ReadsOldRows() bool { return t.Returning || len(t.Indexes)+len(t.Referrers) > 0 }
 

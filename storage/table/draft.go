@@ -105,10 +105,11 @@ func (d *Draft) current() *layer {
 	return d.writable()
 }
 
-// Write adds a row for each key. rows holds whole rows, and is ignored for Delete.
+// Write adds a row for each key. rows holds whole rows, of which Delete reads only
+// the key's columns.
 func (d *Draft) Write(op Op, rowKeys []string, rows *types.Batch) {
 	if op == Delete {
-		rows = d.view.schema.keyRows(rowKeys)
+		rows = d.view.schema.keyRows(rows)
 	}
 	recent := d.current().recent
 	for i, key := range rowKeys {

@@ -79,23 +79,17 @@ func (s *Schema) NewBatch() *types.Batch {
 	return batch
 }
 
-// keyRows returns whole rows that have the given keys and are otherwise NULL.
-func (s *Schema) keyRows(encoded []string) *types.Batch {
-	rows := s.NewBatch()
-	for _, key := range encoded {
-		for _, field := range s.Key {
-			key = keys.Decode(key, keys.Direction(field.Desc), rows.Columns[field.Column])
-		}
+// keyRows returns whole rows that have the keys of rows and are otherwise NULL.
+func (s *Schema) keyRows(rows *types.Batch) *types.Batch {
+	bare := &types.Batch{Columns: slices.Repeat([]*types.Vector{absent}, len(s.Columns)), Rows: rows.Rows}
+	for _, field := range s.Key {
+		bare.Columns[field.Column] = rows.Columns[field.Column]
 	}
-	for _, v := range rows.Columns {
-		if v.Len() == 0 {
-			v.AppendNull()
-			v.Shape = types.Constant
-		}
-	}
-	rows.Rows = len(encoded)
-	return rows
+	return bare
 }
+
+// absent stands for a column of any type, since a packed NULL has none.
+var absent = types.NullOf(types.Bool)
 
 // layout lists the ids of the columns that some rows were written with.
 type layout []uint16

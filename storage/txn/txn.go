@@ -29,6 +29,8 @@ type Txn struct {
 	refusal  error
 	locker   locker
 	deferred Deferred
+	// cleanups are run when the transaction ends.
+	cleanups []func()
 
 	isolation Isolation
 	// snapshot is set by the first View, from RepeatableRead up.
@@ -129,8 +131,8 @@ func (t *Txn) edit(id uint32) *edit {
 	return e
 }
 
-// Write stores a row under each key. rows holds whole rows, and is ignored for
-// Delete. Past a budget the transaction's rows go to private pages.
+// Write stores a row under each key. rows holds whole rows, of which Delete
+// reads only the key's columns. Past a budget the transaction's rows go to private pages.
 func (t *Txn) Write(id uint32, op table.Op, rowKeys []string, rows *types.Batch) error {
 	if len(rowKeys) == 0 {
 		return nil
@@ -262,7 +264,14 @@ func (t *Txn) Rollback() {
 // maxReusedEdits is the largest map of edits that is cheaper to clear than to make.
 const maxReusedEdits = 8
 
+// AtEnd has cleanup run when the transaction ends, whichever way.
+func (t *Txn) AtEnd(cleanup func()) { t.cleanups = append(t.cleanups, cleanup) }
+
 func (t *Txn) reset() {
+	for _, cleanup := range t.cleanups {
+		cleanup()
+	}
+	t.cleanups = nil
 	t.db.locks.release(&t.locker, lockMark{})
 	if len(t.edits) > maxReusedEdits {
 		t.edits = nil

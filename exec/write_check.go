@@ -1,0 +1,132 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+	"cairn/storage/txn"
+)
+
+// check applies the table's constraints to the selected whole rows. Its errors
+// name a row by its place in the selection.
+func (t *target) check(rows *types.Batch, selected types.Selection) error {
+	failure := t.checkNotNull(rows, selected, false)
+	if failure != nil {
+		// An earlier row may fail a CHECK, and the first row's error is the one to give.
+		selected = selected[:failure.row]
+	}
+	if len(t.checks) > 0 && len(selected) > 0 {
+		t.checked.Reset()
+		appendBatch(t.checked, rows, selected)
+	}
+	for i := 0; i < len(t.checks) && len(selected) > 0; i++ {
+		passed, err := t.checks[i].Eval(t.checked, types.AllRows(len(selected)))
+		if err != nil {
+			return err
+		}
+		for row := range selected {
+			if !passed.IsNull(row) && !passed.IsTrue(row) {
+				failure, selected = &rowError{row, t.checkViolation(t.node.Checks[i].Name, row)}, selected[:row]
+				break
+			}
+		}
+	}
+	if failure == nil {
+		return nil
+	}
+	return failure
+}
+
+func (t *target) checkNotNull(rows *types.Batch, selected types.Selection, keyOnly bool) (first *rowError) {
+	for position, column := range t.table.Columns {
+		v := rows.Columns[position]
+		if !v.HasNulls() || !t.table.InKey(position) && (keyOnly || !column.NotNull) {
+			continue
+		}
+		if at := slices.IndexFunc(selected, func(row uint16) bool { return v.IsNull(int(row)) }); at >= 0 {
+			err := t.violation(pgerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name, t.table.Name)
+			err.Column, err.Detail = column.Name, t.failingRow(rows, int(selected[at]))
+			first, selected = &rowError{at, err}, selected[:at]
+		}
+	}
+	return first
+}
+
+func (t *target) violation(code pgerr.Code, format string, args ...any) *pgerr.Error {
+	return constraintError(code, t.table, "", format, args...)
+}
+
+func (t *target) checkViolation(name string, row int) *pgerr.Error {
+	err := t.violation(pgerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.table.Name, name)
+	err.Constraint, err.Detail = name, t.failingRow(t.checked, row)
+	return err
+}
+
+func (t *target) duplicateKey(rows *types.Batch, row int) *pgerr.Error {
+	var key shownKey
+	for _, field := range t.table.Key {
+		key.add(catalog.QuoteName(t.table.Columns[field.Column].Name), t.builder.frame.Env, rows.Columns[field.Column], row)
+	}
+	return errDuplicate(t.table, t.table.IndexName(), key)
+}
+
+func errDuplicate(in *catalog.Table, index string, key shownKey) *pgerr.Error {
+	return constraintError(pgerr.UniqueViolation, in, index, `duplicate key value violates unique constraint "%s"`, index).
+		WithDetail("Key %s already exists.", key)
+}
+
+func constraintError(code pgerr.Code, of *catalog.Table, constraint, format string, args ...any) *pgerr.Error {
+	err := pgerr.New(code, format, args...)
+	err.Schema, err.Table, err.Constraint = of.Schema, of.Name, constraint
+	return err
+}
+
+// unlessSerializationFails returns the error for a duplicate key, or else 40001 if
+// a transaction that ran by itself would not have tried to write the key.
+func unlessSerializationFails(tx *txn.Txn, duplicate error) error {
+	if err := tx.CheckSerializable(true); err != nil {
+		return err
+	}
+	return duplicate
+}
+
+// shownKey is a key as messages give it: (a, b)=(1, 2).
+type shownKey struct{ names, values []string }
+
+func (k *shownKey) add(name string, env *types.Env, v *types.Vector, row int) {
+	k.names, k.values = append(k.names, name), append(k.values, shownValue(env, v, row))
+}
+
+func (k shownKey) String() string {
+	return "(" + strings.Join(k.names, ", ") + ")=(" + strings.Join(k.values, ", ") + ")"
+}
+
+func shownValue(env *types.Env, v *types.Vector, row int) string {
+	if v.IsNull(row) {
+		return "null"
+	}
+	return types.ValueText(env, v, row)
+}
+
+func (t *target) failingRow(rows *types.Batch, row int) string {
+	const maxValueBytes = 64
+	var values []string
+	for position, column := range t.table.Columns {
+		if column.Hidden {
+			continue
+		}
+		text := shownValue(t.builder.frame.Env, rows.Columns[position], row)
+		if end := maxValueBytes; len(text) > end {
+			for !utf8.RuneStart(text[end]) {
+				end--
+			}
+			text = text[:end] + "..."
+		}
+		values = append(values, text)
+	}
+	return "Failing row contains (" + strings.Join(values, ", ") + ")."
+}

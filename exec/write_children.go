@@ -1,0 +1,297 @@
+package exec
+
+import (
+	"slices"
+
+	"cairn/catalog"
+	"cairn/exec/derive"
+	"cairn/exec/eval"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/row"
+	"cairn/storage/spill"
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+// childFinder finds the rows that have given values of a foreign key: through the
+// child's key or an index if one starts with its columns, and otherwise by a scan.
+//
+// It knows columns by id, since the child may be altered while a check is deferred.
+type childFinder struct {
+	builder *builder
+	key     *plan.ForeignKey
+	view    *txn.View
+	stored  *table.View
+	// positions has the stored position of each pair's column.
+	positions []int
+	encoder   *derive.Encoder
+	columns   types.Batch
+	records   derive.Records
+	finder    table.Finder
+}
+
+// childFinder returns nil if the transaction has dropped the child or the columns.
+func (b *builder) childFinder(key *plan.ForeignKey, view *txn.View) (_ *childFinder, err error) {
+	f := &childFinder{builder: b, key: key, view: view, stored: view.Table(key.Child.OID)}
+	if f.stored == nil {
+		return nil, nil
+	}
+	var input []*plan.Column
+	for _, pair := range key.Pairs {
+		id := key.Child.Columns[pair.Child].ID
+		position := slices.IndexFunc(f.stored.Schema().Columns, func(column table.Column) bool { return column.ID == id })
+		if position < 0 {
+			return nil, nil
+		}
+		f.positions, input = append(f.positions, position), append(input, key.Row[pair.Child])
+	}
+	// A frame of its own keeps that of a cached plan from growing with each run.
+	frame := new(eval.Frame)
+	frame.Begin(&b.frame.Context, nil, b.frame.MemoryBytes)
+	f.columns.Columns = make([]*types.Vector, len(input))
+	f.encoder, err = derive.NewEncoder(eval.NewCompiler(frame, nil), childLayout(key), input)
+	return f, err
+}
+
+// encode fills f.records from rows that have at least the foreign key's columns.
+func (f *childFinder) encode(rows *types.Batch) error {
+	for i, position := range f.positions {
+		f.columns.Columns[i] = rows.Columns[position]
+	}
+	f.columns.Rows = rows.Rows
+	return f.encoder.Encode(&f.columns, &f.records)
+}
+
+// rowsPerSeek is about how many rows a scan reads in the time of one seek.
+const rowsPerSeek = 16
+
+// search visits the keys of the children that have one of the chunk's values, a
+// batch at a time. It may leave out those of a value that is no longer wanted.
+func (f *childFinder) search(chunk *keyChunk, wanted func(value int) bool, visit func(rowKeys []string) error) error {
+	var batch []string
+	add := func(rowKey string) (_ bool, err error) {
+		if batch = append(batch, rowKey); len(batch) == types.BatchRows {
+			batch, err = nil, visit(batch)
+		}
+		return true, err
+	}
+	var err error
+	seeks := int64(len(chunk.keys)) <= 1+f.stored.EstimatedRows()/rowsPerSeek
+	leading := f.leadingPairs(f.stored.Schema().Key)
+	if index, fields := f.coveringIndex(); seeks && index != nil && len(leading) < len(f.positions) {
+		var lookup derive.Lookup
+		err = lookup.Rows(f.view.Table(index.OID), len(index.Fields), f.spans(chunk, fields), add)
+	} else if seeks && len(leading) > 0 {
+		err = f.scan(f.spans(chunk, leading), chunk, wanted, add)
+	} else {
+		err = f.scan([]keys.Span{keys.All}, chunk, wanted, add)
+	}
+	if err != nil || len(batch) == 0 {
+		return err
+	}
+	return visit(batch)
+}
+
+// leadingPairs returns the first fields of a key that are columns of the foreign
+// key, each with the place of its pair instead of its position.
+func (f *childFinder) leadingPairs(key []table.KeyField) (leading []table.KeyField) {
+	for _, field := range key {
+		pair := slices.Index(f.positions, field.Column)
+		if pair < 0 {
+			break
+		}
+		// After a cast, a value no longer tells the child's own.
+		if _, bare := f.key.Pairs[pair].Value.(*plan.Column); !bare {
+			break
+		}
+		leading = append(leading, table.KeyField{Column: pair, Desc: field.Desc})
+	}
+	return leading
+}
+
+// coveringIndex finds a stored index that starts with all of the foreign key.
+func (f *childFinder) coveringIndex() (*catalog.Index, []table.KeyField) {
+	for i := range f.key.Child.Indexes {
+		index := &f.key.Child.Indexes[i]
+		if index.Predicate != "" || len(index.Fields) < len(f.positions) || f.view.Table(index.OID) == nil {
+			continue
+		}
+		var key []table.KeyField
+		for _, field := range index.Fields[:len(f.positions)] {
+			if pair := slices.IndexFunc(f.key.Pairs, func(pair plan.KeyPair) bool { return pair.Child == field.Column }); pair >= 0 {
+				key = append(key, table.KeyField{Column: f.positions[pair], Desc: field.Desc})
+			}
+		}
+		if leading := f.leadingPairs(key); len(leading) == len(f.positions) {
+			return index, leading
+		}
+	}
+	return nil, nil
+}
+
+// spans returns the ranges of a key that starts with the given pairs.
+func (f *childFinder) spans(chunk *keyChunk, leading []table.KeyField) []keys.Span {
+	values, prefix := types.NewBatch(childLayout(f.key).Types()), table.Schema{Key: leading}
+	spans := make([]keys.Span, len(chunk.values))
+	for i, packed := range chunk.values {
+		values.Reset()
+		row.DecodeAll(packed, values.Columns)
+		spans[i] = keys.Prefix(string(prefix.AppendKey(nil, values, 0)))
+	}
+	return keys.Normalize(spans)
+}
+
+func (f *childFinder) scan(spans []keys.Span, chunk *keyChunk, wanted func(int) bool, add func(string) (bool, error)) error {
+	var scanner table.Scanner
+	scanner.Open(f.stored, spans, table.ScanOptions{})
+	schema := f.stored.Schema()
+	rows := schema.NewBatch()
+	for {
+		err := f.builder.frame.Interrupted()
+		if err == nil {
+			rows.Rows, err = scanner.Next()
+		}
+		for i := 0; i < len(f.positions) && err == nil && rows.Rows > 0; i++ {
+			err = scanner.Column(f.positions[i], nil, rows.Columns[f.positions[i]])
+		}
+		if err != nil || rows.Rows == 0 {
+			return err
+		}
+		found, err := f.match(rows, chunk)
+		for i := 0; i < len(schema.Key) && err == nil && len(found.rows) > 0; i++ {
+			err = scanner.Column(schema.Key[i].Column, nil, rows.Columns[schema.Key[i].Column])
+		}
+		for i := 0; i < len(found.rows) && err == nil; i++ {
+			if wanted(found.values[i]) {
+				_, err = add(string(schema.AppendKey(nil, rows, int(found.rows[i]))))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// matches lists rows of a batch, each with the place of its value in a chunk.
+type matches struct {
+	rows   types.Selection
+	values []int
+}
+
+func (f *childFinder) match(rows *types.Batch, chunk *keyChunk) (found matches, err error) {
+	if err := f.encode(rows); err != nil {
+		return found, err
+	}
+	for at := range rows.Rows {
+		if value, ok := chunk.find(f.records.Row(at).Key); ok {
+			found.rows, found.values = append(found.rows, uint16(at)), append(found.values, value)
+		}
+	}
+	return found, nil
+}
+
+// lock locks children, fills rows with their newest versions, and returns those
+// that still have one of the chunk's values.
+func (f *childFinder) lock(chunk *keyChunk, rowKeys []string, mode txn.RowMode, rows *types.Batch) (matches, error) {
+	tx, id := f.builder.run().Txn, f.key.Child.OID
+	if err := tx.LockRows(f.builder.frame.Cancel, id, rowKeys, mode); err != nil {
+		return matches{}, err
+	}
+	newest := tx.Newest()
+	defer newest.Release()
+	rows.Reset()
+	for _, key := range rowKeys {
+		if _, err := f.finder.Find(newest.Table(id), key, rows); err != nil {
+			return matches{}, err
+		}
+	}
+	return f.match(rows, chunk)
+}
+
+// reaction is a compiled action of a foreign key.
+type reaction struct {
+	*target
+	// set is nil if it deletes. It reads parents, the new keys of the rows' parents.
+	set            []eval.Expr
+	parents        *types.Batch
+	locked, chosen *types.Batch
+	updated        types.Batch
+}
+
+func (b *builder) reaction(node *plan.Reaction) (_ *reaction, err error) {
+	w := &b.executor.writes
+	if r := w.reactions[node]; r != nil {
+		return r, nil
+	}
+	r := &reaction{parents: b.frame.NewBatch(eval.TypesOf(node.New)), locked: b.newRows(node.Table), chosen: b.newRows(node.Table)}
+	if r.target, err = b.target(&node.Target, node.Set); err != nil {
+		return nil, err
+	}
+	if r.set, err = b.compiler.CompileList(node.Set, node.New); err != nil {
+		return nil, err
+	}
+	if w.reactions == nil {
+		w.reactions = map[*plan.Reaction]*reaction{}
+	}
+	w.reactions[node] = r
+	return r, nil
+}
+
+// react applies a foreign key's action to the children of the logged parents. What
+// follows from that is queued, so a chain of any length takes no stack.
+func (b *builder) react(c *referenceCheck, logged []*spill.Sorter) error {
+	r, err := b.reaction(c.reaction)
+	if err != nil {
+		return err
+	}
+	// One view for all the chunks keeps a child from following a second parent.
+	view := r.txn().Newest()
+	defer view.Release()
+	children, err := b.childFinder(c.key, view)
+	if err != nil {
+		return err
+	}
+	err = inChunks(b, logged, func(chunk *keyChunk) error {
+		return children.search(chunk, func(int) bool { return true }, func(rowKeys []string) error {
+			return r.apply(children, chunk, rowKeys, c.event)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return r.finish(nil)
+}
+
+func (r *reaction) apply(children *childFinder, chunk *keyChunk, rowKeys []string, event keyEvent) error {
+	mode := txn.ForNoKeyUpdate
+	if len(r.set) == 0 {
+		mode = txn.ForUpdate
+	}
+	found, err := children.lock(chunk, rowKeys, mode, r.locked)
+	if err != nil || len(found.rows) == 0 {
+		return err
+	}
+	if r.txn().CheckUnchanged(r.table.OID, rowKeys) != nil {
+		return errConcurrentUpdate()
+	}
+	r.builder.executor.writes.unsettled = true
+	before := narrow(r.locked, found.rows, r.chosen)
+	if len(r.set) == 0 {
+		return r.store(r.schema.Keys(before), before, nil)
+	}
+	r.parents.Reset()
+	for i := 0; i < before.Rows && event == parentUpdated; i++ {
+		packed := chunk.values[found.values[i]]
+		for range r.parents.Columns {
+			_, _, packed = row.Cut(packed) // the old value
+		}
+		row.DecodeAll(packed, r.parents.Columns)
+	}
+	r.parents.Rows = before.Rows
+	if err := r.compute(&r.updated, r.set, r.parents, before); err != nil {
+		return err
+	}
+	return r.store(r.schema.Keys(before), before, &r.updated)
+}

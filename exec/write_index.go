@@ -1,0 +1,191 @@
+package exec
+
+import (
+	"cairn/catalog"
+	"cairn/exec/derive"
+	"cairn/exec/eval"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/spill"
+	"cairn/storage/table"
+)
+
+// writeIndexes verifies and writes the changes that t and others have gathered. Of
+// several duplicates, failed among them, it reports the first in the input.
+func (t *target) writeIndexes(failed *placeError, others []*target) error {
+	for i, index := range t.indexes {
+		parts := []*derive.Index{index}
+		for _, other := range others {
+			parts = append(parts, other.indexes[i])
+		}
+		changes := derive.Collect(parts...)
+		duplicate, err := t.verify(changes)
+		if duplicate != nil && failed.follows(duplicate.place) {
+			failed = duplicate
+		}
+		if err == nil && failed == nil {
+			err = changes.Write(t.txn())
+		}
+		if err != nil {
+			return err
+		}
+		for _, part := range parts {
+			part.Discard()
+		}
+	}
+	if failed != nil {
+		return unlessSerializationFails(t.txn(), failed)
+	}
+	return nil
+}
+
+// verify returns the first duplicate among changes. A deferrable index has none
+// yet, but gets a task.
+func (t *target) verify(changes derive.Changes) (*placeError, error) {
+	if changes.Deferrable {
+		return nil, t.verifyLater(changes)
+	}
+	var first derive.Clash
+	err := changes.Verify(t.txn(), func(clash derive.Clash) error {
+		if first.Key == "" || clash.Place < first.Place {
+			first = clash
+		}
+		return nil
+	})
+	if first.Key == "" || err != nil {
+		return nil, err
+	}
+	values, err := changes.Values(first)
+	if err != nil {
+		return nil, err
+	}
+	return &placeError{first.Place, errDuplicate(t.table, changes.Name, indexKey(t.builder.frame.Env, t.table, changes.Index.Index, values, 0))}, nil
+}
+
+func indexKey(env *types.Env, of *catalog.Table, index *plan.Index, values []*types.Vector, at int) (key shownKey) {
+	for i, field := range index.Fields {
+		name := field.Expr
+		if field.Column >= 0 {
+			name = catalog.QuoteName(of.Columns[field.Column].Name)
+		} else if !looksLikeCall(index.Values[i]) {
+			name = "(" + name + ")"
+		}
+		key.add(name, env, values[i], at)
+	}
+	return key
+}
+
+func looksLikeCall(e plan.Expr) bool {
+	call, isCall := e.(*plan.Call)
+	_, isCoalesce := e.(*plan.Coalesce)
+	return isCoalesce || isCall && call.Form == plan.FunctionForm
+}
+
+// verifyLater queues a second look at the values that clash for now.
+func (t *target) verifyLater(changes derive.Changes) error {
+	log := keyLog{builder: t.builder}
+	err := changes.Verify(t.txn(), func(clash derive.Clash) error { return log.add([]byte(clash.Key), clash.Place) })
+	if log.sorter != nil {
+		check := &uniqueCheck{table: t.table, index: changes.Index.Index}
+		t.builder.executor.writes.add(&task{
+			constraint: changes.OID, deferral: changes.Deferral, table: t.table.OID,
+			keys: []*spill.Sorter{log.take()}, run: check.run,
+		})
+	}
+	return err
+}
+
+// uniqueCheck fails if a deferrable index holds one of some values twice.
+type uniqueCheck struct {
+	table *catalog.Table
+	index *plan.Index
+}
+
+func (c *uniqueCheck) run(b *builder, logged []*spill.Sorter) error {
+	newest := b.run().Txn.Newest()
+	defer newest.Release()
+	stored := newest.Table(c.index.OID)
+	if stored == nil {
+		return nil // a later statement dropped it
+	}
+	var failed *placeError
+	err := inChunks(b, logged, func(chunk *keyChunk) error {
+		for i, key := range chunk.keys {
+			if !failed.follows(chunk.places[i]) {
+				continue
+			}
+			values, err := c.repeated(stored, key)
+			if err != nil {
+				return err
+			}
+			if values != nil {
+				failed = &placeError{chunk.places[i], errDuplicate(c.table, c.index.Name, indexKey(b.frame.Env, c.table, c.index, values, 0))}
+			}
+		}
+		return nil
+	})
+	if err != nil || failed == nil {
+		return err
+	}
+	return failed
+}
+
+// repeated returns the fields of an entry that starts with key, if two do.
+func (c *uniqueCheck) repeated(index *table.View, key string) ([]*types.Vector, error) {
+	var scanner table.Scanner
+	scanner.Open(index, []keys.Span{keys.Prefix(key)}, table.ScanOptions{FirstRows: 2})
+	for seen := 0; seen < 2; {
+		rows, err := scanner.Next()
+		if seen += rows; rows == 0 {
+			return nil, err
+		}
+	}
+	fields := types.NewBatch(eval.TypesOf(c.index.Values))
+	return fields.Columns, scanner.Columns(fields)
+}
+
+// utility is an operator that does some work on its input, and yields no rows.
+type utility struct {
+	operator
+	work func() error
+}
+
+func (u utility) Next() (*types.Batch, error) { return nil, u.work() }
+
+func (b *builder) buildIndex(node *plan.BuildIndex) (operator, error) {
+	input, err := b.build(node.Input)
+	if err != nil {
+		return nil, err
+	}
+	index, err := derive.NewIndex(b.compiler, &node.Target, node.Indexes[0], node.Input.Output())
+	return utility{input, func() error { return b.fillIndex(node.Table, index, input) }}, err
+}
+
+func (b *builder) fillIndex(of *catalog.Table, index *derive.Index, input operator) error {
+	defer index.Discard()
+	tx := b.run().Txn
+	tx.ReplaceTable(index.OID, index.Schema())
+	var places []int64 // all zero, since the rows have no order
+	err := drain(input, func(rows *types.Batch) error {
+		places = types.Resize(places, rows.Rows)
+		return index.Add(tx.DB(), nil, rows, places)
+	})
+	if err != nil {
+		return err
+	}
+	changes := derive.Collect(index)
+	err = changes.VerifyAlone(func(clash derive.Clash) error {
+		values, err := changes.Values(clash)
+		if err != nil {
+			return err
+		}
+		return constraintError(pgerr.UniqueViolation, of, index.Name, `could not create unique index "%s"`, index.Name).
+			WithDetail("Key %s is duplicated.", indexKey(b.frame.Env, of, index.Index, values, 0))
+	})
+	if err != nil {
+		return err
+	}
+	return changes.Write(tx)
+}
