@@ -100,6 +100,20 @@ func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {
 		return b.limit(node)
 	case *plan.Join:
 		return b.join(node)
+	case *plan.DistinctOn:
+		return b.distinctOn(node)
+	case *plan.Append:
+		return b.append(node, wanted)
+	case *plan.SetOperation:
+		return b.setOperation(node)
+	case *plan.With:
+		return b.with(node, wanted)
+	case *plan.CTEScan:
+		return b.cteScan(node), nil
+	case *plan.RecursiveUnion:
+		return b.recursion(node)
+	case *plan.WorkTableScan:
+		return b.workTableScan(node), nil
 	case *plan.Insert:
 		return b.insert(node)
 	case *plan.Update:

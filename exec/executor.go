@@ -45,6 +45,9 @@ type Executor struct {
 	run   *Run
 	frame *eval.Frame
 	root  operator
+	// ctes and recursions have what was built for these nodes, for their scans.
+	ctes       map[*plan.CTE]*cte
+	recursions map[*plan.RecursiveUnion]*recursion
 	// measured is set if root counts into the Stats of one particular run.
 	measured    bool
 	done        bool
@@ -71,6 +74,7 @@ func (e *Executor) Open(run *Run) error {
 		e.root = root
 	}
 	e.frame.Begin(&run.Context, run.Params, run.MemoryBytes)
+	e.frame.Disk = run.Txn.DB()
 	return e.root.Open()
 }
 

@@ -93,11 +93,9 @@ func (f *fixture) testTopRows(t *testing.T) {
 
 func (f *fixture) testFailures(t *testing.T) {
 	for sql, want := range map[string]pgerr.Code{
-		`SELECT sum(1 / (id - 400000)) FROM t`:                             pgerr.DivisionByZero,
-		`SELECT id FROM t WHERE 1 / (id - 400000) = 5`:                     pgerr.DivisionByZero,
-		`SELECT count(*) FROM t a JOIN t b ON a.many = b.many`:             pgerr.OutOfMemory,
-		`SELECT count(*) FROM t WHERE many IN (SELECT many || 'x' FROM t)`: pgerr.OutOfMemory,
-		`SELECT ARRAY(SELECT id FROM t)`:                                   pgerr.OutOfMemory,
+		`SELECT sum(1 / (id - 400000)) FROM t`:         pgerr.DivisionByZero,
+		`SELECT id FROM t WHERE 1 / (id - 400000) = 5`: pgerr.DivisionByZero,
+		`SELECT ARRAY(SELECT id FROM t)`:               pgerr.OutOfMemory,
 	} {
 		_, err := textRows(exec.New(f.plan(t, sql)), f.run(t.Context(), 3, 64<<10))
 		if err == nil || pgerr.From(err).Code != want {

@@ -36,14 +36,13 @@ func (c *condition) selectRows(batch *types.Batch) (types.Selection, error) {
 type filter struct {
 	input operator
 	cond  condition
-	out   *types.Batch
+	out   scratchBatch
 }
 
 func (b *builder) filter(node *plan.Filter, input operator, wanted *int64) (operator, error) {
-	columns := node.Input.Output()
-	predicate, err := b.compiler.CompilePredicate(node.Cond, columns)
+	predicate, err := b.compiler.CompilePredicate(node.Cond, node.Input.Output())
 	cond := condition{predicate: predicate, limited: wanted != nil}
-	return &filter{input, cond, b.frame.NewBatch(eval.TypesOf(columns))}, err
+	return &filter{input, cond, b.scratchBatch()}, err
 }
 
 func (f *filter) Open() error {
@@ -62,7 +61,7 @@ func (f *filter) Next() (*types.Batch, error) {
 			return nil, err
 		}
 		if len(rows) > 0 {
-			return narrow(batch, rows, f.out), nil
+			return f.out.narrow(batch, rows), nil
 		}
 	}
 	return nil, f.cond.failure

@@ -22,6 +22,9 @@ type generate struct {
 	// sources has the input row of each row of out.
 	sources types.Selection
 	out     *types.Batch
+	// ordinality, if set, is the last of out's columns, and ordinal its latest value.
+	ordinality *types.Vector
+	ordinal    int64
 }
 
 type setCall struct {
@@ -37,8 +40,12 @@ func (b *builder) generate(node *plan.Generate) (_ operator, err error) {
 	if g.input, err = b.build(node.Input); err != nil {
 		return nil, err
 	}
+	if node.Ordinality != nil {
+		g.ordinality = g.out.Columns[len(g.out.Columns)-1]
+	}
 	columns := node.Input.Output()
 	for i, call := range node.Calls {
+		g.input = b.throttle(g.input, call.Args...)
 		args, err := b.compiler.CompileList(call.Args, columns)
 		if err != nil {
 			return nil, err
@@ -89,6 +96,9 @@ func (g *generate) fetch() (err error) {
 // expand adds the values for the current row, until they end or out is full.
 func (g *generate) expand() error {
 	rows := len(g.sources)
+	if !g.started {
+		g.ordinal = 0
+	}
 	for _, call := range g.calls {
 		if !g.started {
 			call.ended = false
@@ -108,6 +118,9 @@ func (g *generate) expand() error {
 	}
 	for len(g.sources) < rows {
 		g.sources = append(g.sources, uint16(g.at))
+		if g.ordinal++; g.ordinality != nil {
+			g.ordinality.Ints = append(g.ordinality.Ints, g.ordinal)
+		}
 	}
 	if g.started = slices.ContainsFunc(g.calls, func(call *setCall) bool { return !call.ended }); !g.started {
 		g.at++

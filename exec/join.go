@@ -2,248 +2,345 @@ package exec
 
 import (
 	"cairn/exec/eval"
+	"cairn/exec/hashtable"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
 
 // join pairs rows, in the order of its left input.
 //
-// If the right input does not depend on the left, it is read once and stored:
-// hashed if the join has keys, and otherwise as one list that every row meets.
-// If it does depend on it, or has no keys and does not fit in memory, it is run
-// again for each left row.
+// If the right input depends on the left, it is run again for each left row
+// (join_loop.go). Otherwise it is read once and stored (join_stored.go): hashed if
+// the join has keys, and else as one list that every row meets. If it does not fit
+// in memory, both inputs go to disk (join_spilled.go).
 type join struct {
-	frame       *eval.Frame
+	builder     *builder
+	node        *plan.Join
 	left, right operator
+	leftKeys    []eval.Expr
 	cond        eval.Predicate
-	// keepsLeft is set if left rows without a partner are kept, beside NULLs.
-	keepsLeft bool
-	outer     *eval.OuterRow
-	stored    *storedRows
+	// filters is set if the join yields only left rows. pads is set if it is to
+	// yield those without a partner beside NULLs, as it meets them.
+	filters, pads bool
 
-	mode joinMode
+	// Either loop or stored is set. spilled is set while stored has only a part.
+	loop    *joinLoop
+	stored  *storedRows
+	spilled *spilledJoin
+	// table finds the keys of stored for this goroutine.
+	table *hashtable.Table
+
 	// batch is the left input's latest, and at the row of it being paired.
-	batch *types.Batch
-	at    int
-	// matchedAt is the last row of batch that has found a partner, or -1.
-	matchedAt int
-	// rightOpen is set while the right input is running for row at.
-	rightOpen bool
-	// partner is the next stored row for row at to meet.
+	batch     *types.Batch
+	at        int
+	leftEnded bool
+	// partner is the next stored row for row at to meet, or once the left input has
+	// ended, the next that may have met none.
 	partner uint32
 
 	// pairs has the left columns and then the right, before cond is applied.
-	pairs, out *types.Batch
-	looped     types.Batch
-	scratch    pairScratch
+	pairs             types.Batch
+	leftOut, rightOut scratchBatch
+	out               scratchBatch
+	keys              []*types.Vector
+	pairScratch
 }
 
-type joinMode uint8
-
-const (
-	joinUndecided joinMode = iota
-	joinStored
-	joinLooping
-)
-
 type pairScratch struct {
+	// matched marks the rows of batch that have found a partner.
+	matched []bool
+	// ids has the number of the key of each row of batch.
+	ids                  []uint32
 	leftRows, real, kept types.Selection
 	rightRows            []uint32
 }
 
-func (b *builder) join(node *plan.Join) (_ operator, err error) {
-	columns := node.Output()
+func (b *builder) join(node *plan.Join) (operator, error) {
+	left, err := b.build(node.Left)
+	if err != nil {
+		return nil, err
+	}
+	return b.joinOver(node, left)
+}
+
+func (b *builder) joinOver(node *plan.Join, left operator) (_ *join, err error) {
+	leftColumns := node.Left.Output()
+	j, err := b.joinProbe(node, left, leftColumns)
+	if err != nil {
+		return nil, err
+	}
+	var wanted int64
+	if j.filters && j.cond == nil && len(node.LeftKeys) == 0 {
+		wanted = 1
+	}
+	var rightKeys []eval.Expr
+	nested, outer := b.compiler.Nested(leftColumns)
+	loaded := b.compiler.Track(func() {
+		if j.right, err = b.BuildQuery(nested, node.Right, wanted); err == nil && len(node.RightKeys) > 0 {
+			rightKeys, err = b.compiler.CompileList(node.RightKeys, node.Right.Output())
+		}
+	})
+	if outer.Referenced() {
+		j.loop = &joinLoop{outer: outer}
+	} else {
+		j.stored = b.storedRows(node, rightKeys, loaded)
+		j.table = j.stored.table
+	}
+	return j, err
+}
+
+// joinProbe builds all of a join but its right side.
+func (b *builder) joinProbe(node *plan.Join, left operator, leftColumns []*plan.Column) (_ *join, err error) {
 	j := &join{
-		frame: b.frame, keepsLeft: node.Kind == plan.LeftJoin,
-		pairs: b.frame.NewBatch(eval.TypesOf(columns)), out: b.frame.NewBatch(eval.TypesOf(columns)),
+		builder: b, node: node, left: b.throttle(left, node.LeftKeys...), keys: make([]*types.Vector, len(node.LeftKeys)),
+		filters: node.Kind == plan.SemiJoin || node.Kind == plan.AntiJoin,
+		leftOut: b.scratchBatch(), rightOut: b.scratchBatch(), out: b.scratchBatch(),
 	}
-	if j.left, err = b.build(node.Left); err != nil {
-		return nil, err
+	if j.leftKeys, err = b.compiler.CompileList(node.LeftKeys, leftColumns); err != nil || node.Cond == nil {
+		return j, err
 	}
-	var nested *eval.Compiler
-	nested, j.outer = b.compiler.Nested(node.Left.Output())
-	if j.right, err = b.BuildQuery(nested, node.Right, 0); err != nil {
-		return nil, err
-	}
-	if j.stored, err = b.storedRows(node); err != nil {
-		return nil, err
-	}
-	j.cond, err = b.compiler.CompilePredicate(node.Cond, columns)
+	j.cond, err = b.compiler.CompilePredicate(node.Cond, append(leftColumns[:len(leftColumns):len(leftColumns)], node.Right.Output()...))
 	return j, err
 }
 
 func (j *join) Open() error {
-	j.mode, j.batch = joinUndecided, nil
+	j.batch, j.leftEnded = nil, false
+	j.pads = j.node.Kind == plan.LeftJoin || j.node.Kind == plan.FullJoin
+	if j.loop != nil {
+		j.loop.pairsWanted = 1
+	} else if j.node.Kind == plan.FullJoin {
+		clear(j.stored.matched)
+	}
 	return j.left.Open()
 }
 
 func (j *join) Next() (out *types.Batch, err error) {
 	for out == nil && err == nil {
-		if j.batch == nil || j.at == j.batch.Rows {
-			if err := j.fetch(); j.batch == nil || err != nil {
-				return nil, err
-			}
-		}
-		if err := j.frame.Interrupted(); err != nil {
-			return nil, err
-		}
-		if j.mode == joinStored {
-			out, err = j.pairStored()
-		} else {
-			out, err = j.pairLooping()
+		switch {
+		case j.spilled != nil:
+			return j.spilled.next()
+		case j.leftEnded:
+			return j.lonelyRightRows(), j.builder.frame.Interrupted()
+		case j.batch == nil || j.at == j.batch.Rows:
+			err = j.fetch()
+		default:
+			out, err = j.step()
 		}
 	}
 	return out, err
 }
 
-// fetch takes the next left batch. The right input is not read unless there is one.
+// fetch takes the next left batch. The right input is not read unless it matters.
 func (j *join) fetch() (err error) {
-	j.at, j.matchedAt = 0, -1
-	if j.batch, err = j.left.Next(); j.batch == nil || err != nil {
+	if j.batch, err = j.left.Next(); err != nil {
 		return err
 	}
-	if j.mode == joinUndecided {
-		if j.mode, err = j.chooseMode(); err != nil {
+	j.leftEnded, j.partner = j.batch == nil, 0
+	if j.leftEnded && j.node.Kind != plan.FullJoin {
+		return nil
+	}
+	if err := j.loadRight(); err != nil || j.leftEnded || j.spilled != nil {
+		return err
+	}
+	return j.begin(j.batch)
+}
+
+// loadRight stores the right input, or spills it, unless that is done or not needed.
+func (j *join) loadRight() error {
+	if j.loop != nil || j.right == nil || j.spilled != nil || j.stored.loaded.Holds() {
+		return nil
+	}
+	j.stored.release()
+	defer j.right.Close()
+	if err := j.right.Open(); err != nil {
+		return err
+	}
+	for j.stored.size() <= j.builder.frame.MemoryBytes*3/4 {
+		batch, err := j.right.Next()
+		if err != nil {
+			return err
+		}
+		if batch == nil {
+			j.stored.finish()
+			j.stored.loaded.Computed()
+			return nil
+		}
+		if err := j.stored.add(batch); err != nil {
 			return err
 		}
 	}
-	if j.mode == joinLooping {
+	j.spilled = newSpilledJoin(j)
+	return j.spilled.takeRight()
+}
+
+// begin starts on a left batch.
+func (j *join) begin(batch *types.Batch) error {
+	j.batch, j.at, j.matched = batch, 0, types.Resize(j.matched, batch.Rows)
+	if clear(j.matched); j.loop != nil {
 		return nil
 	}
-	if err := j.stored.lookUp(j.batch); err != nil {
-		return err
+	j.ids = soleGroup[:batch.Rows]
+	if j.table != nil {
+		if err := eval.List(j.leftKeys, batch, nil, j.keys); err != nil {
+			return err
+		}
+		j.ids = j.table.Find(j.keys, types.AllRows(batch.Rows))
 	}
-	j.partner = j.stored.firstPartner(0)
+	j.partner = j.stored.firstRow(j.ids[0])
 	return nil
 }
 
-func (j *join) chooseMode() (joinMode, error) {
-	if j.outer.Referenced() {
-		return joinLooping, nil
+// step does a batch's worth of pairing, and returns the rows that it gave, if any.
+func (j *join) step() (*types.Batch, error) {
+	pair := j.pairStored
+	if j.loop != nil {
+		pair = j.pairLooping
 	}
-	fits, err := j.stored.load(j.right)
+	kept, err := pair()
 	switch {
-	case fits || err != nil:
-		return joinStored, err
-	case j.stored.table != nil:
-		return joinStored, j.frame.OverBudget("hash table of a join")
-	default:
-		j.stored.release()
-		return joinLooping, nil
+	case err != nil:
+		return nil, err
+	case !j.filters:
+		return j.out.narrow(&j.pairs, kept), j.builder.frame.Interrupted()
 	}
+	j.kept = j.kept[:0]
+	for _, row := range kept {
+		if j.matched[row] == (j.node.Kind == plan.SemiJoin) {
+			j.kept = append(j.kept, row)
+		}
+	}
+	return j.out.narrow(j.batch, j.kept), j.builder.frame.Interrupted()
 }
 
-// pairLooping pairs the current left row with the right input's next batch.
-func (j *join) pairLooping() (*types.Batch, error) {
-	leftColumns := len(j.batch.Columns)
-	if !j.rightOpen {
-		j.rightOpen = true
-		for i, v := range j.batch.Columns {
-			constant := j.pairs.Columns[i]
-			constant.Gather(v, types.AllRows(j.at + 1)[j.at:])
-			constant.Shape = types.Constant
+// pairStored pairs left rows with their stored partners. It returns the pairs to
+// yield, or if the join filters, the left rows that it has finished with.
+func (j *join) pairStored() (_ types.Selection, err error) {
+	first := j.at
+	if j.filters && j.cond == nil {
+		for row, id := range j.ids {
+			j.matched[row] = j.stored.firstRow(id) != noRow
 		}
-		j.outer.Set(j.batch, j.at)
-		if err := j.right.Open(); err != nil {
+		j.at = j.batch.Rows
+		return types.AllRows(j.at), nil
+	}
+	var passed types.Selection
+	if j.listPairs(); len(j.leftRows) > 0 {
+		j.makePairs(j.stored.gather(j.rightRows, &j.rightOut))
+		if passed, err = j.passing(j.real); err != nil {
 			return nil, err
 		}
 	}
-	right, err := j.right.Next()
-	if err != nil {
-		return nil, err
+	for _, pair := range passed {
+		j.matched[j.leftRows[pair]] = true
 	}
-	if right == nil {
-		return j.endLoop(), nil
+	if j.node.Kind == plan.FullJoin {
+		for _, pair := range passed {
+			j.stored.matched[j.rightRows[pair]] = true
+		}
 	}
-	j.looped.Columns = append(append(j.looped.Columns[:0], j.pairs.Columns[:leftColumns]...), right.Columns...)
-	j.looped.Rows = right.Rows
-	passed, err := j.passing(&j.looped, types.AllRows(right.Rows))
-	if len(passed) > 0 {
-		j.matchedAt = j.at
+	switch {
+	case j.filters:
+		return types.AllRows(j.at)[first:], nil
+	case len(j.real) == len(j.leftRows):
+		return passed, nil
 	}
-	return narrow(&j.looped, passed, j.out), err
+	return j.withPadding(passed), nil
 }
 
-// endLoop moves on from the current left row, and returns it if it is to be kept
-// without a partner.
-func (j *join) endLoop() *types.Batch {
-	j.right.Close()
-	alone := j.matchedAt != j.at
-	j.at, j.rightOpen = j.at+1, false
-	if !j.keepsLeft || !alone {
-		return nil
+// listPairs lists the next pairs. If the join pads, a left row that may end up
+// alone is last paired with noRow.
+func (j *join) listPairs() {
+	leftRows, rightRows, real := j.leftRows[:0], j.rightRows[:0], j.real[:0]
+	at, partner, next := j.at, j.partner, j.stored.next
+	if j.filters && j.matched[at] {
+		partner = noRow
 	}
-	for _, v := range j.pairs.Columns[len(j.batch.Columns):] {
-		v.Reset()
-		v.AppendNull()
+	for at < len(j.ids) && len(leftRows) < types.BatchRows {
+		if partner != noRow {
+			real = append(real, uint16(len(leftRows)))
+			leftRows, rightRows, partner = append(leftRows, uint16(at)), append(rightRows, partner), next[partner]
+			if partner != noRow || j.pads {
+				continue
+			}
+		} else if j.pads && (j.cond != nil || j.stored.firstRow(j.ids[at]) == noRow) {
+			leftRows, rightRows = append(leftRows, uint16(at)), append(rightRows, noRow)
+		}
+		if at++; at < len(j.ids) {
+			partner = j.stored.firstRow(j.ids[at])
+		}
 	}
-	j.pairs.Rows = 1
-	return j.pairs
+	j.leftRows, j.rightRows, j.real, j.at, j.partner = leftRows, rightRows, real, at, partner
 }
 
-func (j *join) passing(pairs *types.Batch, rows types.Selection) (types.Selection, error) {
+// withPadding merges the real pairs that passed with the padding of left rows that
+// had none.
+func (j *join) withPadding(passed types.Selection) types.Selection {
+	j.kept = j.kept[:0]
+	for pair, left := range j.leftRows {
+		switch {
+		case len(passed) > 0 && int(passed[0]) == pair:
+			passed = passed[1:]
+		case j.rightRows[pair] != noRow || j.matched[left]:
+			continue
+		}
+		j.kept = append(j.kept, uint16(pair))
+	}
+	return j.kept
+}
+
+// makePairs makes pairs of the rows leftRows, each beside a row of right.
+func (j *join) makePairs(right []*types.Vector) {
+	left := j.batch.Columns
+	if !isEveryRow(j.leftRows, j.batch.Rows) {
+		left = j.leftOut.gather(left, j.leftRows).Columns
+	}
+	j.setPairs(left, right, len(j.leftRows))
+}
+
+func (j *join) setPairs(left, right []*types.Vector, rows int) {
+	j.pairs.Columns, j.pairs.Rows = append(append(j.pairs.Columns[:0], left...), right...), rows
+}
+
+func (j *join) passing(rows types.Selection) (types.Selection, error) {
 	if j.cond == nil || len(rows) == 0 {
 		return rows, nil
 	}
-	passed, err := j.cond.Select(pairs, rows)
-	if err != nil {
-		return nil, err
-	}
-	return passed, nil
+	return j.cond.Select(&j.pairs, rows)
 }
 
-// pairStored pairs left rows with their stored partners, for up to a batch.
-func (j *join) pairStored() (*types.Batch, error) {
-	s := &j.scratch
-	if j.listPairs(); len(s.leftRows) == 0 {
-		return nil, nil
+// lonelyRightRows returns the next stored rows that a full join has not paired.
+func (j *join) lonelyRightRows() *types.Batch {
+	if j.node.Kind != plan.FullJoin {
+		return nil
 	}
-	for i, v := range j.batch.Columns {
-		j.pairs.Columns[i].Gather(v, s.leftRows)
-	}
-	j.stored.gather(s.rightRows, j.pairs.Columns[len(j.batch.Columns):])
-	j.pairs.Rows = len(s.leftRows)
-	passed, err := j.passing(j.pairs, s.real)
-	if err != nil || !j.keepsLeft {
-		return narrow(j.pairs, passed, j.out), err
-	}
-	s.kept = s.kept[:0]
-	for pair, left := range s.leftRows {
-		switch {
-		case len(passed) > 0 && int(passed[0]) == pair:
-			passed, j.matchedAt = passed[1:], int(left)
-		case s.rightRows[pair] != noRow || j.matchedAt == int(left):
-			continue
-		}
-		s.kept = append(s.kept, uint16(pair))
-	}
-	return narrow(j.pairs, s.kept, j.out), nil
-}
-
-// listPairs lists the next pairs. A left row that may end up alone is last paired
-// with noRow, to be dropped if one of its real pairs passes.
-func (j *join) listPairs() {
-	s := &j.scratch
-	s.leftRows, s.rightRows, s.real = s.leftRows[:0], s.rightRows[:0], s.real[:0]
-	for j.at < j.batch.Rows && len(s.leftRows) < types.BatchRows {
-		if j.partner != noRow {
-			s.real = append(s.real, uint16(len(s.leftRows)))
-			s.leftRows, s.rightRows = append(s.leftRows, uint16(j.at)), append(s.rightRows, j.partner)
-			j.partner = j.stored.next[j.partner]
-			continue
-		}
-		if j.keepsLeft && (j.cond != nil || j.stored.firstPartner(j.at) == noRow) {
-			s.leftRows, s.rightRows = append(s.leftRows, uint16(j.at)), append(s.rightRows, noRow)
-		}
-		if j.at++; j.at < j.batch.Rows {
-			j.partner = j.stored.firstPartner(j.at)
+	for j.rightRows = j.rightRows[:0]; int(j.partner) < len(j.stored.next) && len(j.rightRows) < types.BatchRows; j.partner++ {
+		if !j.stored.matched[j.partner] {
+			j.rightRows = append(j.rightRows, j.partner)
 		}
 	}
+	if len(j.rightRows) == 0 {
+		return nil
+	}
+	j.setPairs(j.leftOut.nulls(j.node.Left), j.stored.gather(j.rightRows, &j.rightOut), len(j.rightRows))
+	return &j.pairs
 }
 
 func (j *join) Close() {
 	j.left.Close()
+	if j.right == nil {
+		return
+	}
 	j.right.Close()
-	j.stored.release()
-	j.rightOpen, j.scratch = false, pairScratch{}
+	if j.loop != nil {
+		j.loop.open = false
+	} else if j.spilled != nil || !j.builder.compiler.IsNested() {
+		j.stored.release()
+	}
+	if j.spilled != nil {
+		j.spilled.close()
+	}
+	if j.spilled = nil; cap(j.matched)+cap(j.leftRows) > eval.KeptRows {
+		j.pairScratch = pairScratch{}
+	}
+	j.ids = nil
 }

@@ -2,9 +2,11 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"cairn/exec/eval"
 	"cairn/exec/hashtable"
+	"cairn/exec/rowstore"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
@@ -14,59 +16,45 @@ const noRow = math.MaxUint32
 
 // storedRows is the right side of a join, held in memory. The rows with one key
 // are chained in the order they came. Without keys, all are in one chain.
+//
+// They outlast the join's Close if it may be opened again with the same right
+// side, as in a correlated subquery or the step of a recursion.
 type storedRows struct {
-	frame               *eval.Frame
-	leftKeys, rightKeys []eval.Expr
-	keys                []*types.Vector
+	node      *plan.Join
+	loaded    eval.Dependency
+	rightKeys []eval.Expr
+	keys      []*types.Vector
 	// table numbers the keys. It is nil if there are none.
 	table *hashtable.Table
 
+	// Once finished, columns has a spare last slot, which stands in for noRow.
 	columns []*types.Vector
 	arena   types.Arena
 	bytes   int
 	// first and last are indexed by key, and next by row.
 	first, last, next []uint32
-	// leftIDs has the key of each row of the batch last looked up.
-	leftIDs []uint32
+	// matched marks the rows that a full join has paired.
+	matched []bool
+	rows    types.Selection
 }
 
-func (b *builder) storedRows(node *plan.Join) (_ *storedRows, err error) {
+func (b *builder) storedRows(node *plan.Join, rightKeys []eval.Expr, loaded eval.Dependency) *storedRows {
 	s := &storedRows{
-		frame: b.frame, keys: make([]*types.Vector, len(node.LeftKeys)),
+		node: node, loaded: loaded, rightKeys: rightKeys, keys: make([]*types.Vector, len(rightKeys)),
 		columns: b.frame.NewBatch(eval.TypesOf(node.Right.Output())).Columns,
 	}
 	if len(s.keys) > 0 {
 		s.table = hashtable.New(eval.TypesOf(node.RightKeys), false)
 	}
-	if s.leftKeys, err = b.compiler.CompileList(node.LeftKeys, node.Left.Output()); err != nil {
-		return nil, err
-	}
-	s.rightKeys, err = b.compiler.CompileList(node.RightKeys, node.Right.Output())
-	return s, err
-}
-
-// load runs input and stores its rows, unless they do not fit in memory.
-func (s *storedRows) load(input operator) (fits bool, err error) {
-	defer input.Close()
-	if err := input.Open(); err != nil {
-		return false, err
-	}
-	for {
-		batch, err := input.Next()
-		if batch == nil || err != nil {
-			return true, err
-		}
-		if s.size() > s.frame.MemoryBytes || len(s.next) > noRow-types.BatchRows {
-			return false, nil
-		}
-		if err := s.add(batch); err != nil {
-			return false, err
-		}
-	}
+	b.frame.OnEnd(s.release)
+	return s
 }
 
 func (s *storedRows) size() int {
-	size := s.bytes + 4*(len(s.first)+len(s.last)+len(s.next))
+	if len(s.next) > noRow-2*types.BatchRows {
+		return math.MaxInt
+	}
+	size := s.bytes + 4*(cap(s.first)+cap(s.last)+cap(s.next))
 	if s.table != nil {
 		size += s.table.Bytes()
 	}
@@ -74,79 +62,164 @@ func (s *storedRows) size() int {
 }
 
 func (s *storedRows) add(batch *types.Batch) error {
-	rows, ids := types.AllRows(batch.Rows), soleGroup[:batch.Rows]
+	if err := eval.List(s.rightKeys, batch, nil, s.keys); err != nil {
+		return err
+	}
+	// A NULL equals nothing. With none in the table, none is found either.
+	rows := types.AllRows(batch.Rows)
+	if slices.ContainsFunc(s.keys, (*types.Vector).HasNulls) {
+		if s.node.Kind == plan.FullJoin {
+			s.keep(batch, s.rowsWithNull(batch, true))
+		}
+		rows = s.rowsWithNull(batch, false)
+	}
+	ids := soleGroup[:len(rows)]
 	if s.table != nil {
-		if err := eval.List(s.rightKeys, batch, nil, s.keys); err != nil {
-			return err
-		}
-		// A NULL equals nothing. With none stored, none is found either.
-		rows = make(types.Selection, 0, batch.Rows)
-		for row := range batch.Rows {
-			if !eval.AnyNull(s.keys, row) {
-				rows = append(rows, uint16(row))
-			}
-		}
 		ids = s.table.Insert(s.keys, rows)
 	}
-	for i, v := range s.columns {
-		s.bytes += eval.Keep(v, batch.Columns[i], rows, &s.arena)
-	}
-	for _, id := range ids {
+	// If all that matters is whether a key is there, one row of it is enough.
+	firstOnly := s.node.Cond == nil && (s.node.Kind == plan.SemiJoin || s.node.Kind == plan.AntiJoin)
+	s.rows = types.Resize(s.rows, len(rows))
+	kept, base := 0, uint32(len(s.next))
+	s.next = slices.Grow(s.next, len(rows))
+	for i, id := range ids {
 		for int(id) >= len(s.first) {
 			s.first, s.last = append(s.first, noRow), append(s.last, noRow)
 		}
-		row := uint32(len(s.next))
-		if s.first[id] == noRow {
+		row := base + uint32(kept)
+		switch {
+		case s.first[id] == noRow:
 			s.first[id] = row
-		} else {
+		case firstOnly:
+			continue
+		default:
 			s.next[s.last[id]] = row
 		}
 		s.last[id], s.next = row, append(s.next, noRow)
+		s.rows[kept] = rows[i]
+		kept++
 	}
+	s.copyRows(batch, s.rows[:kept])
 	return nil
 }
 
-// lookUp finds the partners of a left batch.
-func (s *storedRows) lookUp(batch *types.Batch) error {
-	if s.table == nil {
-		s.leftIDs = soleGroup[:batch.Rows]
-		return nil
+func (s *storedRows) rowsWithNull(batch *types.Batch, null bool) types.Selection {
+	s.rows = s.rows[:0]
+	for row := range batch.Rows {
+		if eval.AnyNull(s.keys, row) == null {
+			s.rows = append(s.rows, uint16(row))
+		}
 	}
-	if err := eval.List(s.leftKeys, batch, nil, s.keys); err != nil {
-		return err
-	}
-	s.leftIDs = s.table.Find(s.keys, types.AllRows(batch.Rows))
-	return nil
+	return s.rows
 }
 
-// firstPartner starts the chain for a row of the batch last looked up.
-func (s *storedRows) firstPartner(leftRow int) uint32 {
-	if id := int(s.leftIDs[leftRow]); id < len(s.first) {
+// keep stores rows that are in no chain.
+func (s *storedRows) keep(batch *types.Batch, rows types.Selection) {
+	for range rows {
+		s.next = append(s.next, noRow)
+	}
+	s.copyRows(batch, rows)
+}
+
+func (s *storedRows) copyRows(batch *types.Batch, rows types.Selection) {
+	for i, v := range s.columns {
+		s.bytes += rowstore.Keep(v, batch.Columns[i], rows, &s.arena)
+	}
+}
+
+// finish must come between the last add and the first gather.
+func (s *storedRows) finish() {
+	if s.node.Kind == plan.FullJoin {
+		s.matched = make([]bool, len(s.next))
+	}
+	for _, v := range s.columns {
+		v.SetLen(len(s.next) + 1)
+	}
+}
+
+// firstRow starts the chain of a key, which may be hashtable.Absent.
+func (s *storedRows) firstRow(id uint32) uint32 {
+	if int(id) < len(s.first) {
 		return s.first[id]
 	}
 	return noRow
 }
 
-// gather makes out the given rows, with NULLs for noRow.
-func (s *storedRows) gather(rows []uint32, out []*types.Vector) {
+// gather returns the given rows, with NULLs for noRow.
+func (s *storedRows) gather(rows []uint32, scratch *scratchBatch) []*types.Vector {
+	out := scratch.empty(s.node.Right).Columns
+	padded := slices.Contains(rows, noRow)
 	for i, v := range out {
-		v.Reset()
-		for _, row := range rows {
-			if row == noRow {
-				v.AppendNull()
-			} else {
-				v.AppendRow(s.columns[i], int(row))
+		src := s.columns[i]
+		if len(s.next) < len(rows)/2 {
+			gatherAsDictionary(v, src, rows, padded)
+			continue
+		}
+		gatherValues(v, src, rows)
+		if !padded && !src.HasNulls() {
+			continue
+		}
+		for at, row := range slices.Backward(rows) {
+			if row == noRow || src.SlotIsNull(int(row)) {
+				v.SetNull(at)
 			}
 		}
 	}
+	return out
 }
 
+// gatherAsDictionary lets what comes later work on each of a few values once.
+func gatherAsDictionary(v, src *types.Vector, rows []uint32, padded bool) {
+	count := src.Len() - 1
+	if v.AppendRows(src, types.AllRows(count)); padded {
+		v.AppendNull()
+	}
+	v.Shape, v.Codes = types.Dictionary, types.Resize(v.Codes, len(rows))
+	for i, row := range rows {
+		v.Codes[i] = uint16(min(row, uint32(count)))
+	}
+}
+
+func gatherValues(v, src *types.Vector, rows []uint32) {
+	switch v.Type.Rep {
+	case types.RepInt:
+		v.Ints = gatherSlots(v.Ints, src.Ints, rows)
+	case types.RepFloat:
+		v.Floats = gatherSlots(v.Floats, src.Floats, rows)
+	case types.RepText:
+		v.Texts = gatherSlots(v.Texts, src.Texts, rows)
+	case types.RepNumeric:
+		v.Decimals = gatherSlots(v.Decimals, src.Decimals, rows)
+	case types.RepInterval:
+		v.Spans = gatherSlots(v.Spans, src.Spans, rows)
+	}
+}
+
+// gatherSlots takes the last slot for noRow.
+func gatherSlots[T any](dst, slots []T, rows []uint32) []T {
+	dst = types.Resize(dst, len(rows))
+	last := uint32(len(slots) - 1)
+	for i, row := range rows {
+		dst[i] = slots[min(row, last)]
+	}
+	return dst
+}
+
+// release keeps its memory if there is little, for a join that is opened often.
 func (s *storedRows) release() {
 	if s.table != nil {
 		s.table.Reset()
 	}
-	for _, v := range s.columns {
-		*v = types.Vector{Type: v.Type}
+	s.loaded.Forget()
+	s.arena, s.bytes, s.matched = types.Arena{}, 0, nil
+	s.first, s.last, s.next = s.first[:0], s.last[:0], s.next[:0]
+	large := cap(s.next)+cap(s.rows) > eval.KeptRows
+	if large {
+		s.first, s.last, s.next, s.rows = nil, nil, nil, nil
 	}
-	s.first, s.last, s.next, s.leftIDs, s.arena, s.bytes = nil, nil, nil, nil, types.Arena{}, 0
+	for _, v := range s.columns {
+		if v.Reset(); large {
+			*v = types.Vector{Type: v.Type}
+		}
+	}
 }

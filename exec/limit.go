@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"cairn/exec/eval"
 	"cairn/sql/pgerr"
@@ -16,7 +17,10 @@ type limit struct {
 	// wanted is how many rows the input need give, skipped ones included.
 	wanted     int64
 	skip, take int64
-	out        *types.Batch
+	// ties is set for WITH TIES. tying is set while rows past the count may tie.
+	ties  *runFinder
+	tying bool
+	out   scratchBatch
 }
 
 func (b *builder) limit(node *plan.Limit) (operator, error) {
@@ -24,8 +28,12 @@ func (b *builder) limit(node *plan.Limit) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &limit{count: exprs[0], offset: exprs[1], out: b.frame.NewBatch(eval.TypesOf(node.Output()))}
-	l.input, err = b.buildFirst(node.Input, &l.wanted)
+	l := &limit{count: exprs[0], offset: exprs[1], out: b.scratchBatch()}
+	wanted := &l.wanted
+	if node.WithTies != nil {
+		l.ties, wanted = b.runFinder(node.Output(), node.WithTies), nil
+	}
+	l.input, err = b.buildFirst(node.Input, wanted)
 	return l, err
 }
 
@@ -41,6 +49,9 @@ func (l *limit) Open() (err error) {
 	}
 	if l.take < 0 {
 		return pgerr.New(pgerr.InvalidRowCountInLimit, "LIMIT must not be negative")
+	}
+	if l.tying = l.ties != nil && l.take > 0; l.tying {
+		l.ties.reset()
 	}
 	if l.take == 0 {
 		return nil
@@ -61,7 +72,7 @@ func rowCount(e eval.Expr, absent int64) (int64, error) {
 }
 
 func (l *limit) Next() (*types.Batch, error) {
-	for l.take > 0 {
+	for l.take > 0 || l.tying {
 		batch, err := l.input.Next()
 		if batch == nil || err != nil {
 			return nil, err
@@ -69,11 +80,23 @@ func (l *limit) Next() (*types.Batch, error) {
 		skipped := min(l.skip, int64(batch.Rows))
 		taken := min(l.take, int64(batch.Rows)-skipped)
 		l.skip, l.take = l.skip-skipped, l.take-taken
+		if l.tying {
+			taken += l.countTies(batch, int(skipped+taken))
+		}
 		if taken > 0 {
-			return narrow(batch, types.AllRows(batch.Rows)[skipped:][:taken], l.out), nil
+			return l.out.narrow(batch, types.AllRows(batch.Rows)[skipped:][:taken]), nil
 		}
 	}
 	return nil, nil
+}
+
+// countTies counts the rows from first on that tie with the one before.
+func (l *limit) countTies(batch *types.Batch, first int) int64 {
+	count := slices.Index(l.ties.find(batch)[first:], true)
+	if l.tying = count < 0; l.tying {
+		count = batch.Rows - first
+	}
+	return int64(count)
 }
 
 func (l *limit) Close() { l.input.Close() }

@@ -21,7 +21,7 @@ type project struct {
 func (b *builder) project(node *plan.Project, input operator, wanted *int64) (operator, error) {
 	exprs, err := b.compiler.CompileList(node.Exprs, node.Input.Output())
 	out := types.Batch{Columns: make([]*types.Vector, len(exprs))}
-	return &project{input: input, exprs: exprs, wanted: wanted, out: out}, err
+	return &project{input: b.throttle(input, node.Exprs...), exprs: exprs, wanted: wanted, out: out}, err
 }
 
 // rowsWanted reads the wanted argument of buildFirst.

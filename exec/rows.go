@@ -9,7 +9,7 @@ import (
 )
 
 // maxDecodedBytes ends a batch of decoded rows early if they are long.
-const maxDecodedBytes = 4 << 20
+const maxDecodedBytes = eval.BatchBytes
 
 // appendBatch adds the selected rows of src to dst, whose vectors are flat.
 func appendBatch(dst, src *types.Batch, rows types.Selection) {
@@ -22,17 +22,7 @@ func appendBatch(dst, src *types.Batch, rows types.Selection) {
 // narrow returns the selected rows of src as an operator's result: src itself,
 // nil if there are none, or else scratch filled with them.
 func narrow(src *types.Batch, rows types.Selection, scratch *types.Batch) *types.Batch {
-	switch len(rows) {
-	case 0:
-		return nil
-	case src.Rows:
-		return src
-	}
-	for i, v := range scratch.Columns {
-		v.Gather(src.Columns[i], rows)
-	}
-	scratch.Rows = len(rows)
-	return scratch
+	return (&scratchBatch{batch: scratch}).narrow(src, rows)
 }
 
 // drain passes each remaining batch of input to consume.

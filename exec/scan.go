@@ -42,7 +42,9 @@ func (s *scan) Open() (err error) {
 	if s.view = s.builder.run().View.Table(s.node.Table.OID); s.view == nil {
 		return pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", s.node.Table.Name)
 	}
-	s.spans, err = s.ranges.Spans()
+	if s.spans, err = s.ranges.Spans(); err == nil {
+		s.builder.run().Txn.NoteRead(s.node.Table.OID, s.spans)
+	}
 	return err
 }
 

@@ -35,6 +35,7 @@ var importOrder = []string{
 	"sql/bind",
 	"sql/optimize",
 	"exec/hashtable",
+	"exec/rowstore",
 	"exec/eval",
 	"exec/keyrange",
 	"exec/copydata",

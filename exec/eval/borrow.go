@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"cmp"
+
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -51,7 +53,12 @@ func (c *compilation) borrow(e *plan.Subquery) Expr {
 		return failing{err}
 	}
 	in := c.inSet(c.list(e.Left), TypesOf(e.Left), nil, perRun)
-	in.set.whole, in.set.partial = lentIn.set.whole.Reader(), lentIn.set.partial.Reader()
+	whole, wholeErr := lentIn.set.whole.Reader()
+	partial, partialErr := lentIn.set.partial.Reader()
+	if err := cmp.Or(wholeErr, partialErr); err != nil {
+		return failing{err}
+	}
+	in.set.whole, in.set.partial = whole, partial
 	in.cache.fill()
 	return in
 }

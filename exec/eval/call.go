@@ -98,5 +98,7 @@ func (c *call) runKernel(rows int) error {
 		}
 	}
 	c.out.Reset()
-	return c.fn.Kernel(&c.frame.Context, c.values, rows, c.out)
+	err := c.fn.Kernel(&c.frame.Context, c.values, rows, c.out)
+	c.frame.countText(c.out)
+	return err
 }

@@ -106,6 +106,11 @@ func (c *Compiler) CompilePredicate(e plan.Expr, input []*plan.Column) (Predicat
 	if e != nil {
 		compiled = unit.predicate(e)
 	}
+	if MakesText(e) {
+		throttled := &throttledPredicate{predicate: compiled, frame: c.frame}
+		c.frame.own(&throttled.passed)
+		compiled = throttled
+	}
 	return compiled, unit.err
 }
 
@@ -261,7 +266,7 @@ func (c *compilation) column(e *plan.Column) Expr {
 	for depth, outer := range slices.Backward(c.outer) {
 		if position := Position(outer.columns, e); position >= 0 {
 			c.pace = max(c.pace, pace(depth+1))
-			outer.row.references++
+			outer.row.Refer()
 			return &outerColumn{outer.row, position, c.frame.NewVector(e.Typ)}
 		}
 	}

@@ -3,6 +3,7 @@ package eval
 import (
 	"context"
 
+	"cairn/exec/hashtable"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -21,14 +22,18 @@ type Frame struct {
 	Params []types.Vector
 	// MemoryBytes limits each set that an expression builds.
 	MemoryBytes int
+	// Disk, if set, takes what exceeds MemoryBytes.
+	Disk hashtable.Disk
 
 	// run changes with each run, which voids the values cached in the one before.
 	run uint64
+	// madeBytes counts the text that expressions have computed.
+	madeBytes int64
 
 	vectors    []*types.Vector
 	views      []*types.Vector
 	selections []*types.Selection
-	sets       []*valueSet
+	cleanups   []func()
 	// subqueries has the compiled form of those that do not depend on the row,
 	// for workers to borrow.
 	subqueries map[*plan.Subquery]Expr
@@ -58,10 +63,13 @@ func (f *Frame) End() {
 			*rows = nil
 		}
 	}
-	for _, set := range f.sets {
-		set.reset()
+	for _, cleanup := range f.cleanups {
+		cleanup()
 	}
 }
+
+// OnEnd has cleanup called at the end of every run.
+func (f *Frame) OnEnd(cleanup func()) { f.cleanups = append(f.cleanups, cleanup) }
 
 // Interrupted returns the reason if the statement has been cancelled.
 func (f *Frame) Interrupted() error {
@@ -80,7 +88,10 @@ func (f *Frame) NewVector(t types.Type) *types.Vector {
 
 // NewBatch returns an empty batch of vectors that End will trim.
 func (f *Frame) NewBatch(columns []types.Type) *types.Batch {
-	batch := types.NewBatch(columns)
+	batch, vectors := &types.Batch{Columns: make([]*types.Vector, len(columns))}, make([]types.Vector, len(columns))
+	for i, t := range columns {
+		vectors[i].Type, batch.Columns[i] = t, &vectors[i]
+	}
 	f.vectors = append(f.vectors, batch.Columns...)
 	return batch
 }
@@ -121,6 +132,9 @@ func (o *OuterRow) Set(batch *types.Batch, row int) {
 	o.batch, o.row = batch, row
 	o.version++
 }
+
+// Refer notes that something being compiled depends on the row.
+func (o *OuterRow) Refer() { o.references++ }
 
 // Referenced reports whether anything compiled so far reads the row.
 func (o *OuterRow) Referenced() bool { return o.references > 0 }

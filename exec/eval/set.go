@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 
 	"cairn/exec/hashtable"
@@ -11,8 +12,8 @@ import (
 type valueSet struct {
 	frame *Frame
 	// whole has the members without a NULL field, and partial the others.
-	whole, partial *hashtable.Table
-	// members is a batch of members, on their way in or out.
+	whole, partial *hashtable.Set
+	// members is a batch of members, on their way in.
 	members          *types.Batch
 	full, incomplete types.Selection
 }
@@ -20,16 +21,16 @@ type valueSet struct {
 func (c *compilation) valueSet(fields []types.Type) *valueSet {
 	s := &valueSet{
 		frame: c.frame, members: c.frame.NewBatch(fields),
-		whole: hashtable.New(fields, len(fields) > 1), partial: hashtable.New(fields, true),
+		whole: hashtable.NewSet(fields), partial: hashtable.NewSet(fields),
 	}
 	c.frame.own(&s.full, &s.incomplete)
-	c.frame.sets = append(c.frame.sets, s)
+	c.frame.OnEnd(s.reset)
 	return s
 }
 
 func (s *valueSet) reset() {
-	s.whole.Reset()
-	s.partial.Reset()
+	s.whole.Reset(s.frame.Disk, s.frame.MemoryBytes)
+	s.partial.Reset(s.frame.Disk, s.frame.MemoryBytes)
 	s.members.Reset()
 }
 
@@ -47,11 +48,11 @@ func (s *valueSet) add(members *types.Batch) error {
 			s.full = append(s.full, row)
 		}
 	}
-	s.whole.Insert(members.Columns, s.full)
-	if len(s.incomplete) > 0 {
-		s.partial.Insert(members.Columns, s.incomplete)
+	err := s.whole.Add(members.Columns, s.full)
+	if err == nil && len(s.incomplete) > 0 {
+		err = s.partial.Add(members.Columns, s.incomplete)
 	}
-	return s.frame.Interrupted()
+	return cmp.Or(err, s.frame.Interrupted())
 }
 
 // addRow adds one member. flush must follow the last.
@@ -72,13 +73,16 @@ func (s *valueSet) flush() error {
 
 // test makes out the result of IN for each row of fields.
 func (s *valueSet) test(fields []*types.Vector, rows int, out *types.Vector) error {
-	ids := s.whole.Find(fields, types.AllRows(rows))
+	contained, err := s.whole.Contains(fields, rows)
+	if err != nil {
+		return err
+	}
 	out.Reset()
 	out.Ints = types.Resize(out.Ints, rows)
-	for row, id := range ids {
-		out.Ints[row] = types.Truth(id != hashtable.Absent)
+	for row, found := range contained {
+		out.Ints[row] = types.Truth(found)
 	}
-	if s.partial.Len() == 0 && !slices.ContainsFunc(fields, (*types.Vector).HasNulls) {
+	if s.partial.Empty() && !slices.ContainsFunc(fields, (*types.Vector).HasNulls) {
 		return nil
 	}
 	for row, found := range out.Ints {
@@ -101,25 +105,17 @@ func (s *valueSet) test(fields []*types.Vector, rows int, out *types.Vector) err
 
 // mightHold reports whether a member differs from a row in nothing but NULLs.
 // One of the two is known to have a NULL.
-func (s *valueSet) mightHold(table *hashtable.Table, fields []*types.Vector, row int) (bool, error) {
-	if len(fields) == 1 {
-		return table.Len() > 0, nil
+func (s *valueSet) mightHold(set *hashtable.Set, fields []*types.Vector, row int) (might bool, err error) {
+	if len(fields) == 1 || set.Empty() {
+		return !set.Empty(), nil
 	}
-	const step = 64 // the search tends to end early
-	for first := 0; first < table.Len(); first += step {
-		if err := s.frame.Interrupted(); err != nil {
-			return false, err
+	err = set.Each(func(members *types.Batch) (bool, error) {
+		for member := 0; member < members.Rows && !might; member++ {
+			might = equalRows(fields, row, members.Columns, member) != isFalse
 		}
-		count := min(step, table.Len()-first)
-		s.members.Reset()
-		table.AppendKeys(first, first+count, s.members.Columns, &s.frame.Arena)
-		for member := range count {
-			if equalRows(fields, row, s.members.Columns, member) != isFalse {
-				return true, nil
-			}
-		}
-	}
-	return false, nil
+		return !might, s.frame.Interrupted()
+	})
+	return might, err
 }
 
 func equalRows(a []*types.Vector, i int, b []*types.Vector, j int) truth {

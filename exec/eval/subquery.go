@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cairn/exec/rowstore"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -42,10 +43,6 @@ func (c *compilation) subquery(e *plan.Subquery) Expr {
 // query builds a subquery's operators. Its pace is that of the innermost row
 // that it reads, whatever functions it calls.
 func (c *compilation) query(e *plan.Subquery) (Query, *OuterRow) {
-	before := make([]int, len(c.outer))
-	for depth, outer := range c.outer {
-		before[depth] = outer.row.references
-	}
 	var wanted int64
 	switch e.Kind {
 	case plan.ExistsSubquery:
@@ -54,14 +51,11 @@ func (c *compilation) query(e *plan.Subquery) (Query, *OuterRow) {
 		wanted = 2
 	}
 	nested, row := c.Nested(c.input)
-	query, err := c.queries.BuildQuery(nested, e.Query, wanted)
+	var query Query
+	var err error
+	c.pace = c.Track(func() { query, err = c.queries.BuildQuery(nested, e.Query, wanted) }).depth
 	if err != nil {
 		c.fail(err)
-	}
-	for depth, outer := range c.outer {
-		if outer.row.references > before[depth] {
-			c.pace = pace(depth + 1)
-		}
 	}
 	if row.Referenced() {
 		c.pace = perRow
@@ -90,12 +84,7 @@ func (s *subquery) each(visit func(*types.Batch) (more bool, err error)) error {
 }
 
 func (s *subquery) addTo(set *valueSet) error {
-	return s.each(func(batch *types.Batch) (bool, error) {
-		if set.whole.Bytes()+set.partial.Bytes() > s.frame.MemoryBytes {
-			return false, s.frame.OverBudget("result of the subquery after IN")
-		}
-		return true, set.add(batch)
-	})
+	return s.each(func(batch *types.Batch) (bool, error) { return true, set.add(batch) })
 }
 
 func (s *subquery) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {
@@ -115,6 +104,7 @@ func (s *subquery) Eval(batch *types.Batch, rows types.Selection) (*types.Vector
 			err = s.appendArray()
 		}
 	}
+	s.frame.countText(s.out)
 	return s.out, err
 }
 
@@ -161,7 +151,7 @@ func (s *subquery) appendArray() error {
 	s.elems.Reset()
 	bytes := 0
 	err := s.each(func(batch *types.Batch) (bool, error) {
-		if bytes += Keep(s.elems, batch.Columns[0], types.AllRows(batch.Rows), &s.frame.Arena); bytes > s.frame.MemoryBytes {
+		if bytes += rowstore.Keep(s.elems, batch.Columns[0], types.AllRows(batch.Rows), &s.frame.Arena); bytes > s.frame.MemoryBytes {
 			return false, s.frame.OverBudget("result of the subquery after ARRAY")
 		}
 		return true, nil
@@ -170,20 +160,4 @@ func (s *subquery) appendArray() error {
 		s.out.Texts = append(s.out.Texts, types.EncodeArray(s.elems, s.elems.Len()))
 	}
 	return err
-}
-
-// Keep appends the selected rows of src to dst, copying their strings to arena
-// so that they pin nothing larger. It returns about how many bytes they take.
-func Keep(dst, src *types.Vector, rows types.Selection, arena *types.Arena) int {
-	const slotBytes = 24 // that of a numeric, or of the others with room to grow
-	first, bytes := len(dst.Texts), slotBytes*len(rows)
-	dst.AppendRows(src, rows)
-	for slot := first; slot < len(dst.Texts); slot++ {
-		if dst.SlotIsNull(slot) {
-			dst.Texts[slot] = ""
-		}
-		dst.Texts[slot] = arena.Clone(dst.Texts[slot])
-		bytes += len(dst.Texts[slot])
-	}
-	return bytes
 }

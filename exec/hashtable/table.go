@@ -66,9 +66,9 @@ type scratch struct {
 func New(columns []types.Type, keepValues bool) *Table {
 	t := &Table{keepValues: keepValues, nullID: Absent}
 	t.gathered.Type = types.Text
-	needsEncoding := func(c types.Type) bool { return c.Rep != types.RepInt && c.Rep != types.RepText }
+	needsEncoding := func(c types.Type) bool { return c.Rep != types.RepInt && c.Rep != types.RepText || !c.ByRep() }
 	switch last := len(columns) - 1; {
-	case len(columns) > maxPairedColumns || slices.ContainsFunc(columns, needsEncoding):
+	case len(columns) == 0 || len(columns) > maxPairedColumns || slices.ContainsFunc(columns, needsEncoding):
 		t.kind = encodedKey
 	case last > 0:
 		t.kind, t.gathered.Type = pairKey, types.Int8

@@ -32,6 +32,12 @@ func aggregates() []*Func {
 	return slices.Concat(functions, sumAggregates())
 }
 
+// Counts returns count(*) and count(value).
+func Counts() (rows, values *Func) {
+	overloads := Functions("count")
+	return overloads[0], overloads[1]
+}
+
 func aggregate(name string, result types.Type, newAccumulator func() Accumulator, args ...types.Type) *Func {
 	return &Func{Name: name, Args: args, Result: result, NewAccumulator: newAccumulator}
 }
@@ -48,6 +54,11 @@ func (p *perGroup[S]) Grow(groups int) {
 	if missing := groups - len(p.states); missing > 0 {
 		p.states = append(p.states, make([]S, missing)...)
 	}
+}
+
+func (p *perGroup[S]) Reset() {
+	clear(p.states)
+	p.states, p.heldBytes = p.states[:0], 0
 }
 
 func (p *perGroup[S]) Bytes() int {

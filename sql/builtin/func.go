@@ -70,6 +70,8 @@ type Kernel func(ctx *Context, args []*types.Vector, rows int, out *types.Vector
 type Accumulator interface {
 	// Grow makes room for this many groups in all.
 	Grow(groups int)
+	// Reset drops every group. Results that were appended stay valid.
+	Reset()
 	// Add folds row i of the arguments, each flat, into group groups[i].
 	Add(ctx *Context, groups []uint32, args []*types.Vector) error
 	// Merge folds groups of other, an accumulator of the same aggregate or this

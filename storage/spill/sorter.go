@@ -79,6 +79,15 @@ func (s *Sorter) Sorted() (*Iterator, error) {
 	return iter, iter.Err()
 }
 
+// Flush moves the records that are in memory to a file, and frees that memory.
+func (s *Sorter) Flush() (err error) {
+	if len(s.buffer.entries) > 0 {
+		err = s.spill()
+	}
+	s.buffer = buffer{}
+	return err
+}
+
 // Close frees the memory and the files. The sorter is then empty.
 func (s *Sorter) Close() {
 	for _, l := range s.levels {

@@ -144,6 +144,9 @@ func (db *DB) Close() error {
 // NewSorter returns a sorter that spills into the store's folder.
 func (db *DB) NewSorter(memoryBytes int) *spill.Sorter { return spill.NewSorter(db.kv, memoryBytes) }
 
+// NewTempFile returns an empty file in the store's folder.
+func (db *DB) NewTempFile() (*kv.TempFile, error) { return db.kv.NewTempFile() }
+
 // NewRunWriter returns a writer of segments for Txn.AddRun.
 func (db *DB) NewRunWriter(schema *table.Schema) *table.RunWriter {
 	return db.tables.NewRunWriter(schema)

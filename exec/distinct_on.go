@@ -1,0 +1,91 @@
+package exec
+
+import (
+	"cairn/exec/eval"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// runFinder finds where the values of some columns change from row to row, across
+// batches. NULLs equal each other.
+type runFinder struct {
+	positions []int
+	// last has the columns of the row before the batch, unless it has no rows.
+	last   *types.Batch
+	starts []bool
+}
+
+func (b *builder) runFinder(input, keys []*plan.Column) *runFinder {
+	f := &runFinder{positions: make([]int, len(keys)), last: b.frame.NewBatch(eval.TypesOf(keys))}
+	for i, key := range keys {
+		f.positions[i] = eval.Position(input, key)
+	}
+	return f
+}
+
+func (f *runFinder) reset() { f.last.Reset() }
+
+// find tells for each row of batch whether it differs from the one before. The
+// very first does. The result is valid until the next call.
+func (f *runFinder) find(batch *types.Batch) []bool {
+	f.starts = types.Resize(f.starts, batch.Rows)
+	starts := f.starts
+	clear(starts)
+	starts[0] = f.last.Rows == 0
+	for i, position := range f.positions {
+		v, last := batch.Columns[position], f.last.Columns[i]
+		starts[0] = starts[0] || !sameValue(last, 0, v, 0)
+		if v.Type.Rep == types.RepInt && v.Shape == types.Flat && !v.HasNulls() {
+			for row, value := range v.Ints[1:batch.Rows] {
+				starts[row+1] = starts[row+1] || value != v.Ints[row]
+			}
+		} else {
+			for row := 1; row < batch.Rows; row++ {
+				starts[row] = starts[row] || !sameValue(v, row-1, v, row)
+			}
+		}
+		last.Reset()
+		last.AppendRow(v, batch.Rows-1)
+	}
+	f.last.Rows = 1
+	return starts
+}
+
+func sameValue(a *types.Vector, i int, b *types.Vector, j int) bool {
+	if aNull, bNull := a.IsNull(i), b.IsNull(j); aNull || bNull {
+		return aNull == bNull
+	}
+	return types.Compare(a, i, b, j) == 0
+}
+
+// distinctOn keeps the first row of each run.
+type distinctOn struct {
+	input operator
+	runs  *runFinder
+	rows  types.Selection
+	out   scratchBatch
+}
+
+func (b *builder) distinctOn(node *plan.DistinctOn) (operator, error) {
+	input, err := b.build(node.Input)
+	return &distinctOn{input: input, runs: b.runFinder(node.Output(), node.Keys), out: b.scratchBatch()}, err
+}
+
+func (d *distinctOn) Open() error {
+	d.runs.reset()
+	return d.input.Open()
+}
+
+func (d *distinctOn) Next() (*types.Batch, error) {
+	for {
+		batch, err := d.input.Next()
+		if batch == nil || err != nil {
+			return nil, err
+		}
+		if d.rows = rowsWhere(d.rows, d.runs.find(batch), true); len(d.rows) > 0 {
+			return d.out.narrow(batch, d.rows), nil
+		}
+	}
+}
+
+func (d *distinctOn) Close() { d.input.Close() }

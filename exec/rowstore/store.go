@@ -1,0 +1,183 @@
+// Package rowstore holds any number of rows in the order that they came, for
+// readers that may go anywhere among them. It serves CTEs, recursion and windows.
+//
+// Rows lie in blocks. The last block is open, and a full one is kept as vectors
+// while there is memory for it. Otherwise it goes to a temporary file, from which
+// each reader decodes it for itself.
+package rowstore
+
+import (
+	"slices"
+	"sort"
+
+	"cairn/sql/types"
+	"cairn/storage/kv"
+	"cairn/storage/row"
+)
+
+// Disk makes temporary files.
+type Disk interface {
+	NewTempFile() (*kv.TempFile, error)
+}
+
+const (
+	// blocksPerBudget leaves most of the memory to the store when each of its
+	// readers holds a decoded block.
+	blocksPerBudget = 32
+	minBlockBytes   = 16 << 10
+	maxBlockBytes   = 1 << 20
+	// reusedRows is the largest block whose memory Reset keeps.
+	reusedRows = 256
+)
+
+// Store is a list of rows. It belongs to one goroutine, as do its readers.
+type Store struct {
+	columns     []types.Type
+	disk        Disk
+	memoryBytes int
+
+	blocks []block
+	rows   int64
+	// heldBytes is the memory of the full blocks that are not in the file.
+	heldBytes int
+	arena     types.Arena
+	spare     *types.Batch
+
+	file      *kv.TempFile
+	fileBytes int64
+	encoded   []byte
+	readErr   error
+}
+
+type block struct {
+	first int64
+	rows  int
+	full  bool
+	// batch is nil if the block is at offset in the file. bytes is its size in
+	// whichever place it is.
+	batch  *types.Batch
+	offset int64
+	bytes  int
+}
+
+// New returns a store for rows of these types. Reset must come before its use.
+func New(columns []types.Type) *Store { return &Store{columns: columns} }
+
+// Reset empties the store, which may then hold about memoryBytes before it uses
+// disk. Its readers must be reset too.
+func (s *Store) Reset(disk Disk, memoryBytes int) {
+	if s.file != nil {
+		_ = s.file.Remove() // the next start removes what is left
+	}
+	spare := s.spare
+	if len(s.blocks) == 1 && s.blocks[0].batch != nil && s.rows <= reusedRows {
+		spare = s.blocks[0].batch
+		spare.Reset()
+	}
+	clear(s.blocks)
+	*s = Store{columns: s.columns, disk: disk, memoryBytes: memoryBytes, blocks: s.blocks[:0], spare: spare}
+}
+
+// Close frees the memory and the file.
+func (s *Store) Close() {
+	s.Reset(nil, 0)
+	s.blocks, s.spare = nil, nil
+}
+
+// Rows is the number of rows that have been appended.
+func (s *Store) Rows() int64 { return s.rows }
+
+// Err is the first failure of a reader. Such a reader goes on with rows of NULLs,
+// so that its loops need no checks.
+func (s *Store) Err() error { return s.readErr }
+
+// Append copies in the selected rows of columns.
+func (s *Store) Append(columns []*types.Vector, rows types.Selection) error {
+	blockBytes := min(max(s.memoryBytes/blocksPerBudget, minBlockBytes), maxBlockBytes)
+	rowBytes := 1 + Bytes(columns, rows)/max(len(rows), 1)
+	for len(rows) > 0 {
+		open := s.openBlock()
+		count := min(len(rows), types.BatchRows-open.rows, 1+(blockBytes-open.bytes)/rowBytes)
+		for i, v := range open.batch.Columns {
+			open.bytes += Keep(v, columns[i], rows[:count], &s.arena)
+		}
+		open.rows += count
+		open.batch.Rows, s.rows, rows = open.rows, s.rows+int64(count), rows[count:]
+		if open.rows < types.BatchRows && open.bytes < blockBytes {
+			continue
+		}
+		if err := s.seal(open); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) openBlock() *block {
+	if len(s.blocks) == 0 || s.blocks[len(s.blocks)-1].full {
+		if s.spare == nil {
+			s.spare = types.NewBatch(s.columns)
+		}
+		s.blocks, s.spare = append(s.blocks, block{first: s.rows, batch: s.spare}), nil
+	}
+	return &s.blocks[len(s.blocks)-1]
+}
+
+// seal never reuses the block's vectors, since a reader may be in them.
+func (s *Store) seal(b *block) (err error) {
+	if b.full = true; s.heldBytes+b.bytes <= s.memoryBytes*3/4 {
+		s.heldBytes += b.bytes
+		return nil
+	}
+	if s.file == nil {
+		if s.file, err = s.disk.NewTempFile(); err != nil {
+			return err
+		}
+	}
+	s.encoded = s.encoded[:0]
+	for _, v := range b.batch.Columns {
+		for at := range b.rows {
+			s.encoded = row.Append(s.encoded, v, at)
+		}
+	}
+	if _, err := s.file.Write(s.encoded); err != nil {
+		return kv.Failure("write to a temporary file", err)
+	}
+	b.batch, b.offset, b.bytes = nil, s.fileBytes, len(s.encoded)
+	s.fileBytes += int64(b.bytes)
+	return nil
+}
+
+// Discard lets go of the rows before first, which no reader may ask for again.
+func (s *Store) Discard(first int64) {
+	count := 0
+	for _, b := range s.blocks {
+		if !b.full || b.first+int64(b.rows) > first {
+			break
+		}
+		if count++; b.batch != nil {
+			s.heldBytes -= b.bytes
+		}
+	}
+	s.blocks = slices.Delete(s.blocks, 0, count)
+}
+
+func (s *Store) blockOf(at int64) *block {
+	return &s.blocks[sort.Search(len(s.blocks), func(i int) bool { return s.blocks[i].first > at })-1]
+}
+
+// decode fills out with a block of the file.
+func (s *Store) decode(b *block, out *types.Batch) {
+	out.Reset()
+	out.Rows = b.rows
+	data := make([]byte, b.bytes) // the strings will point into it
+	if read, err := s.file.ReadAt(data, b.offset); read < len(data) {
+		s.readErr, data = kv.Failure("read from a temporary file", err), make([]byte, b.rows*len(s.columns))
+	}
+	rest := types.Freeze(data)
+	for _, v := range out.Columns {
+		for range b.rows {
+			rest = row.Decode(rest, v)
+		}
+	}
+}
