@@ -15,7 +15,7 @@ var MakeArray = &Func{Name: "array", Args: []types.Type{types.AnyElement}, Varia
 
 func arrayFunctions() []*Func {
 	array, text, integer := types.AnyArray, types.Text, types.Int4
-	return append(arrayAggregates(),
+	return append(slices.Concat(arrayAggregates(), arrayEditFunctions(), arraySearchFunctions()),
 		func1("cardinality", array, integer, pure1(func(array string) int64 { return int64(types.ArrayLen(array)) })),
 		func1("array_ndims", array, integer, ofDims(func(dims []types.Dim) int64 { return int64(len(dims)) })),
 		func1("array_dims", array, text, ofDims(func(dims []types.Dim) string { return types.Freeze(types.AppendBounds(nil, dims)) })),

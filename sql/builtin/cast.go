@@ -37,6 +37,9 @@ func declaredCasts() map[castKey]Cast {
 	for _, t := range []types.Type{types.Text, types.Varchar} {
 		declare(Assignment, func1(t.Name, types.Bool, t, pure1(boolWord)))
 	}
+	for _, cast := range slices.Concat(characterCasts(), oidCasts(), timeOfDayCasts()) {
+		declare(cast.context, cast.Func)
+	}
 	// Within a family, a cast is implicit from left to right.
 	numbers := []types.Type{types.Int2, types.Int4, types.Int8, types.Numeric, types.Float4, types.Float8}
 	ranking := append(slices.Clone(numbers), types.Date, types.Timestamp, types.Timestamptz)
@@ -68,6 +71,8 @@ func deriveCast(from, to types.Type) (Cast, bool) {
 		return Cast{Implicit, fromText[formVolatility(to)]}, true
 	case from.Category == types.CategoryString:
 		return Cast{Explicit, fromText[formVolatility(to)]}, true
+	case to.Is(types.Name):
+		return Cast{Assignment, toName}, true
 	case to.Category == types.CategoryString:
 		return Cast{Assignment, toText[formVolatility(from)]}, true
 	}
@@ -86,7 +91,8 @@ func textFormCasts(name string, kernel Kernel) (casts [Stable + 1]*Func) {
 
 // formVolatility says whether the text form of a type depends on settings or the catalog.
 func formVolatility(t types.Type) Volatility {
-	if t.Category == types.CategoryDateTime || t.Category == types.CategoryTimespan || t.Elem != nil || t.IsRecord() || t.IsEnum() {
+	isTime := t.Category == types.CategoryDateTime || t.Category == types.CategoryTimespan
+	if isTime || t.Elem != nil || t.IsRecord() || t.IsEnum() || isRegType(t) {
 		return Stable
 	}
 	return Immutable
@@ -177,7 +183,8 @@ var fitters = sync.OnceValue(func() map[fitKey]*Func {
 	all := map[fitKey]*Func{}
 	for _, explicit := range []bool{false, true} {
 		for t, kernel := range map[types.Type]Kernel{
-			types.Varchar: fitVarchar(explicit), types.Numeric: fitNumeric,
+			types.Varchar: fitVarchar(explicit), types.Bpchar: fitBpchar(explicit), types.Numeric: fitNumeric,
+			types.Time: fitTimestamp, types.Timetz: fitTimetz,
 			types.Timestamp: fitTimestamp, types.Timestamptz: fitTimestamp, types.Interval: fitInterval,
 		} {
 			f := &Func{Name: t.Name, Args: []types.Type{t}, Result: t, Kernel: kernel}

@@ -33,10 +33,11 @@ func (c Comparison) Mirror() Comparison {
 	}[c]
 }
 
-// orderedTypes lists the scalar types with an order of their own. varchar borrows that of text.
+// orderedTypes lists the scalar types with an order of their own. varchar borrows that of
+// text, and the reg types that of oid.
 func orderedTypes() []types.Type {
 	return slices.DeleteFunc(slices.Clone(types.All()), func(t types.Type) bool {
-		return !t.Orderable() || t.Elem != nil || t.IsRecord() || t.Is(types.Unknown) || t.Is(types.Varchar)
+		return !t.Orderable() || t.Elem != nil || t.IsRecord() || t.Is(types.Unknown) || t.Is(types.Varchar) || isRegType(t)
 	})
 }
 
@@ -53,7 +54,7 @@ func comparisonOperators() []*Func {
 	for _, t := range append(orderedTypes(), types.AnyArray, types.AnyEnum, types.Record) {
 		declare(t, t)
 	}
-	for _, family := range [][]types.Type{integerTypes, floatTypes} {
+	for _, family := range [][]types.Type{integerTypes, floatTypes, {types.Text, types.Name}} {
 		for _, left := range family {
 			for _, right := range family {
 				if !left.Is(right) {

@@ -9,14 +9,14 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		integerFunctions(), floatFunctions(), numericFunctions(), textFunctions(), encodingFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), windowFunctions(), seriesFunctions(),
-		timeFunctions(), arrayFunctions(),
+		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)
 })
 
 var operatorsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		comparisonOperators(), integerOperators(), floatOperators(), numericOperators(),
-		textOperators(), patternOperators(), timeOperators(),
+		textOperators(), patternOperators(), timeOperators(), arrayOperators(), paddedOperators(),
 	)
 })
 

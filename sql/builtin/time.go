@@ -13,11 +13,12 @@ func timeFunctions() []*Func {
 	return slices.Concat(
 		clockFunctions(), timeConversions(), timeArithmeticFunctions(), intervalFunctions(), timeConstructors(),
 		truncateFunctions(), extractFunctions(), timeFormatFunctions(), timeSeriesFunctions(), intervalAggregates(),
+		timeOfDayFunctions(), overlapFunctions(), timeParseFunctions(), numberFormatFunctions(),
 	)
 }
 
 func timeOperators() []*Func {
-	return slices.Concat(dateOperators(), timestampOperators(), intervalOperators())
+	return slices.Concat(dateOperators(), timestampOperators(), intervalOperators(), timeOfDayOperators())
 }
 
 func clockFunctions() []*Func {
@@ -26,6 +27,9 @@ func clockFunctions() []*Func {
 		now, alias("transaction_timestamp", now),
 		stable(func0("statement_timestamp", types.Timestamptz, func(ctx *Context) (int64, error) { return ctx.StatementStart, nil })),
 		volatile(func0("clock_timestamp", types.Timestamptz, func(*Context) (int64, error) { return types.TimestampOf(time.Now()), nil })),
+		volatile(func0("timeofday", types.Text, func(ctx *Context) (string, error) {
+			return instantKind.formatter(ctx, "Dy Mon DD HH24:MI:SS.US YYYY TZ")(ctx, types.TimestampOf(time.Now()))
+		})),
 		stable(func0("localtimestamp", types.Timestamp, func(ctx *Context) (int64, error) { return ctx.Env.Zone.Local(ctx.TransactionStart), nil })),
 		stable(func0("current_date", types.Date, func(ctx *Context) (int64, error) { return currentDay(ctx), nil })),
 	}

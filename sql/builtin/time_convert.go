@@ -105,19 +105,29 @@ func atZone(convert func(*calendar.Zone, int64) (int64, error)) func(*Context, s
 }
 
 func atOffset(direction int64) func(*Context, types.Span, int64) (int64, error) {
-	return func(ctx *Context, offset types.Span, value int64) (int64, error) {
-		problem := "not include months or days"
-		switch {
-		case calendar.Infinite(value):
+	return func(ctx *Context, span types.Span, value int64) (int64, error) {
+		if calendar.Infinite(value) {
 			return value, nil
-		case offset.Infinite() != 0:
-			problem = "be finite"
-		case offset.Months == 0 && offset.Days == 0:
-			return addMicros(value, direction*(offset.Micros-offset.Micros%calendar.Second))
 		}
-		text := types.ValueText(ctx.Env, types.ConstantOf(types.Interval, offset), 0)
-		return 0, pgerr.New(pgerr.InvalidParameterValue, `interval time zone "%s" must %s`, text, problem)
+		offset, err := zoneOffsetOf(ctx, span)
+		if err != nil {
+			return 0, err
+		}
+		return addMicros(value, direction*offset)
 	}
+}
+
+// zoneOffsetOf reads an interval that stands for a time zone.
+func zoneOffsetOf(ctx *Context, span types.Span) (int64, error) {
+	problem := "not include months or days"
+	switch {
+	case span.Infinite() != 0:
+		problem = "be finite"
+	case span.Months == 0 && span.Days == 0:
+		return span.Micros - span.Micros%calendar.Second, nil
+	}
+	text := types.ValueText(ctx.Env, types.ConstantOf(types.Interval, span), 0)
+	return 0, pgerr.New(pgerr.InvalidParameterValue, `interval time zone "%s" must %s`, text, problem)
 }
 
 const (

@@ -1,45 +1,24 @@
 package builtin
 
 import (
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	"cairn/sql/calendar"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
-func timeFormatFunctions() (functions []*Func) {
+func timeFormatFunctions() []*Func {
+	functions := []*Func{templateFunc("to_char", types.Interval, types.Text, spanFormatter)}
 	for _, kind := range timestampKinds {
-		functions = append(functions, stable(commuted(funcNamed("to_char", kind.Type, types.Text, kind.formatter))))
+		functions = append(functions, templateFunc("to_char", kind.Type, types.Text, kind.formatter))
 	}
-	for _, t := range []types.Type{types.Interval, types.Numeric, types.Float8} {
-		functions = append(functions, unsupportedFormat("to_char", t, types.Text))
-	}
-	return append(functions, unsupportedFormat("to_timestamp", types.Text, types.Timestamptz))
+	return functions
 }
-
-// unsupportedFormat declares an overload that PostgreSQL has, so that a call is
-// refused as unsupported and not as a mistake.
-func unsupportedFormat(name string, arg, result types.Type) *Func {
-	return &Func{
-		Name: name, Args: []types.Type{arg, types.Text}, Result: result,
-		Kernel: func(*Context, []*types.Vector, int, *types.Vector) error {
-			return pgerr.Unsupported("function %s(%s, text)", name, arg)
-		},
-	}
-}
-
-// maxTemplateBytes bounds the memory that a compiled template takes.
-const maxTemplateBytes = 1 << 16
 
 func (k timestampKind) formatter(ctx *Context, template string) func(*Context, int64) (string, error) {
-	if len(template) > maxTemplateBytes {
-		return failing[int64, string](pgerr.New(pgerr.ProgramLimitExceeded, "format string is longer than %d bytes", maxTemplateBytes))
-	}
-	steps, zone := compileTemplate(template), k.zone(ctx)
-	var buf []byte
+	steps, zone := compileTemplate(template, timePatterns), k.zone(ctx)
 	var at clockReading
 	return func(ctx *Context, value int64) (string, error) {
 		if template == "" || calendar.Infinite(value) {
@@ -51,15 +30,37 @@ func (k timestampKind) formatter(ctx *Context, template string) func(*Context, i
 		if k.zoned {
 			at.zoneName = zone.Abbreviation(value)
 		}
-		buf = buf[:0]
-		for i := range steps {
-			buf = steps[i].append(buf, &at)
-		}
-		return ctx.Arena.String(buf), ctx.admitText(len(buf))
+		return ctx.formatTime(steps, &at)
 	}
 }
 
-// A clockReading is a timestamp taken apart for to_char.
+func spanFormatter(_ *Context, template string) func(*Context, types.Span) (string, error) {
+	steps := compileTemplate(template, spanPatterns)
+	needsDate := slices.ContainsFunc(steps, func(step templateStep) bool { return step.needsDate })
+	var at clockReading
+	return func(ctx *Context, span types.Span) (string, error) {
+		switch {
+		case template == "" || span.Infinite() != 0:
+			return "", errNull
+		case needsDate:
+			return "", pgerr.New(pgerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
+				WithHint("Intervals are not tied to specific calendar dates.")
+		}
+		at.Date, at.clock = calendar.Date{Year: int64(span.Months / 12), Month: int64(span.Months % 12), Day: int64(span.Days)}, span.Micros
+		at.day = calendar.Date{Year: at.Year, Month: 1, Day: 1}.AddMonths(at.Month-1).Days() + at.Day - 1
+		return ctx.formatTime(steps, &at)
+	}
+}
+
+func (ctx *Context) formatTime(steps []templateStep, at *clockReading) (string, error) {
+	ctx.scratch = ctx.scratch[:0]
+	for i := range steps {
+		ctx.scratch = steps[i].append(ctx.scratch, at)
+	}
+	return ctx.keepScratch()
+}
+
+// A clockReading is a timestamp or an interval taken apart for to_char.
 type clockReading struct {
 	calendar.Date
 	day, clock, offset int64
@@ -73,6 +74,10 @@ type timePattern struct {
 	width int
 	// fixedWidth exempts it from FM.
 	fixedWidth bool
+	// signInWidth counts a minus sign toward the width.
+	signInWidth bool
+	// needsDate marks a pattern that intervals lack.
+	needsDate  bool
 	number     func(*clockReading) int64
 	word, tail func(*clockReading) string
 }
@@ -85,72 +90,27 @@ type templateStep struct {
 	ordinal      string // "TH", "th" or none
 }
 
-const (
-	longestPattern = len("Y,YYY")
-	// nameWidth is what months and weekdays are padded to.
-	nameWidth = len("September")
-)
+// nameWidth is what months and weekdays are padded to.
+const nameWidth = len("September")
 
-func compileTemplate(template string) (steps []templateStep) {
+func compileTemplate(template string, patterns map[string]timePattern) (steps []templateStep) {
 	var literal strings.Builder
-	for template != "" {
-		prefix := template[:min(2, len(template))]
-		fill, translate := prefix == "FM" || prefix == "fm", prefix == "TM" || prefix == "tm"
-		if fill || translate {
-			template = template[2:]
-		}
-		step, rest, ok := cutPattern(template)
-		if !ok {
-			template = cutTemplateLiteral(template, &literal)
+	for _, item := range splitTimeTemplate(template) {
+		if item.pattern == "" {
+			literal.WriteString(item.text)
 			continue
 		}
-		if fill && !step.fixedWidth || translate && step.width == nameWidth {
+		step := templateStep{
+			literal: literal.String(), timePattern: patterns[item.pattern], ordinal: item.ordinal,
+			upper: item.text == item.pattern, lower: item.text == strings.ToLower(item.pattern),
+		}
+		if item.fill && !step.fixedWidth || item.translate && step.width == nameWidth {
 			step.width = 0
 		}
-		step.literal = literal.String()
-		steps, template = append(steps, step), rest
+		steps = append(steps, step)
 		literal.Reset()
 	}
 	return append(steps, templateStep{literal: literal.String()})
-}
-
-// cutPattern takes the longest pattern that starts a template, with its suffix.
-func cutPattern(template string) (step templateStep, rest string, ok bool) {
-	for length := min(longestPattern, len(template)); length > 0 && !ok; length-- {
-		name := template[:length]
-		upperName := strings.ToUpper(name)
-		step.upper, step.lower, rest = name == upperName, name == strings.ToLower(name), template[length:]
-		step.timePattern, ok = timePatterns[upperName]
-		ok = ok && (step.upper || step.lower || name == "Month" || name == "Mon" || name == "Day" || name == "Dy")
-	}
-	switch suffix := rest[:min(2, len(rest))]; suffix {
-	case "TH", "th":
-		step.ordinal, rest = suffix, rest[2:]
-	case "SP":
-		rest = rest[2:]
-	}
-	return step, rest, ok
-}
-
-// cutTemplateLiteral takes one byte, or text in double quotes.
-func cutTemplateLiteral(template string, literal *strings.Builder) (rest string) {
-	if template == "" {
-		return ""
-	}
-	if template[0] != '"' {
-		if strings.HasPrefix(template, `\"`) {
-			template = template[1:]
-		}
-		literal.WriteByte(template[0])
-		return template[1:]
-	}
-	for rest = template[1:]; rest != "" && rest[0] != '"'; rest = rest[1:] {
-		if rest[0] == '\\' && len(rest) > 1 {
-			rest = rest[1:]
-		}
-		literal.WriteByte(rest[0])
-	}
-	return strings.TrimPrefix(rest, `"`)
 }
 
 func (s *templateStep) append(buf []byte, at *clockReading) []byte {
@@ -166,11 +126,11 @@ func (s *templateStep) append(buf []byte, at *clockReading) []byte {
 		}
 		return buf
 	}
-	n := s.number(at)
+	n, width := s.number(at), s.width
 	if n < 0 {
-		buf, n = append(buf, '-'), -n
+		buf, n, width = append(buf, '-'), -n, width-int(types.Truth(s.signInWidth))
 	}
-	buf = calendar.AppendPadded(buf, uint64(n), s.width)
+	buf = calendar.AppendPadded(buf, uint64(n), width)
 	if s.tail != nil {
 		return append(buf, s.tail(at)...)
 	}
@@ -194,105 +154,4 @@ func ordinalSuffix(n int64) string {
 		return "th"
 	}
 	return [...]string{"th", "st", "nd", "rd"}[n%10]
-}
-
-// timePatterns is keyed by upper case.
-var timePatterns = func() map[string]timePattern {
-	patterns := map[string]timePattern{"FX": {}}
-	addClockPatterns(patterns)
-	addDayPatterns(patterns)
-	addYearPatterns(patterns)
-	addZonePatterns(patterns)
-	return patterns
-}()
-
-func numberPattern(width int, number func(*clockReading) int64) timePattern {
-	return timePattern{width: width, number: number}
-}
-
-func wordPattern(width int, word func(*clockReading) string) timePattern {
-	return timePattern{width: width, word: word}
-}
-
-func eitherPattern(test func(*clockReading) bool, ifTrue, ifFalse string) timePattern {
-	return wordPattern(0, func(at *clockReading) string {
-		if test(at) {
-			return ifTrue
-		}
-		return ifFalse
-	})
-}
-
-func addClockPatterns(p map[string]timePattern) {
-	p["HH24"] = numberPattern(2, func(at *clockReading) int64 { return at.clock / calendar.Hour })
-	p["HH12"] = numberPattern(2, func(at *clockReading) int64 { return (at.clock/calendar.Hour+11)%12 + 1 })
-	p["MI"] = numberPattern(2, func(at *clockReading) int64 { return at.clock / calendar.Minute % 60 })
-	p["SS"] = numberPattern(2, func(at *clockReading) int64 { return at.clock / calendar.Second % 60 })
-	p["SSSS"] = numberPattern(0, func(at *clockReading) int64 { return at.clock / calendar.Second })
-	for i, place := range []int64{100000, 10000, 1000, 100, 10, 1} {
-		p["FF"+strconv.Itoa(i+1)] = timePattern{width: i + 1, fixedWidth: true, number: func(at *clockReading) int64 {
-			return at.clock % calendar.Second / place
-		}}
-	}
-	morning := func(at *clockReading) bool { return at.clock < 12*calendar.Hour }
-	p["AM"], p["A.M."] = eitherPattern(morning, "AM", "PM"), eitherPattern(morning, "A.M.", "P.M.")
-	p["HH"], p["SSSSS"], p["MS"], p["US"], p["PM"], p["P.M."] = p["HH12"], p["SSSS"], p["FF3"], p["FF6"], p["AM"], p["A.M."]
-}
-
-func addDayPatterns(p map[string]timePattern) {
-	field := func(width int, unit calendar.Unit) timePattern {
-		return numberPattern(width, func(at *clockReading) int64 { return dayField(unit, at.day) })
-	}
-	p["DDD"], p["ID"], p["IW"] = field(3, calendar.OrdinalDay), field(0, calendar.ISODayOfWeek), field(2, calendar.Weeks)
-	p["Q"], p["J"], p["CC"] = field(0, calendar.Quarters), field(0, calendar.JulianDay), field(2, calendar.Centuries)
-	p["MM"] = numberPattern(2, func(at *clockReading) int64 { return at.Month })
-	p["DD"] = numberPattern(2, func(at *clockReading) int64 { return at.Day })
-	p["D"] = numberPattern(0, func(at *clockReading) int64 { return calendar.Weekday(at.day) + 1 })
-	p["W"] = numberPattern(0, func(at *clockReading) int64 { return (at.Day + 6) / 7 })
-	p["WW"] = numberPattern(2, func(at *clockReading) int64 { return (calendar.DayOfYear(at.day) + 6) / 7 })
-	p["IDDD"] = numberPattern(3, func(at *clockReading) int64 {
-		return 7*(dayField(calendar.Weeks, at.day)-1) + calendar.ISOWeekday(at.day)
-	})
-
-	month := func(at *clockReading) string { return time.Month(at.Month).String() }
-	weekday := func(at *clockReading) string { return time.Weekday(calendar.Weekday(at.day)).String() }
-	p["MONTH"], p["MON"] = wordPattern(nameWidth, month), wordPattern(0, func(at *clockReading) string { return month(at)[:3] })
-	p["DAY"], p["DY"] = wordPattern(nameWidth, weekday), wordPattern(0, func(at *clockReading) string { return weekday(at)[:3] })
-	roman := strings.Fields("I II III IV V VI VII VIII IX X XI XII")
-	p["RM"] = wordPattern(4, func(at *clockReading) string { return roman[at.Month-1] })
-}
-
-func addYearPatterns(p map[string]timePattern) {
-	year := func(at *clockReading) int64 { return max(at.Year, 1-at.Year) }
-	isoYear := func(at *clockReading) int64 {
-		signed := dayField(calendar.ISOYear, at.day)
-		return max(signed, -signed)
-	}
-	p["YYYY"], p["IYYY"] = numberPattern(4, year), numberPattern(4, isoYear)
-	for i, modulus := range []int64{10, 100, 1000} {
-		p["YYY"[:i+1]] = numberPattern(i+1, func(at *clockReading) int64 { return year(at) % modulus })
-		p["IYY"[:i+1]] = numberPattern(i+1, func(at *clockReading) int64 { return isoYear(at) % modulus })
-	}
-	p["Y,YYY"] = timePattern{width: 3, fixedWidth: true, number: p["YYY"].number, word: func(at *clockReading) string {
-		return strconv.FormatInt(year(at)/1000, 10) + ","
-	}}
-	bc := func(at *clockReading) bool { return at.Year <= 0 }
-	p["BC"], p["B.C."] = eitherPattern(bc, "BC", "AD"), eitherPattern(bc, "B.C.", "A.D.")
-	p["AD"], p["A.D."] = p["BC"], p["B.C."]
-}
-
-func addZonePatterns(p map[string]timePattern) {
-	minutes := func(at *clockReading) int64 { return max(at.offset, -at.offset) / calendar.Minute }
-	sign := eitherPattern(func(at *clockReading) bool { return at.offset < 0 }, "-", "+").word
-	p["TZ"] = wordPattern(0, func(at *clockReading) string { return at.zoneName })
-	hours := func(at *clockReading) int64 { return minutes(at) / 60 }
-	pastHour := func(at *clockReading) string { return string(calendar.AppendPadded(nil, uint64(minutes(at)%60), 2)) }
-	p["TZH"] = timePattern{width: 2, fixedWidth: true, word: sign, number: hours, tail: func(*clockReading) string { return "" }}
-	p["TZM"] = wordPattern(0, pastHour)
-	p["OF"] = timePattern{width: 2, word: sign, number: hours, tail: func(at *clockReading) string {
-		if at.offset%calendar.Hour == 0 {
-			return ""
-		}
-		return ":" + pastHour(at)
-	}}
 }

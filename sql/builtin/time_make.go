@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"cairn/sql/calendar"
 	"cairn/sql/pgerr"
@@ -14,18 +15,20 @@ func timeConstructors() []*Func {
 	integers := func(n int, rest ...types.Type) []types.Type {
 		return append(slices.Repeat([]types.Type{types.Int4}, n), rest...)
 	}
-	functions := []*Func{
-		{Name: "make_date", Args: integers(3), Result: types.Date, Kernel: liftRows(makeDate)},
-		{Name: "make_timestamp", Args: integers(5, types.Float8), Result: types.Timestamp, Kernel: liftRows(makeTimestamp)},
-		stable(&Func{Name: "make_timestamptz", Args: integers(5, types.Float8), Result: types.Timestamptz, Kernel: liftRows(makeInstant)}),
-		stable(&Func{Name: "make_timestamptz", Args: integers(5, types.Float8, types.Text), Result: types.Timestamptz, Kernel: liftRows(makeInstant)}),
+	maker := func(name string, result types.Type, kernel Kernel, args []types.Type, names string) *Func {
+		return &Func{Name: name, Args: args, ArgNames: strings.Fields(names), Result: result, Kernel: kernel}
 	}
-	// Each argument of make_interval defaults to zero.
-	all := integers(6, types.Float8)
-	for n := range len(all) + 1 {
-		functions = append(functions, &Func{Name: "make_interval", Args: all[:n:n], Result: types.Interval, Kernel: liftRows(makeInterval)})
+	const timestampArgs = "year month mday hour min sec"
+	interval := maker("make_interval", types.Interval, liftRows(makeInterval), integers(6, types.Float8), "years months weeks days hours mins secs")
+	interval.Defaults = append(slices.Repeat([]*types.Vector{types.ConstantOf[int64](types.Int4, 0)}, 6), types.ConstantOf(types.Float8, 0.0))
+	return []*Func{
+		interval,
+		maker("make_date", types.Date, liftRows(makeDate), integers(3), "year month day"),
+		maker("make_time", types.Time, liftRows(makeTime), integers(2, types.Float8), "hour min sec"),
+		maker("make_timestamp", types.Timestamp, liftRows(makeTimestamp), integers(5, types.Float8), timestampArgs),
+		stable(maker("make_timestamptz", types.Timestamptz, liftRows(makeInstant), integers(5, types.Float8), timestampArgs)),
+		stable(maker("make_timestamptz", types.Timestamptz, liftRows(makeInstant), integers(5, types.Float8, types.Text), timestampArgs+" timezone")),
 	}
-	return functions
 }
 
 // dateArguments are a year, in which -1 is 1 BC, a month and a day.
@@ -59,22 +62,32 @@ func makeDate(_ *Context, args []*types.Vector, row int) (int64, error) {
 	return given.day(dateArguments(given.date()))
 }
 
-func makeTimestamp(_ *Context, args []*types.Vector, row int) (int64, error) {
+func clockArgumentsText(args []*types.Vector, row int) string {
+	return fmt.Sprintf("%d:%02d:%02.6g", args[0].Int(row), args[1].Int(row), args[2].Float(row))
+}
+
+func makeTime(_ *Context, args []*types.Vector, row int) (int64, error) {
+	hour, minute, micros := args[0].Int(row), args[1].Int(row), math.RoundToEven(args[2].Float(row)*calendar.Second)
+	clock := hour*calendar.Hour + minute*calendar.Minute + int64(micros)
+	if inMinute := micros >= 0 && micros <= calendar.Minute; !inMinute || uint64(hour) > 24 || uint64(minute) > 59 || clock > calendar.Day {
+		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "time field value out of range: %s", clockArgumentsText(args, row))
+	}
+	return clock, nil
+}
+
+func makeTimestamp(ctx *Context, args []*types.Vector, row int) (int64, error) {
 	given := readDateArguments(args, row)
 	day, err := given.day(given)
 	if err != nil {
 		return 0, err
 	}
-	hour, minute, seconds := args[3].Int(row), args[4].Int(row), args[5].Float(row)
-	clockText := func() string { return fmt.Sprintf("%d:%02d:%02.6g", hour, minute, seconds) }
-	micros := math.RoundToEven(seconds * calendar.Second)
-	clock := hour*calendar.Hour + minute*calendar.Minute + int64(micros)
-	if inMinute := micros >= 0 && micros <= calendar.Minute; !inMinute || uint64(hour) > 24 || uint64(minute) > 59 || clock > calendar.Day {
-		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "time field value out of range: %s", clockText())
+	clock, err := makeTime(ctx, args[3:], row)
+	if err != nil {
+		return 0, err
 	}
 	local, ok := calendar.Join(day, clock)
 	if !ok || !calendar.ValidTimestamp(local) {
-		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "timestamp out of range: %s %s", given, clockText())
+		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "timestamp out of range: %s %s", given, clockArgumentsText(args[3:], row))
 	}
 	return local, nil
 }
@@ -95,17 +108,8 @@ func makeInstant(ctx *Context, args []*types.Vector, row int) (int64, error) {
 }
 
 func makeInterval(_ *Context, args []*types.Vector, row int) (types.Span, error) {
-	var given [6]int64
-	var seconds float64
-	for i, arg := range args {
-		if i < len(given) {
-			given[i] = arg.Int(row)
-		} else {
-			seconds = arg.Float(row)
-		}
-	}
 	var sum spanSum
-	years, months, weeks, days, hours, minutes := given[0], given[1], given[2], given[3], given[4], given[5]
-	micros := sum.Add(hours*calendar.Hour+minutes*calendar.Minute, sum.Truncate(math.RoundToEven(seconds*calendar.Second)))
+	years, months, weeks, days, hours, minutes := args[0].Int(row), args[1].Int(row), args[2].Int(row), args[3].Int(row), args[4].Int(row), args[5].Int(row)
+	micros := sum.Add(hours*calendar.Hour+minutes*calendar.Minute, sum.Truncate(math.RoundToEven(args[6].Float(row)*calendar.Second)))
 	return sum.span(int64(sum.Narrow(12*years))+months, int64(sum.Narrow(7*weeks))+days, micros)
 }

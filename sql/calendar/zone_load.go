@@ -96,6 +96,16 @@ func ResolveZone(name string) (*Zone, error) {
 	return nil, unknownZone(name)
 }
 
+// CutAbbreviation takes the longest abbreviation of a zone that text starts with.
+func CutAbbreviation(text string) (zone *Zone, rest string, ok bool) {
+	for length := min(len(text), significantLetters); length > 0; length-- {
+		if known, ok := abbreviations()[strings.ToLower(text[:length])]; ok {
+			return known.zone(), text[length:], true
+		}
+	}
+	return nil, text, false
+}
+
 // ResolveZoneOrOffset is ResolveZone, but reads +05:30 as east of UTC, as input
 // does, where POSIX has it west.
 func ResolveZoneOrOffset(name string) (*Zone, error) {

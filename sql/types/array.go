@@ -94,7 +94,7 @@ func ArrayLen(array string) int {
 // arraySortForm orders arrays by their elements, and then by their dimensions.
 func arraySortForm(buf []byte, array string) []byte {
 	for reader := ReadArray(array); reader.More(); {
-		buf = appendElementKey(buf, reader.take(1), reader.tag)
+		buf = reader.AppendNextKey(buf)
 	}
 	dims := ArrayDims(array)
 	buf = append(buf, 0, byte(len(dims)))
@@ -163,6 +163,9 @@ func (b *ArrayBuilder) Len() int { return b.count }
 // Bytes is the size of the array so far.
 func (b *ArrayBuilder) Bytes() int { return len(b.encoded) }
 
+// ElementBytes is the part of Bytes that the elements take.
+func (b *ArrayBuilder) ElementBytes() int { return max(0, len(b.encoded)-listHeaderBytes) }
+
 // Array returns the array so far, in one dimension with subscripts from first. It
 // shares the builder's memory, so it is only lasting if the builder is not used again.
 func (b *ArrayBuilder) Array(first int64) string {
@@ -229,6 +232,14 @@ func (r *ArrayReader) NextAlone(out *Vector) bool {
 	r.Next(out)
 	return true
 }
+
+// AppendNextKey appends the next element as AppendKey would, in ascending order.
+func (r *ArrayReader) AppendNextKey(key []byte) []byte {
+	return appendElementKey(key, r.take(1), r.tag)
+}
+
+// IsNull reports whether the next element is NULL.
+func (r *ArrayReader) IsNull() bool { return r.rest[0] == 0 }
 
 // Skip steps over count elements, at once if they have a fixed size.
 func (r *ArrayReader) Skip(count int) { r.take(count) }

@@ -17,20 +17,20 @@ var (
 	Timestamp = Type{&Def{
 		OID: 1114, Name: "timestamp", SQLName: "timestamp without time zone", Rep: RepInt, Size: 8, Category: CategoryDateTime,
 		ParseText: parseTimestamp, ParseBinary: parseTimestampBinary, AppendText: appendTimestamp, AppendBinary: appendTimestampBinary,
-		ParseModifier: timestampModifier(""), FormatModified: timestampName(" without time zone"),
+		ParseModifier: precisionModifier("TIMESTAMP", ""), FormatModified: precisionName("timestamp", " without time zone"),
 	}, NoMod}
 	// Timestamptz is an instant. Its modifier is its digits of fraction.
 	Timestamptz = Type{&Def{
 		OID: 1184, Name: "timestamptz", SQLName: "timestamp with time zone", Rep: RepInt, Size: 8, Category: CategoryDateTime, Preferred: true,
 		ParseText: parseTimestamptz, ParseBinary: parseTimestampBinary, AppendText: appendTimestamptz, AppendBinary: appendTimestampBinary,
-		ParseModifier: timestampModifier(" WITH TIME ZONE"), FormatModified: timestampName(" with time zone"),
+		ParseModifier: precisionModifier("TIMESTAMP", " WITH TIME ZONE"), FormatModified: precisionName("timestamp", " with time zone"),
 	}, NoMod}
 )
 
-func timeTypes() []Type { return []Type{Date, Timestamp, Timestamptz, Interval} }
+func timeTypes() []Type { return []Type{Date, Timestamp, Timestamptz, Interval, Time, Timetz} }
 
-func readMoment(env *Env, input, typeName string) (calendar.Moment, error) {
-	return calendar.Reader{Zone: env.Zone, Order: env.DateOrder, Now: env.Now}.Read(input, typeName)
+func (env *Env) reader() calendar.Reader {
+	return calendar.Reader{Zone: env.Zone, Order: env.DateOrder, Now: env.Now}
 }
 
 func parseDate(env *Env, input string, out *Vector) error {
@@ -39,7 +39,7 @@ func parseDate(env *Env, input string, out *Vector) error {
 		out.Ints = append(out.Ints, day)
 		return nil
 	}
-	moment, err := readMoment(env, input, "date")
+	moment, err := env.reader().Read(input, "date")
 	switch {
 	case err != nil:
 		return err
@@ -81,7 +81,7 @@ func parseAnyTimestamp(env *Env, input string, withZone bool, out *Vector) error
 	if withZone {
 		typeName = "timestamp with time zone"
 	}
-	moment, err := readMoment(env, input, typeName)
+	moment, err := env.reader().Read(input, typeName)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func parseAnyTimestamp(env *Env, input string, withZone bool, out *Vector) error
 	return nil
 }
 
-// RoundTimestamp fits a timestamp or timestamptz to a modifier.
+// RoundTimestamp fits a timestamp, timestamptz or time to a modifier.
 func RoundTimestamp(value int64, mod int32) int64 {
 	if uint32(mod) >= maxSecondDigits || calendar.Infinite(value) {
 		return value

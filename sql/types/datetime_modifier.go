@@ -54,14 +54,14 @@ func intervalFieldsOf(mod int32) intervalFields {
 	return intervalFieldsByMask[mod>>16&anyIntervalFields]
 }
 
-// timestampModifier returns the ParseModifier of a timestamp type, which messages
-// name by a suffix.
-func timestampModifier(suffix string) func([]int32) (int32, error) {
+// precisionModifier returns the ParseModifier of a time or timestamp type, which
+// messages name by a keyword and a suffix.
+func precisionModifier(keyword, suffix string) func([]int32) (int32, error) {
 	return func(args []int32) (int32, error) {
 		if len(args) != 1 {
 			return 0, pgerr.New(pgerr.InvalidParameterValue, "invalid type modifier")
 		}
-		return secondDigits(args[0], "TIMESTAMP", suffix)
+		return secondDigits(args[0], keyword, suffix)
 	}
 }
 
@@ -87,8 +87,8 @@ func secondDigits(digits int32, keyword, suffix string) (int32, error) {
 	return min(digits, maxSecondDigits), nil
 }
 
-func timestampName(suffix string) func(mod int32) string {
-	return func(mod int32) string { return "timestamp" + formatSecondDigits(mod) + suffix }
+func precisionName(keyword, suffix string) func(mod int32) string {
+	return func(mod int32) string { return keyword + formatSecondDigits(mod) + suffix }
 }
 
 func intervalName(mod int32) string {

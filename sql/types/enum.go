@@ -24,15 +24,14 @@ func NewEnum(oid, arrayOID uint32, name string, labels []EnumLabel) Type {
 	parse := func(_ *Env, input string, out *Vector) error {
 		order, ok := orders[input]
 		if !ok {
-			return cmp.Or[error](CheckText(input),
-				pgerr.New(pgerr.InvalidTextRepresentation, `invalid input value for enum %s: "%s"`, out.Type.SQLName, input))
+			return pgerr.New(pgerr.InvalidTextRepresentation, `invalid input value for enum %s: "%s"`, out.Type.SQLName, input)
 		}
 		out.Floats = append(out.Floats, order)
 		return nil
 	}
 	return withArray(&Def{
 		OID: oid, Name: name, SQLName: name, Rep: RepFloat, Size: 4, Category: CategoryEnum, Labels: labels,
-		ParseText: parse, ParseBinary: parse, AppendText: appendLabel, AppendBinary: appendLabel,
+		ParseText: parse, ParseBinary: checkedText(parse), AppendText: appendLabel, AppendBinary: appendLabel,
 	}, arrayOID)
 }
 

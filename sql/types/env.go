@@ -21,6 +21,8 @@ type Env struct {
 	ExtraFloatDigits int
 	// ByteaEscape selects bytea's escape format instead of hex.
 	ByteaEscape bool
+	// Names gives the reg types their text forms. Without it they are numbers.
+	Names Names
 }
 
 type (

@@ -13,6 +13,7 @@ var (
 	scalarTypes = slices.Concat(
 		[]Type{Bool, Int2, Int4, Int8, Float4, Float8, Numeric, Text, Varchar, Bytea},
 		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray, AnyEnum, AnyCompatible, AnyCompatibleArray},
+		[]Type{Bpchar, Name, Char, OID}, RegTypes,
 		timeTypes(),
 	)
 	allTypes    = slices.Concat(scalarTypes, allArrayTypes, []Type{Record, recordArray})
@@ -44,11 +45,11 @@ func ByName(name string) (Type, bool) {
 }
 
 var missingTypes = strings.Fields(`
-	aclitem bit box bpchar char cid cidr circle cstring datemultirange daterange inet
+	aclitem bit box cid cidr circle cstring datemultirange daterange inet
 	int2vector int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg
-	macaddr macaddr8 money name nummultirange numrange oid oidvector path pg_lsn pg_snapshot point
-	polygon refcursor regclass regcollation regconfig regdictionary regnamespace regoper
-	regoperator regproc regprocedure regrole regtype tid time timetz tsmultirange tsquery tsrange
+	macaddr macaddr8 money nummultirange numrange oidvector path pg_lsn pg_snapshot point
+	polygon refcursor regcollation regconfig regdictionary regoper
+	regoperator tid tsmultirange tsquery tsrange
 	tstzmultirange tstzrange tsvector txid_snapshot uuid varbit xid xid8 xml`)
 
 // NotBuilt reports whether name is that of a type that PostgreSQL has and Cairn

@@ -19,22 +19,24 @@ var (
 	Varchar = Type{&Def{
 		OID: 1043, Name: "varchar", SQLName: "character varying", Rep: RepText, Size: -1, Category: CategoryString,
 		ParseText: parseText, ParseBinary: parseTextBinary, AppendText: appendString, AppendBinary: appendString,
-		ParseModifier: parseVarcharModifier, FormatModified: formatVarchar,
+		ParseModifier: lengthModifier("varchar"), FormatModified: formatVarchar,
 	}, NoMod}
 )
 
-const maxVarcharLength = 10 << 20
+const maxDeclaredLength = 10 << 20
 
-func parseVarcharModifier(args []int32) (int32, error) {
-	switch {
-	case len(args) != 1:
-		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "invalid type modifier")
-	case args[0] < 1:
-		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type varchar must be at least 1")
-	case args[0] > maxVarcharLength:
-		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type varchar cannot exceed %d", maxVarcharLength)
+func lengthModifier(typeName string) func([]int32) (int32, error) {
+	return func(args []int32) (int32, error) {
+		switch {
+		case len(args) != 1:
+			return NoMod, pgerr.New(pgerr.InvalidParameterValue, "invalid type modifier")
+		case args[0] < 1:
+			return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type %s must be at least 1", typeName)
+		case args[0] > maxDeclaredLength:
+			return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type %s cannot exceed %d", typeName, maxDeclaredLength)
+		}
+		return args[0] + modifierOffset, nil
 	}
-	return args[0] + modifierOffset, nil
 }
 
 func formatVarchar(mod int32) string { return fmt.Sprintf("character varying(%d)", mod-modifierOffset) }
@@ -42,13 +44,17 @@ func formatVarchar(mod int32) string { return fmt.Sprintf("character varying(%d)
 // FitVarchar cuts s to the length that a varchar modifier allows. Unless the
 // cut is explicit, it may remove only spaces.
 func FitVarchar(s string, mod int32, explicit bool) (string, error) {
+	return cutToLength(s, mod, explicit, formatVarchar)
+}
+
+func cutToLength(s string, mod int32, explicit bool, typeName func(int32) string) (string, error) {
 	length := int(mod - modifierOffset)
 	if length < 0 || len(s) <= length {
 		return s, nil
 	}
 	end := CharOffset(s, length)
 	if !explicit && strings.TrimLeft(s[end:], " ") != "" {
-		return "", pgerr.New(pgerr.StringDataRightTruncation, "value too long for type %s", formatVarchar(mod))
+		return "", pgerr.New(pgerr.StringDataRightTruncation, "value too long for type %s", typeName(mod))
 	}
 	return s[:end], nil
 }
@@ -98,11 +104,16 @@ func parseText(_ *Env, input string, out *Vector) (err error) {
 	return nil
 }
 
-func parseTextBinary(env *Env, input string, out *Vector) error {
-	if err := CheckText(input); err != nil {
-		return err
-	}
-	return parseText(env, input, out)
-}
+var parseTextBinary = checkedText(parseText)
 
 func appendString(_ *Env, buf []byte, v *Vector, row int) []byte { return append(buf, v.Text(row)...) }
+
+// checkedText makes a parser of binary forms of one that trusts its input to be text.
+func checkedText(parse Parser) Parser {
+	return func(env *Env, input string, out *Vector) error {
+		if err := CheckText(input); err != nil {
+			return err
+		}
+		return parse(env, input, out)
+	}
+}
