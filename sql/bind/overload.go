@@ -56,7 +56,7 @@ func bestOverloads(overloads []*builtin.Func, given []types.Type) []*builtin.Fun
 // accepting keeps the overloads to whose arguments the given types convert implicitly.
 func accepting(overloads []*builtin.Func, given []types.Type) []*builtin.Func {
 	return slices.DeleteFunc(slices.Clone(overloads), func(f *builtin.Func) bool {
-		if len(given) != len(f.Args) && (!f.Variadic || len(given) < len(f.Args)) {
+		if len(given) < len(f.Args)-len(f.Defaults) || len(given) > len(f.Args) && !f.Variadic {
 			return true
 		}
 		_, consistent := f.Instantiate(given)
@@ -138,6 +138,9 @@ func (b *binder) apply(f *builtin.Func, args []operand, form plan.CallForm, loca
 		} else {
 			call.Args[i] = b.implicit(arg, concrete(instance.Argument(want, arg.typ())))
 		}
+	}
+	for i := len(args); i < len(f.Args); i++ {
+		call.Args = append(call.Args, &plan.Const{Value: f.Defaults[i-len(f.Args)+len(f.Defaults)]})
 	}
 	call.Typ = concrete(instance.Concrete(f.Result))
 	return call
