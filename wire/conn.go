@@ -24,7 +24,7 @@ type conn struct {
 	server  *Server
 	socket  net.Conn
 	session *session.Session
-	// life ends with the server's, or when another session ends this one.
+	// life ends with the server's, or when the session is terminated.
 	life context.Context
 	end  context.CancelCauseFunc
 	// skipping is set from an error in the extended protocol until the next Sync.
@@ -39,7 +39,7 @@ func newConn(server *Server, socket net.Conn) *conn {
 }
 
 // Terminate implements session.Client.
-func (c *conn) Terminate() { c.end(errTerminated) }
+func (c *conn) Terminate(cause error) { c.end(cause) }
 
 // run serves the connection from its first byte to its last.
 func (c *conn) run() {
@@ -98,11 +98,12 @@ func (c *conn) serve() error {
 	if err := c.ready(); err != nil {
 		return err
 	}
-	// Shutdown sets its deadlines after it ends life, so either they stand or the
+	// An interrupt sets its deadlines after life ends, so either they stand or the
 	// loop sees that it has ended.
 	_ = c.socket.SetDeadline(time.Time{})
 	for c.life.Err() == nil {
 		kind, err := c.in.next()
+		c.session.EndIdle()
 		if err != nil || kind == 'X' {
 			return err
 		}
@@ -170,6 +171,7 @@ func (c *conn) report(err error) error {
 func (c *conn) ready() error {
 	c.session.ReportSettings()
 	c.keep((&pgproto3.ReadyForQuery{TxStatus: c.session.Status()}).Encode(c.buf))
+	c.session.BeginIdle()
 	return c.flush()
 }
 

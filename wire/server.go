@@ -94,14 +94,12 @@ func (s *Server) admit(socket net.Conn) {
 	s.conns.Go(newConn(s, socket).run)
 }
 
-var errTerminated = fatal(pgerr.AdminShutdown, "terminating connection due to administrator command")
-
 // Shutdown stops accepting, cancels running statements, rolls back open
 // transactions and tells each client why. It returns when every connection has
 // ended, or with the error of ctx if that ends first.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.admitting.Lock()
-	s.end(errTerminated)
+	s.end(session.ErrTerminated)
 	s.admitting.Unlock()
 
 	ended := make(chan struct{})

@@ -132,7 +132,9 @@ func appendValue(buf []byte, formatter types.Formatter, env *types.Env, column *
 }
 
 // Columns implements session.Client.
-func (w *writer) Columns(results []plan.Result) { w.describeRows(results, nil) }
+func (w *writer) Columns(results []plan.Result, formats session.Formats) {
+	w.describeRows(results, formats)
+}
 
 func (w *writer) describeRows(results []plan.Result, formats session.Formats) {
 	if results == nil {

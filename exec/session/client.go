@@ -14,7 +14,7 @@ import (
 // of Session returns its own.
 type Client interface {
 	// Columns announces the rows of a statement in a simple query.
-	Columns(results []plan.Result)
+	Columns(results []plan.Result, formats Formats)
 	// Rows takes part of a result.
 	Rows(rows Rows) error
 	// Complete ends a statement, Empty a text without one, and Suspended a run of
@@ -35,8 +35,9 @@ type Client interface {
 	CopyOut(batch *types.Batch) error
 	EndCopyOut()
 
-	// Terminate ends the connection. Any goroutine may call it.
-	Terminate()
+	// Terminate ends the connection, and tells the client why. Any goroutine may
+	// call it.
+	Terminate(cause error)
 }
 
 // Rows is the rows of Batch from First up to End, and how to write them.

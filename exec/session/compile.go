@@ -23,6 +23,15 @@ type compiled struct {
 	plan *plan.Statement
 	// explain is set if the plan is to be explained.
 	explain *plan.ExplainOptions
+	// declare is set if the plan is to become a cursor.
+	declare *declaration
+	// locks are those that the plan needs. writes is set if running it changes
+	// rows, and lockingClause, such as FOR UPDATE, if it only locks them.
+	locks         []tableLock
+	writes        bool
+	lockingClause string
+	// execute is set for EXECUTE, whether or not under EXPLAIN.
+	execute *pg.ExecuteStmt
 	// utility is a statement that runs from its syntax tree.
 	utility parse.Statement
 
@@ -30,6 +39,9 @@ type compiled struct {
 	params []types.Type
 	// results is nil if no rows are returned.
 	results []plan.Result
+	// borrowsResults is set if they are those of whichever cursor or prepared
+	// statement has some name at the time.
+	borrowsResults bool
 
 	// catalog and planKey are the schema and the settings that it was made for.
 	catalog *catalog.Catalog
@@ -46,12 +58,26 @@ type pin struct {
 	text  string
 }
 
-// target returns the table that running the statement writes, or nil.
-func (c *compiled) target() *catalog.Table {
-	if c.plan == nil || len(c.plan.Targets) == 0 || c.explain != nil && !c.explain.Analyze {
+// targets lists the tables that running the statement writes or locks rows of.
+func (c *compiled) targets() []plan.TargetTable {
+	if c.plan == nil || c.explain != nil && !c.explain.Analyze {
 		return nil
 	}
-	return c.plan.Targets[0].Table
+	return c.plan.Targets
+}
+
+// isPlanned reports whether a statement runs from a plan.
+func isPlanned(node *pg.Node) bool {
+	switch node.GetNode().(type) {
+	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
+		return true
+	}
+	// INTO belongs to the first arm of a set operation.
+	query := node.GetSelectStmt()
+	for query.GetLarg() != nil {
+		query = query.GetLarg()
+	}
+	return query != nil && query.GetIntoClause() == nil
 }
 
 // compile returns p compiled for the given schema, from the cache if it can.
@@ -75,21 +101,15 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog) (*compiled, erro
 		return nil, err
 	}
 	share := p.cacheable
-	switch node := stmt.Node.GetNode().(type) {
-	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt,
-		*pg.Node_DeleteStmt, *pg.Node_CopyStmt:
+	switch node := stmt.Node; {
+	case isPlanned(node) || node.GetCopyStmt() != nil:
 		err = s.planInto(c, p, stmt, share)
-	case *pg.Node_ExplainStmt:
-		if share, err = false, s.compileExplain(c, p, stmt); err == nil {
+	case node.GetTransactionStmt() != nil || node.GetVariableSetStmt() != nil:
+		c.utility = parse.Statement{Node: node}
+	default:
+		if share, err = false, s.compileUnshared(c, p, stmt); c.explain != nil {
 			c.explain.Planning = time.Since(started)
 		}
-	case *pg.Node_TransactionStmt, *pg.Node_VariableSetStmt:
-		c.utility = parse.Statement{Node: stmt.Node}
-	case *pg.Node_VariableShowStmt:
-		c.utility, share = stmt, false
-		c.results, err = s.showResults(node.VariableShowStmt)
-	default:
-		c.utility, share = stmt, false
 	}
 	if err == nil {
 		err = checkParamsKnown(c.params)
@@ -99,6 +119,27 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog) (*compiled, erro
 		s.engine.plans.put(s.cacheKey, c)
 	}
 	return c, err
+}
+
+// compileUnshared compiles the statements that are not worth caching.
+func (s *Session) compileUnshared(c *compiled, p *prepared, stmt parse.Statement) (err error) {
+	switch node := stmt.Node.GetNode().(type) {
+	case *pg.Node_ExplainStmt:
+		return s.compileExplain(c, p, stmt)
+	case *pg.Node_DeclareCursorStmt:
+		return s.compileDeclare(c, p, stmt)
+	case *pg.Node_VariableShowStmt:
+		c.results, err = s.showResults(node.VariableShowStmt)
+	case *pg.Node_ExecuteStmt:
+		s.compileExecute(c, node.ExecuteStmt)
+	case *pg.Node_FetchStmt:
+		c.borrowsResults = true
+		if cursor := s.portals[node.FetchStmt.GetPortalname()]; cursor != nil && cursor.compiled != nil && !node.FetchStmt.GetIsmove() {
+			c.results = cursor.compiled.results
+		}
+	}
+	c.utility = stmt
+	return err
 }
 
 func (p *prepared) appendCacheKey(key []byte) []byte {
@@ -123,10 +164,8 @@ func (s *Session) refuseIfFailed(node *pg.Node) error {
 
 // planInto binds and optimizes a statement. With lift, literals become parameters.
 func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift bool) (err error) {
-	env := bind.Env{
-		Catalog: c.catalog, SearchPath: s.settings.current.searchPath, Types: new(s.env()),
-		ParamTypes: c.params, AllowParams: p.takesParams,
-	}
+	env := s.bindEnv(c.catalog)
+	env.ParamTypes, env.AllowParams = c.params, p.takesParams
 	if lift {
 		env.Literals = p.shape.Literals
 	}
@@ -137,11 +176,17 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 	if c.plan.Copy != nil {
 		c.results = nil
 	}
+	c.locks, c.lockingClause = locksOf(c.plan), lockingClause(stmt.Node)
+	c.writes = slices.ContainsFunc(c.plan.Targets, func(t plan.TargetTable) bool { return !t.LockOnly })
 	level := s.settings.current.level
 	if stmt.AllowFiltering {
 		level = catalog.LevelOff
 	}
-	return optimize.Statement(c.plan, optimize.Options{Level: level})
+	return optimize.Statement(c.plan, optimize.Options{Level: level, Interrupted: s.interrupts.check})
+}
+
+func (s *Session) bindEnv(tables *catalog.Catalog) bind.Env {
+	return bind.Env{Catalog: tables, SearchPath: s.settings.current.searchPath, Types: new(s.env())}
 }
 
 // env returns the settings that values are read and written under.

@@ -45,7 +45,7 @@ type Engine struct {
 
 	maxConnections int
 	mu             sync.Mutex
-	pids           map[int32]bool // of the open sessions
+	sessions       map[int32]*Session // by process id
 	lastPID        int32
 }
 
@@ -71,7 +71,7 @@ func Open(dir string, options Options) (*Engine, error) {
 		logger:         storage.Logger,
 		cores:          runtime.GOMAXPROCS(0),
 		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
-		pids:           map[int32]bool{},
+		sessions:       map[int32]*Session{},
 	}, nil
 }
 
@@ -82,16 +82,16 @@ func (e *Engine) Close() error { return errors.Join(e.store.Close(), e.db.Close(
 func (e *Engine) DB() *txn.DB { return e.db }
 
 // claimPID takes one of the engine's places for a session, and names it.
-func (e *Engine) claimPID() (int32, error) {
+func (e *Engine) claimPID(s *Session) (int32, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(e.pids) >= e.maxConnections {
+	if len(e.sessions) >= e.maxConnections {
 		return 0, pgerr.New(pgerr.TooManyConnections, "sorry, too many clients already")
 	}
 	for {
 		e.lastPID = e.lastPID%math.MaxInt32 + 1
-		if !e.pids[e.lastPID] {
-			e.pids[e.lastPID] = true
+		if e.sessions[e.lastPID] == nil {
+			e.sessions[e.lastPID] = s
 			return e.lastPID, nil
 		}
 	}
@@ -100,5 +100,12 @@ func (e *Engine) claimPID() (int32, error) {
 func (e *Engine) releasePID(pid int32) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	delete(e.pids, pid)
+	delete(e.sessions, pid)
+}
+
+// session returns the open session with a process id, or nil.
+func (e *Engine) session(pid int32) *Session {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.sessions[pid]
 }

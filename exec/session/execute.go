@@ -1,14 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"errors"
-	"math"
 
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/txn"
 )
 
 // commands has each command's tag before its count of rows, and its name.
@@ -17,6 +16,7 @@ var commands = [...]struct{ tag, name string }{
 	plan.InsertCommand:   {"INSERT 0", "INSERT"},
 	plan.UpdateCommand:   {"UPDATE", "UPDATE"},
 	plan.DeleteCommand:   {"DELETE", "DELETE"},
+	plan.MergeCommand:    {"MERGE", "MERGE"},
 	plan.CopyFromCommand: {"COPY", "COPY FROM"},
 	plan.CopyToCommand:   {"COPY", "COPY TO"},
 }
@@ -61,17 +61,21 @@ func (s *Session) queryStatement(source *prepared, multiStatement, last bool) er
 	if err != nil {
 		return err
 	}
+	p.simple = true
 	tag, err := s.start(p)
 	if err != nil {
 		return err
 	}
 	if results := source.compiled.results; results != nil {
-		s.client.Columns(results)
-		if tag.Rows, err = s.sendRows(p, math.MaxInt64); err != nil {
+		s.client.Columns(results, p.formats)
+		if tag.Rows, err = s.sendRows(p, allRows); err != nil {
 			return err
 		}
 	}
 	s.ClosePortal("")
+	if err := s.checkIsolation(source.compiled); err != nil {
+		return err
+	}
 	if last && s.tx.state == txImplicit {
 		if err := s.commit(); err != nil {
 			return err
@@ -95,35 +99,55 @@ func (s *Session) Execute(name string, maxRows int64) (err error) {
 	}
 	s.text = p.source.text
 	s.beginStatement()
-	returnsRows, tag := p.compiled.results != nil, p.compiled.rowsTag()
-	switch {
-	case !p.started:
+	c := p.compiled
+	if p.failed || p.started && c.results == nil && !c.empty() {
+		return errCannotRun(name)
+	}
+	var tag Tag
+	if c.results == nil {
 		tag, err = s.start(p)
-	case returnsRows && p.runner != nil:
-		p.runner.run.Cancel = s.interrupts.ctx
-	case !returnsRows && !p.compiled.empty():
-		err = pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
+	} else {
+		tag, err = s.runForRows(p, maxRows)
+	}
+	if err == nil {
+		err = s.checkIsolation(c)
 	}
 	if err != nil {
 		return err
 	}
-	if returnsRows {
-		if maxRows <= 0 {
-			maxRows = math.MaxInt64
-		}
-		if tag.Rows, err = s.sendRows(p, maxRows); err != nil {
-			return err
-		}
-		if tag.Rows == maxRows {
-			s.client.Suspended()
-			return nil
-		}
+	if c.results != nil && maxRows > 0 && tag.Rows == maxRows {
+		s.client.Suspended()
+		return nil
 	}
 	if s.tx.state == txImplicit && tag.Command != "" {
 		s.tx.pipelined = true
 	}
 	s.complete(tag)
 	return nil
+}
+
+func (s *Session) runForRows(p *portal, maxRows int64) (tag Tag, err error) {
+	if maxRows <= 0 {
+		maxRows = allRows
+	}
+	// A portal that is older than a savepoint outlives a failure, but may not go on.
+	p.failed = true
+	if err := s.resume(p); err != nil {
+		return tag, err
+	}
+	tag = p.compiled.rowsTag()
+	tag.Rows, err = s.sendRows(p, maxRows)
+	p.failed = err != nil
+	return tag, err
+}
+
+// checkIsolation fails a statement that has read or written tables, if its
+// transaction can no longer commit.
+func (s *Session) checkIsolation(c *compiled) error {
+	if len(c.locks) == 0 || s.tx.state != txExplicit {
+		return nil
+	}
+	return s.txn.CheckSerializable(false)
 }
 
 func (s *Session) complete(tag Tag) {
@@ -143,6 +167,8 @@ func (c *compiled) rowsTag() Tag {
 		return Tag{Command: "EXPLAIN"}
 	case c.plan != nil:
 		return Tag{Command: commands[c.plan.Command].tag, Counted: true}
+	case c.utility.Node.GetFetchStmt() != nil:
+		return Tag{Command: "FETCH", Counted: true}
 	case c.results != nil:
 		return Tag{Command: "SHOW"}
 	default:
@@ -154,14 +180,17 @@ func (c *compiled) rowsTag() Tag {
 // statement that ends the transaction drops the portal.
 func (s *Session) start(p *portal) (tag Tag, err error) {
 	p.started = true
-	if p.compiled.empty() {
+	switch c := p.compiled; {
+	case c.empty():
 		return Tag{}, nil
-	}
-	if p.compiled.plan == nil {
+	case c.execute != nil:
+		return s.startExecute(p)
+	case c.utility.Node.GetFetchStmt() != nil:
+		return s.fetch(p, c.utility.Node.GetFetchStmt())
+	case c.plan == nil:
 		tag.Command, err = s.runUtility(p)
 		return tag, err
-	}
-	if p.compiled.target() != nil {
+	case c.targets() != nil:
 		if err := s.prepareToWrite(p); err != nil {
 			return tag, err
 		}
@@ -170,9 +199,11 @@ func (s *Session) start(p *portal) (tag Tag, err error) {
 	switch c := p.compiled; {
 	case c.explain != nil:
 		return c.rowsTag(), s.explain(p)
+	case c.declare != nil:
+		return Tag{Command: "DECLARE CURSOR"}, s.declare(p)
 	case c.results != nil:
 		// A write is done, or has failed, before its columns are announced.
-		if tag, err = c.rowsTag(), p.open(); err == nil && c.target() != nil {
+		if tag, err = c.rowsTag(), p.open(); err == nil && c.writes {
 			p.batch, err = s.next(p)
 		}
 	case c.plan.Command == plan.CopyToCommand:
@@ -185,26 +216,33 @@ func (s *Session) start(p *portal) (tag Tag, err error) {
 	return tag, err
 }
 
-// prepareToWrite locks the table that a portal writes against schema changes. One
-// may have come first, so the view and the plan are taken again after the lock.
+// prepareToWrite checks that a portal may write its tables, or lock their rows.
+// A write reads the data as of its start, and not of its Bind.
 func (s *Session) prepareToWrite(p *portal) error {
-	if err := s.refuseIfReadOnly(commands[p.compiled.plan.Command].name); err != nil {
-		return err
-	}
-	for {
-		locked := p.compiled.target().OID
-		// A view would keep old data alive for as long as the wait lasts.
-		p.releaseView()
-		if err := s.txn.LockTable(s.interrupts.ctx, locked, txn.LockUse); err != nil {
-			return err
-		}
+	if p.compiled.writes && !s.txn.IsCurrent(p.view) {
 		if err := s.refresh(p); err != nil {
 			return err
 		}
-		if target := p.compiled.target(); target.OID == locked {
-			return s.noteWrite(target)
+	}
+	c := p.compiled
+	for _, target := range c.targets() {
+		if target.Table.IsTemporary() {
+			continue
+		}
+		if s.tx.modes.readOnly {
+			command := commands[c.plan.Command].name
+			if !c.writes {
+				command += " " + cmp.Or(c.lockingClause, "FOR UPDATE")
+			}
+			return s.refuseIfReadOnly(command)
+		}
+		if !target.LockOnly {
+			if err := s.noteWrite(target.Table); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
 func (p *portal) open() error {
@@ -227,7 +265,10 @@ func (s *Session) next(p *portal) (*types.Batch, error) {
 	}
 	batch, err := p.runner.executor.Next()
 	if batch == nil && err == nil {
-		p.stop()
+		// A cursor that turns back will need its view again.
+		if p.closeExecutor(); !p.scrolls || p.spool != nil {
+			p.releaseView()
+		}
 	}
 	return batch, withoutPosition(err)
 }
@@ -244,21 +285,10 @@ func withoutPosition(err error) error {
 // sendRows sends a portal's rows up to a limit, and counts them.
 func (s *Session) sendRows(p *portal, limit int64) (count int64, err error) {
 	rows := Rows{Results: p.compiled.results, Formats: p.formats, Env: &s.settings.current.env}
-	for count < limit {
-		if p.batch == nil || p.sent == p.batch.Rows {
-			if p.batch, err = s.next(p); p.batch == nil || err != nil {
-				return count, err
-			}
-			p.sent = 0
-		}
-		n := min(int64(p.batch.Rows-p.sent), limit-count)
-		rows.Batch, rows.First, rows.End = p.batch, p.sent, p.sent+int(n)
-		if err := s.client.Rows(rows); err != nil {
-			return count, err
-		}
-		p.sent, count = rows.End, count+n
-	}
-	return count, nil
+	return s.forward(p, limit, func(batch *types.Batch, first, end int) error {
+		rows.Batch, rows.First, rows.End = batch, first, end
+		return s.client.Rows(rows)
+	})
 }
 
 // drain runs a portal's plan to its end, and shows each batch to visit if it is set.

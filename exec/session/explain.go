@@ -23,14 +23,19 @@ var jsonText = func() types.Type {
 
 func (s *Session) compileExplain(c *compiled, p *prepared, stmt parse.Statement) (err error) {
 	explain := stmt.Node.GetExplainStmt()
-	stmt.Node = explain.GetQuery()
-	switch stmt.Node.GetNode().(type) {
-	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
-	default:
-		return pgerr.Unsupported("EXPLAIN of %s", statementName(stmt.Node))
+	query := stmt
+	if query.Node = explain.GetQuery(); query.Node.GetDeclareCursorStmt() != nil {
+		query.Node = query.Node.GetDeclareCursorStmt().GetQuery()
 	}
-	if err := s.planInto(c, p, stmt, false); err != nil {
-		return err
+	switch {
+	case query.Node.GetExecuteStmt() != nil:
+		c.execute, c.utility = query.Node.GetExecuteStmt(), stmt
+	case !isPlanned(query.Node):
+		return pgerr.Unsupported("EXPLAIN of %s", statementName(query.Node))
+	default:
+		if err := s.planInto(c, p, query, false); err != nil {
+			return err
+		}
 	}
 	if c.explain, err = explainOptions(explain.GetOptions()); err != nil {
 		return err

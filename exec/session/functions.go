@@ -3,6 +3,7 @@ package session
 import (
 	"strings"
 
+	"cairn/catalog"
 	"cairn/sql/pgerr"
 )
 
@@ -18,8 +19,8 @@ func (s *Session) BackendPID() int32 { return s.pid }
 
 // Setting implements builtin.Session.
 func (s *Session) Setting(name string) (string, error) {
-	s.settingsLock.Lock()
-	defer s.settingsLock.Unlock()
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
 	def, err := s.settings.find(name)
 	if err != nil {
 		return "", err
@@ -29,8 +30,8 @@ func (s *Session) Setting(name string) (string, error) {
 
 // SetSetting implements builtin.Session.
 func (s *Session) SetSetting(name, value string, local bool) (string, error) {
-	s.settingsLock.Lock()
-	defer s.settingsLock.Unlock()
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
 	if err := s.set(name, value, local); err != nil {
 		return "", err
 	}
@@ -40,31 +41,51 @@ func (s *Session) SetSetting(name, value string, local bool) (string, error) {
 
 // RelationBytes implements builtin.Session.
 func (s *Session) RelationBytes(name string) (int64, error) {
-	s.settingsLock.Lock()
-	defer s.settingsLock.Unlock()
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	_, table, err := s.findRelation(name)
+	if err != nil {
+		return 0, err
+	}
+	view := s.txn.Newest()
+	defer view.Release()
+	if rows := view.Table(table.OID); rows != nil {
+		return rows.DiskBytes(), nil
+	}
+	return 0, nil
+}
+
+// RelationOID implements builtin.Session.
+func (s *Session) RelationOID(name string) (uint32, error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	_, table, err := s.findRelation(name)
+	if err != nil {
+		return 0, err
+	}
+	return table.OID, nil
+}
+
+// findRelation finds a relation by its name as SQL spells it.
+func (s *Session) findRelation(name string) (*catalog.Catalog, *catalog.Table, error) {
 	parts, ok := splitNames(name, '.')
 	if len(parts) == 3 && parts[0] == s.database {
 		parts = parts[1:]
 	}
 	if !ok || len(parts) == 0 || len(parts) > 2 {
-		return 0, pgerr.New(pgerr.InvalidName, "invalid name syntax")
+		return nil, nil, pgerr.New(pgerr.InvalidName, "invalid name syntax")
 	}
 	schema := ""
 	if len(parts) == 2 {
 		schema = parts[0]
 	}
-	view := s.txn.View()
-	defer view.Release()
-	tables, err := s.conn.Catalog(view)
+	tables, err := s.newestCatalog()
 	if err != nil {
-		return 0, err
+		return nil, nil, err
 	}
 	table, ok := tables.Lookup(s.settings.current.searchPath, schema, parts[len(parts)-1])
 	if !ok {
-		return 0, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, strings.Join(parts, "."))
+		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, strings.Join(parts, "."))
 	}
-	if rows := view.Table(table.OID); rows != nil {
-		return rows.DiskBytes(), nil
-	}
-	return 0, nil
+	return tables, table, nil
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"maps"
 
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -10,8 +11,9 @@ import (
 )
 
 // portal is one run of a statement, which may stop after any row and go on later.
-// It lasts no longer than its transaction.
+// It lasts no longer than its transaction, unless it is a cursor WITH HOLD.
 type portal struct {
+	number   uint64
 	source   *prepared
 	compiled *compiled
 	formats  Formats
@@ -20,13 +22,25 @@ type portal struct {
 	view   *txn.View
 	runner *runner
 
-	started bool
+	// simple is set for the portal of a simple query.
+	simple          bool
+	started, failed bool
 	// streaming is set while the executor has more to give.
 	streaming bool
-	// batch has rows to send, from row sent on. Those of queued come after.
-	batch  *types.Batch
-	sent   int
-	queued []*types.Batch
+	// scrolls lets it go back. holds makes it outlast a commit, and held is set
+	// once it has.
+	scrolls, holds, held bool
+
+	// position counts the rows that have been passed, and atEnd is set once a step
+	// past the last has been tried.
+	position int64
+	atEnd    bool
+	// batch has the rows from batchFirst on. Those of queued come after.
+	batch      *types.Batch
+	batchFirst int64
+	queued     []*types.Batch
+	// spool, if set, has every row that has been produced and may be wanted.
+	spool *spool
 }
 
 // Binding is what makes a portal of a prepared statement.
@@ -134,16 +148,16 @@ func (s *Session) openPortal(name string, source *prepared) (*portal, error) {
 	if s.sparePortal = nil; p == nil {
 		p = &portal{}
 	}
-	p.source, s.portals[name] = source, p
+	s.lastPortal++
+	p.number, p.source, s.portals[name] = s.lastPortal, source, p
 	return p, s.refresh(p)
 }
 
-// refresh gives a portal that has not started a view of the newest commit, and
-// the plan that goes with that.
-func (s *Session) refresh(p *portal) error {
+// refresh gives a portal that has not started a view, and the plan and the locks
+// that go with that.
+func (s *Session) refresh(p *portal) (err error) {
 	p.releaseView()
-	p.view = s.txn.View()
-	if err := s.revalidate(p.source, p.view); err != nil {
+	if p.view, err = s.lockedView(p.source); err != nil {
 		return err
 	}
 	c, stale := p.source.compiled, p.runner
@@ -151,7 +165,6 @@ func (s *Session) refresh(p *portal) error {
 		return nil
 	}
 	if p.compiled = c; c.plan == nil {
-		p.releaseView()
 		return nil
 	}
 	p.runner = s.takeRunner(c)
@@ -171,6 +184,10 @@ func (p *portal) releaseView() {
 // stop ends the executor's run, and with it the need for a view.
 func (p *portal) stop() {
 	defer p.releaseView()
+	p.closeExecutor()
+}
+
+func (p *portal) closeExecutor() {
 	if p.streaming {
 		p.streaming = false
 		p.runner.executor.Close()
@@ -207,26 +224,45 @@ func (s *Session) ClosePortal(name string) {
 	}
 	delete(s.portals, name)
 	p.stop()
-	if p.runner != nil {
+	p.spool.close()
+	if p.runner != nil && !p.failed {
 		s.runners.put(p.runner)
 	}
 	*p = portal{}
 	s.sparePortal = p
 }
 
-func (s *Session) dropPortals() {
-	if len(s.portals) == 0 {
-		return
-	}
+func (s *Session) closePortals() {
 	for name := range s.portals {
 		s.ClosePortal(name)
 	}
 }
 
+// abandonPortals fails the transaction's portals that are newer than a number.
+func (s *Session) abandonPortals(after uint64) {
+	for name, p := range s.portals {
+		if p.number > after && !p.held {
+			if s.abandon(p); p.compiled == nil {
+				delete(s.portals, name)
+			}
+		}
+	}
+}
+
+// forgetAbandoned frees the names of the same portals.
+func (s *Session) forgetAbandoned(after uint64) {
+	maps.DeleteFunc(s.portals, func(_ string, p *portal) bool { return p.number > after && !p.held })
+}
+
+func errCannotRun(portal string) error {
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, portal)
+}
+
 // abandon stops a portal that an error or a panic may have left in any state.
 func (s *Session) abandon(p *portal) {
 	defer func() {
-		p.runner = nil
+		p.spool.close()
+		p.runner, p.spool, p.failed = nil, nil, true
 		if cause := recover(); cause != nil {
 			_ = s.panicked(cause)
 		}

@@ -77,11 +77,11 @@ func (s *Session) revalidate(p *prepared, view *txn.View) error {
 		return err
 	}
 	c := p.compiled
-	if c == nil || c.plan != nil && !c.fits(tables, s.settings.current) {
+	if c == nil || c.borrowsResults || c.plan != nil && !c.fits(tables, s.settings.current) {
 		if c, err = s.compile(p, tables); err != nil {
 			return err
 		}
-		if p.compiled != nil && !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
+		if p.compiled != nil && !c.borrowsResults && !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
 			changed := pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 			// Drivers tell by this that preparing again will help.
 			changed.Routine = "RevalidateCachedQuery"
@@ -89,7 +89,6 @@ func (s *Session) revalidate(p *prepared, view *txn.View) error {
 		}
 		p.compiled, p.paramTypes = c, append(p.paramTypes[:0], c.params...)
 	}
-	s.tx.queried = s.tx.queried || c.plan != nil
 	return nil
 }
 
@@ -101,9 +100,17 @@ func sameResult(a, b plan.Result) bool { return a.Name == b.Name && a.Type == b.
 
 // revalidateNow is revalidate for the newest schema.
 func (s *Session) revalidateNow(p *prepared) error {
-	view := s.txn.View()
+	view, err := s.lockedView(p)
+	if view != nil {
+		view.Release()
+	}
+	return err
+}
+
+func (s *Session) newestCatalog() (*catalog.Catalog, error) {
+	view := s.txn.Newest()
 	defer view.Release()
-	return s.revalidate(p, view)
+	return s.conn.Catalog(view)
 }
 
 // Prepare makes a prepared statement. An OID of 0 asks for the parameter's type
@@ -135,6 +142,10 @@ func (s *Session) Prepare(name, text string, paramOIDs []uint32) (err error) {
 		s.unnamed = p
 		return nil
 	}
+	return s.storePrepared(name, p)
+}
+
+func (s *Session) storePrepared(name string, p *prepared) error {
 	if s.prepared[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,18 +34,21 @@ type Session struct {
 	user, database string
 	pid            int32
 
-	interrupts interrupts
-	txn        *txn.Txn
-	tx         transaction
+	interrupts                  interrupts
+	idleAlarm, transactionAlarm alarm
+	txn                         *txn.Txn
+	tx                          transaction
 
 	settings settingStack
-	// settingsLock is for functions, which may run on a statement's workers.
-	settingsLock sync.Mutex
+	// callLock is for functions, which may run on a statement's workers.
+	callLock sync.Mutex
 
 	prepared map[string]*prepared
 	// unnamed is the unnamed prepared statement, if there is one.
 	unnamed *prepared
 	portals map[string]*portal
+	// lastPortal numbers the newest portal.
+	lastPortal uint64
 	// sparePrepared and sparePortal have been dropped, and wait to be used again.
 	sparePrepared *prepared
 	sparePortal   *portal
@@ -69,15 +73,15 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 		return nil, err
 	}
 	var err error
-	if s.pid, err = e.claimPID(); err != nil {
+	s.interrupts.init(life)
+	if s.pid, err = e.claimPID(s); err != nil {
 		return nil, err
 	}
-	if s.conn, err = e.store.Connect(life, login.Database, client.Terminate); err != nil {
+	if s.conn, err = e.store.Connect(life, login.Database, s.terminate); err != nil {
 		e.releasePID(s.pid)
 		return nil, err
 	}
-	s.interrupts.init(life)
-	s.txn = e.db.Begin()
+	s.txn = e.db.BeginSession(s.pid)
 	return s, nil
 }
 
@@ -86,11 +90,16 @@ func (s *Session) Close() {
 	defer s.engine.releasePID(s.pid)
 	defer s.conn.Close()
 	s.interrupts.close()
+	s.EndIdle()
 	s.rollback()
+	s.closePortals()
+	s.txn.Close()
 }
 
 // Cancel cancels the running statement, if there is one.
 func (s *Session) Cancel() { s.interrupts.cancelRunning(errCanceled) }
+
+func (s *Session) terminate() { s.client.Terminate(ErrTerminated) }
 
 // enter begins a request about the given SQL. It is paired with a deferred leave.
 func (s *Session) enter(text string) {
@@ -109,10 +118,19 @@ func (s *Session) leave(err *error) {
 		if errors.Is(*err, context.Canceled) && s.interrupts.ctx.Err() != nil {
 			*err = context.Cause(s.interrupts.ctx)
 		}
-		*err = s.forClient(*err)
+		*err = s.forClient(s.blameIsolation(*err))
 		s.Fail()
 	}
 	s.text = ""
+}
+
+// blameIsolation turns a duplicate key into a serialization failure, if the
+// transaction had looked for the key and could not see it. Running it again helps.
+func (s *Session) blameIsolation(err error) error {
+	if s.txn.Isolation() == txn.Serializable && pgerr.From(err).Code == pgerr.UniqueViolation {
+		return cmp.Or(s.txn.CheckSerializable(true), err)
+	}
+	return err
 }
 
 func (s *Session) panicked(cause any) error {

@@ -21,9 +21,9 @@ type lastValue struct {
 	panics bool
 }
 
-func (*lastValue) Columns([]plan.Result) {}
-func (*lastValue) Complete(Tag)          {}
-func (*lastValue) Notice(*pgerr.Error)   {}
+func (*lastValue) Columns([]plan.Result, Formats) {}
+func (*lastValue) Complete(Tag)                   {}
+func (*lastValue) Notice(*pgerr.Error)            {}
 
 func (c *lastValue) Rows(rows Rows) error {
 	if c.panics {

@@ -38,7 +38,6 @@ const (
 
 var (
 	isolationLevels = oneOf("serializable", "repeatable read", "read committed", "read uncommitted")
-	builtIsolation  = []string{"read committed", "read uncommitted"}
 	milliseconds    = quantity{units: timeUnits, max: math.MaxInt32}
 	kilobytes       = quantity{units: memoryUnits, min: 64, max: math.MaxInt32}
 	plainLocales    = []string{"C", "POSIX", "C.UTF-8", "C.utf8"}
@@ -87,7 +86,7 @@ var settingList = []*setting{
 	},
 	{
 		name: "default_transaction_isolation", initial: "read committed", about: "The isolation level of new transactions.",
-		read: isolationLevels, built: builtIsolation, apply: func(s *settings, v string) { s.defaultModes.isolation = v },
+		read: isolationLevels, apply: func(s *settings, v string) { s.defaultModes.isolation = v },
 	},
 	{
 		name: "default_transaction_read_only", initial: off, about: "Whether new transactions are read-only.",
@@ -100,8 +99,10 @@ var settingList = []*setting{
 		read:  quantity{min: -15, max: 3}.read,
 		apply: func(s *settings, v string) { s.env.ExtraFloatDigits, _ = strconv.Atoi(v) },
 	},
-	absentTimeout("idle_in_transaction_session_timeout", "How long a transaction may wait for its client."),
-	absentTimeout("idle_session_timeout", "How long a session may wait for its client."),
+	timeout("idle_in_transaction_session_timeout", "How long a transaction may wait for its client.",
+		func(s *settings) *time.Duration { return &s.idleInTransactionTimeout }),
+	timeout("idle_session_timeout", "How long a session may wait for its client.",
+		func(s *settings) *time.Duration { return &s.idleTimeout }),
 	{name: "in_hot_standby", initial: off, about: "Whether the server is a standby.", reported: true},
 	{name: "integer_datetimes", initial: on, about: "Whether times are held as integers.", reported: true},
 	{
@@ -114,7 +115,8 @@ var settingList = []*setting{
 	{name: "lc_monetary", initial: "C", about: "The locale of amounts of money.", read: readText, built: plainLocales},
 	{name: "lc_numeric", initial: "C", about: "The locale of numbers.", read: readText, built: plainLocales},
 	{name: "lc_time", initial: "C", about: "The locale of dates and times.", read: readText, built: plainLocales},
-	absentTimeout("lock_timeout", "How long a statement may wait for a lock."),
+	timeout("lock_timeout", "How long a statement may wait for a lock.",
+		func(s *settings) *time.Duration { return &s.lockTimeout }),
 	{
 		name: "maintenance_work_mem", initial: "64MB", about: "The memory that a schema change may use before it spills.",
 		read: kilobytes.read, apply: func(s *settings, v string) { s.maintenanceBytes = int(kilobytes.of(v)) << 10 },
@@ -157,10 +159,8 @@ var settingList = []*setting{
 		name: "standard_conforming_strings", initial: on, about: "Whether a backslash in a plain string is itself.",
 		read: readBool, built: []string{on}, reported: true,
 	},
-	{
-		name: "statement_timeout", initial: "0", about: "How long a statement may run; 0 is for ever.", read: milliseconds.read,
-		apply: func(s *settings, v string) { s.statementTimeout = time.Duration(milliseconds.of(v)) * time.Millisecond },
-	},
+	timeout("statement_timeout", "How long a statement may run.",
+		func(s *settings) *time.Duration { return &s.statementTimeout }),
 	{name: "synchronize_seqscans", initial: on, about: "Advice to the planner, which has no use for it.", read: readBool},
 	{
 		name: "synchronous_commit", initial: on, about: "The least durability asked for. Every commit is durable.",
@@ -176,14 +176,15 @@ var settingList = []*setting{
 		live: func(s *Session) string { return boolText(s.tx.modes.deferrable) }, setMode: (*transaction).setDeferrable,
 	},
 	{
-		name: "transaction_isolation", about: "The isolation level of this transaction.", read: isolationLevels, built: builtIsolation,
+		name: "transaction_isolation", about: "The isolation level of this transaction.", read: isolationLevels,
 		live: func(s *Session) string { return s.tx.modes.isolation }, setMode: (*transaction).setIsolation,
 	},
 	{
 		name: "transaction_read_only", about: "Whether this transaction is read-only.", read: readBool,
 		live: func(s *Session) string { return boolText(s.tx.modes.readOnly) }, setMode: (*transaction).setReadOnly,
 	},
-	absentTimeout("transaction_timeout", "How long a transaction may last."),
+	timeout("transaction_timeout", "How long a transaction may last.",
+		func(s *settings) *time.Duration { return &s.transactionTimeout }),
 	{
 		name: "work_mem", initial: "64MB", about: "The memory that a statement may use before it spills.",
 		read: kilobytes.read, apply: func(s *settings, v string) { s.memoryBytes = int(kilobytes.of(v)) << 10 },
@@ -191,9 +192,12 @@ var settingList = []*setting{
 	{name: "xmloption", initial: "content", about: "How XML is read.", read: oneOf("content", "document")},
 }
 
-// absentTimeout declares a timeout that can only be off.
-func absentTimeout(name, about string) *setting {
-	return &setting{name: name, initial: "0", about: about, read: milliseconds.read, built: []string{"0"}}
+// timeout declares a limit on time, for which 0 is none.
+func timeout(name, about string, field func(*settings) *time.Duration) *setting {
+	return &setting{
+		name: name, initial: "0", about: about, read: milliseconds.read,
+		apply: func(s *settings, v string) { *field(s) = time.Duration(milliseconds.of(v)) * time.Millisecond },
+	}
 }
 
 // settingsByName has the settings under their names in lower case.

@@ -25,15 +25,16 @@ type settings struct {
 	// planKey is equal for settings under which the same plans are made.
 	planKey string
 
-	env                           types.Env
-	searchPath                    []string
-	level                         catalog.Level
-	mixedTransactions             bool
-	defaultModes                  txModes
-	minMessages                   string
-	statementTimeout              time.Duration
-	memoryBytes, maintenanceBytes int
-	extraWorkers                  int
+	env                                               types.Env
+	searchPath                                        []string
+	level                                             catalog.Level
+	mixedTransactions                                 bool
+	defaultModes                                      txModes
+	minMessages                                       string
+	statementTimeout, lockTimeout, transactionTimeout time.Duration
+	idleTimeout, idleInTransactionTimeout             time.Duration
+	memoryBytes, maintenanceBytes                     int
+	extraWorkers                                      int
 }
 
 func (s *settings) get(def *setting) string {

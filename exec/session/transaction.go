@@ -8,6 +8,7 @@ import (
 	"cairn/catalog"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
+	"cairn/storage/txn"
 )
 
 // txState is where a session stands with its transaction.
@@ -19,7 +20,8 @@ const (
 	txImplicit
 	// txExplicit follows BEGIN.
 	txExplicit
-	// txFailed has been rolled back already, and waits for the client to say so.
+	// txFailed has been rolled back already, as far as its newest savepoint, and
+	// waits for the client to say so.
 	txFailed
 )
 
@@ -34,11 +36,14 @@ type transaction struct {
 	// pipelined is set once a portal has run to its end.
 	pipelined bool
 	// queried is set once data has been read or written, which fixes the modes.
-	queried bool
-	// wroteAlone is a table written whose kind writes alone; wroteOther one whose
-	// kind does not.
-	wroteAlone, wroteOther *catalog.Table
+	queried    bool
+	written    writtenKinds
+	savepoints []savepoint
 }
+
+// writtenKinds has a table written whose kind writes alone, and one whose kind
+// does not.
+type writtenKinds struct{ alone, other *catalog.Table }
 
 // txModes is what BEGIN and SET TRANSACTION can ask for.
 type txModes struct {
@@ -66,6 +71,7 @@ func (s *Session) Sync() (err error) {
 	if s.tx.state != txImplicit {
 		return nil
 	}
+	s.enter("")
 	defer s.leave(&err)
 	return s.commit()
 }
@@ -88,36 +94,75 @@ func (s *Session) beginStatement() {
 	if s.tx.state == txIdle {
 		s.tx = transaction{state: txImplicit, modes: s.settings.current.defaultModes, start: s.statementStart}
 	}
+	s.timeTransaction()
 	s.interrupts.setTimeout(s.settings.current.statementTimeout)
+	s.txn.SetLockTimeout(s.settings.current.lockTimeout)
 }
 
-// commit ends the transaction, whether or not it succeeds.
+// beginQueries fixes the transaction's modes, before it first reads or writes.
+func (s *Session) beginQueries() error {
+	if s.tx.queried {
+		return nil
+	}
+	s.tx.queried = true
+	switch modes := s.tx.modes; modes.isolation {
+	case "repeatable read":
+		s.txn.SetIsolation(txn.RepeatableRead, modes.readOnly)
+	case "serializable":
+		if modes.readOnly && modes.deferrable {
+			return s.txn.AwaitSafeSnapshot(s.interrupts.ctx)
+		}
+		// A mode that was set after a savepoint can be undone.
+		s.txn.SetIsolation(txn.Serializable, modes.readOnly && len(s.tx.savepoints) == 0)
+	}
+	return nil
+}
+
+// commit ends the transaction. If it fails, the caller's leave rolls back.
 func (s *Session) commit() error {
-	s.dropPortals()
-	s.tx = transaction{}
+	s.tx.state, s.tx.savepoints = txImplicit, nil
+	if err := s.finishWork(); err != nil {
+		return err
+	}
 	if err := s.txn.Commit(); err != nil {
 		return err
 	}
+	if len(s.portals) > 0 {
+		for _, p := range s.portals {
+			p.held = true
+		}
+	}
 	s.settings.commit()
+	s.endTransaction()
+	return nil
+}
+
+// finishWork does what has been left until the commit.
+func (s *Session) finishWork() error {
+	if len(s.portals) == 0 {
+		return nil
+	}
+	if err := s.holdCursors(); err != nil {
+		return err
+	}
+	for name, p := range s.portals {
+		if !p.held && (!p.holds || p.failed) {
+			s.ClosePortal(name)
+		}
+	}
 	return nil
 }
 
 func (s *Session) rollback() {
+	s.tx.savepoints = nil
 	s.undo()
-	clear(s.portals)
-	s.tx = transaction{}
+	s.forgetAbandoned(0)
+	s.endTransaction()
 }
 
-// undo takes back all that the transaction has done, and frees its locks. Its
-// portals keep their names, but cannot run.
-func (s *Session) undo() {
-	for name, p := range s.portals {
-		if s.abandon(p); p.compiled == nil {
-			delete(s.portals, name)
-		}
-	}
-	s.txn.Rollback()
-	s.settings.rollback()
+func (s *Session) endTransaction() {
+	s.tx = transaction{}
+	s.transactionAlarm.stop()
 }
 
 func (s *Session) inBlock() bool { return s.tx.state == txExplicit || s.tx.multiStatement }
@@ -154,9 +199,9 @@ func (s *Session) refuseIfReadOnly(command string) error {
 
 // noteWrite holds the transaction to the rule that some kinds write alone.
 func (s *Session) noteWrite(target *catalog.Table) error {
-	alike, unlike := &s.tx.wroteOther, s.tx.wroteAlone
+	alike, unlike := &s.tx.written.other, s.tx.written.alone
 	if target.Kind.Rules().WritesAlone {
-		alike, unlike = &s.tx.wroteAlone, s.tx.wroteOther
+		alike, unlike = &s.tx.written.alone, s.tx.written.other
 	}
 	if unlike != nil && !s.settings.current.mixedTransactions {
 		return pgerr.New(pgerr.InvalidTransactionState, `cannot write %s "%s" in a transaction that has written %s "%s"`,
@@ -171,7 +216,7 @@ func (s *Session) noteWrite(target *catalog.Table) error {
 // endsTransaction reports whether a statement may run in a failed transaction.
 func endsTransaction(node *pg.Node) bool {
 	switch node.GetTransactionStmt().GetKind() {
-	case pg.TransactionStmtKind_TRANS_STMT_COMMIT, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
+	case pg.TransactionStmtKind_TRANS_STMT_COMMIT, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
 		return true
 	default:
 		return false
@@ -189,11 +234,11 @@ func (s *Session) transactionStatement(stmt *pg.TransactionStmt) (tag string, er
 	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 		return s.endBlock("ROLLBACK", stmt.GetChain())
 	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
-		return "", pgerr.Unsupported("SAVEPOINT")
+		return "SAVEPOINT", s.defineSavepoint(stmt.GetSavepointName())
 	case pg.TransactionStmtKind_TRANS_STMT_RELEASE:
-		return "", pgerr.Unsupported("RELEASE SAVEPOINT")
+		return "RELEASE", s.releaseSavepoint(stmt.GetSavepointName())
 	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
-		return "", pgerr.Unsupported("ROLLBACK TO SAVEPOINT")
+		return "ROLLBACK", s.rollbackToSavepoint(stmt.GetSavepointName())
 	default:
 		return "", pgerr.Unsupported("two-phase commit")
 	}
@@ -247,11 +292,17 @@ func (t *transaction) setIsolation(level string) error {
 	if t.queried && level != t.modes.isolation {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
 	}
+	if len(t.savepoints) > 0 && level != t.modes.isolation {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction")
+	}
 	t.modes.isolation = level
 	return nil
 }
 
 func (t *transaction) setReadOnly(value string) error {
+	if len(t.savepoints) > 0 && t.modes.readOnly && value == off {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "cannot set transaction read-write mode inside a read-only transaction")
+	}
 	if t.queried && t.modes.readOnly && value == off {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
 	}
@@ -260,6 +311,9 @@ func (t *transaction) setReadOnly(value string) error {
 }
 
 func (t *transaction) setDeferrable(value string) error {
+	if len(t.savepoints) > 0 {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION [NOT] DEFERRABLE cannot be called within a subtransaction")
+	}
 	if t.queried {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION [NOT] DEFERRABLE must be called before any query")
 	}

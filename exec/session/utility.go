@@ -27,6 +27,13 @@ func (s *Session) runUtility(p *portal) (tag string, err error) {
 		return "SHOW", err
 	case *pg.Node_DiscardStmt:
 		return s.discard(node.DiscardStmt.GetTarget())
+	case *pg.Node_LockStmt:
+		return "LOCK TABLE", s.lockStatement(node.LockStmt)
+	case *pg.Node_PrepareStmt:
+		return "PREPARE", s.prepareStatement(stmt)
+	case *pg.Node_CheckPointStmt:
+		// Every commit is on disk already.
+		return "CHECKPOINT", nil
 	case *pg.Node_DeallocateStmt:
 		return s.deallocate(node.DeallocateStmt.GetName())
 	case *pg.Node_ClosePortalStmt:
@@ -51,42 +58,17 @@ func (s *Session) discard(target pg.DiscardMode) (tag string, err error) {
 		return "", err
 	}
 	s.settings.resetAll()
+	s.closePortals()
+	s.txn.UnlockAllAdvisory()
 	clear(s.prepared)
 	s.runners = runnerPool{}
 	return tag, s.commit()
-}
-
-// deallocate drops one prepared statement, or with no name all that have one.
-func (s *Session) deallocate(name string) (tag string, err error) {
-	if name == "" {
-		clear(s.prepared)
-		return "DEALLOCATE ALL", nil
-	}
-	if _, err := s.findPrepared(name); err != nil {
-		return "", err
-	}
-	s.CloseStatement(name)
-	return "DEALLOCATE", nil
-}
-
-// closeCursor drops one portal, or with no name all.
-func (s *Session) closeCursor(name string) (tag string, err error) {
-	if name == "" {
-		s.dropPortals()
-		return "CLOSE CURSOR ALL", nil
-	}
-	if s.portals[name] == nil {
-		return "", pgerr.New(pgerr.InvalidCursorName, `cursor "%s" does not exist`, name)
-	}
-	s.ClosePortal(name)
-	return "CLOSE CURSOR", nil
 }
 
 func (s *Session) ddlContext() ddl.Context {
 	current, r := s.settings.current, &runner{}
 	s.equip(r)
 	r.run.MemoryBytes = current.maintenanceBytes
-	s.tx.queried = true
 	return ddl.Context{
 		Run: &r.run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify,
 	}
@@ -97,6 +79,9 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 		if err := s.refuseInBlock("VACUUM"); err != nil {
 			return "", err
 		}
+	}
+	if err := s.beginQueries(); err != nil {
+		return "", err
 	}
 	if tag, err = ddl.Vacuum(s.ddlContext(), s.engine.db, stmt); err != nil || !stmt.GetIsVacuumcmd() {
 		return tag, err
@@ -111,6 +96,10 @@ func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 			return "", err
 		}
 	}
+	if err := s.beginQueries(); err != nil {
+		return "", err
+	}
+	s.txn.View().Release() // fixes the snapshot of a transaction that keeps one
 	tag, handled, err := ddl.Run(s.ddlContext(), stmt)
 	if !handled && err == nil {
 		return "", pgerr.Unsupported("%s", name)

@@ -140,6 +140,8 @@ type Context struct {
 
 // Session is what functions can ask of the session that runs them.
 type Session interface {
+	Locker
+	Sequences
 	User() string
 	Database() string
 	BackendPID() int32

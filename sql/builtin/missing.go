@@ -18,7 +18,6 @@ var missingFunctions = strings.Fields(`
 	to_char to_date to_number to_timestamp make_time overlaps timeofday
 	to_json to_jsonb row_to_json to_tsquery to_tsvector plainto_tsquery websearch_to_tsquery
 	generate_subscripts trim_array num_nonnulls num_nulls gen_random_uuid
-	nextval currval lastval setval
 	daterange int4range int8range numrange tsrange tstzrange
 	acldefault aclexplode col_description obj_description shobj_description format_type
 	current_query current_schemas to_regclass to_regnamespace to_regproc to_regrole to_regtype`)

@@ -9,6 +9,7 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		integerFunctions(), floatFunctions(), numericFunctions(), textFunctions(), encodingFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), windowFunctions(), seriesFunctions(),
+		lockFunctions(), sequenceFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)
 })

@@ -15,12 +15,21 @@ import (
 // which a snapshot taken now would miss.
 type history struct {
 	mu       sync.Mutex
-	watchers map[*Txn]uint64
+	watchers map[*Txn]watcher
 	inFlight []commitRecord
 	tables   map[uint32]*tableChanges
 	// size is about how many entries tables has, and pruneAt when to shed some.
 	size, pruneAt int
 	serial        serialLog
+	// ended, if anyone waits for that, is closed when a watcher goes.
+	ended chan struct{}
+}
+
+// watcher is a transaction that keeps its snapshot.
+type watcher struct {
+	snapshot uint64
+	// mayPivot is set if it is Serializable and may write.
+	mayPivot bool
 }
 
 type commitRecord struct {
@@ -60,9 +69,9 @@ func (h *history) watch(t *Txn) *state {
 	defer h.mu.Unlock()
 	snapshot := t.db.pin()
 	if h.watchers == nil {
-		h.watchers = map[*Txn]uint64{}
+		h.watchers = map[*Txn]watcher{}
 	}
-	if h.watchers[t] = snapshot.commits; len(h.watchers) == 1 {
+	if h.watchers[t] = (watcher{snapshot.commits, t.isolation == Serializable && !t.readOnly}); len(h.watchers) == 1 {
 		for _, record := range h.inFlight {
 			if record.commit > snapshot.commits {
 				h.index(record)
@@ -79,13 +88,17 @@ func (h *history) unwatch(t *Txn) {
 		h.tables, h.size, h.pruneAt = nil, 0, 0
 	}
 	h.serial.prune(h.horizon(t.db))
+	if h.ended != nil {
+		close(h.ended)
+		h.ended = nil
+	}
 }
 
 // horizon is the last commit that every snapshot has, open or yet to be taken.
 func (h *history) horizon(db *DB) uint64 {
 	oldest := db.published.Load().commits
-	for _, commit := range h.watchers {
-		oldest = min(oldest, commit)
+	for _, w := range h.watchers {
+		oldest = min(oldest, w.snapshot)
 	}
 	return oldest
 }

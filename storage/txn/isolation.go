@@ -19,11 +19,11 @@ const (
 	Serializable
 )
 
-// SetIsolation sets the level, before the transaction's first View. The next
-// transaction starts as ReadCommitted again.
-func (t *Txn) SetIsolation(level Isolation) {
+// SetIsolation sets the level, before the transaction's first View, and whether
+// it promises not to write. The next transaction starts as ReadCommitted again.
+func (t *Txn) SetIsolation(level Isolation, readOnly bool) {
 	if t.snapshot == nil {
-		t.isolation = level
+		t.isolation, t.readOnly = level, readOnly
 	}
 }
 

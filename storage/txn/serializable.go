@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -120,7 +121,7 @@ func (t *Txn) CheckSerializable(failedWrite bool) error {
 	if len(f.writes.normalize()) > 0 {
 		order = never - 1
 	}
-	return h.serial.check(f, t.snapshot.commits, order)
+	return h.serial.check(f, t.snapshot.commits, order, "write")
 }
 
 func (t *Txn) isSmall() bool {
@@ -137,19 +138,19 @@ func (t *Txn) isSmall() bool {
 }
 
 // check fails if f, committing as order, would complete a chain.
-func (s *serialLog) check(f *footprint, snapshot, order uint64) error {
+func (s *serialLog) check(f *footprint, snapshot, order uint64, during string) error {
 	f.first, f.last, f.precedes = order, order, never
 	for _, other := range s.committed {
 		if other.last > snapshot && f.reads.meets(other.writes) {
 			if other.precedes <= order {
-				return unserializable("Canceled on conflict out to a pivot that has committed")
+				return unserializable("Canceled on conflict out to a pivot, during read")
 			}
 			f.precedes = min(f.precedes, other.first)
 		}
 	}
 	for _, other := range s.committed {
 		if other.last > snapshot && other.last >= f.precedes && f.writes.meets(other.reads) {
-			return unserializable("Canceled on identification as a pivot")
+			return unserializable("Canceled on identification as a pivot, during " + during)
 		}
 	}
 	return nil
@@ -161,7 +162,7 @@ func unserializable(reason string) error {
 }
 
 func (s *serialLog) admit(f *footprint, snapshot, order uint64) error {
-	if err := s.check(f, snapshot, order); err != nil {
+	if err := s.check(f, snapshot, order, "commit attempt"); err != nil {
 		return err
 	}
 	if len(s.committed) == maxFootprints {
@@ -199,4 +200,50 @@ func (h *history) admitReader(t *Txn) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.serial.admit(t.footprint, t.snapshot.commits, t.snapshot.commits)
+}
+
+// AwaitSafeSnapshot gives a Serializable transaction that will only read a
+// snapshot that can be part of no chain. It then cannot fail, and its reads need
+// no record.
+func (t *Txn) AwaitSafeSnapshot(ctx context.Context) error {
+	t.isolation = RepeatableRead
+	for {
+		t.takeSnapshot()
+		spoiled, undecided := t.db.history.judge(t.snapshot.commits)
+		switch {
+		case spoiled:
+			t.dropSnapshot()
+		case undecided == nil:
+			return nil
+		}
+		if undecided != nil {
+			select {
+			case <-undecided:
+			case <-ctx.Done():
+			}
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// judge reports whether a snapshot sees the out of a pivot that it does not see.
+// If an open transaction may yet become one, it returns a channel that is closed
+// when it is worth asking again.
+func (h *history) judge(snapshot uint64) (spoiled bool, undecided <-chan struct{}) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	spoiled = slices.ContainsFunc(h.serial.committed, func(f *footprint) bool {
+		return f.last > snapshot && f.precedes <= snapshot && len(f.writes) > 0
+	})
+	for _, w := range h.watchers {
+		if !spoiled && w.mayPivot && w.snapshot < snapshot {
+			if h.ended == nil {
+				h.ended = make(chan struct{})
+			}
+			return false, h.ended
+		}
+	}
+	return spoiled, nil
 }

@@ -33,6 +33,7 @@ type Txn struct {
 	cleanups []func()
 
 	isolation Isolation
+	readOnly  bool
 	// snapshot is set by the first View, from RepeatableRead up.
 	snapshot *state
 	readsMu  sync.Mutex
@@ -278,12 +279,17 @@ func (t *Txn) reset() {
 	}
 	clear(t.edits)
 	clear(t.changed)
+	t.dropSnapshot()
+	t.frozen, t.changed, t.retired, t.refusal, t.deferred = nil, t.changed[:0], nil, nil, nil
+	t.isolation, t.reads, t.footprint = ReadCommitted, nil, nil
+}
+
+func (t *Txn) dropSnapshot() {
 	if t.snapshot != nil {
 		t.db.history.unwatch(t)
 		t.snapshot.epoch.readers.Add(-1)
+		t.snapshot = nil
 	}
-	t.frozen, t.changed, t.retired, t.refusal, t.deferred = nil, t.changed[:0], nil, nil, nil
-	t.isolation, t.snapshot, t.reads, t.footprint = ReadCommitted, nil, nil, nil
 }
 
 func (t *Txn) apply(g *group) {

@@ -72,15 +72,34 @@ func (t *Txn) freeze() writeSet {
 // up, the commit that was newest at the transaction's first call, with its
 // writes so far. Later writes never show in it. It must be released.
 func (t *Txn) View() *View {
-	if t.isolation == ReadCommitted {
-		return t.Newest()
-	}
-	if t.snapshot == nil {
+	t.takeSnapshot()
+	view := t.Newest()
+	t.Isolate(view)
+	return view
+}
+
+func (t *Txn) takeSnapshot() {
+	if t.isolation != ReadCommitted && t.snapshot == nil {
 		t.snapshot = t.db.history.watch(t)
 	}
-	// The snapshot's epoch is held already, and keeps every later one.
-	t.snapshot.epoch.readers.Add(1)
-	return &View{store: t.db.tables, state: t.snapshot, newest: t.db.published.Load(), own: t.freeze()}
+}
+
+// Isolate turns a view that Newest gave, and that nothing reads yet, into the
+// one that View would have.
+func (t *Txn) Isolate(view *View) {
+	if t.takeSnapshot(); t.snapshot != nil && t.snapshot.commits < view.state.commits {
+		// The snapshot's epoch is held already, and keeps every later one.
+		t.snapshot.epoch.readers.Add(1)
+		view.Release()
+		view.state = t.snapshot
+	}
+}
+
+// IsCurrent reports whether nothing has been committed, nor written by the
+// transaction, since the view was taken.
+func (t *Txn) IsCurrent(view *View) bool {
+	own := t.freeze()
+	return view.newest.commits == t.db.published.Load().commits && len(own) == len(view.own) && (len(own) == 0 || &own[0] == &view.own[0])
 }
 
 // Newest is View as under ReadCommitted, whatever the isolation. It is for

@@ -1,0 +1,142 @@
+package session
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/bind"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/storage/txn"
+)
+
+// tableLock is a lock that a statement needs before it runs.
+type tableLock struct {
+	id   uint32
+	mode txn.TableMode
+}
+
+// locksOf lists the locks that keep what a plan uses from being changed under it.
+func locksOf(stmt *plan.Statement) (locks []tableLock) {
+	for _, target := range stmt.Targets {
+		lock := tableLock{target.Table.OID, txn.RowExclusive}
+		if target.LockOnly {
+			lock.mode = txn.RowShare
+		}
+		locks = append(locks, lock)
+	}
+	targets := locks
+	for _, id := range stmt.Reads {
+		if !slices.ContainsFunc(targets, func(lock tableLock) bool { return lock.id == id }) {
+			locks = append(locks, tableLock{id, txn.AccessShare})
+		}
+	}
+	return locks
+}
+
+// lockedView compiles a statement, locks its tables, and returns a view that it
+// may run on. That is nil if the statement has no plan.
+//
+// The plan says what to lock, but a schema change may commit before the lock is
+// had. So it is checked again, unless nothing at all has committed meanwhile.
+func (s *Session) lockedView(p *prepared) (*txn.View, error) {
+	for locked := (*compiled)(nil); ; locked = p.compiled {
+		if view, done, err := s.tryView(p, locked); done {
+			return view, err
+		}
+		// No view is held here, which would keep old data for as long as a wait lasts.
+		for _, lock := range p.compiled.locks {
+			if err := s.txn.LockTable(s.interrupts.ctx, lock.id, lock.mode); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func (s *Session) tryView(p *prepared, locked *compiled) (kept *txn.View, done bool, err error) {
+	view := s.txn.Newest()
+	defer func() {
+		if kept == nil {
+			view.Release()
+		}
+	}()
+	if err := s.revalidate(p, view); err != nil || p.compiled.plan == nil {
+		return nil, true, err
+	}
+	if err := s.beginQueries(); err != nil {
+		return nil, true, err
+	}
+	s.txn.Isolate(view)
+	if locked != nil && slices.Equal(p.compiled.locks, locked.locks) {
+		return view, true, nil
+	}
+	for _, lock := range p.compiled.locks {
+		if !s.txn.TryLockTable(lock.id, lock.mode) {
+			return nil, false, nil
+		}
+	}
+	if !s.txn.IsCurrent(view) {
+		return nil, false, nil
+	}
+	return view, true, nil
+}
+
+// lockStatement runs LOCK TABLE, which takes no snapshot.
+func (s *Session) lockStatement(stmt *pg.LockStmt) error {
+	if !s.inBlock() {
+		return outsideBlock("LOCK TABLE")
+	}
+	for _, name := range stmt.GetRelations() {
+		// The parser numbers the modes from 1.
+		if err := s.lockNamed(name.GetRangeVar(), txn.TableMode(stmt.GetMode()-1), stmt.GetNowait()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lockNamed locks the table that has a name once the wait is over.
+func (s *Session) lockNamed(name *pg.RangeVar, mode txn.TableMode, noWait bool) error {
+	for locked := uint32(0); ; {
+		tables, err := s.newestCatalog()
+		if err != nil {
+			return err
+		}
+		table, err := bind.Table(s.bindEnv(tables), name)
+		if err != nil || table.OID == locked {
+			return withoutPosition(err)
+		}
+		if !isLockable(table) {
+			return pgerr.New(pgerr.WrongObjectType, `cannot lock relation "%s"`, name.GetRelname()).
+				WithDetail("This operation is not supported for %ss.", table.Kind.Rules().Noun)
+		}
+		if err := s.lockThroughViews(tables, table, mode, noWait, map[uint32]bool{}); err != nil {
+			return err
+		}
+		locked = table.OID
+	}
+}
+
+func isLockable(table *catalog.Table) bool {
+	return table.Kind != catalog.Sequence && table.Kind != catalog.MaterializedView
+}
+
+func (s *Session) lockThroughViews(tables *catalog.Catalog, table *catalog.Table, mode txn.TableMode, noWait bool, seen map[uint32]bool) error {
+	seen[table.OID] = true
+	if noWait && !s.txn.TryLockTable(table.OID, mode) {
+		return pgerr.New(pgerr.LockNotAvailable, `could not obtain lock on relation "%s"`, table.Name)
+	}
+	if err := s.txn.LockTable(s.interrupts.ctx, table.OID, mode); err != nil || table.View == nil {
+		return err
+	}
+	for _, pin := range table.View.Pins {
+		if read, found := tables.ByOID(pin.OID); found && !seen[read.OID] && isLockable(read) {
+			if err := s.lockThroughViews(tables, read, mode, noWait, seen); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

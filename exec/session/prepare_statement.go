@@ -1,0 +1,116 @@
+package session
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/sql/bind"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+)
+
+// prepareStatement runs PREPARE. Its statements and the protocol's are one set.
+func (s *Session) prepareStatement(stmt parse.Statement) error {
+	prepare := stmt.Node.GetPrepareStmt()
+	stmt.Node = prepare.GetQuery()
+	p := &prepared{text: s.text, parsed: &stmt, takesParams: true}
+	for _, name := range prepare.GetArgtypes() {
+		t, err := bind.TypeName(name.GetTypeName())
+		if err != nil {
+			return err
+		}
+		p.paramTypes = append(p.paramTypes, t.WithMod(types.NoMod))
+	}
+	if err := s.revalidateNow(p); err != nil {
+		return err
+	}
+	return s.storePrepared(prepare.GetName(), p)
+}
+
+// compileExecute describes EXECUTE by the statement that now has the name.
+func (s *Session) compileExecute(c *compiled, execute *pg.ExecuteStmt) {
+	c.execute, c.borrowsResults = execute, true
+	if target := s.prepared[execute.GetName()]; target != nil {
+		c.results = target.compiled.results
+	}
+}
+
+// startExecute turns a portal for EXECUTE into one for the statement that it names.
+func (s *Session) startExecute(p *portal) (Tag, error) {
+	c := p.compiled
+	target, err := s.findPrepared(c.execute.GetName())
+	if err != nil {
+		return Tag{}, err
+	}
+	if target.compiled.execute != nil {
+		return Tag{}, pgerr.Unsupported("EXECUTE of a prepared EXECUTE")
+	}
+	if c.explain != nil {
+		if target, err = explained(target, c.utility); err != nil {
+			return Tag{}, err
+		}
+	}
+	p.source = target
+	if err := s.refresh(p); err != nil {
+		return Tag{}, withoutPosition(err)
+	}
+	if err := s.fillArguments(p, c.execute); err != nil {
+		return Tag{}, err
+	}
+	return s.start(p)
+}
+
+// explained returns a prepared statement under the given EXPLAIN.
+func explained(p *prepared, explain parse.Statement) (*prepared, error) {
+	stmt, err := p.parse()
+	if err != nil || stmt.Node == nil {
+		return nil, pgerr.Unsupported("EXPLAIN of an empty statement")
+	}
+	stmt.Node = &pg.Node{Node: &pg.Node_ExplainStmt{
+		ExplainStmt: &pg.ExplainStmt{Query: stmt.Node, Options: explain.Node.GetExplainStmt().GetOptions()},
+	}}
+	return &prepared{parsed: &stmt, takesParams: true, paramTypes: slices.Clone(p.paramTypes)}, nil
+}
+
+// fillArguments computes the parameters of a portal from those of EXECUTE.
+func (s *Session) fillArguments(p *portal, execute *pg.ExecuteStmt) error {
+	params, arguments := p.compiled.params, execute.GetParams()
+	if len(params) == 0 || p.runner == nil {
+		return nil
+	}
+	if len(arguments) != len(params) {
+		return pgerr.New(pgerr.SyntaxError, `wrong number of parameters for prepared statement "%s"`, execute.GetName()).
+			WithDetail("Expected %d parameters but got %d.", len(params), len(arguments))
+	}
+	stmt, err := bind.Arguments(s.bindEnv(p.compiled.catalog), arguments, params)
+	if err != nil {
+		return err
+	}
+	values := &portal{runner: s.takeRunner(&compiled{plan: stmt})}
+	values.runner.run.View = p.view
+	defer values.stop()
+	return s.drain(values, func(batch *types.Batch) error {
+		for i, value := range batch.Columns {
+			slot := &p.runner.run.Params[i]
+			slot.Reset()
+			slot.AppendRow(value, 0)
+			slot.Shape = types.Constant
+		}
+		return nil
+	})
+}
+
+// deallocate drops one prepared statement, or with no name all that have one.
+func (s *Session) deallocate(name string) (tag string, err error) {
+	if name == "" {
+		clear(s.prepared)
+		return "DEALLOCATE ALL", nil
+	}
+	if _, err := s.findPrepared(name); err != nil {
+		return "", err
+	}
+	s.CloseStatement(name)
+	return "DEALLOCATE", nil
+}

@@ -1,0 +1,101 @@
+package session
+
+import (
+	"context"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/storage/txn"
+)
+
+func (s *Session) findSequence(oid uint32) (*catalog.Table, error) {
+	tables, err := s.newestCatalog()
+	if err != nil {
+		return nil, err
+	}
+	sequence, found := tables.ByOID(oid)
+	switch {
+	case !found:
+		return nil, pgerr.New(pgerr.InternalError, "could not open relation with OID %d", oid)
+	case sequence.Sequence == nil:
+		return nil, pgerr.New(pgerr.WrongObjectType, `cannot open relation "%s"`, sequence.Name).
+			WithDetail("This operation is not supported for %ss.", sequence.Kind.Rules().Noun)
+	}
+	return sequence, nil
+}
+
+// sequenceToChange returns a sequence whose definition will stay as it is.
+func (s *Session) sequenceToChange(ctx context.Context, oid uint32, function string) (*catalog.Table, error) {
+	if err := s.txn.LockTable(ctx, oid, txn.LockUse); err != nil {
+		return nil, err
+	}
+	sequence, err := s.findSequence(oid)
+	if err != nil || sequence.IsTemporary() {
+		return sequence, err
+	}
+	return sequence, s.refuseIfReadOnly(function)
+}
+
+// NextValues implements builtin.Session.
+func (s *Session) NextValues(ctx context.Context, oid uint32, values []int64) error {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	sequence, err := s.sequenceToChange(ctx, oid, "nextval()")
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i], err = s.conn.NextValue(sequence)
+	}
+	return err
+}
+
+// SetValue implements builtin.Session.
+func (s *Session) SetValue(ctx context.Context, oid uint32, value int64, called bool) error {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	sequence, err := s.sequenceToChange(ctx, oid, "setval()")
+	if err != nil {
+		return err
+	}
+	return s.conn.SetValue(sequence, value, called)
+}
+
+// CurrentValue implements builtin.Session.
+func (s *Session) CurrentValue(oid uint32) (int64, error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	sequence, err := s.findSequence(oid)
+	if err != nil {
+		return 0, err
+	}
+	return s.conn.CurrentValue(sequence)
+}
+
+// LastValue implements builtin.Session.
+func (s *Session) LastValue() (int64, error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	tables, err := s.newestCatalog()
+	if err != nil {
+		return 0, err
+	}
+	return s.conn.LastValue(tables)
+}
+
+// OwnedSequence implements builtin.Session.
+func (s *Session) OwnedSequence(tableName, column string) (string, error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	tables, table, err := s.findRelation(tableName)
+	if err != nil {
+		return "", err
+	}
+	position, found := table.ColumnNamed(column)
+	if !found {
+		return "", pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, column, table.Name)
+	}
+	for _, sequence := range tables.OwnedSequences(table.OID) {
+		if sequence.Sequence.OwnerColumn == table.Columns[position].ID {
+			return catalog.QuoteName(sequence.Schema) + "." + catalog.QuoteName(sequence.Name), nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,124 @@
+package session
+
+import (
+	"sort"
+
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/kv"
+	"cairn/storage/row"
+	"cairn/storage/txn"
+)
+
+// spool keeps rows to be read in any order and any number of times. They are
+// packed in chunks, which go to a file once they outgrow a budget.
+type spool struct {
+	db          *txn.DB
+	budgetBytes int64
+	// end is the number of the next row to be added. The first need not be 0.
+	end    int64
+	chunks []chunk
+	// tail is the bytes that follow those in the file.
+	tail      []byte
+	file      *kv.TempFile
+	fileBytes int64
+
+	// batch holds the rows from batchFirst on, all of one chunk.
+	batch      *types.Batch
+	batchFirst int64
+}
+
+type chunk struct {
+	first, offset int64
+	rows, bytes   int
+}
+
+const (
+	maxChunkBytes = 256 << 10
+	// maxSpoolBytes is low because a session may have many cursors, and a file is
+	// read back through the system's cache at little cost.
+	maxSpoolBytes = 1 << 20
+)
+
+func (s *Session) newSpool(results []plan.Result, first int64) *spool {
+	columns := make([]types.Type, len(results))
+	for i, result := range results {
+		columns[i] = result.Type
+	}
+	return &spool{
+		db: s.engine.db, budgetBytes: int64(min(s.settings.current.memoryBytes, maxSpoolBytes)),
+		end: first, batch: types.NewBatch(columns),
+	}
+}
+
+// add copies the rows of batch from first up to end.
+func (s *spool) add(batch *types.Batch, first, end int) error {
+	for i := first; i < end; i++ {
+		if last := len(s.chunks) - 1; last < 0 || s.chunks[last].rows == types.BatchRows || s.chunks[last].bytes >= maxChunkBytes {
+			if err := s.beginChunk(); err != nil {
+				return err
+			}
+		}
+		open, before := &s.chunks[len(s.chunks)-1], len(s.tail)
+		s.tail = row.AppendAll(s.tail, batch.Columns[:len(s.batch.Columns)], i)
+		open.rows, open.bytes, s.end = open.rows+1, open.bytes+len(s.tail)-before, s.end+1
+	}
+	return nil
+}
+
+func (s *spool) beginChunk() (err error) {
+	if int64(len(s.tail)) > s.budgetBytes {
+		if s.file == nil {
+			if s.file, err = s.db.NewTempFile(); err != nil {
+				return err
+			}
+		}
+		if _, err := s.file.WriteAt(s.tail, s.fileBytes); err != nil {
+			return kv.Failure("write to a temporary file", err)
+		}
+		// batch may point into the old bytes.
+		s.fileBytes, s.tail = s.fileBytes+int64(len(s.tail)), make([]byte, 0, s.budgetBytes+maxChunkBytes)
+	}
+	s.chunks = append(s.chunks, chunk{first: s.end, offset: s.fileBytes + int64(len(s.tail))})
+	return nil
+}
+
+// read returns a batch that has the numbered row, and its place there. The batch
+// is valid until the next call.
+func (s *spool) read(number int64) (batch *types.Batch, at int, err error) {
+	if number < s.batchFirst || number >= s.batchFirst+int64(s.batch.Rows) {
+		next := sort.Search(len(s.chunks), func(i int) bool { return s.chunks[i].first > number })
+		if err := s.load(s.chunks[next-1]); err != nil {
+			return nil, 0, err
+		}
+	}
+	return s.batch, int(number - s.batchFirst), nil
+}
+
+func (s *spool) load(c chunk) error {
+	var packed []byte
+	if c.offset >= s.fileBytes {
+		packed = s.tail[c.offset-s.fileBytes:][:c.bytes]
+	} else {
+		packed = make([]byte, c.bytes)
+		if _, err := s.file.ReadAt(packed, c.offset); err != nil {
+			return kv.Failure("read from a temporary file", err)
+		}
+	}
+	s.batch.Reset()
+	data := types.Freeze(packed)
+	for range c.rows {
+		for _, column := range s.batch.Columns {
+			data = row.Decode(data, column)
+		}
+	}
+	s.batch.Rows, s.batchFirst = c.rows, c.first
+	return nil
+}
+
+func (s *spool) close() {
+	if s != nil && s.file != nil {
+		// The next start removes a file that this cannot.
+		_ = s.file.Remove()
+	}
+}

@@ -1,0 +1,79 @@
+package builtin
+
+import (
+	"context"
+
+	"cairn/sql/types"
+)
+
+// Sequences is the part of Session that deals with sequences, which are known by
+// their OIDs.
+type Sequences interface {
+	// NextValues advances a sequence once for each of values, and fills them in.
+	NextValues(ctx context.Context, sequence uint32, values []int64) error
+	SetValue(ctx context.Context, sequence uint32, value int64, called bool) error
+	CurrentValue(sequence uint32) (int64, error)
+	LastValue() (int64, error)
+	// OwnedSequence returns the qualified name of the sequence that a column owns,
+	// or "". table is a name as SQL spells it.
+	OwnedSequence(table, column string) (string, error)
+	// RelationOID finds a relation by its name as SQL spells it.
+	RelationOID(name string) (uint32, error)
+}
+
+func sequenceFunctions() []*Func {
+	sequence := types.Text
+	return []*Func{
+		{Name: "nextval", Args: []types.Type{sequence}, Result: types.Int8, Volatility: Volatile, Kernel: nextValues},
+		volatile(func1("currval", sequence, types.Int8, func(ctx *Context, name string) (int64, error) {
+			oid, err := ctx.Session.RelationOID(name)
+			if err != nil {
+				return 0, err
+			}
+			return ctx.Session.CurrentValue(oid)
+		})),
+		volatile(func0("lastval", types.Int8, func(ctx *Context) (int64, error) { return ctx.Session.LastValue() })),
+		volatile(func3("setval", sequence, types.Int8, types.Bool, types.Int8, setValue)),
+		volatile(func2("setval", sequence, types.Int8, types.Int8, func(ctx *Context, name string, value int64) (int64, error) {
+			return setValue(ctx, name, value, 1)
+		})),
+		stable(func2("pg_get_serial_sequence", types.Text, types.Text, types.Text, ownedSequence)),
+	}
+}
+
+// nextValues asks once for each run of rows that name the same sequence.
+func nextValues(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+	values, sequences := strictResults[int64](ctx, args, rows, out), args[0]
+	for first, end := 0, 1; first < rows; first, end = end, end+1 {
+		if sequences.IsNull(first) {
+			continue
+		}
+		for end < rows && !sequences.IsNull(end) && sequences.Text(end) == sequences.Text(first) {
+			end++
+		}
+		oid, err := ctx.Session.RelationOID(sequences.Text(first))
+		if err != nil {
+			return err
+		}
+		if err := ctx.Session.NextValues(ctx.Cancel, oid, values[first:end]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setValue(ctx *Context, name string, value, called int64) (int64, error) {
+	oid, err := ctx.Session.RelationOID(name)
+	if err != nil {
+		return 0, err
+	}
+	return value, ctx.Session.SetValue(ctx.Cancel, oid, value, called != 0)
+}
+
+func ownedSequence(ctx *Context, table, column string) (string, error) {
+	name, err := ctx.Session.OwnedSequence(table, column)
+	if name == "" && err == nil {
+		return "", errNull
+	}
+	return name, err
+}
