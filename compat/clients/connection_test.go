@@ -320,10 +320,12 @@ func TestBrokenConnectionWritesNothing(t *testing.T) {
 func TestWriterPlansAgainAfterWaiting(t *testing.T) {
 	server := cairntest.Start(t, inMemory)
 	altering, writer := dialScript(t, server.URL, ""), dialRaw(t, server)
-	valueOf(t, altering, "CREATE TABLE t (id int PRIMARY KEY, v text); COMMIT; BEGIN; ALTER TABLE t ADD w int NOT NULL DEFAULT 3")
-	writer.exchange("Parse |INSERT INTO t VALUES ($1, 'b')\nBind ||1\nFlush\nExecute\nSync\nAwait 2")
+	valueOf(t, altering, "CREATE TABLE t (id int PRIMARY KEY, v text)")
+	writer.exchange("Parse |INSERT INTO t VALUES ($1, 'b')\nSync")
+	valueOf(t, altering, "BEGIN; ALTER TABLE t ADD w int NOT NULL DEFAULT 3")
+	writer.exchange("Close P|other\nFlush\nBind ||1\nExecute\nSync\nAwait 3")
 	valueOf(t, altering, "ALTER TABLE t ALTER w SET DEFAULT 4; COMMIT")
-	writer.expect("CommandComplete INSERT 0 1", "ReadyForQuery I")
+	writer.expect("BindComplete", "CommandComplete INSERT 0 1", "ReadyForQuery I")
 	if got := valueOf(t, altering, "SELECT id || v || w FROM t"); got != "1b4" {
 		t.Errorf("the row is %s", got)
 	}
