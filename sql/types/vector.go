@@ -192,16 +192,32 @@ func (v *Vector) IsTrue(row int) bool { return v.Int(row) != 0 && !v.IsNull(row)
 
 // SetNull makes a slot NULL.
 func (v *Vector) SetNull(slot int) {
-	if known := len(v.Nulls); slot >= known {
-		v.Nulls = Resize(v.Nulls, slot+1)
-		clear(v.Nulls[known:])
-	}
+	v.markUpTo(slot + 1)
 	v.Nulls[slot] = true
+}
+
+// markUpTo makes Nulls cover at least so many slots.
+func (v *Vector) markUpTo(slots int) {
+	for len(v.Nulls) < slots {
+		v.Nulls = append(v.Nulls, false)
+	}
 }
 
 // AppendNull adds a NULL slot.
 func (v *Vector) AppendNull() {
-	slot := v.Len()
-	v.SetLen(slot + 1)
-	v.SetNull(slot)
+	var slot int
+	switch v.Type.Rep {
+	case RepInt:
+		slot, v.Ints = len(v.Ints), append(v.Ints, 0)
+	case RepFloat:
+		slot, v.Floats = len(v.Floats), append(v.Floats, 0)
+	case RepText:
+		slot, v.Texts = len(v.Texts), append(v.Texts, "")
+	case RepNumeric:
+		slot, v.Decimals = len(v.Decimals), append(v.Decimals, Decimal{})
+	case RepInterval:
+		slot, v.Spans = len(v.Spans), append(v.Spans, Span{})
+	}
+	v.markUpTo(slot)
+	v.Nulls = append(v.Nulls[:slot], true)
 }

@@ -40,11 +40,16 @@ func (v *Vector) AppendRows(src *Vector, rows Selection) {
 	if !src.HasNulls() {
 		return
 	}
+	known := len(v.Nulls)
+	v.markUpTo(first)
+	marks, last := Resize(v.Nulls[:first], first+len(rows)), 0
 	for i, row := range rows {
-		if src.IsNull(int(row)) {
-			v.SetNull(first + i)
+		null := src.SlotIsNull(src.Slot(int(row)))
+		if marks[first+i] = null; null {
+			last = first + i + 1
 		}
 	}
+	v.Nulls = marks[:max(last, known)]
 }
 
 func appendRows[T any](dst, slots []T, src *Vector, rows Selection) []T {

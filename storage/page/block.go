@@ -7,14 +7,14 @@
 // columns. After them come the overflow blocks, which hold long text.
 //
 //	group block   uvarint rows, uvarint columns, the columns, 8 bytes of padding
-//	column        an encoding byte, then
+//	column        an encoding byte, the presence of values if some rows are NULL,
+//	              then the values:
 //	  all NULL      nothing
-//	  integers      NULLs, ints           (floats as their bits)
-//	  decimals      NULLs, ints of coefficients, ints of scales
-//	  text          NULLs, prefix, suffix, texts without them
-//	  dictionary    uvarint slots, uvarint NULL slot + 1 or 0, texts, ints of codes
-//	  overflow      NULLs, ints of block numbers, of starts and of sizes
-//	NULLs         ints of 0 and 1
+//	  integers      ints (floats as their bits)
+//	  decimals      ints of coefficients, ints of scales
+//	  text          prefix, suffix, texts without them
+//	  dictionary    uvarint slots, texts, ints of codes
+//	  overflow      ints of block numbers, of starts and of sizes
 //	texts         ints of count+1 offsets, then the bytes
 //
 // Values with no encoding of their own (intervals, numerics past 64 bits) are
@@ -49,13 +49,14 @@ const (
 	encodingOverflow
 
 	flagBoxed = 0x80
+	flagNulls = 0x40
 )
 
 // Column is one column of a page, ready to be read.
 type Column struct {
 	encoding encoding
 	boxed    bool
-	nulls    ints
+	presence presence // nil if no row is NULL
 	// values holds integers, coefficients, codes, or overflow block numbers.
 	values ints
 	// extra holds scales, or starts within overflow blocks.
@@ -65,7 +66,6 @@ type Column struct {
 	bytes          string
 	prefix, suffix string
 	slots          int
-	nullSlot       int
 }
 
 // ErrCorrupt is the error for bytes that are not a block.
@@ -89,22 +89,27 @@ func ParseGroup(data []byte) ([]Column, error) {
 
 func (r *reader) column(c *Column, rows int) {
 	tag := r.byte()
-	c.encoding, c.boxed = encoding(tag&^flagBoxed), tag&flagBoxed != 0
+	c.encoding, c.boxed = encoding(tag&^(flagBoxed|flagNulls)), tag&flagBoxed != 0
+	count := rows
+	if tag&flagNulls != 0 {
+		if c.presence = r.bytes(presenceBytes(rows)); len(c.presence) > 0 {
+			before, has := c.presence.locate(uint16(rows - 1))
+			count = int(before) + int(has)
+		}
+	}
 	switch c.encoding {
 	case encodingAllNull:
 	case encodingInts:
-		c.nulls, c.values = r.ints(rows), r.ints(rows)
+		c.values = r.ints(count)
 	case encodingDecimals:
-		c.nulls, c.values, c.extra = r.ints(rows), r.ints(rows), r.ints(rows)
+		c.values, c.extra = r.ints(count), r.ints(count)
 	case encodingText:
-		c.nulls, c.prefix, c.suffix = r.ints(rows), r.text(), r.text()
-		c.offsets, c.bytes = r.ints(rows+1), r.text()
+		c.prefix, c.suffix, c.offsets, c.bytes = r.text(), r.text(), r.ints(count+1), r.text()
 	case encodingDictionary:
-		c.slots = r.count(rows)
-		c.nullSlot = r.count(c.slots) - 1
-		c.offsets, c.bytes, c.values = r.ints(c.slots+1), r.text(), r.ints(rows)
+		c.slots = r.count(count)
+		c.offsets, c.bytes, c.values = r.ints(c.slots+1), r.text(), r.ints(count)
 	case encodingOverflow:
-		c.nulls, c.values, c.extra, c.offsets = r.ints(rows), r.ints(rows), r.ints(rows), r.ints(rows)
+		c.values, c.extra, c.offsets = r.ints(count), r.ints(count), r.ints(count)
 	default:
 		r.require(false)
 	}

@@ -20,45 +20,73 @@ type Decoder struct {
 	arena types.Arena
 	// peeked holds the text of the last Peek.
 	peeked []byte
+	// values lists the values of the rows being decoded, and slots gives each row's.
+	values, slots []uint16
+	steps         []warmStep
 	// warmed keeps the compiler from dropping the loads of Warm.
-	warmed int64
+	warmed int
 }
 
 // Decode appends the values of the given rows to out's slots. If codes is nil
 // there is a new slot for each row. Otherwise rows[i] is in the new slot number
 // codes[i], and codes is valid until the next call.
 func (d *Decoder) Decode(c *Column, rows types.Selection, overflow Overflow, out *types.Vector) (codes []uint16, err error) {
-	first := out.Len()
-	switch c.encoding {
-	case encodingAllNull:
+	if c.presence == nil && c.encoding != encodingAllNull {
+		return d.decodeValues(c, rows, overflow, out)
+	}
+	values := d.findValues(c, rows)
+	if len(values) == 0 {
 		out.AppendNull()
 		return Repeat(len(rows)), nil
-	case encodingInts:
-		d.decodeInts(c, rows, out)
-	case encodingDecimals:
-		d.decodeDecimals(c, rows, out)
-	default:
-		if !c.boxed {
-			out.Texts, codes, err = d.appendTexts(out.Texts, c, rows, overflow)
-			break
-		}
-		d.boxes, codes, err = d.appendTexts(d.boxes[:0], c, rows, overflow)
-		for i, box := range d.boxes {
-			if box == "" || codes == nil && c.isNull(int(rows[i])) {
-				out.AppendNull()
-			} else {
-				row.Decode(box, out)
-			}
-		}
 	}
+	first := out.Len()
+	if codes, err = d.decodeValues(c, values, overflow, out); err != nil || len(values) == len(rows) {
+		return codes, err
+	}
+	if codes == nil {
+		d.codes = append(d.codes[:0], types.AllRows(len(values))...)
+	}
+	// The NULL slot comes last, and is the code of the value past the last.
+	d.codes = append(d.codes, uint16(out.Len()-first))
+	out.AppendNull()
+	for i, value := range d.slots {
+		d.slots[i] = d.codes[min(int(value), len(values))]
+	}
+	return d.slots, nil
+}
+
+// findValues lists the values that the rows have. It leaves in d.slots each row's
+// place in that list, or a greater number if it is NULL.
+func (d *Decoder) findValues(c *Column, rows types.Selection) types.Selection {
+	if c.encoding == encodingAllNull {
+		return nil
+	}
+	values, slots := types.Resize(d.values, len(rows)), types.Resize(d.slots, len(rows))
+	var count uint16
+	for i, row := range rows {
+		value, has := c.presence.locate(row)
+		values[count], slots[i] = value, count|(has-1)
+		count += has
+	}
+	d.values, d.slots = values, slots
+	return values[:count]
+}
+
+// decodeValues is Decode for values, numbered without the NULLs. Its codes, if it
+// has any, are d.codes.
+func (d *Decoder) decodeValues(c *Column, values types.Selection, overflow Overflow, out *types.Vector) (codes []uint16, err error) {
 	switch {
-	case err != nil:
-	case codes != nil:
-		if c.nullSlot >= 0 {
-			out.SetNull(first + c.nullSlot)
+	case c.encoding == encodingInts:
+		d.decodeInts(c, values, out)
+	case c.encoding == encodingDecimals:
+		d.decodeDecimals(c, values, out)
+	case c.boxed:
+		d.boxes, codes, err = d.appendTexts(d.boxes[:0], c, values, overflow)
+		for _, box := range d.boxes {
+			row.Decode(box, out)
 		}
-	case c.hasNulls():
-		markNulls(c, rows, first, out)
+	default:
+		out.Texts, codes, err = d.appendTexts(out.Texts, c, values, overflow)
 	}
 	return codes, err
 }
@@ -67,29 +95,6 @@ var zeros [MaxRows]uint16
 
 // Repeat returns the codes of rows that all share one slot.
 func Repeat(rows int) []uint16 { return zeros[:rows] }
-
-func (c *Column) hasNulls() bool {
-	if c.encoding == encodingDictionary {
-		return c.nullSlot >= 0
-	}
-	return !c.nulls.constant()
-}
-
-func (c *Column) isNull(row int) bool {
-	if c.encoding == encodingDictionary {
-		return int(c.values.at(row)) == c.nullSlot
-	}
-	return c.nulls.at(row) != 0
-}
-
-func markNulls(c *Column, rows types.Selection, first int, out *types.Vector) {
-	known := len(out.Nulls)
-	out.Nulls = types.Resize(out.Nulls, first+len(rows))
-	clear(out.Nulls[min(known, first):first])
-	for i, row := range rows {
-		out.Nulls[first+i] = c.isNull(int(row))
-	}
-}
 
 func (d *Decoder) decodeInts(c *Column, rows types.Selection, out *types.Vector) {
 	if out.Type.Rep == types.RepInt {
@@ -166,15 +171,16 @@ func (c *Column) appendWhole(buf []byte, middle string) []byte {
 	return append(append(append(buf, c.prefix...), middle...), c.suffix...)
 }
 
-// Peek sets out to one row of a column without NULLs, for a search. Unlike
-// Decode it allocates nothing, and its text is valid only until the next call.
+// Peek sets out to one row of a column, for a search. Unlike Decode it seldom
+// allocates, and its text is valid only until the next call.
 func (d *Decoder) Peek(c *Column, row int, overflow Overflow, out *types.Vector) error {
-	switch {
-	case c.encoding == encodingInts && out.Type.Rep == types.RepInt:
+	out.Nulls = out.Nulls[:0]
+	switch plain := c.presence == nil && !c.boxed; {
+	case plain && c.encoding == encodingInts && out.Type.Rep == types.RepInt:
 		out.Ints = append(out.Ints[:0], c.values.at(row))
-	case c.encoding == encodingDictionary && !c.boxed:
+	case plain && c.encoding == encodingDictionary:
 		out.Texts = append(out.Texts[:0], c.text(int(c.values.at(row))))
-	case c.encoding == encodingText && !c.boxed:
+	case plain && c.encoding == encodingText:
 		d.peeked = c.appendWhole(d.peeked[:0], c.text(row))
 		out.Texts = append(out.Texts[:0], types.Freeze(d.peeked))
 	default:

@@ -16,21 +16,30 @@ type Page struct {
 	Groups    [][]byte
 	GroupEnds []uint16
 	Overflow  [][]byte
+	// Extremes has an entry for each column.
+	Extremes []Extremes
 }
+
+// Extremes names the rows with a column's least and greatest values, by the order
+// of its representation. Both are -1 if every row is NULL.
+type Extremes struct{ Least, Greatest int }
 
 // Encoder encodes pages, reusing its memory.
 type Encoder struct {
-	page       Page
-	body       []byte // the columns of the group being filled
-	ints       []int64
-	texts      []string
+	page  Page
+	body  []byte // the columns of the group being filled
+	ints  []int64
+	texts []string
+	// present lists the rows of a column that have values, and values holds those.
+	present    types.Selection
+	values     types.Vector
 	dictionary dictionary
 }
 
 // Encode encodes flat vectors of 1 to MaxRows rows. The result is valid until
 // the next call.
 func (e *Encoder) Encode(columns []*types.Vector, rows int) *Page {
-	e.page = Page{Groups: e.page.Groups[:0], GroupEnds: e.page.GroupEnds[:0], Overflow: e.page.Overflow[:0]}
+	e.page = Page{e.page.Groups[:0], e.page.GroupEnds[:0], e.page.Overflow[:0], e.page.Extremes[:0]}
 	e.body = e.body[:0]
 	first := 0
 	for i, v := range columns {
@@ -61,48 +70,58 @@ func addBlock(blocks *[][]byte) *[]byte {
 }
 
 func (e *Encoder) appendColumn(buf []byte, v *types.Vector, rows int) []byte {
-	if len(v.Nulls) == rows && !slices.Contains(v.Nulls, false) {
+	if e.present = presentRows(v, rows, e.present); len(e.present) == 0 {
+		e.page.Extremes = append(e.page.Extremes, Extremes{-1, -1})
 		return append(buf, byte(encodingAllNull))
 	}
+	tag := len(buf)
+	if buf = append(buf, 0); len(e.present) < rows {
+		buf[tag] = flagNulls
+		buf = appendPresence(buf, e.present, rows)
+		slots := *v
+		slots.Nulls, e.values.Type = nil, v.Type
+		e.values.Gather(&slots, e.present)
+		v = &e.values
+	}
+	least, greatest := extremeSlots(v)
+	e.page.Extremes = append(e.page.Extremes, Extremes{int(e.present[least]), int(e.present[greatest])})
+	buf, kind := e.appendValues(buf, v)
+	buf[tag] |= byte(kind)
+	return buf
+}
+
+// appendValues appends a flat vector without NULLs, and says how.
+func (e *Encoder) appendValues(buf []byte, v *types.Vector) ([]byte, encoding) {
+	e.ints = types.Resize(e.ints, v.Len())
+	isSpecial := func(value types.Decimal) bool { return value.Form != types.DecimalSmall }
 	switch {
 	case v.Type.Rep == types.RepText:
-		return e.appendTextColumn(buf, 0, v, v.Texts)
+		return e.appendTextColumn(buf, v.Texts)
 	case v.Type.Rep == types.RepInt:
-		buf = e.appendNulls(append(buf, byte(encodingInts)), v, rows)
 		copy(e.ints, v.Ints)
-		return e.appendValues(buf, v)
+		return appendInts(buf, e.ints), encodingInts
 	case v.Type.Rep == types.RepFloat:
-		buf = e.appendNulls(append(buf, byte(encodingInts)), v, rows)
 		for i, value := range v.Floats {
 			e.ints[i] = int64(math.Float64bits(value))
 		}
-		return e.appendValues(buf, v)
-	case v.Type.Rep == types.RepNumeric && allSmall(v):
-		buf = e.appendNulls(append(buf, byte(encodingDecimals)), v, rows)
+		return appendInts(buf, e.ints), encodingInts
+	case v.Type.Rep == types.RepNumeric && !slices.ContainsFunc(v.Decimals, isSpecial):
 		for i := range v.Decimals {
 			e.ints[i] = v.Decimals[i].Coef
 		}
-		buf = e.appendValues(buf, v)
+		buf = appendInts(buf, e.ints)
 		for i := range v.Decimals {
 			e.ints[i] = int64(v.Decimals[i].Scale)
 		}
-		return e.appendValues(buf, v)
+		return appendInts(buf, e.ints), encodingDecimals
 	default:
-		return e.appendTextColumn(buf, flagBoxed, v, box(v, rows))
+		buf, kind := e.appendTextColumn(buf, box(v))
+		return buf, kind | flagBoxed
 	}
 }
 
-func allSmall(v *types.Vector) bool {
-	for i := range v.Decimals {
-		if v.Decimals[i].Form != types.DecimalSmall && !v.SlotIsNull(i) {
-			return false
-		}
-	}
-	return true
-}
-
-func box(v *types.Vector, rows int) []string {
-	boxed := make([]string, rows)
+func box(v *types.Vector) []string {
+	boxed := make([]string, v.Len())
 	var packed []byte
 	for i := range boxed {
 		start := len(packed)
@@ -112,30 +131,30 @@ func box(v *types.Vector, rows int) []string {
 	return boxed
 }
 
-// appendNulls also sizes e.ints for the column's values.
-func (e *Encoder) appendNulls(buf []byte, v *types.Vector, rows int) []byte {
-	e.ints = types.Resize(e.ints, rows)
-	if !v.HasNulls() {
-		return appendInts(buf, []int64{0})
+func extremeSlots(v *types.Vector) (least, greatest int) {
+	switch v.Type.Rep {
+	case types.RepInt:
+		return extremesOf(v.Ints)
+	case types.RepText:
+		return extremesOf(v.Texts)
 	}
-	clear(e.ints)
-	for i, null := range v.Nulls {
-		e.ints[i] = types.Truth(null)
-	}
-	return appendInts(buf, e.ints)
-}
-
-// appendValues appends e.ints. NULLs take a neighbour's value, so that they do
-// not widen the column.
-func (e *Encoder) appendValues(buf []byte, v *types.Vector) []byte {
-	first := 0
-	for v.SlotIsNull(first) {
-		first++
-	}
-	for i, null := range v.Nulls {
-		if null {
-			e.ints[i] = e.ints[max(i-1, first)]
+	for slot := range v.Len() {
+		if types.Compare(v, slot, v, least) < 0 {
+			least = slot
+		} else if types.Compare(v, slot, v, greatest) > 0 {
+			greatest = slot
 		}
 	}
-	return appendInts(buf, e.ints)
+	return least, greatest
+}
+
+func extremesOf[T int64 | string](values []T) (least, greatest int) {
+	for i, value := range values {
+		if value < values[least] {
+			least = i
+		} else if value > values[greatest] {
+			greatest = i
+		}
+	}
+	return least, greatest
 }

@@ -1,11 +1,11 @@
 package table
 
 import (
-	"cmp"
 	"strings"
 
 	"cairn/sql/types"
 	"cairn/storage/keys"
+	"cairn/storage/page"
 )
 
 // Bound lets a scan leave out rows whose value in a column, encoded as an
@@ -28,52 +28,17 @@ func encodeExtreme(v *types.Vector, slot int) string {
 	return strings.Clone(cutExtreme(types.Freeze(keys.Append(nil, v, slot, keys.Order{}))))
 }
 
-// appendExtremes adds the extremes of the flat vector v to least and greatest.
-func appendExtremes(v, least, greatest *types.Vector) {
-	low, high := -1, -1
+// appendExtremes adds the extremes of a page's column v to least and greatest.
+func appendExtremes(v *types.Vector, rows page.Extremes, least, greatest *types.Vector) {
+	low, high := keys.Max, ""
 	switch {
-	case v.Type.Rep == types.RepInt:
-		low, high = extremeSlots(v, v.Ints)
-	case v.Type.Is(types.Text) || v.Type.Is(types.Varchar):
-		low, high = extremeSlots(v, v.Texts)
-	case v.Type.Rep == types.RepText:
-		// The other long values are seldom filtered by range, and costly to order.
-		least.Texts, greatest.Texts = append(least.Texts, ""), append(greatest.Texts, keys.Max)
-		return
+	case rows.Least < 0:
+	case v.Type.ByRep():
+		low, high = encodeExtreme(v, rows.Least), encodeExtreme(v, rows.Greatest)
 	default:
-		for slot := range v.Len() {
-			if v.SlotIsNull(slot) {
-				continue
-			}
-			if low < 0 || types.Compare(v, slot, v, low) < 0 {
-				low = slot
-			}
-			if high < 0 || types.Compare(v, slot, v, high) > 0 {
-				high = slot
-			}
-		}
+		low, high = "", keys.Max
 	}
-	lowField, highField := keys.Max, ""
-	if low >= 0 {
-		lowField, highField = encodeExtreme(v, low), encodeExtreme(v, high)
-	}
-	least.Texts, greatest.Texts = append(least.Texts, lowField), append(greatest.Texts, highField)
-}
-
-func extremeSlots[T cmp.Ordered](v *types.Vector, values []T) (low, high int) {
-	low, high = -1, -1
-	for slot, value := range values {
-		switch {
-		case v.SlotIsNull(slot):
-		case low < 0:
-			low, high = slot, slot
-		case value < values[low]:
-			low = slot
-		case value > values[high]:
-			high = slot
-		}
-	}
-	return low, high
+	least.Texts, greatest.Texts = append(least.Texts, low), append(greatest.Texts, high)
 }
 
 // outside reports whether one of the bounds rules out every row of the page.

@@ -74,7 +74,7 @@ func (p *pageReader) decode(number int, rows types.Selection, out *types.Vector)
 
 // warm readies a row of the columns at some positions of the schema. An error is
 // left for decode to meet.
-func (p *pageReader) warm(positions []int, row int) {
+func (p *pageReader) warm(positions []int, row uint16) {
 	p.warming = p.warming[:0]
 	for _, position := range positions {
 		if number := p.segment.layout.find(p.schema, position); number >= 0 {

@@ -66,9 +66,7 @@ func (w *RunWriter) add(ops *types.Vector, rows *types.Batch, selected types.Sel
 
 func (w *RunWriter) countBytes(v *types.Vector, first int) {
 	for slot := first; slot < len(v.Texts); slot++ {
-		if !v.SlotIsNull(slot) {
-			w.pendingBytes += len(v.Texts[slot])
-		}
+		w.pendingBytes += len(v.Texts[slot]) * int(types.Truth(!v.SlotIsNull(slot)))
 	}
 }
 
@@ -93,7 +91,7 @@ func (w *RunWriter) writePage() (err error) {
 		return err
 	}
 	for i, v := range w.rows.Columns {
-		appendExtremes(v, w.extremes.Columns[2*i], w.extremes.Columns[2*i+1])
+		appendExtremes(v, encoded.Extremes[1+i], w.extremes.Columns[2*i], w.extremes.Columns[2*i+1])
 	}
 	w.pending[0].Reset()
 	w.rows.Reset()

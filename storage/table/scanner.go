@@ -232,7 +232,7 @@ const warmRows = 16
 // Expect says that the columns at these positions are about to be decoded.
 func (s *Scanner) Expect(positions []int) {
 	if c := s.only; c != nil && c.layer.recent == nil && len(c.picked) <= warmRows {
-		c.page.warm(positions, int(c.picked[0]))
+		c.page.warm(positions, c.picked[0])
 	}
 }
 

@@ -95,7 +95,7 @@ func (w *writer) newModel() model {
 		schema.Columns = append(schema.Columns, w.newColumn())
 		if i < fields {
 			schema.Key = append(schema.Key, table.KeyField{Column: i, Desc: w.random.IntN(2) == 0})
-			w.keyValues = append(w.keyValues, sample.Vector(w.random, schema.Columns[i].Type, []int{900, 40, 12}[fields-1], 0))
+			w.keyValues = append(w.keyValues, sample.Vector(w.random, schema.Columns[i].Type, []int{900, 40, 12}[fields-1], 12))
 		}
 	}
 	return model{schema, map[string]map[uint16]string{}}
