@@ -16,8 +16,11 @@ func (t *numberTemplate) formatDecimal(ctx *Context, d types.Decimal) (_ string,
 	case t.has(hasExponent):
 		return t.scientific(d), nil
 	case t.has(hasRoman):
-		n, _ := d.Int64()
-		return t.roman(ctx, n*types.Truth(d.IsFinite()))
+		n, err := integerArithmetic{types.Int4.Def}.fromDecimal(ctx, d)
+		if err != nil && !d.IsFinite() {
+			return "", err
+		}
+		return t.roman(ctx, n)
 	case t.shift > 0:
 		if d, err = d.Mul(types.DecimalOfBig(types.BigPowerOfTen(t.shift), 0)); err != nil {
 			return "", err
@@ -31,17 +34,22 @@ func (t *numberTemplate) formatDecimal(ctx *Context, d types.Decimal) (_ string,
 }
 
 // formatFloat shows no more digits than the type is sure of.
-func (t *numberTemplate) formatFloat(ctx *Context, f float64, sureDigits int) (string, error) {
-	finite := !math.IsNaN(f) && !math.IsInf(f, 0)
+func (t *numberTemplate) formatFloat(ctx *Context, f float64, float types.Type) (string, error) {
+	if f *= math.Pow10(t.shift); float.Is(types.Float4) {
+		f = float64(float32(f))
+	}
+	sureDigits, finite := float.FloatDigits(), !math.IsNaN(f) && !math.IsInf(f, 0)
 	switch {
-	case !finite:
-		return t.formatDecimal(ctx, types.DecimalOfFloat(f, sureDigits))
-	case t.has(hasExponent):
-		return strings.Replace(fmt.Sprintf("%+.*e", t.fraction, f), "+", " ", int(types.Truth(!math.Signbit(f)))), nil
 	case t.has(hasRoman):
 		return t.roman(ctx, int64(math.RoundToEven(max(0, min(f, math.MaxInt32)))))
+	case !finite && t.has(hasExponent):
+		return t.scientific(types.DecimalOfFloat(f, sureDigits)), nil
+	case !finite:
+		t.digits = types.DecimalOfFloat(f, sureDigits).Append(t.digits[:0])
+		return t.format(ctx, max(0, min(t.fraction, sureDigits-len(bytes.TrimLeft(t.digits, "-")))))
+	case t.has(hasExponent):
+		return strings.Replace(fmt.Sprintf("%+.*e", t.fraction, f), "+", " ", int(types.Truth(!math.Signbit(f)))), nil
 	}
-	f *= math.Pow10(t.shift)
 	t.digits = strconv.AppendFloat(t.digits[:0], math.Abs(f), 'f', 0, 64)
 	fraction := max(0, min(t.fraction, sureDigits-len(t.digits)))
 	t.digits = strconv.AppendFloat(t.digits[:0], f, 'f', fraction, 64)
@@ -104,7 +112,7 @@ func (t *numberTemplate) layOut(number []byte, fraction int) {
 		t.cells = append(t.cells, " 0"[types.Truth(t.zerosFrom >= 0 && i >= t.zerosFrom)])
 	}
 	t.cells = append(t.cells, number...)
-	shown := fraction
+	shown := max(0, len(t.cells)-width-1) // NaN has no fraction
 	for t.has(hasFill) && shown > t.keptFraction && t.cells[width+shown] == '0' {
 		t.cells[width+shown] = droppedCell
 		shown--
@@ -156,8 +164,8 @@ func (t *numberTemplate) format(ctx *Context, fraction int) (string, error) {
 			continue
 		}
 		switch {
-		case next >= len(t.cells) && t.has(hasFill) && item.pattern == "9" && fraction > 0:
-		case next >= len(t.cells): // there is no more to show of a float
+		case next >= len(t.cells) && t.has(hasFill) && item.pattern == "9" && bytes.IndexByte(t.cells, '.') >= 0:
+		case next >= len(t.cells): // a float has run out of digits, or NaN of letters
 			ctx.scratch = buf
 			return ctx.keepScratch()
 		case t.cells[next] == blankCell:
@@ -191,7 +199,7 @@ func (t *numberTemplate) appendMark(buf []byte, item templateItem, shown []byte,
 			mark = t.padding()
 		}
 	case "TH":
-		if negative || t.has(hasPoint) || !startsWithDigit(types.Freeze(t.cells[len(t.cells)-1:])) {
+		if negative || t.has(hasPoint) || len(t.cells) == 0 || !startsWithDigit(types.Freeze(t.cells[len(t.cells)-1:])) {
 			break
 		}
 		lastTwo, _ := strconv.Atoi(string(t.digits[max(0, len(t.digits)-2):]))

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"math"
 	"strings"
 
 	"cairn/sql/pgerr"
@@ -19,7 +20,7 @@ type numberScanner struct {
 	count  int
 }
 
-func (t *numberTemplate) parse(_ *Context, input string) (none types.Decimal, err error) {
+func (t *numberTemplate) parse(_ *Context, input string) (none types.Decimal, _ error) {
 	switch {
 	case len(t.items) == 0:
 		return none, errNull
@@ -33,13 +34,9 @@ func (t *numberTemplate) parse(_ *Context, input string) (none types.Decimal, er
 		s.scan(t.items[i].pattern)
 	}
 	t.digits = s.number
-	t.parsed.Type = types.Numeric
+	places := max(s.places, 0)
+	t.parsed.Type = types.Numeric.WithMod(types.NumericModifier(int32(min(t.whole+t.shift+places, math.MaxInt16)), int32(places)))
 	t.parsed.Reset()
-	if places := max(s.places, 0); t.whole+t.shift+places > 0 {
-		if t.parsed.Type, err = types.Numeric.Modified([]int32{int32(t.whole + t.shift + places), int32(places)}); err != nil {
-			return none, err
-		}
-	}
 	if err := types.Numeric.ParseText(nil, strings.TrimSuffix(types.Freeze(s.number), "."), &t.parsed); err != nil {
 		return none, err
 	}

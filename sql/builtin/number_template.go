@@ -17,7 +17,7 @@ func numberFormatFunctions() []*Func {
 	}
 	for _, float := range floatTypes {
 		functions = append(functions, numberFunc("to_char", float, types.Text, func(t *numberTemplate, ctx *Context, f float64) (string, error) {
-			return t.formatFloat(ctx, f, float.FloatDigits())
+			return t.formatFloat(ctx, f, float)
 		}))
 	}
 	return functions

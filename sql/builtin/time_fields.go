@@ -76,29 +76,25 @@ func (f *timeFields) instant(ctx *Context) (int64, error) {
 		return 0, err
 	}
 	zone := cmp.Or(f.zone, ctx.Env.Zone)
-	if hours, minutes := f.values[zoneHourField], f.values[zoneMinuteField]; f.zoneSign != 0 || minutes != 0 {
-		if uint64(hours) > 15 || uint64(minutes) > 59 {
-			return 0, pgerr.New(pgerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, f.input)
-		}
-		zone, clock = calendar.UTC, clock-cmp.Or(f.zoneSign, 1)*(hours*calendar.Hour+minutes*calendar.Minute)
+	if offset := f.values[zoneHourField]*calendar.Hour + f.values[zoneMinuteField]*calendar.Minute; f.zoneSign != 0 || offset != 0 {
+		zone, clock = calendar.UTC, clock-cmp.Or(f.zoneSign, 1)*offset
 	}
 	instant, err := instantAt(zone, day, clock)
 	return types.RoundTimestamp(instant, cmp.Or(f.precision, types.NoMod)), err
 }
 
 func (f *timeFields) dayAndClock() (day, clock int64, err error) {
-	if clock, err = f.clock(); err != nil {
-		return 0, 0, err
-	}
 	date, err := f.calendarDate()
 	if err != nil {
 		return 0, 0, err
 	}
-	if !date.Valid() {
+	switch clock, err = f.clock(); {
+	case err != nil:
+		return 0, 0, err
+	case !date.Valid():
 		return 0, 0, f.outOfRange()
-	}
-	if !calendar.ValidDay(365 * (date.Year - 2000)) { // and so too far off to count its days
-		return calendar.EndDay, clock, nil
+	case uint64(f.values[zoneHourField]) > 15 || uint64(f.values[zoneMinuteField]) > 59:
+		return 0, 0, pgerr.New(pgerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, f.input)
 	}
 	return date.Days(), clock, nil
 }

@@ -121,7 +121,7 @@ func (s *templateStep) append(buf []byte, at *clockReading) []byte {
 		recaseASCII(buf[start:], s.upper, s.lower)
 	}
 	if s.number == nil {
-		for len(buf)-start < s.width {
+		for len(buf) > start && len(buf)-start < s.width {
 			buf = append(buf, ' ')
 		}
 		return buf

@@ -47,6 +47,8 @@ func (d *clockDraft) addToken(t token) (err error) {
 		return d.addClockKeyword(keywords[t.text])
 	case d.label.role != roleNone || t.shape == shapeClock || t.shape == shapeSigned:
 		return d.add(t)
+	case t.shape == shapeNumber && len(t.text) >= len("HHMM") && t.text[2] > '5':
+		return errFieldRange
 	case t.shape == shapeNumber:
 		return d.addPackedClock(t.text)
 	case isDigit(t.text[0]):

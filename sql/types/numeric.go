@@ -40,7 +40,12 @@ func parseNumericModifier(args []int32) (int32, error) {
 		return NoMod, pgerr.New(pgerr.InvalidParameterValue,
 			"NUMERIC scale %d must be between %d and %d", scale, -maxDeclaredDigits, maxDeclaredDigits)
 	}
-	return (precision<<16 | scale&(1<<modifierScaleBits-1)) + modifierOffset, nil
+	return NumericModifier(precision, scale), nil
+}
+
+// NumericModifier returns the modifier of numeric(precision, scale), and checks neither.
+func NumericModifier(precision, scale int32) int32 {
+	return (precision<<16 | scale&(1<<modifierScaleBits-1)) + modifierOffset
 }
 
 func splitNumericModifier(mod int32) (precision, scale int32) {
