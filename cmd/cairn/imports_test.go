@@ -17,6 +17,8 @@ import (
 var importOrder = []string{
 	"sql/pgerr",
 	"sql/calendar",
+	"sql/regex",
+	"sql/jsondoc",
 	"sql/types",
 	"storage/internal/sample",
 	"storage/keys",

@@ -47,7 +47,7 @@ func (s *source) shown(data string) string {
 
 func withContext(err error, where string) error {
 	located := pgerr.From(err)
-	located.Where = where
+	located.AddContext(where)
 	return located
 }
 

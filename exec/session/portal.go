@@ -135,7 +135,7 @@ func (b Binding) paramError(err error, index int, value string) error {
 	if b.Portal != "" {
 		portal = `portal "` + b.Portal + `"`
 	}
-	report.Where = fmt.Sprintf("%s parameter $%d%s", portal, index+1, value)
+	report.AddContext(fmt.Sprintf("%s parameter $%d%s", portal, index+1, value))
 	if report.Message == "incorrect binary data format" {
 		report.Message += fmt.Sprintf(" in bind parameter %d", index+1)
 	}

@@ -179,7 +179,7 @@ func (b *binder) collate(n *pg.CollateClause) plan.Expr {
 		panic(pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", t).At(n.GetLocation()))
 	}
 	name := builtinName(n.GetCollname(), n.GetLocation())
-	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic"}, name) {
+	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8"}, name) {
 		panic(pgerr.New(pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`,
 			dotted(n.GetCollname())).At(n.GetLocation()))
 	}

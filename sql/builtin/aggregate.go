@@ -23,7 +23,7 @@ func aggregates() []*Func {
 		functions = append(functions, stringAgg)
 	}
 	for _, t := range append(orderedTypes(), types.AnyArray, types.AnyEnum) {
-		if !t.Is(types.Bool) && !t.Is(types.Bytea) {
+		if !t.Is(types.Bool) && t.Category != types.CategoryUser {
 			functions = append(functions,
 				aggregate("min", t, newExtreme(orderedLike(t), -1), t),
 				aggregate("max", t, newExtreme(orderedLike(t), 1), t))

@@ -30,6 +30,7 @@ func declaredCasts() map[castKey]Cast {
 	casts := map[castKey]Cast{
 		{types.Text.Def, types.Varchar.Def}: {Context: Implicit},
 		{types.Varchar.Def, types.Text.Def}: {Context: Implicit},
+		{types.CIDR.Def, types.Inet.Def}:    {Context: Implicit},
 	}
 	declare := func(context CastContext, f *Func) { casts[castKey{f.Args[0].Def, f.Result.Def}] = Cast{context, f} }
 	declare(Explicit, func1("int4", types.Bool, types.Int4, identity[int64]))
@@ -37,7 +38,7 @@ func declaredCasts() map[castKey]Cast {
 	for _, t := range []types.Type{types.Text, types.Varchar} {
 		declare(Assignment, func1(t.Name, types.Bool, t, pure1(boolWord)))
 	}
-	for _, cast := range slices.Concat(characterCasts(), oidCasts(), timeOfDayCasts()) {
+	for _, cast := range slices.Concat(characterCasts(), oidCasts(), timeOfDayCasts(), networkCasts(), jsonCasts()) {
 		declare(cast.context, cast.Func)
 	}
 	// Within a family, a cast is implicit from left to right.

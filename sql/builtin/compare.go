@@ -34,10 +34,11 @@ func (c Comparison) Mirror() Comparison {
 }
 
 // orderedTypes lists the scalar types with an order of their own. varchar borrows that of
-// text, and the reg types that of oid.
+// text, cidr that of inet, and the reg types that of oid.
 func orderedTypes() []types.Type {
 	return slices.DeleteFunc(slices.Clone(types.All()), func(t types.Type) bool {
-		return !t.Orderable() || t.Elem != nil || t.IsRecord() || t.Is(types.Unknown) || t.Is(types.Varchar) || isRegType(t)
+		return !t.Orderable() || t.Elem != nil || t.IsRecord() || t.Is(types.Unknown) || t.Is(types.Varchar) ||
+			t.Is(types.CIDR) || isRegType(t)
 	})
 }
 

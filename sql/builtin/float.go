@@ -150,9 +150,13 @@ func checkPower(baseSign int, negativeExponent, fractionalExponent bool) error {
 	return nil
 }
 
+func boundsReversed() error {
+	return pgerr.New(pgerr.InvalidParameterValue, "lower bound must be less than or equal to upper bound")
+}
+
 func randomBetween(_ *Context, low, high int64) (int64, error) {
 	if low > high {
-		return 0, pgerr.New(pgerr.InvalidParameterValue, "lower bound must be less than or equal to upper bound")
+		return 0, boundsReversed()
 	}
 	if choices := uint64(high-low) + 1; choices != 0 {
 		return low + int64(rand.Uint64N(choices)), nil

@@ -134,8 +134,6 @@ type Context struct {
 	scratch []byte
 	// array is where a function builds an array.
 	array types.ArrayBuilder
-	// regexp is the regular expression that was compiled last.
-	regexp *compiledRegexp
 }
 
 // Session is what functions can ask of the session that runs them.

@@ -18,7 +18,7 @@ func patternOperators() []*Func {
 		}
 	}
 	declare("~~", types.Text, liker{unit: inChars}.match)
-	declare("~~*", types.Text, liker{unit: inChars, foldCase: true}.match)
+	declare("~~*", types.Text, likeInAnyCase)
 	declare("~~", types.Bytea, liker{unit: inBytes}.match)
 	declare("~", types.Text, regexpMatcher{}.match)
 	declare("~*", types.Text, regexpMatcher{foldCase: true}.match)
@@ -36,6 +36,14 @@ func patternFunctions() []*Func {
 			return similarToRegexp(ctx, pattern, `\`)
 		}),
 	}
+}
+
+// likeInAnyCase is ILIKE. ASCII letters are folded as they are compared, and others beforehand.
+func likeInAnyCase(ctx *Context, s, pattern string) (bool, error) {
+	if !isASCII(s) || !isASCII(pattern) {
+		s, pattern = strings.ToLower(s), strings.ToLower(pattern)
+	}
+	return liker{unit: inChars, foldCase: true}.match(ctx, s, pattern)
 }
 
 // liker matches LIKE patterns.

@@ -1,152 +1,135 @@
 package builtin
 
 import (
-	"errors"
-	"io"
-	"regexp"
-	"regexp/syntax"
+	"slices"
 	"strings"
+	"sync"
 
 	"cairn/sql/pgerr"
+	"cairn/sql/regex"
 )
 
-// Regular expressions run on package regexp, whose time is linear in the text.
-// regexp_syntax.go rewrites PostgreSQL's dialect into its own.
+// regexpCache holds the patterns that were used last, the latest first. A compiled pattern
+// serves one goroutine at a time, so each borrows a cache, and it outlasts the statement.
+type regexpCache struct{ entries []cachedRegexp }
 
-const maxRegexpBytes = 1 << 20
-
-type compiledRegexp struct {
-	pattern  string
-	foldCase bool
-	program  *regexp.Regexp
+type cachedRegexp struct {
+	pattern string
+	options regex.Options
+	re      *regex.Regexp
 }
 
-func invalidRegexp(reason string) error {
-	return pgerr.New(pgerr.InvalidRegularExpression, "invalid regular expression: %s", reason)
-}
+const maxCachedRegexps = 32
 
-const (
-	badRegexpEscape      = `invalid escape \ sequence`
-	badRegexpBrackets    = "brackets [] not balanced"
-	badRegexpParentheses = "parentheses () not balanced"
-	badRegexpCount       = "invalid repetition count(s)"
-	badRegexpQuantifier  = "quantifier operand invalid"
-	regexpTooComplex     = "regular expression is too complex"
-)
+var regexpCaches = sync.Pool{New: func() any { return new(regexpCache) }}
 
-func regexpFailure(err error) error {
-	failure, ok := errors.AsType[*syntax.Error](err)
-	if !ok {
-		return err
-	}
-	switch failure.Code {
-	case syntax.ErrMissingParen:
-		return invalidRegexp(badRegexpParentheses)
-	case syntax.ErrInvalidCharRange:
-		if strings.HasPrefix(failure.Expr, "[:") {
-			return invalidRegexp("invalid character class")
+func (c *regexpCache) compile(pattern string, options regex.Options) (*regex.Regexp, error) {
+	at := slices.IndexFunc(c.entries, func(e cachedRegexp) bool { return e.pattern == pattern && e.options == options })
+	if at < 0 {
+		pattern = strings.Clone(pattern)
+		re, err := regex.Compile(pattern, options)
+		if err != nil {
+			return nil, err
 		}
-		return invalidRegexp("invalid character range")
-	case syntax.ErrInvalidRepeatOp, syntax.ErrMissingRepeatArgument, syntax.ErrInvalidPerlOp:
-		return invalidRegexp(badRegexpQuantifier)
-	case syntax.ErrInvalidEscape:
-		return invalidRegexp(badRegexpEscape)
-	default:
-		return invalidRegexp(regexpTooComplex)
+		at = min(len(c.entries), maxCachedRegexps-1)
+		c.entries = append(c.entries[:at], cachedRegexp{pattern, options, re})
 	}
+	if at > 0 {
+		used := c.entries[at]
+		copy(c.entries[1:], c.entries[:at])
+		c.entries[0] = used
+	}
+	return c.entries[0].re, nil
+}
+
+// canceler shows a Context to the packages that do long work for a function.
+type canceler Context
+
+func (c *canceler) Canceled() error { return (*Context)(c).canceled() }
+
+// withRegexp lends a pattern, ready to search text.
+func withRegexp(ctx *Context, text, pattern string, options regex.Options, use func(*regex.Regexp) error) error {
+	cache, _ := regexpCaches.Get().(*regexpCache)
+	re, err := cache.compile(pattern, options)
+	if err == nil {
+		re.Search(text, (*canceler)(ctx))
+		if err = use(re); err != nil {
+			return err // The pattern may have used up its limits, so the cache is dropped.
+		}
+		re.Search("", nil)
+	}
+	regexpCaches.Put(cache)
+	return err
+}
+
+func matchRegexp(ctx *Context, text, pattern string, options regex.Options) (matched bool, err error) {
+	err = withRegexp(ctx, text, pattern, options, func(re *regex.Regexp) (err error) {
+		matched, err = re.Matches()
+		return err
+	})
+	return matched, err
 }
 
 // regexpMatcher matches regular expressions.
 type regexpMatcher struct{ foldCase bool }
 
-func (m regexpMatcher) compile(ctx *Context, pattern string) (*regexp.Regexp, error) {
-	if last := ctx.regexp; last != nil && last.pattern == pattern && last.foldCase == m.foldCase {
-		return last.program, nil
-	}
-	if len(pattern) > maxRegexpBytes {
-		return nil, invalidRegexp(regexpTooComplex)
-	}
-	translated, greedy, err := translateRegexp(pattern, m.foldCase)
-	if err != nil {
-		return nil, err
-	}
-	program, err := regexp.Compile(translated)
-	if err != nil {
-		return nil, regexpFailure(err)
-	}
-	if greedy {
-		program.Longest()
-	}
-	ctx.regexp = &compiledRegexp{strings.Clone(pattern), m.foldCase, program}
-	return program, ctx.canceled()
-}
-
-func isSlowMatch(s, pattern string) bool { return len(s)*len(pattern) >= slowTextBytes }
-
-func (m regexpMatcher) match(ctx *Context, s, pattern string) (bool, error) {
-	program, err := m.compile(ctx, pattern)
-	switch {
-	case err != nil:
-		return false, err
-	case isSlowMatch(s, pattern):
-		return program.MatchReader(cancelableReader{strings.NewReader(s), ctx}), ctx.canceled()
-	}
-	return program.MatchString(s), nil
-}
-
-// cancelableReader ends early when the statement is cancelled.
-type cancelableReader struct {
-	text *strings.Reader
-	ctx  *Context
-}
-
-func (r cancelableReader) ReadRune() (char rune, size int, err error) {
-	if r.ctx.canceled() != nil {
-		return 0, 0, io.EOF
-	}
-	return r.text.ReadRune()
+func (m regexpMatcher) match(ctx *Context, text, pattern string) (bool, error) {
+	return matchRegexp(ctx, text, pattern, regex.Options{FoldCase: m.foldCase})
 }
 
 // regexpSubstring returns what the first group matches, or else the whole pattern.
-func regexpSubstring(ctx *Context, s, pattern string) (string, error) {
-	program, err := regexpMatcher{}.compile(ctx, pattern)
-	if err != nil {
+func regexpSubstring(ctx *Context, text, pattern string) (string, error) {
+	search := regexpSearch{text: text, pattern: pattern, withGroups: true}
+	start, end := -1, -1
+	err := search.each(ctx, func(bounds []int) (bool, error) {
+		bounds = capturedBounds(bounds)
+		start, end = bounds[0], bounds[1]
+		return false, nil
+	})
+	return partOrNull(text, start, end, err)
+}
+
+func partOrNull(text string, start, end int, err error) (string, error) {
+	switch {
+	case err != nil:
 		return "", err
-	}
-	var bounds []int
-	if isSlowMatch(s, pattern) {
-		bounds = program.FindReaderSubmatchIndex(cancelableReader{strings.NewReader(s), ctx})
-	} else {
-		bounds = program.FindStringSubmatchIndex(s)
-	}
-	if err := ctx.canceled(); err != nil {
-		return "", err
-	}
-	if len(bounds) > 2 {
-		bounds = bounds[2:]
-	}
-	if len(bounds) == 0 || bounds[0] < 0 {
+	case start < 0:
 		return "", errNull
 	}
-	return s[bounds[0]:bounds[1]], nil
+	return text[start:end], nil
+}
+
+// capturedBounds returns those of the groups, or of the whole match if there are none.
+func capturedBounds(bounds []int) []int {
+	if len(bounds) > 2 {
+		return bounds[2:]
+	}
+	return bounds
 }
 
 var similarSpellings = map[string]string{"%": ".*", "_": ".", "(": "(?:", `\`: `\\`, ".": `\.`, "^": `\^`, "$": `\$`}
+
+// similarSeparators end the part before the one that substring returns, and then that one.
+var similarSeparators = [...]string{"){1,1}?(", "){1,1}(?:"}
 
 // similarToRegexp rewrites the pattern of SIMILAR TO as a regular expression.
 func similarToRegexp(ctx *Context, pattern, escape string) (string, error) {
 	if err := inChars.checkEscape(escape); err != nil {
 		return "", err
 	}
-	if len(pattern) > maxRegexpBytes {
-		return "", invalidRegexp(regexpTooComplex)
+	if len(pattern) > regex.MaxPatternBytes {
+		return "", regex.TooComplex()
 	}
 	ctx.scratch = append(ctx.scratch[:0], "^(?:"...)
-	escaped, brackets := false, 0
+	escaped, brackets, separators := false, 0, similarSeparators[:]
 	for char := range strings.SplitSeq(pattern, "") {
 		switch {
 		case escaped && char == `"` && brackets == 0:
-			return "", pgerr.Unsupported("a part marked with double quotes in a SIMILAR TO pattern")
+			if len(separators) == 0 {
+				return "", pgerr.New(pgerr.InvalidUseOfEscapeCharacter,
+					"SQL regular expression may not contain more than two escape-double-quote separators")
+			}
+			char, separators, escaped = separators[0], separators[1:], false
 		case escaped:
 			char, escaped = `\`+char, false
 		case char == escape:
@@ -162,4 +145,12 @@ func similarToRegexp(ctx *Context, pattern, escape string) (string, error) {
 	}
 	ctx.scratch = append(ctx.scratch, ")$"...)
 	return ctx.keepScratch()
+}
+
+func similarSubstring(ctx *Context, text, pattern, escape string) (string, error) {
+	pattern, err := similarToRegexp(ctx, pattern, escape)
+	if err != nil {
+		return "", err
+	}
+	return regexpSubstring(ctx, text, pattern)
 }

@@ -8,6 +8,8 @@ import (
 var functionsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		integerFunctions(), floatFunctions(), numericFunctions(), textFunctions(), encodingFunctions(),
+		regexpFunctions(), formatFunctions(), splitFunctions(), unicodeFunctions(), byteaFunctions(), trigonometricFunctions(),
+		arithmeticFunctions(), bucketFunctions(), nullCounters(), uuidFunctions(), networkFunctions(), jsonFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), windowFunctions(), seriesFunctions(),
 		lockFunctions(), sequenceFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
@@ -17,6 +19,7 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 var operatorsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		comparisonOperators(), integerOperators(), floatOperators(), numericOperators(),
+		networkOperators(), jsonOperators(),
 		textOperators(), patternOperators(), timeOperators(), arrayOperators(), paddedOperators(),
 	)
 })

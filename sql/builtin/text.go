@@ -164,13 +164,22 @@ func rightChars(s string, n int64) string {
 func concatAsText(ctx *Context, args []*types.Vector, row int) (_ string, err error) {
 	var parts [2]string
 	for i, arg := range args {
-		if arg.Type.Is(types.Bool) {
-			parts[i] = boolWord(arg.Int(row))
-		} else if parts[i], err = ctx.textForm(arg, row); err != nil {
+		if parts[i], err = ctx.castToText(arg, row); err != nil {
 			return "", err
 		}
 	}
 	return ctx.joinText(parts[:]...)
+}
+
+// castToText differs from textForm for the few types whose cast does.
+func (ctx *Context) castToText(v *types.Vector, row int) (string, error) {
+	switch v.Type.Def {
+	case types.Bool.Def:
+		return boolWord(v.Int(row)), nil
+	case types.Inet.Def:
+		return types.Freeze(types.AppendPrefix(nil, types.DecodeNetwork(v.Text(row)), true)), nil
+	}
+	return ctx.textForm(v, row)
 }
 
 // concatWith joins the text forms of the arguments that are not NULL.
@@ -187,48 +196,6 @@ func concatWith(ctx *Context, separator string, args []*types.Vector, row int) (
 		parts = append(parts, separator, part)
 	}
 	return ctx.joinText(parts[min(1, len(parts)):]...)
-}
-
-// Letter case is that of the C locale: only ASCII letters have one.
-
-func lowerByte(c byte) byte {
-	if c-'A' < 26 {
-		return c + 'a' - 'A'
-	}
-	return c
-}
-
-func upperByte(c byte) byte {
-	if c-'a' < 26 {
-		return c - ('a' - 'A')
-	}
-	return c
-}
-
-func lower(ctx *Context, s string) (string, error) { return mapBytes(ctx, s, lowerByte) }
-
-func upper(ctx *Context, s string) (string, error) { return mapBytes(ctx, s, upperByte) }
-
-func initcap(ctx *Context, s string) (string, error) {
-	inWord := false
-	return mapBytes(ctx, s, func(c byte) byte {
-		mapped := upperByte(c)
-		if inWord {
-			mapped = lowerByte(c)
-		}
-		inWord = isAlphanumeric(c)
-		return mapped
-	})
-}
-
-func isAlphanumeric(c byte) bool { return lowerByte(c)-'a' < 26 || c-'0' < 10 }
-
-func mapBytes(ctx *Context, s string, mapping func(byte) byte) (string, error) {
-	buf, err := ctx.newText(len(s))
-	for i := range cap(buf) {
-		buf = append(buf, mapping(s[i]))
-	}
-	return types.Freeze(buf), err
 }
 
 func repeat(ctx *Context, s string, count int64) (string, error) {

@@ -18,6 +18,7 @@ const (
 	InvalidDatetimeFormat         Code = "22007"
 	DatetimeFieldOverflow         Code = "22008"
 	InvalidTimeZoneDisplacement   Code = "22009"
+	InvalidUseOfEscapeCharacter   Code = "2200C"
 	SequenceLimitExceeded         Code = "2200H"
 	SubstringError                Code = "22011"
 	DivisionByZero                Code = "22012"

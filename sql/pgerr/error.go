@@ -92,6 +92,14 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 	return e
 }
 
+// AddContext adds a line to CONTEXT, which goes from the innermost place outwards.
+func (e *Error) AddContext(where string) {
+	if e.Where != "" {
+		e.Where += "\n"
+	}
+	e.Where += where
+}
+
 // At points e at a parser location: a 0-based byte offset, or -1 if unknown.
 func (e *Error) At(location int32) *Error {
 	e.Position = int(location) + 1

@@ -1,6 +1,9 @@
 package types
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
 
 // Arena makes many short strings with few allocations. It never reuses memory,
 // so its strings are as lasting as any others. The zero value is ready to use.
@@ -36,6 +39,16 @@ func (a *Arena) Clone(s string) string {
 	block := a.Alloc(len(s))
 	copy(block, s)
 	return Freeze(block)
+}
+
+var spareArenas = sync.Pool{New: func() any { return new(Arena) }}
+
+// keepCopy copies a value that a Parser has made, which has no arena of its own.
+func keepCopy(value []byte) string {
+	arena, _ := spareArenas.Get().(*Arena)
+	kept := arena.String(value)
+	spareArenas.Put(arena)
+	return kept
 }
 
 // Freeze returns b as a string without copying. b must not change for as long

@@ -100,6 +100,14 @@ func parseNumeric(_ *Env, input string, out *Vector) (err error) {
 	return nil
 }
 
+// ParseDecimal reads the text form of a numeric.
+func ParseDecimal(input string) (Decimal, error) {
+	if value, plain := parsePlainDecimal(input); plain {
+		return value, nil
+	}
+	return parseDecimal(input, Numeric)
+}
+
 // parsePlainDecimal reads the usual spelling: a sign or none, then a few digits
 // with at most one point among them.
 func parsePlainDecimal(input string) (Decimal, bool) {

@@ -32,6 +32,7 @@ const (
 	CategoryComposite Category = 'C'
 	CategoryDateTime  Category = 'D'
 	CategoryEnum      Category = 'E'
+	CategoryNetwork   Category = 'I'
 	CategoryNumeric   Category = 'N'
 	CategoryPseudo    Category = 'P'
 	CategoryString    Category = 'S'
