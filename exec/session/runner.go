@@ -33,6 +33,13 @@ func (s *Session) takeRunner(c *compiled) *runner {
 	return r
 }
 
+// newRun returns a run for work that has no plan, with no view or parameters.
+func (s *Session) newRun() *exec.Run {
+	r := &runner{}
+	s.equip(r)
+	return &r.run
+}
+
 func (s *Session) equip(r *runner) {
 	current := s.settings.current
 	r.env = s.env()

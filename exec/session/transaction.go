@@ -139,8 +139,8 @@ func (s *Session) commit() error {
 
 // finishWork does what has been left until the commit.
 func (s *Session) finishWork() error {
-	if len(s.portals) == 0 {
-		return nil
+	if err := s.checkDeferred(); err != nil || len(s.portals) == 0 {
+		return err
 	}
 	if err := s.holdCursors(); err != nil {
 		return err

@@ -29,6 +29,8 @@ func (s *Session) runUtility(p *portal) (tag string, err error) {
 		return s.discard(node.DiscardStmt.GetTarget())
 	case *pg.Node_LockStmt:
 		return "LOCK TABLE", s.lockStatement(node.LockStmt)
+	case *pg.Node_ConstraintsSetStmt:
+		return "SET CONSTRAINTS", s.setConstraints(node.ConstraintsSetStmt)
 	case *pg.Node_PrepareStmt:
 		return "PREPARE", s.prepareStatement(stmt)
 	case *pg.Node_CheckPointStmt:
@@ -66,11 +68,10 @@ func (s *Session) discard(target pg.DiscardMode) (tag string, err error) {
 }
 
 func (s *Session) ddlContext() ddl.Context {
-	current, r := s.settings.current, &runner{}
-	s.equip(r)
-	r.run.MemoryBytes = current.maintenanceBytes
+	current, run := s.settings.current, s.newRun()
+	run.MemoryBytes = current.maintenanceBytes
 	return ddl.Context{
-		Run: &r.run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify,
+		Run: run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify,
 	}
 }
 
