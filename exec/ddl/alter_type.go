@@ -45,7 +45,7 @@ func (d *draft) restatesColumn(using *pg.Node, column catalog.Column) bool {
 	if len(names) != 1 || !catalog.SameName(names[0], column.Name) {
 		return false
 	}
-	to, err := bind.TypeName(using.GetTypeCast().TypeName)
+	to, err := bind.TypeName(d.bindEnv(), using.GetTypeCast().TypeName)
 	return err == nil && to == column.Type && keepsValues(d.oldColumn(column.ID).Type, to)
 }
 

@@ -65,7 +65,7 @@ func readColumnType(name string, def *pg.ColumnDef) (types.Type, error) {
 	if def.TypeName.Setof {
 		return types.Type{}, pgerr.New(pgerr.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, name)
 	}
-	typ, err := bind.TypeName(def.TypeName)
+	typ, err := bind.TypeName(bind.Env{}, def.TypeName)
 	if err != nil {
 		return typ, err
 	}

@@ -186,7 +186,7 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 }
 
 func (s *Session) bindEnv(tables *catalog.Catalog) bind.Env {
-	return bind.Env{Catalog: tables, SearchPath: s.settings.current.searchPath, Types: new(s.env())}
+	return bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath, Types: new(s.env())}
 }
 
 // env returns the settings that values are read and written under.

@@ -16,8 +16,12 @@ func (s *Session) prepareStatement(stmt parse.Statement) error {
 	prepare := stmt.Node.GetPrepareStmt()
 	stmt.Node = prepare.GetQuery()
 	p := &prepared{text: s.text, parsed: &stmt, takesParams: true}
+	tables, err := s.newestCatalog()
+	if err != nil {
+		return err
+	}
 	for _, name := range prepare.GetArgtypes() {
-		t, err := bind.TypeName(name.GetTypeName())
+		t, err := bind.TypeName(s.bindEnv(tables), name.GetTypeName())
 		if err != nil {
 			return err
 		}

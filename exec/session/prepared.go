@@ -36,6 +36,9 @@ func (s *Session) newPrepared(text string) *prepared {
 		p = &prepared{}
 	}
 	p.text, p.cacheable = text, p.shape.Scan(text)
+	for _, name := range p.shape.LongNames {
+		s.notify(parse.TruncationNotice(name))
+	}
 	return p
 }
 

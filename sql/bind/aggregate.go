@@ -74,7 +74,7 @@ func (b *binder) aggregateCall(n *pg.FuncCall, call *plan.Call, written []operan
 		Filter: b.condition(filterClause, n.GetAggFilter(), "FILTER"),
 	}
 	if n.GetAggWithinGroup() {
-		withinGroup(bound, n.GetAggOrder())
+		b.withinGroup(bound, n.GetAggOrder())
 	} else {
 		b.aggregateOrder(bound, n.GetAggOrder(), written)
 	}
@@ -103,17 +103,17 @@ func checkStarred(n *pg.FuncCall, call *plan.Call) {
 	}
 }
 
-func orderKey(by *pg.SortBy, e plan.Expr) plan.OrderKey {
-	key := sortKey(by, operand{e, by.GetNode()})
+func (b *binder) orderKey(by *pg.SortBy, e plan.Expr) plan.OrderKey {
+	key := b.sortKey(by, operand{e, by.GetNode()})
 	return plan.OrderKey{Expr: e, Desc: key.Desc, NullsFirst: key.NullsFirst}
 }
 
 // withinGroup splits the arguments of an ordered-set aggregate, which end in those of order.
-func withinGroup(call *plan.AggregateCall, order []*pg.Node) {
+func (b *binder) withinGroup(call *plan.AggregateCall, order []*pg.Node) {
 	direct := len(call.Args) - len(order)
 	call.Direct, call.Args = call.Args[:direct:direct], call.Args[direct:]
 	for i, node := range order {
-		call.OrderBy = append(call.OrderBy, orderKey(node.GetSortBy(), call.Args[i]))
+		call.OrderBy = append(call.OrderBy, b.orderKey(node.GetSortBy(), call.Args[i]))
 	}
 }
 
@@ -130,7 +130,7 @@ func (b *binder) aggregateOrder(call *plan.AggregateCall, order []*pg.Node, writ
 			panic(pgerr.New(pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list").
 				At(locate(by.GetNode())))
 		}
-		call.OrderBy = append(call.OrderBy, orderKey(by, e))
+		call.OrderBy = append(call.OrderBy, b.orderKey(by, e))
 	}
 	for i := 0; call.Distinct && i < len(written); i++ {
 		arg := call.Args[i]

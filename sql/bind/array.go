@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/sql/builtin"
@@ -9,10 +11,7 @@ import (
 	"cairn/sql/types"
 )
 
-const multidimensional = "an array of more than one dimension"
-
 func arrayType(element types.Type, location int32) types.Type {
-	refuse(element.Elem != nil, multidimensional, location)
 	t, ok := types.ArrayOf(element)
 	if !ok {
 		panic(pgerr.New(pgerr.UndefinedObject, "could not find array type for data type %s", element).At(location))
@@ -20,12 +19,14 @@ func arrayType(element types.Type, location int32) types.Type {
 	return t.WithMod(element.Mod)
 }
 
-func (b *binder) elements(n *pg.A_ArrayExpr) []operand {
-	elements := b.exprs(n.GetElements())
-	for _, element := range elements {
-		refuse(element.typ().Elem != nil, multidimensional, n.GetLocation())
+func isArray(t types.Type) bool { return t.Elem != nil && !t.IsDomain() }
+
+// collectedType is that of an array of values, which if they are arrays are its rows.
+func collectedType(value types.Type, location int32) types.Type {
+	if isArray(value) {
+		return value
 	}
-	return elements
+	return arrayType(value, location)
 }
 
 // array binds ARRAY[...], whose type is that of its elements.
@@ -34,13 +35,24 @@ func (b *binder) array(n *pg.A_ArrayExpr) plan.Expr {
 		panic(pgerr.New(pgerr.IndeterminateDatatype, "cannot determine type of empty array").
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(n.GetLocation()))
 	}
-	args, element := b.unify(b.elements(n), "ARRAY")
-	return &plan.Call{Func: builtin.MakeArray, Args: args, Typ: arrayType(element, n.GetLocation()), Location: n.GetLocation()}
+	args, element := b.unify(b.exprs(n.GetElements()), "ARRAY")
+	return &plan.Call{Func: builtin.MakeArray, Args: args, Typ: collectedType(element, n.GetLocation()), Location: n.GetLocation()}
 }
 
 // arrayOf binds an ARRAY[...] that is cast to t, by casting each element.
-func (b *binder) arrayOf(t types.Type, elements []operand) plan.Expr {
-	element := types.Type{Def: t.Elem, Mod: t.Mod}
+func (b *binder) arrayOf(t types.Type, n *pg.A_ArrayExpr) plan.Expr {
+	elements := make([]operand, len(n.GetElements()))
+	for i, node := range n.GetElements() {
+		if row := node.GetAArrayExpr(); row != nil {
+			elements[i] = operand{b.arrayOf(t, row), node}
+		} else {
+			elements[i] = b.expr(node)
+		}
+	}
+	element := t.ElemType()
+	if element.Elem == nil && slices.ContainsFunc(elements, func(o operand) bool { return isArray(o.typ()) }) {
+		element = t
+	}
 	args := make([]plan.Expr, len(elements))
 	for i, o := range elements {
 		location := nowhere

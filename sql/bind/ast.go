@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -22,38 +24,47 @@ func dotted(nodes []*pg.Node) string { return strings.Join(words(nodes), ".") }
 
 func lastWord(nodes []*pg.Node) string { return nodes[len(nodes)-1].GetString_().GetSval() }
 
-// builtinName returns the name under which to look for a function, operator,
-// type or collation. It is empty if the schema named cannot hold a built-in one.
-func builtinName(nodes []*pg.Node, location int32) string {
+// qualifiedName splits the name of a function, operator, type or collation. The
+// schema is empty, or one that exists.
+func (b *binder) qualifiedName(nodes []*pg.Node, location int32) (schema, name string) {
 	if len(nodes) == 1 {
-		return lastWord(nodes)
+		return "", lastWord(nodes)
 	}
 	names := words(nodes)
 	switch {
 	case len(names) > 3:
 		panic(pgerr.New(pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", dotted(nodes)).At(location))
 	case len(names) == 3:
-		checkDatabase(names[0], dotted(nodes), location)
+		b.checkDatabase(names[0], dotted(nodes), location)
 	}
-	switch schema := names[len(names)-2]; schema {
-	case catalog.SystemSchema:
-		return lastWord(nodes)
-	case catalog.PublicSchema:
-		return ""
-	default:
-		refuse(schema == informationSchema, informationSchema, location)
+	schema, name = names[len(names)-2], names[len(names)-1]
+	refuse(schema == informationSchema, informationSchema, location)
+	if !b.env.Catalog.HasSchema(schema) && b.naming.find(schema, name, true) == nil {
 		panic(pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, schema).At(location))
 	}
+	return schema, name
 }
 
-// theDatabase is the one database that there is.
-const theDatabase = "postgres"
+// builtinName returns the name under which to look for a function, operator or
+// collation. It is empty if the schema named cannot hold a built-in one.
+func (b *binder) builtinName(nodes []*pg.Node, location int32) string {
+	if schema, name := b.qualifiedName(nodes, location); mayBeBuiltin(schema) {
+		return name
+	}
+	return ""
+}
 
-func checkDatabase(database, reference string, location int32) {
-	if database != "" && database != theDatabase {
+func mayBeBuiltin(schema string) bool { return schema == "" || schema == catalog.SystemSchema }
+
+// checkDatabase fails if a name is in another database. Stored text was checked
+// when it was declared.
+func (b *binder) checkDatabase(database, reference string, location int32) {
+	if database != "" && database != cmp.Or(b.env.Database, defaultDatabase) && !b.stored {
 		panic(pgerr.New(pgerr.FeatureNotSupported, "cross-database references are not implemented: %s", reference).At(location))
 	}
 }
+
+const defaultDatabase = "postgres"
 
 // locate returns where an expression starts. The parser locates an operator's
 // expression at the operator.
@@ -117,7 +128,14 @@ const unnamedColumn = "?column?"
 func (b *binder) resultName(node *pg.Node) (name string, strong bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
-		return lastWord(n.ColumnRef.GetFields()), true
+		return lastName(n.ColumnRef.GetFields())
+	case *pg.Node_AIndirection:
+		if name, found := lastName(n.AIndirection.GetIndirection()); found {
+			return name, true
+		}
+		return b.resultName(n.AIndirection.GetArg())
+	case *pg.Node_RowExpr:
+		return "row", true
 	case *pg.Node_FuncCall:
 		return lastWord(n.FuncCall.GetFuncname()), true
 	case *pg.Node_AExpr:
@@ -144,6 +162,16 @@ func (b *binder) resultName(node *pg.Node) (name string, strong bool) {
 		return valueFunctionName(n.SqlvalueFunction), true
 	}
 	return unnamedColumn, false
+}
+
+// lastName finds the last name among names, stars and subscripts.
+func lastName(nodes []*pg.Node) (name string, found bool) {
+	for _, node := range slices.Backward(nodes) {
+		if word := node.GetString_(); word != nil {
+			return word.GetSval(), true
+		}
+	}
+	return "", false
 }
 
 func (b *binder) nameOr(node *pg.Node, weak string) (string, bool) {

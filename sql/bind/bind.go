@@ -19,7 +19,9 @@ import (
 
 // Env is what a statement is bound against.
 type Env struct {
-	Catalog    *catalog.Catalog
+	Catalog *catalog.Catalog
+	// Database is the name of the catalog's database, which may qualify names.
+	Database   string
 	SearchPath []string
 	Types      *types.Env
 	// AllowParams lets the statement use $n. ParamTypes has the types that the
@@ -63,6 +65,8 @@ type binder struct {
 	// stored is set within an expression from the catalog, whose locations are
 	// not in the statement's text.
 	stored bool
+	// storedDepth counts the stored expressions that enclose one another here.
+	storedDepth int
 	// lets has the first Lets of clauses that are matched.
 	lets []*plan.Let
 	// reactions has the foreign keys' actions that are bound or being bound.
@@ -138,6 +142,9 @@ func (b *binder) results(q query) []plan.Result {
 func run(env Env, bind func(*binder)) (stmt *plan.Statement, err error) {
 	if env.Types == nil {
 		env.Types = types.DefaultEnv()
+	}
+	if env.Catalog == nil {
+		env.Catalog = catalog.New()
 	}
 	b := &binder{
 		env: env, stmt: &plan.Statement{}, level: &level{},

@@ -9,6 +9,10 @@ const (
 	maxWork = 200_000_000
 	// fieldWork is the price of making a column or a field, and allows 2 million.
 	fieldWork = 100
+	// exprWork is the price of binding a node, which some constructs do repeatedly.
+	exprWork = 10
+	// storedByteWork is the price of parsing a byte of a view or stored expression.
+	storedByteWork = 10
 )
 
 func (b *binder) spend(work int) {

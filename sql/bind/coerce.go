@@ -24,11 +24,7 @@ func (o operand) at() int32 { return locate(o.node) }
 func (o operand) isUntyped() bool { return o.expr.Type().Is(types.Unknown) }
 
 func convertible(from, to types.Type, context builtin.CastContext) bool {
-	if from.Is(to) || from.Is(types.Unknown) {
-		return true
-	}
-	cast, ok := builtin.FindCast(from, to)
-	return ok && cast.Context <= context
+	return builtin.Convertible(from, to, context) || isCompositeCast(from, to)
 }
 
 func castForm(context builtin.CastContext) plan.CallForm {
@@ -40,21 +36,44 @@ func castForm(context builtin.CastContext) plan.CallForm {
 
 // convert changes an operand's type, without fitting it to a modifier.
 func (b *binder) convert(o operand, to types.Type, context builtin.CastContext) (plan.Expr, bool) {
-	if u, ok := o.expr.(*untyped); ok {
+	u, isUntyped := o.expr.(*untyped)
+	switch from := o.typ(); {
+	case !isUntyped && from.Is(to):
+		return o.expr, true
+	case to.IsDomain():
+		return b.toDomain(o, to, context)
+	case isCompositeCast(from, to):
+		return b.toComposite(o, to, context), true
+	case isUntyped && u.fields != nil:
+		return b.convert(operand{b.settled(u), o.node}, to, context)
+	case isUntyped:
 		return b.give(u, to), true
-	}
-	if o.typ().Is(to) {
+	case from.IsRecord() && to.Is(types.Record):
 		return o.expr, true
 	}
 	to.Mod = types.NoMod
 	cast, ok := builtin.FindCast(o.typ(), to)
-	switch {
-	case !ok || cast.Context > context:
+	if !ok || cast.Context > context {
 		return nil, false
-	case cast.Func == nil:
-		return relabel(o.expr, to), true
 	}
-	return &plan.Call{Func: cast.Func, Args: []plan.Expr{o.expr}, Typ: to, Form: castForm(context), Location: nowhere}, true
+	e := o.expr
+	if e.Type().IsDomain() {
+		if e = relabel(e, e.Type().Underlying()); e.Type().Is(to) {
+			return e, true
+		}
+	}
+	if cast.Func != nil {
+		e = &plan.Call{Func: cast.Func, Args: []plan.Expr{e}, Typ: to, Form: castForm(context), Location: nowhere}
+	}
+	return b.validated(e, to), true
+}
+
+func (b *binder) toDomain(o operand, to types.Type, context builtin.CastContext) (plan.Expr, bool) {
+	base, ok := b.cast(o, to.Underlying(), context)
+	if !ok {
+		return nil, false
+	}
+	return b.validated(base, to), true
 }
 
 // implicit applies a conversion that is known to be allowed.
@@ -66,7 +85,7 @@ func (b *binder) implicit(o operand, to types.Type) plan.Expr {
 // cast changes an operand's type and modifier.
 func (b *binder) cast(o operand, to types.Type, context builtin.CastContext) (plan.Expr, bool) {
 	e, ok := b.convert(o, to, context)
-	if !ok || e.Type() == to {
+	if !ok || e.Type().Identical(to) || to.Is(types.Record) {
 		return e, ok
 	}
 	if to.Mod != types.NoMod {
@@ -81,7 +100,7 @@ func relabel(e plan.Expr, to types.Type) plan.Expr {
 	if inner, ok := e.(*plan.Relabel); ok {
 		e = inner.Arg
 	}
-	if e.Type() == to {
+	if e.Type().Identical(to) {
 		return e
 	}
 	if constant, ok := e.(*plan.Const); ok {
@@ -93,13 +112,13 @@ func relabel(e plan.Expr, to types.Type) plan.Expr {
 }
 
 func (b *binder) typeCast(n *pg.TypeCast) plan.Expr {
-	to := typeName(n.GetTypeName())
+	to := b.typeName(n.GetTypeName())
 	location := n.GetLocation()
 	if location < 0 {
 		location = n.GetTypeName().GetLocation()
 	}
 	if array := n.GetArg().GetAArrayExpr(); array != nil && to.Elem != nil {
-		return b.arrayOf(to, b.elements(array))
+		return b.explicit(operand{expr: b.arrayOf(to.Underlying(), array)}, to, location)
 	}
 	return b.explicit(b.expr(n.GetArg()), to, location)
 }
@@ -139,20 +158,15 @@ func errNotAssignable(o operand, column catalog.Column, what string) *pgerr.Erro
 // commonType picks the type that the branches of a construct share. It stops at
 // the first one that is of another category than those before, and returns it.
 func commonType(operands []operand) (common types.Type, misfit *operand) {
-	common = types.Unknown
-	for i, o := range operands {
-		switch t := o.typ(); {
-		case t.Is(types.Unknown) || t.Is(common):
-		case common.Is(types.Unknown):
-			common = t
-		case t.Category != common.Category:
-			return common, &operands[i]
-		case !common.Preferred && convertible(common, t, builtin.Implicit) && !convertible(t, common, builtin.Implicit):
+	common, i := builtin.CommonType(typesOf(operands))
+	if i >= 0 {
+		return common, &operands[i]
+	}
+	// The first record whose fields are known tells them to the rest.
+	for i := 0; common.Is(types.Record) && common.Fields == nil && i < len(operands); i++ {
+		if t := operands[i].typ(); t.Is(types.Record) {
 			common = t
 		}
-	}
-	if common.Is(types.Unknown) {
-		return types.Text, nil
 	}
 	return common, nil
 }
@@ -162,7 +176,7 @@ func commonType(operands []operand) (common types.Type, misfit *operand) {
 func (b *binder) unify(operands []operand, construct string) ([]plan.Expr, types.Type) {
 	common, misfit := commonType(operands)
 	if misfit != nil {
-		panic(pgerr.New(pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, misfit.typ()).At(misfit.at()))
+		panic(pgerr.New(pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, misfit.typ().Underlying().WithMod(types.NoMod)).At(misfit.at()))
 	}
 	exprs := make([]plan.Expr, len(operands))
 	result := common
@@ -173,7 +187,7 @@ func (b *binder) unify(operands []operand, construct string) ([]plan.Expr, types
 		}
 		if exprs[i] = converted; i == 0 {
 			result = converted.Type()
-		} else if converted.Type() != result {
+		} else if !converted.Type().Identical(result) {
 			result = common
 		}
 	}
@@ -183,10 +197,7 @@ func (b *binder) unify(operands []operand, construct string) ([]plan.Expr, types
 // checkComparable fails unless the values of a type can be sorted or grouped.
 // operator is "ordering" or "equality".
 func checkComparable(o operand, operator string) {
-	if o.typ().Elem != nil {
-		panic(pgerr.Unsupported("sorting, grouping or comparing arrays").At(o.at()))
-	}
-	if o.typ().Category == types.CategoryPseudo {
+	if !o.typ().Orderable() {
 		err := pgerr.New(pgerr.UndefinedFunction, "could not identify an %s operator for type %s", operator, o.typ())
 		if operator == "ordering" {
 			err.Hint = "Use an explicit ordering operator or modify the query."

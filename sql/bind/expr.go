@@ -7,12 +7,16 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
 
-func (b *binder) expr(node *pg.Node) operand { return operand{b.bindExpr(node), node} }
+func (b *binder) expr(node *pg.Node) operand {
+	b.spend(exprWork)
+	return operand{b.bindExpr(node), node}
+}
 
 func (b *binder) exprs(nodes []*pg.Node) []operand {
 	bound := make([]operand, len(nodes))
@@ -54,6 +58,10 @@ func (b *binder) bindExpr(node *pg.Node) plan.Expr {
 		return b.array(n.AArrayExpr)
 	case *pg.Node_SqlvalueFunction:
 		return b.valueFunction(n.SqlvalueFunction)
+	case *pg.Node_RowExpr:
+		return b.rowValue(n.RowExpr)
+	case *pg.Node_AIndirection:
+		return b.indirection(n.AIndirection.GetArg(), n.AIndirection.GetIndirection())
 	case *pg.Node_GroupingFunc:
 		return b.groupingFunc(n.GroupingFunc)
 	case *pg.Node_CollateClause:
@@ -68,12 +76,6 @@ func errNotAnExpression(node *pg.Node) *pgerr.Error {
 	switch node.GetNode().(type) {
 	case *pg.Node_SetToDefault:
 		err = pgerr.New(pgerr.SyntaxError, "DEFAULT is not allowed in this context")
-	case *pg.Node_RowExpr:
-		err = pgerr.Unsupported("a row value outside a comparison")
-	case *pg.Node_AIndirection:
-		err = pgerr.Unsupported("subscripting or field selection")
-	case *pg.Node_NamedArgExpr:
-		err = pgerr.Unsupported("a named argument")
 	case *pg.Node_CurrentOfExpr:
 		err = pgerr.Unsupported("WHERE CURRENT OF")
 	default:
@@ -143,13 +145,20 @@ func negatedIf(negated bool, cond plan.Expr) plan.Expr {
 
 // nullTest also takes a row, which is NULL, or not, if all of its fields are.
 func (b *binder) nullTest(n *pg.NullTest) plan.Expr {
-	fields := b.row(n.GetArg())
+	fields, negated := b.row(n.GetArg()), n.GetNulltesttype() == pg.NullTestType_IS_NOT_NULL
+	if n.GetArg().GetRowExpr() == nil && fields[0].typ().IsRecord() {
+		test := builtin.RecordIsNull
+		if negated {
+			test = builtin.RecordIsNotNull
+		}
+		return b.apply(test, fields, plan.FunctionForm, nowhere)
+	}
 	if len(fields) == 0 {
 		return truth(true)
 	}
 	tests := make([]plan.Expr, len(fields))
 	for i, o := range fields {
-		tests[i] = &plan.IsNull{Arg: b.asIs(o.expr), Negated: n.GetNulltesttype() == pg.NullTestType_IS_NOT_NULL}
+		tests[i] = &plan.IsNull{Arg: b.asIs(o.expr), Negated: negated}
 	}
 	return allOf(tests...)
 }
@@ -178,7 +187,7 @@ func (b *binder) collate(n *pg.CollateClause) plan.Expr {
 	if t := arg.typ(); !arg.isUntyped() && cmp.Or(t.Elem, t.Def).Category != types.CategoryString {
 		panic(pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", t).At(n.GetLocation()))
 	}
-	name := builtinName(n.GetCollname(), n.GetLocation())
+	name := b.builtinName(n.GetCollname(), n.GetLocation())
 	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8"}, name) {
 		panic(pgerr.New(pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`,
 			dotted(n.GetCollname())).At(n.GetLocation()))

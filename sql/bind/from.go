@@ -122,7 +122,7 @@ func (b *binder) checkPopulated(table *catalog.Table) {
 
 // Table finds the table that a statement names.
 func Table(env Env, name *pg.RangeVar) (table *catalog.Table, err error) {
-	_, err = run(Env{Catalog: env.Catalog, SearchPath: env.SearchPath}, func(b *binder) { table = b.table(name) })
+	_, err = run(Env{Catalog: env.Catalog, Database: env.Database, SearchPath: env.SearchPath}, func(b *binder) { table = b.table(name) })
 	return table, err
 }
 
@@ -132,7 +132,7 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 	if schema != "" {
 		written = schema + "." + name
 	}
-	checkDatabase(n.GetCatalogname(), `"`+n.GetCatalogname()+"."+written+`"`, location)
+	b.checkDatabase(n.GetCatalogname(), `"`+n.GetCatalogname()+"."+written+`"`, location)
 	table, ok := b.lookupRelation(schema, name)
 	if ok {
 		return table
@@ -225,46 +225,4 @@ func (b *binder) computedField(r *relation, value plan.Expr) field {
 		column = b.stmt.NewColumn(unnamedColumn, value.Type())
 	}
 	return field{relation: r.name, column: column, value: value}
-}
-
-// tableFunction binds a function in FROM, or several under ROWS FROM.
-func (b *binder) tableFunction(n *pg.RangeFunction, before namespace) source {
-	refuse(n.GetOrdinality(), "WITH ORDINALITY", nowhere)
-	b.level.visible = before
-	var exprs []plan.Expr
-	var names []string
-	for _, item := range n.GetFunctions() {
-		call, definitions := item.GetList().GetItems()[0], item.GetList().GetItems()[1]
-		refuse(len(n.GetColdeflist()) > 0 || definitions.GetNode() != nil, "a column definition list", locate(call))
-		e := b.fromCall(call)
-		refuse(len(n.GetFunctions()) > 1 && !isSetCall(e), "a function that returns no set in ROWS FROM", locate(call))
-		name, _ := b.resultName(call)
-		exprs, names = append(exprs, e), append(names, name)
-		checkWidth(len(exprs))
-	}
-	r := &relation{name: cmp.Or(n.GetAlias().GetAliasname(), names[0]), kind: functionRelation}
-	if len(names) == 1 {
-		names[0] = r.name
-	}
-	node := b.project(b.generate(oneRow(), exprs), exprs, names)
-	for i, column := range node.Output() {
-		r.add(names[i], column)
-	}
-	r.rename(n.GetAlias(), "table")
-	for _, f := range r.fields {
-		f.column.Relation, f.column.Name = r.name, f.name
-	}
-	return source{node: node, whole: r}
-}
-
-func (b *binder) fromCall(node *pg.Node) plan.Expr {
-	if call := node.GetFuncCall(); len(call.GetArgs()) > 1 {
-		refuse(lastWord(call.GetFuncname()) == "unnest", "unnest of several arrays", call.GetLocation())
-	}
-	first := len(b.level.setCalls)
-	e := b.settled(b.exprIn(functionClause, node).expr)
-	if slices.ContainsFunc(plan.Operands(e), hasSetCall) {
-		panic(pgerr.New(pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM").At(b.level.setCalls[first]))
-	}
-	return e
 }

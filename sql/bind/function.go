@@ -13,32 +13,25 @@ import (
 	"cairn/sql/types"
 )
 
-// maxArguments is PostgreSQL's limit on the arguments of a function.
-const maxArguments = 100
-
 func (b *binder) functionCall(n *pg.FuncCall) plan.Expr {
-	location := n.GetLocation()
-	refuse(n.GetFuncVariadic(), "VARIADIC", location)
-	before := b.mark()
+	location, before := n.GetLocation(), b.mark()
 	if n.GetAggDistinct() && len(n.GetAggOrder()) > 0 {
 		defer b.matchingLiterals()()
 	}
-	args := b.exprs(n.GetArgs())
-	for i := 0; n.GetAggWithinGroup() && i < len(n.GetAggOrder()); i++ {
-		args = append(args, b.expr(n.GetAggOrder()[i].GetSortBy().GetNode()))
-	}
-	if len(args) > maxArguments {
-		panic(pgerr.New(pgerr.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments).At(location))
-	}
-	name, given := builtinName(n.GetFuncname(), location), typesOf(args)
-	f := exactOverload(builtin.Functions(name), given)
+	written := b.arguments(n)
+	name, given := b.builtinName(n.GetFuncname(), location), typesOf(written.values)
+	candidates, originals := written.candidates(builtin.Functions(name))
+	f := exactOverload(candidates, given)
 	if f == nil {
-		if to, ok := types.ByName(name); ok && len(args) == 1 && !isPolymorphic(to) && convertible(given[0], to, builtin.Explicit) {
+		if e := b.functionNotation(n, written); e != nil {
 			checkNotAggregated(n)
-			return b.explicit(args[0], to, location)
+			return e
 		}
-		f = bestFunction(n, name, given)
+		f = bestFunction(n, name, candidates, given)
 	}
+	f = cmp.Or(originals[f], f)
+	written.checkSpread(f)
+	args := written.inOrderOf(f)
 	checkCallSyntax(n, f)
 	if f.OrderedSet != nil {
 		b.matchDirectArguments(n, f, args)
@@ -59,8 +52,25 @@ func (b *binder) functionCall(n *pg.FuncCall) plan.Expr {
 	return call
 }
 
-func bestFunction(n *pg.FuncCall, name string, given []types.Type) *builtin.Func {
-	best := bestOverloads(builtin.Functions(name), given)
+// functionNotation binds a cast or the selection of a field that is written as a
+// call, or returns nil.
+func (b *binder) functionNotation(n *pg.FuncCall, args arguments) plan.Expr {
+	if len(args.values) != 1 || len(args.names) > 0 {
+		return nil
+	}
+	arg := args.values[0]
+	schema, name := b.qualifiedName(n.GetFuncname(), n.GetLocation())
+	if to, ok := b.lookupType(schema, name); ok && !to.IsRecord() && !to.Polymorphic() && convertible(arg.typ(), to, builtin.Explicit) {
+		return b.explicit(arg, to, n.GetLocation())
+	}
+	if schema == "" && len(builtin.Functions(name)) == 0 && fieldPosition(arg.typ(), name) >= 0 {
+		return selectField(arg, name)
+	}
+	return nil
+}
+
+func bestFunction(n *pg.FuncCall, name string, candidates []*builtin.Func, given []types.Type) *builtin.Func {
+	best := bestOverloads(candidates, given)
 	if len(best) == 1 {
 		return best[0]
 	}
@@ -68,7 +78,9 @@ func bestFunction(n *pg.FuncCall, name string, given []types.Type) *builtin.Func
 		panic(pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", signature(n, given)).
 			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.").At(n.GetLocation()))
 	}
-	refuse(builtin.NotBuilt(name) || types.NotBuilt(name), "function "+signature(n, given), n.GetLocation())
+	byName := len(n.GetArgs()) > 0 && n.GetArgs()[len(n.GetArgs())-1].GetNamedArgExpr() != nil
+	refuse(builtin.InPostgres(name, given) && (!byName || len(builtin.Functions(name)) == 0) || types.NotBuilt(name) && len(given) == 1,
+		"function "+signature(n, given), n.GetLocation())
 	panic(errNoFunction(n, given))
 }
 
@@ -201,6 +213,10 @@ func (b *binder) generate(input plan.Node, exprs []plan.Expr) plan.Node {
 				call, _ := e.(*plan.Call)
 				if !isSetCall(e) || slices.ContainsFunc(call.Args, hasSetCall) {
 					return nil
+				}
+				b.spend(len(node.Calls))
+				if i := slices.IndexFunc(node.Calls, func(other *plan.Call) bool { return other == call }); i >= 0 {
+					return node.Columns[i]
 				}
 				column := b.stmt.NewColumn(call.Func.Name, call.Typ)
 				node.Calls, node.Columns = append(node.Calls, call), append(node.Columns, column)

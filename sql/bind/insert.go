@@ -177,7 +177,7 @@ func sharedType(cells []operand, column types.Type) types.Type {
 		if u, ok := cell.expr.(*untyped); ok && u.null {
 			continue
 		}
-		if isDefault(cell) || cell.isUntyped() || shared.Def != nil && !shared.Is(cell.typ()) {
+		if isDefault(cell) || cell.isUntyped() || cell.typ().Is(types.Record) || shared.Def != nil && !shared.Is(cell.typ()) {
 			return column
 		}
 		shared = cell.typ()

@@ -26,10 +26,17 @@ type untyped struct {
 	location int32
 	// literal is the index of the literal to lift, or pinned.
 	literal int
+	// fields is set for a row, some of whose fields wait.
+	fields []operand
 }
 
 // Type implements plan.Expr.
-func (*untyped) Type() types.Type { return types.Unknown }
+func (u *untyped) Type() types.Type {
+	if u.fields != nil {
+		return types.Record
+	}
+	return types.Unknown
+}
 
 // pinned stands for the index of a literal that stays a constant.
 const pinned = -1
@@ -59,6 +66,10 @@ func truth(value bool) plan.Expr {
 func integer(value int64) plan.Expr { return &plan.Const{Value: types.ConstantOf(types.Int4, value)} }
 
 func bigint(value int64) plan.Expr { return &plan.Const{Value: types.ConstantOf(types.Int8, value)} }
+
+func textConstant(value string) plan.Expr {
+	return &plan.Const{Value: types.ConstantOf(types.Text, value)}
+}
 
 func null(t types.Type) plan.Expr { return &plan.Const{Value: types.NullOf(t)} }
 
@@ -131,7 +142,22 @@ func (b *binder) read(text string, t types.Type, location int32, out *types.Vect
 
 // give gives an untyped value its type. Fitting it to a modifier is a cast's
 // job, but an interval's modifier says how to read it: '1' may be an hour.
+// For a domain it gives the type beneath, and leaves the rest to a cast.
 func (b *binder) give(u *untyped, t types.Type) plan.Expr {
+	if u.fields != nil {
+		if t.Category == types.CategoryComposite {
+			return b.compose(u.fields, t.Underlying(), builtin.Assignment, u.location)
+		}
+		return b.anonymousRecord(u.fields)
+	}
+	e := b.valueAs(u, t.Underlying())
+	if u.null {
+		return e
+	}
+	return b.validated(e, e.Type())
+}
+
+func (b *binder) valueAs(u *untyped, t types.Type) plan.Expr {
 	if u.param > 0 || !t.Is(types.Interval) {
 		t.Mod = types.NoMod
 	}
@@ -149,8 +175,7 @@ func (b *binder) give(u *untyped, t types.Type) plan.Expr {
 		return &plan.Const{Value: value}
 	}
 	// The plan may outlive the transaction.
-	text := operand{expr: &plan.Const{Value: types.ConstantOf(types.Text, u.text)}}
-	cast, _ := b.cast(text, t, builtin.Explicit)
+	cast, _ := b.cast(operand{expr: textConstant(u.text)}, t, builtin.Explicit)
 	return cast
 }
 
@@ -176,8 +201,8 @@ func (b *binder) settled(e plan.Expr) plan.Expr {
 // asIs is for contexts that take any type and so give none.
 func (b *binder) asIs(e plan.Expr) plan.Expr {
 	u, ok := e.(*untyped)
-	if !ok {
-		return e
+	if !ok || u.fields != nil {
+		return b.settled(e)
 	}
 	if u.param > 0 {
 		b.slots.undecided = append(b.slots.undecided, u)

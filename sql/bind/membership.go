@@ -13,11 +13,12 @@ import (
 
 // inList binds [NOT] IN (list), whose operator is = or <>.
 func (b *binder) inList(op operator, n *pg.A_Expr) plan.Expr {
-	left := b.row(n.GetLexpr())
 	items := n.GetRexpr().GetList().GetItems()
+	side := b.sides(n.GetLexpr(), items...)
+	left := side(n.GetLexpr())
 	list := make([][]operand, len(items))
 	for i, item := range items {
-		list[i] = b.rowLike(n.GetLexpr(), item)
+		list[i] = side(item)
 		checkSameLength(left, list[i], op.location)
 	}
 	if len(list) == 1 {
@@ -49,7 +50,7 @@ func commonFieldTypes(left []operand, list [][]operand) ([]types.Type, bool) {
 			values = append(values, row[field])
 		}
 		t, misfit := commonType(values)
-		if misfit != nil || slices.ContainsFunc(values, func(o operand) bool { return !convertible(o.typ(), t, builtin.Implicit) }) {
+		if misfit != nil || t.IsRecord() || slices.ContainsFunc(values, func(o operand) bool { return !convertible(o.typ(), t, builtin.Implicit) }) {
 			return nil, false
 		}
 		common[field] = t
@@ -60,15 +61,16 @@ func commonFieldTypes(left []operand, list [][]operand) ([]types.Type, bool) {
 func (b *binder) uniformList(op operator, left []operand, list [][]operand, common []types.Type) plan.Expr {
 	in := &plan.In{Left: make([]plan.Expr, len(left)), List: make([][]plan.Expr, len(list))}
 	for field, t := range common {
-		equal := op.resolve(left[field].typ(), t)
-		in.Left[field] = b.implicit(left[field], equal.Args[0])
+		t = t.Underlying().WithMod(types.NoMod)
+		compared := parameterTypes(op.resolve(left[field].typ(), t), left[field].typ(), t)
+		in.Left[field] = b.implicit(left[field], compared[0])
 		for i, row := range list {
 			item := row[field]
 			// A varchar is compared as text, so a literal may as well be read as that.
 			if !item.isUntyped() || item.node.GetParamRef() != nil || t.Category != types.CategoryString {
 				item.expr = b.implicit(item, t)
 			}
-			in.List[i] = append(in.List[i], b.implicit(item, equal.Args[1]))
+			in.List[i] = append(in.List[i], b.implicit(item, compared[1]))
 		}
 	}
 	return in
@@ -86,8 +88,9 @@ func (b *binder) quantified(op operator, left, array operand, all bool) plan.Exp
 	if !f.Result.Is(types.Bool) {
 		panic(pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean").At(op.location))
 	}
+	compared := parameterTypes(f, left.typ(), element)
 	return &plan.Quantified{
-		Op: f, All: all, Left: b.implicit(left, f.Args[0]),
-		Array: b.implicit(array, arrayType(f.Args[1], op.location)),
+		Op: f, All: all, Left: b.implicit(left, compared[0]),
+		Array: b.implicit(array, arrayType(compared[1], op.location)),
 	}
 }

@@ -20,12 +20,12 @@ type operator struct {
 
 func operatorAt(name string, location int32) operator { return operator{name, name, location} }
 
-func namedOperator(names []*pg.Node, location int32) operator {
-	return operator{builtinName(names, location), dotted(names), location}
+func (b *binder) namedOperator(names []*pg.Node, location int32) operator {
+	return operator{b.builtinName(names, location), dotted(names), location}
 }
 
 func (b *binder) operatorExpr(n *pg.A_Expr) plan.Expr {
-	op := namedOperator(n.GetName(), n.GetLocation())
+	op := b.namedOperator(n.GetName(), n.GetLocation())
 	switch n.GetKind() {
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
 		return b.quantified(op, b.expr(n.GetLexpr()), b.expr(n.GetRexpr()), n.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ALL)
@@ -43,10 +43,14 @@ func (b *binder) operatorExpr(n *pg.A_Expr) plan.Expr {
 	if n.GetLexpr() == nil {
 		return b.operate(op, b.expr(n.GetRexpr()))
 	}
-	if n.GetLexpr().GetRowExpr() == nil {
-		return b.operate(op, b.expr(n.GetLexpr()), b.expr(n.GetRexpr()))
+	left, right := n.GetLexpr(), n.GetRexpr()
+	if link := right.GetSubLink(); left.GetRowExpr() != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
+		return b.compareWithSubquery(op, left, link)
 	}
-	return b.compareRows(op, b.row(n.GetLexpr()), b.rowLike(n.GetLexpr(), n.GetRexpr()))
+	if left.GetRowExpr() == nil || right.GetRowExpr() == nil {
+		return b.operate(op, b.expr(left), b.expr(right))
+	}
+	return b.compareRows(op, b.row(left), b.row(right))
 }
 
 // operate applies a prefix or infix operator.
@@ -57,7 +61,7 @@ func (b *binder) operate(op operator, args ...operand) *plan.Call {
 func (op operator) resolve(given ...types.Type) *builtin.Func {
 	overloads := builtin.Operators(op.name)
 	exact := given
-	if alike, ok := assumeAlike(given); ok {
+	if alike, ok := assumeAlike(underlying(given)); ok {
 		exact = alike
 	}
 	if f := exactOverload(overloads, exact); f != nil {
@@ -79,9 +83,7 @@ func (op operator) errUnresolved(given []types.Type, ambiguous bool) *pgerr.Erro
 		return pgerr.New(pgerr.AmbiguousFunction, "operator is not unique: %s", signature).
 			WithHint("Could not choose a best candidate operator. You might need to add explicit type casts.")
 	}
-	onArrays := !slices.ContainsFunc(given, func(t types.Type) bool { return t.Elem == nil && !t.Is(types.Unknown) })
-	hasArray := slices.ContainsFunc(given, func(t types.Type) bool { return t.Elem != nil })
-	if builtin.NotBuilt(op.name) || hasArray && (onArrays || op.name == "||") {
+	if builtin.InPostgres(op.name, given) {
 		return pgerr.Unsupported("operator %s", signature)
 	}
 	err := pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s", signature)
@@ -104,7 +106,7 @@ func (b *binder) row(node *pg.Node) []operand {
 func (b *binder) expanded(nodes []*pg.Node) []operand {
 	fields := make([]operand, 0, len(nodes))
 	for _, node := range nodes {
-		if !isStar(node.GetColumnRef()) {
+		if !expands(node) {
 			fields = append(fields, b.expr(node))
 			continue
 		}
@@ -116,15 +118,14 @@ func (b *binder) expanded(nodes []*pg.Node) []operand {
 	return fields
 }
 
-// rowLike binds what is compared with left: a row if that is one, else a value.
-func (b *binder) rowLike(left, node *pg.Node) []operand {
-	if left.GetRowExpr() == nil {
-		return []operand{b.expr(node)}
+// sides returns how to bind what is compared with each other: field by field if all
+// are row constructors, and otherwise each as one value.
+func (b *binder) sides(first *pg.Node, rest ...*pg.Node) func(*pg.Node) []operand {
+	isValue := func(node *pg.Node) bool { return node.GetRowExpr() == nil }
+	if isValue(first) || slices.ContainsFunc(rest, isValue) {
+		return func(node *pg.Node) []operand { return []operand{b.expr(node)} }
 	}
-	if node.GetRowExpr() == nil {
-		panic(pgerr.Unsupported("comparing a row with anything but a row constructor").At(locate(node)))
-	}
-	return b.row(node)
+	return b.row
 }
 
 func checkSameLength(left, right []operand, location int32) {
@@ -151,7 +152,11 @@ func (b *binder) compareFields(op operator, left, right []operand) []*plan.Call 
 }
 
 func (b *binder) compareRows(op operator, left, right []operand) plan.Expr {
-	calls := b.compareFields(op, left, right)
+	return rowComparison(op, b.compareFields(op, left, right))
+}
+
+// rowComparison combines the comparisons of each field into that of the rows.
+func rowComparison(op operator, calls []*plan.Call) plan.Expr {
 	if len(calls) == 1 {
 		return calls[0]
 	}
@@ -177,8 +182,9 @@ func (b *binder) compareRows(op operator, left, right []operand) plan.Expr {
 func (b *binder) between(n *pg.A_Expr) plan.Expr {
 	kind, bounds := n.GetKind(), n.GetRexpr().GetList().GetItems()
 	var lets sharing
-	value := b.shareRow(&lets, b.row(n.GetLexpr()))
-	low, high := b.rowLike(n.GetLexpr(), bounds[0]), b.rowLike(n.GetLexpr(), bounds[1])
+	side := b.sides(n.GetLexpr(), bounds...)
+	value := b.shareRow(&lets, side(n.GetLexpr()))
+	low, high := side(bounds[0]), side(bounds[1])
 	below, above, both, either := ">=", "<=", allOf, anyOf
 	if kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
 		below, above, both, either = "<", ">", anyOf, allOf
@@ -206,7 +212,8 @@ func (b *binder) distinctFrom(op operator, n *pg.A_Expr) plan.Expr {
 	}
 	var lets sharing
 	var alike []plan.Expr
-	for _, equal := range b.compareFields(op, b.row(left), b.rowLike(left, right)) {
+	side := b.sides(left, right)
+	for _, equal := range b.compareFields(op, side(left), side(right)) {
 		x, y := b.share(&lets, equal.Args[0]), b.share(&lets, equal.Args[1])
 		equal.Args = []plan.Expr{x, y}
 		alike = append(alike, orElse(equal, allOf(&plan.IsNull{Arg: x}, &plan.IsNull{Arg: y})))

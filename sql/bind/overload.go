@@ -17,10 +17,17 @@ func typesOf(args []operand) []types.Type {
 	return given
 }
 
-// declared is the type that f declares for its argument at a position.
-func declared(f *builtin.Func, position int) types.Type { return f.Args[min(position, len(f.Args)-1)] }
-
-func isPolymorphic(t types.Type) bool { return t.Polymorphic() }
+// underlying looks through the domains among the given types.
+func underlying(given []types.Type) []types.Type {
+	if !slices.ContainsFunc(given, types.Type.IsDomain) {
+		return given
+	}
+	beneath := make([]types.Type, len(given))
+	for i, t := range given {
+		beneath[i] = t.Underlying().WithMod(types.NoMod)
+	}
+	return beneath
+}
 
 func exactOverload(overloads []*builtin.Func, given []types.Type) *builtin.Func {
 	for _, f := range overloads {
@@ -38,6 +45,7 @@ func bestOverloads(overloads []*builtin.Func, given []types.Type) []*builtin.Fun
 	if len(fitting) <= 1 {
 		return fitting
 	}
+	given = underlying(given)
 	fitting = keepMost(fitting, given, types.Type.Is)
 	fitting = keepMost(fitting, given, func(want, have types.Type) bool {
 		return want.Is(have) || want.Preferred && want.Category == have.Category
@@ -56,7 +64,7 @@ func bestOverloads(overloads []*builtin.Func, given []types.Type) []*builtin.Fun
 // accepting keeps the overloads to whose arguments the given types convert implicitly.
 func accepting(overloads []*builtin.Func, given []types.Type) []*builtin.Func {
 	return slices.DeleteFunc(slices.Clone(overloads), func(f *builtin.Func) bool {
-		if len(given) < len(f.Args)-len(f.Defaults) || len(given) > len(f.Args) && !f.Variadic {
+		if !f.Takes(len(given)) {
 			return true
 		}
 		_, consistent := f.Instantiate(given)
@@ -71,7 +79,7 @@ func keepMost(overloads []*builtin.Func, given []types.Type, matches func(want, 
 	for _, f := range overloads {
 		count := 0
 		for i, have := range given {
-			if !have.Is(types.Unknown) && matches(declared(f, i), have) {
+			if !have.Is(types.Unknown) && matches(f.Declared(i), have) {
 				count++
 			}
 		}
@@ -95,9 +103,9 @@ func byUntypedCategory(overloads []*builtin.Func, given []types.Type) []*builtin
 			continue
 		}
 		some := func(test func(types.Type) bool) bool {
-			return slices.ContainsFunc(overloads, func(f *builtin.Func) bool { return test(declared(f, i)) })
+			return slices.ContainsFunc(overloads, func(f *builtin.Func) bool { return test(f.Declared(i)) })
 		}
-		category := declared(overloads[0], i).Category
+		category := overloads[0].Declared(i).Category
 		if some(func(t types.Type) bool { return t.Category == types.CategoryString }) {
 			category = types.CategoryString
 		} else if some(func(t types.Type) bool { return t.Category != category }) {
@@ -105,7 +113,7 @@ func byUntypedCategory(overloads []*builtin.Func, given []types.Type) []*builtin
 		}
 		preferred := some(func(t types.Type) bool { return t.Category == category && t.Preferred })
 		kept = slices.DeleteFunc(kept, func(f *builtin.Func) bool {
-			return declared(f, i).Category != category || preferred && !declared(f, i).Preferred
+			return f.Declared(i).Category != category || preferred && !f.Declared(i).Preferred
 		})
 	}
 	if len(kept) == 0 {
@@ -116,7 +124,7 @@ func byUntypedCategory(overloads []*builtin.Func, given []types.Type) []*builtin
 
 // assumeAlike gives the untyped arguments the type of the others, if they have one.
 func assumeAlike(given []types.Type) ([]types.Type, bool) {
-	typed := slices.Compact(slices.DeleteFunc(slices.Clone(given), types.Unknown.Is))
+	typed := slices.CompactFunc(slices.DeleteFunc(slices.Clone(given), types.Unknown.Is), types.Type.Is)
 	return slices.Repeat(typed, len(given)), len(typed) == 1
 }
 
@@ -128,19 +136,26 @@ func concrete(t types.Type, err error) types.Type {
 	return t
 }
 
+// parameterTypes returns the types to which f converts arguments of the given ones.
+func parameterTypes(f *builtin.Func, given ...types.Type) []types.Type {
+	instance, _ := f.Instantiate(given)
+	wanted := make([]types.Type, len(given))
+	for i, have := range given {
+		wanted[i] = concrete(instance.Argument(f.Declared(i), have))
+	}
+	return wanted
+}
+
 // apply calls a chosen overload, converting the arguments to what it takes.
 func (b *binder) apply(f *builtin.Func, args []operand, form plan.CallForm, location int32) *plan.Call {
 	instance, _ := f.Instantiate(typesOf(args))
 	call := &plan.Call{Func: f, Args: make([]plan.Expr, len(args)), Form: form, Location: location}
 	for i, arg := range args {
-		if want := declared(f, i); want.Is(types.Any) {
+		if want := f.Declared(i); want.Is(types.Any) {
 			call.Args[i] = b.asIs(arg.expr)
 		} else {
 			call.Args[i] = b.implicit(arg, concrete(instance.Argument(want, arg.typ())))
 		}
-	}
-	for i := len(args); i < len(f.Args); i++ {
-		call.Args = append(call.Args, &plan.Const{Value: f.Defaults[i-len(f.Args)+len(f.Defaults)]})
 	}
 	call.Typ = concrete(instance.Concrete(f.Result))
 	return call

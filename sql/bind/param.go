@@ -44,7 +44,7 @@ func (b *binder) param(ref *pg.ParamRef) plan.Expr {
 		b.stmt.Params = append(b.stmt.Params, types.Type{})
 	}
 	if t := b.stmt.Params[n-1]; t.Def != nil {
-		return &plan.Param{Slot: n - 1, Typ: t}
+		return b.validated(&plan.Param{Slot: n - 1, Typ: t}, t)
 	}
 	return &untyped{param: n, location: ref.GetLocation()}
 }

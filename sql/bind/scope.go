@@ -9,6 +9,7 @@ import (
 	"cairn/catalog"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
 
 // level is one query among those that enclose an expression.
@@ -43,6 +44,9 @@ type relation struct {
 	table   *catalog.Table
 	aliased bool
 	kind    relationKind
+	// A function's whole row is its one field if it is scalar, and may have a rowType.
+	scalar  bool
+	rowType types.Type
 	// nullable is set on the side of an outer join that may have no row.
 	nullable bool
 	// slot is where a join holds the relation's node.
@@ -202,22 +206,33 @@ func (b *binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 	qualifier, name := names[:len(names)-1], names[len(names)-1]
 	if len(qualifier) > 0 {
 		l, r := b.qualifiedRelation(ref)
-		refuse(isStar(ref), "a whole-row reference", location)
+		if isStar(ref) {
+			return b.wholeRow(l, r, location)
+		}
 		b.spend(len(r.fields))
 		if f := r.field(name, location); f != nil {
 			return l.use(f, location)
 		}
 		panic(b.missingColumn(qualifier[len(qualifier)-1], name).At(location))
 	}
+	if l, f := b.findField(name, location); f != nil {
+		return l.use(f, location)
+	}
+	if l, r := b.findRelation("", name, location); r != nil {
+		return b.wholeRow(l, r, location)
+	}
+	panic(b.missingColumn("", name).At(location))
+}
+
+// findField finds what a bare name refers to in the innermost query that has it.
+func (b *binder) findField(name string, location int32) (*level, *field) {
 	for l := b.level; l != nil; l = l.outer {
 		b.spend(l.visible.width())
 		if f := l.visible.field(name, location); f != nil {
-			return l.use(f, location)
+			return l, f
 		}
 	}
-	_, whole := b.findRelation("", name, location)
-	refuse(whole != nil, "a whole-row reference", location)
-	panic(b.missingColumn("", name).At(location))
+	return nil, nil
 }
 
 func isStar(ref *pg.ColumnRef) bool {
@@ -279,7 +294,7 @@ func (b *binder) qualifiedRelation(ref *pg.ColumnRef) (*level, *relation) {
 			strings.Join(names, ".")).At(location))
 	}
 	parts := slices.Concat(make([]string, 4-len(names)), names)
-	checkDatabase(parts[0], strings.Join(names, "."), location)
+	b.checkDatabase(parts[0], strings.Join(names, "."), location)
 	l, r := b.findRelation(parts[1], parts[2], location)
 	if r == nil {
 		refuse(catalog.Suffix(parts[2]) == catalog.RelationshipSuffix, "reading a field through a relationship", location)
@@ -315,9 +330,12 @@ func (r *relation) isNamed(schema, name string) bool {
 		(schema == "" || r.table != nil && !r.aliased && r.table.Schema == schema)
 }
 
-// star expands * or t.* to its columns.
+// star expands *, t.* or (value).* to its columns.
 func (b *binder) star(node *pg.Node) []target {
 	ref := node.GetColumnRef()
+	if ref == nil {
+		return b.expandRecord(node)
+	}
 	l, entries := b.level, b.level.visible
 	if len(ref.GetFields()) > 1 {
 		var r *relation

@@ -21,6 +21,9 @@ const (
 // share returns an expression for e that may be used any number of times within
 // what is passed to lets.around.
 func (b *binder) share(lets *sharing, e plan.Expr) plan.Expr {
+	if u, ok := e.(*untyped); ok && u.fields != nil {
+		e = b.settled(u)
+	}
 	if repeatable(e) {
 		return e
 	}

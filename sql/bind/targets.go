@@ -44,8 +44,11 @@ func (b *binder) targetList(c *clause, nodes []*pg.Node) targetList {
 	targets := make([]target, 0, min(len(nodes), maxTargets))
 	for _, node := range nodes {
 		entry := node.GetResTarget()
-		if isStar(entry.GetVal().GetColumnRef()) {
+		if expands(entry.GetVal()) {
+			enclosing := b.level.clause
+			b.level.clause = c
 			targets = append(targets, b.star(entry.GetVal())...)
+			b.level.clause = enclosing
 		} else {
 			t := b.target(func() operand { return b.exprIn(c, entry.GetVal()) })
 			if t.name = entry.GetName(); t.name == "" {
@@ -120,7 +123,7 @@ func (b *binder) orderBy(list *targetList, nodes []*pg.Node) []sortItem {
 	for _, node := range nodes {
 		by := node.GetSortBy()
 		i := b.findTarget(list, orderClause, by.GetNode())
-		key := sortKey(by, operand{list.targets[i].expr, by.GetNode()})
+		key := b.sortKey(by, operand{list.targets[i].expr, by.GetNode()})
 		if !slices.ContainsFunc(items, func(item sortItem) bool { return item.target == i }) {
 			items = append(items, sortItem{i, key})
 		}
@@ -128,11 +131,11 @@ func (b *binder) orderBy(list *targetList, nodes []*pg.Node) []sortItem {
 	return items
 }
 
-func descending(by *pg.SortBy, value operand) bool {
+func (b *binder) descending(by *pg.SortBy, value operand) bool {
 	if by.GetSortbyDir() != pg.SortByDir_SORTBY_USING {
 		return by.GetSortbyDir() == pg.SortByDir_SORTBY_DESC
 	}
-	op := namedOperator(by.GetUseOp(), by.GetLocation())
+	op := b.namedOperator(by.GetUseOp(), by.GetLocation())
 	if op.resolve(value.typ(), value.typ()); op.name != "<" && op.name != ">" {
 		panic(pgerr.New(pgerr.WrongObjectType, "operator %s is not a valid ordering operator", op.name).
 			WithHint(`Ordering operators must be "<" or ">" members of btree operator families.`).At(op.location))
@@ -141,9 +144,9 @@ func descending(by *pg.SortBy, value operand) bool {
 }
 
 // sortKey gives the direction of an item of ORDER BY. The key has no column yet.
-func sortKey(by *pg.SortBy, value operand) plan.SortKey {
+func (b *binder) sortKey(by *pg.SortBy, value operand) plan.SortKey {
 	checkComparable(value, "ordering")
-	key := plan.SortKey{Desc: descending(by, value), Location: value.at()}
+	key := plan.SortKey{Desc: b.descending(by, value), Location: value.at()}
 	key.NullsFirst = key.Desc
 	if nulls := by.GetSortbyNulls(); nulls != pg.SortByNulls_SORTBY_NULLS_DEFAULT {
 		key.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST

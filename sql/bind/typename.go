@@ -1,33 +1,57 @@
 package bind
 
 import (
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"cairn/catalog"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
 // TypeName resolves the name of a type, with its modifier.
-func TypeName(name *pg.TypeName) (t types.Type, err error) {
-	_, err = run(Env{}, func(*binder) { t = typeName(name) })
+func TypeName(env Env, name *pg.TypeName) (t types.Type, err error) {
+	_, err = runForSchema(env, func(b *binder) { t = b.typeName(name) })
 	return t, err
 }
 
-func typeName(n *pg.TypeName) types.Type {
-	location := n.GetLocation()
+// lookupType finds a built-in or declared type, and notes that the latter is read.
+func (b *binder) lookupType(schema, name string) (t types.Type, ok bool) {
+	if pin := b.naming.find(schema, name, true); pin != nil {
+		t, ok = b.env.Catalog.TypeByOID(pin.OID)
+	} else if t, ok = types.ByName(name); ok && mayBeBuiltin(schema) {
+		return t, true
+	} else {
+		t, ok = b.env.Catalog.LookupType(b.env.SearchPath, schema, name)
+	}
+	if ok {
+		b.noteRead(catalog.Pin{Schema: schema, Name: name, IsType: true, OID: t.OID})
+	} else if element, isArray := strings.CutPrefix(name, "_"); isArray && !strings.HasPrefix(element, "_") {
+		if t, ok = b.lookupType(schema, element); ok {
+			return types.ArrayOf(t)
+		}
+	}
+	return t, ok
+}
+
+func (b *binder) typeName(n *pg.TypeName) types.Type {
+	location, written := n.GetLocation(), dotted(n.GetNames())
 	refuse(n.GetPctType(), "%TYPE", location)
-	name, written := builtinName(n.GetNames(), location), dotted(n.GetNames())
-	t, ok := types.ByName(name)
+	schema, name := b.qualifiedName(n.GetNames(), location)
+	t, ok := b.lookupType(schema, name)
 	if len(n.GetArrayBounds()) > 0 {
 		if written += "[]"; ok {
 			t, ok = types.ArrayOf(t)
 		}
 	}
 	if !ok {
-		refuse(types.NotBuilt(name), "type "+name, location)
+		refuse(mayBeBuiltin(schema) && types.NotBuilt(name), "type "+name, location)
 		panic(pgerr.New(pgerr.UndefinedObject, `type "%s" does not exist`, written).At(location))
 	}
-	refuse(isPolymorphic(t) || t.Is(types.Unknown), "a value of type "+t.String(), location)
+	if t.Polymorphic() || t.Is(types.Unknown) {
+		panic(pgerr.Unsupported("a value of type %s", t).At(location))
+	}
 	args := make([]int32, len(n.GetTypmods()))
 	for i, arg := range n.GetTypmods() {
 		args[i] = modifierArg(arg, location)

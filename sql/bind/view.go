@@ -112,12 +112,9 @@ func (b *binder) pinColumns(r *relation, n *pg.RangeVar) {
 	r.fields = fields
 }
 
-// viewByteWork is the price of parsing and binding a byte of a view's text.
-const viewByteWork = 100
-
 // withinView calls bind with a stored query, out of sight of the statement.
 func (b *binder) withinView(stored *catalog.ViewQuery, bind func(*pg.SelectStmt)) {
-	b.spend(viewByteWork * len(stored.Text))
+	b.spend(storedByteWork * len(stored.Text))
 	enclosing, ctes, names, wasStored := b.level, b.ctes, b.naming, b.stored
 	b.level, b.ctes, b.naming, b.stored = &level{}, nil, naming{pins: stored.Pins}, true
 	statements, err := parse.Parse(stored.Text)

@@ -94,7 +94,7 @@ func (b *binder) windowSpec(def *pg.WindowDef) (spec windowSpec) {
 		key := b.target(func() operand {
 			return operand{b.settled(b.exprIn(windowOrderClause, by.GetNode()).expr), by.GetNode()}
 		})
-		spec.keys, spec.order = append(spec.keys, key), append(spec.order, sortKey(by, key.operand))
+		spec.keys, spec.order = append(spec.keys, key), append(spec.order, b.sortKey(by, key.operand))
 	}
 	checkWidth(len(spec.keys))
 	return spec

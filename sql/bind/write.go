@@ -37,12 +37,20 @@ func (b *binder) storedExpr(sql string, bind func(*pg.Node) plan.Expr) plan.Expr
 	if err != nil {
 		panic(pgerr.From(err))
 	}
-	enclosing := b.level
-	b.level, b.stored = &level{}, true
+	if b.storedDepth++; b.storedDepth > maxStoredDepth {
+		panic(pgerr.New(pgerr.StatementTooComplex, "stack depth limit exceeded"))
+	}
+	b.spend(storedByteWork * len(sql))
+	enclosing, names, wasStored := b.level, b.naming, b.stored
+	b.level, b.naming, b.stored = &level{}, naming{}, true
 	e := bind(node)
-	b.level, b.stored = enclosing, false
+	b.level, b.naming, b.stored = enclosing, names, wasStored
+	b.storedDepth--
 	return e
 }
+
+// maxStoredDepth ends a chain of constraints that cast to each other's domains.
+const maxStoredDepth = 64
 
 // defaultOf is the default of a column, or NULL.
 func (b *binder) defaultOf(column catalog.Column) plan.Expr {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
@@ -15,6 +16,8 @@ type Shape struct {
 	// literal, such as 0xFF and U&'...', stay in the key as they were written.
 	Key      []byte
 	Literals []Literal
+	// LongNames has the names that the parser will truncate, as it reads them.
+	LongNames []string
 
 	unescaped types.Arena
 }
@@ -42,7 +45,7 @@ const (
 // whether sql is one statement of well-formed tokens, so that a plan may be kept
 // under its key.
 func (s *Shape) Scan(sql string) (cacheable bool) {
-	s.Key, s.Literals = s.Key[:0], s.Literals[:0]
+	s.Key, s.Literals, s.LongNames = s.Key[:0], s.Literals[:0], nil
 	if len(sql) > MaxTextBytes || !utf8.ValidString(sql) || strings.IndexByte(sql, 0) >= 0 {
 		return false
 	}
@@ -50,6 +53,7 @@ func (s *Shape) Scan(sql string) (cacheable bool) {
 	copied, minus, started, ended := 0, -1, false, false
 	for {
 		kind := l.next()
+		s.noteLongName(&l, kind)
 		switch {
 		case kind == endToken:
 			s.Key = append(s.Key, sql[copied:]...)
@@ -61,6 +65,10 @@ func (s *Shape) Scan(sql string) (cacheable bool) {
 			ended = started
 			continue
 		case kind == invalidToken || ended || len(s.Literals) > MaxTokens:
+			for kind != invalidToken && kind != endToken {
+				kind = l.next()
+				s.noteLongName(&l, kind)
+			}
 			return false
 		case kind >= integerToken:
 			if text, class := s.read(kind, l.text()); class != notLiteral {
@@ -73,6 +81,39 @@ func (s *Shape) Scan(sql string) (cacheable bool) {
 			minus = l.start
 		}
 	}
+}
+
+// maxNameBytes is where the parser cuts a name.
+const maxNameBytes = 63
+
+func (s *Shape) noteLongName(l *lexer, kind tokenKind) {
+	if l.end-l.start > maxNameBytes {
+		s.noteIfName(l.text(), kind)
+	}
+}
+
+func (s *Shape) noteIfName(token string, kind tokenKind) {
+	var name string
+	if kind == wordToken {
+		name = strings.Map(lowerASCII, token)
+	} else if kind == opaqueToken && token[0] == '"' {
+		name = strings.ReplaceAll(token[1:len(token)-1], `""`, `"`)
+	}
+	if len(name) > maxNameBytes {
+		s.LongNames = append(s.LongNames, name)
+	}
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r | 0x20
+	}
+	return r
+}
+
+// TruncationNotice tells a client of one of Shape.LongNames.
+func TruncationNotice(name string) *pgerr.Error {
+	return pgerr.Notice(pgerr.NameTooLong, `identifier "%s" will be truncated to "%s"`, name, strings.ToValidUTF8(name[:maxNameBytes], ""))
 }
 
 func (s *Shape) read(kind tokenKind, token string) (text string, class byte) {

@@ -152,7 +152,7 @@ func sameOperation(a, b Expr) bool {
 		return ok && a.Slot == b.Slot
 	case *Call:
 		b, ok := b.(*Call)
-		return ok && a.Func == b.Func && a.Typ == b.Typ
+		return ok && a.Func == b.Func && a.Typ.Identical(b.Typ)
 	case *IsNull:
 		b, ok := b.(*IsNull)
 		return ok && a.Negated == b.Negated
@@ -169,7 +169,7 @@ func sameOperation(a, b Expr) bool {
 		b, ok := b.(*Subquery)
 		return ok && a.Kind == b.Kind && a.Query == b.Query
 	default:
-		return reflect.TypeOf(a) == reflect.TypeOf(b) && a.Type() == b.Type()
+		return reflect.TypeOf(a) == reflect.TypeOf(b) && a.Type().Identical(b.Type())
 	}
 }
 

@@ -1,0 +1,142 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/sql/builtin"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// rowValue binds ROW(...) as one value. If a field is untyped the row stays so too,
+// since a cast to a composite type may yet give it one.
+func (b *binder) rowValue(n *pg.RowExpr) plan.Expr {
+	fields := b.expanded(n.GetArgs())
+	if len(fields) > maxTargets {
+		panic(pgerr.New(pgerr.TooManyColumns, "ROW expressions can have at most %d entries", maxTargets).At(n.GetLocation()))
+	}
+	if slices.ContainsFunc(fields, func(o operand) bool { _, waits := o.expr.(*untyped); return waits }) {
+		return &untyped{fields: fields, location: n.GetLocation()}
+	}
+	return b.anonymousRecord(fields)
+}
+
+func (b *binder) anonymousRecord(values []operand) plan.Expr {
+	args, fields := make([]plan.Expr, len(values)), make([]types.Field, len(values))
+	for i, value := range values {
+		args[i] = b.settled(value.expr)
+		fields[i] = types.Field{Name: "f" + strconv.Itoa(i+1), Type: args[i].Type()}
+	}
+	return makeRecord(types.RecordOf(fields), args)
+}
+
+func makeRecord(t types.Type, args []plan.Expr) plan.Expr {
+	return &plan.Call{Func: builtin.MakeRecord, Args: args, Typ: t, Location: nowhere}
+}
+
+// fieldOf is the field of a record at a position.
+func fieldOf(record plan.Expr, position int) plan.Expr {
+	args := []plan.Expr{record, integer(int64(position))}
+	return &plan.Call{Func: builtin.RecordField, Args: args, Typ: record.Type().Fields[position].Type, Location: nowhere}
+}
+
+// fieldsOf lists the fields of a record, which must bear repeating.
+func fieldsOf(record plan.Expr) []operand {
+	fields := make([]operand, len(record.Type().Fields))
+	for i := range fields {
+		fields[i].expr = fieldOf(record, i)
+	}
+	return fields
+}
+
+// nullWith is e, or NULL where marker is.
+func nullWith(marker, e plan.Expr) plan.Expr {
+	t := e.Type()
+	return &plan.Case{Whens: []plan.When{{Cond: &plan.IsNull{Arg: marker, Negated: true}, Result: e}}, Else: null(t), Typ: t}
+}
+
+// isCompositeCast reports whether a cast is from an anonymous record to a named type.
+func isCompositeCast(from, to types.Type) bool {
+	return from.Is(types.Record) && to.Category == types.CategoryComposite
+}
+
+// toComposite casts an anonymous record to a composite type, field by field.
+func (b *binder) toComposite(o operand, to types.Type, context builtin.CastContext) plan.Expr {
+	if u, ok := o.expr.(*untyped); ok {
+		return b.compose(u.fields, to, context, o.at())
+	}
+	if call, ok := o.expr.(*plan.Call); ok && call.Func == builtin.MakeRecord {
+		fields := make([]operand, len(call.Args))
+		for i, arg := range call.Args {
+			fields[i].expr = arg
+		}
+		return b.compose(fields, to, context, o.at())
+	}
+	var lets sharing
+	record := b.share(&lets, o.expr)
+	return lets.around(nullWith(record, b.compose(fieldsOf(record), to, context, o.at())))
+}
+
+func (b *binder) compose(fields []operand, to types.Type, context builtin.CastContext, location int32) plan.Expr {
+	err := pgerr.New(pgerr.CannotCoerce, "cannot cast type record to %s", to).At(location)
+	args := make([]plan.Expr, len(to.Fields))
+	for i, f := range to.Fields {
+		if i == len(fields) {
+			panic(err.WithDetail("Input has too few columns."))
+		}
+		var ok bool
+		if args[i], ok = b.cast(fields[i], f.Type, context); !ok {
+			panic(err.WithDetail("Cannot cast type %s to %s in column %d.", fields[i].typ(), f.Type.WithMod(types.NoMod), i+1))
+		}
+	}
+	if len(fields) > len(args) {
+		panic(err.WithDetail("Input has too many columns."))
+	}
+	return makeRecord(to, args)
+}
+
+// wholeRow binds a reference to all of a relation of level l.
+func (b *binder) wholeRow(l *level, r *relation, location int32) plan.Expr {
+	b.spend(fieldWork * len(r.fields))
+	use := func(f field) plan.Expr {
+		f.relation, f.name = r.name, "*"
+		return l.use(&f, location)
+	}
+	if r.scalar {
+		return use(r.fields[0])
+	}
+	args, fields := make([]plan.Expr, len(r.fields)), make([]types.Field, len(r.fields))
+	for i, f := range r.fields {
+		args[i] = use(f)
+		fields[i] = types.Field{Name: f.name, Type: args[i].Type()}
+	}
+	t := r.rowType
+	if r.table != nil {
+		t = r.table.RowType()
+	}
+	// A view may see fewer columns than its table has come to have.
+	if t.Def == nil || !slices.EqualFunc(t.Fields, fields, func(x, y types.Field) bool { return x.Type.Is(y.Type) }) {
+		t = types.RecordOf(fields)
+	}
+	if !r.nullable {
+		return makeRecord(t, args)
+	}
+	return nullWith(use(b.computedField(r, b.presence(r))), makeRecord(t, args))
+}
+
+// presence returns a column that is NULL only where an outer join has no row of r.
+func (b *binder) presence(r *relation) *plan.Column {
+	switch {
+	case r.present != nil:
+	case r.scan != nil && len(r.scan.Table.Key) > 0:
+		r.present = r.scan.Columns[r.scan.Table.Key[0].Column]
+	default:
+		r.present = b.stmt.NewColumn("present", types.Bool)
+		*r.slot = withColumns(*r.slot, []*plan.Column{r.present}, []plan.Expr{truth(true)})
+	}
+	return r.present
+}
