@@ -131,6 +131,7 @@ func (p *pipeline) divide() ([]*lane, error) {
 		if l.reader, err = l.builder.scanReader(p.scan.node, false); err != nil {
 			return nil, err
 		}
+		l.reader.bounds = p.scan.reader.bounds
 		if l.input, err = l.builder.buildOver(p.node, &queuedScan{queue: queue, lane: l}); err != nil {
 			return nil, err
 		}

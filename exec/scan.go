@@ -7,6 +7,7 @@ import (
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
+	"cairn/storage/spill"
 	"cairn/storage/table"
 )
 
@@ -29,21 +30,27 @@ type scan struct {
 
 func (b *builder) scan(node *plan.Scan, wanted *int64) (_ *scan, err error) {
 	s := &scan{builder: b, node: node, wanted: wanted}
-	s.sharesFilter = node.Filter != nil && eval.Portable(node.Columns, node.Filter)
+	s.sharesFilter = node.Filter != nil && node.LeapFields == 0 && eval.Portable(node.Columns, node.Filter)
 	if s.ranges, err = keyrange.New(b.compiler, node); err != nil {
 		return nil, err
 	}
+	s.ranges.NewSorter = func(memoryBytes int) *spill.Sorter { return b.run().newSorter(memoryBytes) }
 	s.reader, err = b.scanReader(node, wanted != nil)
 	return s, err
 }
 
-func (s *scan) Open() (err error) {
-	s.started = false
+func (s *scan) Open() error {
 	if s.view = s.builder.run().View.Table(s.node.Table.OID); s.view == nil {
 		return pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", s.node.Table.Name)
 	}
-	if s.spans, err = s.ranges.Spans(); err == nil {
-		s.builder.run().Txn.NoteRead(s.node.Table.OID, s.spans)
+	s.reader.bounds = s.ranges.Bounds(s.view)
+	return s.take(s.ranges.Spans())
+}
+
+// take makes spans the next to be read.
+func (s *scan) take(spans []keys.Span, err error) error {
+	if s.spans, s.started = spans, false; err == nil {
+		s.builder.run().Txn.NoteRead(s.node.Table.OID, spans)
 	}
 	return err
 }
@@ -51,7 +58,7 @@ func (s *scan) Open() (err error) {
 // split cuts the spans into parts for workers, in key order. It returns nil if
 // they are not worth sharing.
 func (s *scan) split(rowsPerPart int) [][]keys.Span {
-	if s.builder.run().Workers < 2 {
+	if s.builder.run().Workers < 2 || s.ranges.Partial() {
 		return nil
 	}
 	if parts := s.view.Split(s.spans, rowsPerPart); len(parts) > 1 {
@@ -60,14 +67,24 @@ func (s *scan) split(rowsPerPart int) [][]keys.Span {
 	return nil
 }
 
-func (s *scan) Next() (*types.Batch, error) {
-	if !s.started {
-		s.start()
+func (s *scan) Next() (batch *types.Batch, err error) {
+	for {
+		if !s.started {
+			s.start()
+		}
+		if s.ahead != nil {
+			return s.ahead.next()
+		}
+		if batch, err = s.reader.next(); batch != nil && err == nil && s.node.LeapFields > 0 {
+			s.leap(batch)
+		}
+		if batch != nil || err != nil || !s.ranges.Partial() {
+			return batch, err
+		}
+		if err := s.take(s.ranges.NextSpans()); err != nil {
+			return nil, err
+		}
 	}
-	if s.ahead != nil {
-		return s.ahead.next()
-	}
-	return s.reader.next()
 }
 
 func (s *scan) start() {
@@ -78,11 +95,16 @@ func (s *scan) start() {
 			return
 		}
 	}
-	s.reader.start(s.view, s.spans, rowsWanted(s.wanted))
+	wanted := rowsWanted(s.wanted)
+	if s.node.LeapFields > 0 {
+		wanted = leapRows
+	}
+	s.reader.start(s.view, s.spans, wanted)
 }
 
 func (s *scan) Close() {
 	s.reader.close()
+	s.ranges.Close()
 	s.view, s.spans, s.ahead = nil, nil, nil
 }
 
@@ -92,6 +114,7 @@ type scanReader struct {
 	builder *builder
 	node    *plan.Scan
 	scanner table.Scanner
+	bounds  []table.Bound
 	stats   *plan.NodeStats
 	// largestBatch tells how far the scanner's buffers have grown.
 	largestBatch int
@@ -137,7 +160,7 @@ func columnsRead(input []*plan.Column, exprs ...plan.Expr) []bool {
 }
 
 func (r *scanReader) start(view *table.View, spans []keys.Span, wanted int64) {
-	options := table.ScanOptions{Reverse: r.node.Reverse}
+	options := table.ScanOptions{Reverse: r.node.Reverse, Bounds: r.bounds}
 	if wanted < types.BatchRows {
 		options.FirstRows = int(wanted)
 	}

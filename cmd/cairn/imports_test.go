@@ -40,6 +40,7 @@ var importOrder = []string{
 	"exec/rowstore",
 	"exec/eval",
 	"exec/keyrange",
+	"exec/statistics",
 	"exec/copydata",
 	"exec/derive",
 	"exec",

@@ -2,11 +2,15 @@
 package keyrange
 
 import (
+	"slices"
+
 	"cairn/exec/eval"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
+	"cairn/storage/spill"
+	"cairn/storage/table"
 )
 
 const (
@@ -18,17 +22,26 @@ const (
 
 // Builder makes the spans of one scan, each time that it starts.
 type Builder struct {
-	frame *eval.Frame
-	// whole is set if the scan has no ranges.
-	whole  bool
-	ranges []keyRange
-	lists  []*valueList
+	// NewSorter, if set, lets a subquery name more keys than fit in memory. The
+	// caller must then heed Partial.
+	NewSorter func(memoryBytes int) *spill.Sorter
+
+	scan     *plan.Scan
+	compiler *eval.Compiler
+	frame    *eval.Frame
+	ranges   []keyRange
+	lists    []*valueList
 	// maxCombinations is each range's share of plan.MaxKeyCombinations.
 	maxCombinations int
 
-	spans []keys.Span
-	arena types.Arena
-	steps int
+	// boundValues is compiled when a run first needs it.
+	boundValues []*valueList
+	bounds      []table.Bound
+
+	spans    []keys.Span
+	overflow *overflow
+	arena    types.Arena
+	steps    int
 	// key is the prefix being extended, and starts has where each field begins.
 	key    []byte
 	starts []int
@@ -61,13 +74,17 @@ type bound struct {
 // call; its strings last.
 func (b *Builder) Spans() ([]keys.Span, error) {
 	b.spans = b.spans[:0]
-	if b.whole {
+	if b.scan.Ranges == nil {
 		b.spans = append(b.spans, keys.All)
 		return b.spans, nil
 	}
+	b.Close()
 	var err error
 	for i := 0; i < len(b.ranges) && err == nil; i++ {
 		err = b.addRange(&b.ranges[i])
+	}
+	if err == nil && slices.ContainsFunc(b.lists, func(list *valueList) bool { return list.unfinished }) {
+		err = b.spillRest()
 	}
 	for _, list := range b.lists {
 		list.reset()
@@ -78,6 +95,9 @@ func (b *Builder) Spans() ([]keys.Span, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if b.Partial() {
+		return b.NextSpans()
 	}
 	if len(spans) > 1 {
 		spans = keys.Normalize(spans)
@@ -96,13 +116,16 @@ func (b *Builder) addRange(r *keyRange) error {
 		if !part.opens {
 			continue
 		}
-		if err := part.list.load(b.frame); err != nil || part.list.rows == 0 {
+		if err := part.list.load(b.frame); err != nil {
 			return err
 		}
 		more := combinations * part.list.rows
-		if field >= r.required && combinations > 1 && more > max(combinations, b.maxCombinations) {
+		if field >= r.required && (part.list.piecewise || combinations > 1 && more > max(combinations, b.maxCombinations)) {
 			prefix = prefix[:field]
 			break
+		}
+		if more == 0 {
+			return nil
 		}
 		combinations = more
 	}

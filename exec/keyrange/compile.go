@@ -10,8 +10,8 @@ import (
 
 // New compiles the key ranges of a scan.
 func New(compiler *eval.Compiler, scan *plan.Scan) (*Builder, error) {
-	b := &Builder{frame: compiler.Frame(), whole: scan.Ranges == nil, starts: make([]int, len(scan.Table.Key)+1)}
-	if b.whole {
+	b := &Builder{scan: scan, compiler: compiler, frame: compiler.Frame(), starts: make([]int, len(scan.Table.Key)+1)}
+	if scan.Ranges == nil {
 		return b, nil
 	}
 	b.maxCombinations = plan.MaxKeyCombinations / max(1, len(scan.Ranges.Union))
@@ -107,7 +107,7 @@ func (c *compilation) newList(fields []int) *valueList {
 	for i, place := range fields {
 		if place != plan.NotInKey {
 			keyField := c.table.Key[place]
-			list.fields[i] = field{typ: c.table.Columns[keyField.Column].Type, desc: keyField.Desc}
+			list.fields[i] = field{typ: c.table.Columns[keyField.Column].Type.Underlying(), desc: keyField.Desc}
 		}
 	}
 	c.builder.lists = append(c.builder.lists, list)

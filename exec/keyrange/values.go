@@ -7,7 +7,7 @@ import (
 
 // rowOverheadBytes is about what a row of a subquery costs beyond its encoding,
 // by the time that it is a span.
-const rowOverheadBytes = 64
+const rowOverheadBytes = 128
 
 // valueList is rows of values for key fields, encoded as the key holds them. It
 // is loaded at most once in a run, from exprs, array or query.
@@ -23,7 +23,10 @@ type valueList struct {
 	query   eval.Query
 
 	loaded bool
-	rows   int
+	// piecewise is set if the list holds only some of the query's rows, and unfinished
+	// while the query is open.
+	piecewise, unfinished bool
+	rows                  int
 	// current is the row that the prefix being built draws on.
 	current int
 	encoded []byte
@@ -46,7 +49,10 @@ func (l *valueList) value(row, column int) (first, last []byte, isPoint bool) {
 }
 
 func (l *valueList) reset() {
-	l.loaded, l.rows = false, 0
+	if l.unfinished {
+		l.query.Close()
+	}
+	l.loaded, l.piecewise, l.unfinished, l.rows = false, false, false, 0
 	l.encoded, l.cells = l.encoded[:0], l.cells[:0]
 	if cap(l.cells) > keptItems || cap(l.encoded) > keptItems*rowOverheadBytes {
 		l.encoded, l.cells = nil, nil
@@ -62,7 +68,11 @@ func (l *valueList) load(frame *eval.Frame) error {
 	case l.array != nil:
 		return l.loadArray(frame)
 	case l.query != nil:
-		return l.loadQuery(frame)
+		l.unfinished = true
+		if err := l.query.Open(); err != nil {
+			return err
+		}
+		return l.loadPiece(frame)
 	}
 	for exprs := l.exprs; len(exprs) > 0; exprs = exprs[len(l.fields):] {
 		for column := range l.fields {
@@ -93,17 +103,16 @@ func (l *valueList) loadArray(frame *eval.Frame) error {
 	return nil
 }
 
-// loadQuery keeps each distinct row once, since a subquery may repeat a few
-// values without end.
-func (l *valueList) loadQuery(frame *eval.Frame) error {
-	defer l.query.Close()
-	if err := l.query.Open(); err != nil {
-		return err
-	}
+// loadPiece loads as many of the query's next rows as fit in memory. It keeps each
+// distinct row once, since a subquery may repeat a few values without end.
+func (l *valueList) loadPiece(frame *eval.Frame) error {
+	l.rows, l.encoded, l.cells = 0, l.encoded[:0], l.cells[:0]
 	seen := map[string]bool{}
 	for {
 		batch, err := l.query.Next()
 		if batch == nil || err != nil {
+			l.query.Close()
+			l.unfinished = false
 			return err
 		}
 		for row := range batch.Rows {
@@ -117,8 +126,9 @@ func (l *valueList) loadQuery(frame *eval.Frame) error {
 				seen[string(l.encoded[start:])] = true
 			}
 		}
-		if frame.MemoryBytes > 0 && len(l.encoded)+l.rows*rowOverheadBytes > frame.MemoryBytes {
-			return frame.OverBudget("list of keys from a subquery")
+		if frame.MemoryBytes > 0 && len(l.encoded)+l.rows*rowOverheadBytes > frame.MemoryBytes/2 {
+			l.piecewise = true
+			return nil
 		}
 	}
 }

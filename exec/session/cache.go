@@ -23,7 +23,7 @@ const (
 
 // planCache holds compiled statements for all sessions, so that a statement that
 // repeats another but for its literals is never parsed. Nothing is invalidated:
-// the key holds all that a plan depends on. The zero value is ready to use.
+// the key holds all that a plan's results depend on. The zero value is ready to use.
 type planCache struct {
 	mu     sync.RWMutex
 	shapes map[shapeKey]*cachedShape
@@ -80,9 +80,11 @@ func (pc *planCache) put(text []byte, c *compiled) {
 		shape = &cachedShape{}
 		pc.shapes[key] = shape
 	}
-	if len(shape.variants) == maxVariants {
-		pc.forget(shape.variants[0])
-		shape.variants = slices.Delete(shape.variants, 0, 1)
+	// A plan for the same literals was made for other sizes of its tables.
+	replaced := slices.IndexFunc(shape.variants, func(old *compiled) bool { return slices.Equal(old.pins, c.pins) })
+	if oldest := max(replaced, 0); replaced >= 0 || len(shape.variants) == maxVariants {
+		pc.forget(shape.variants[oldest])
+		shape.variants = slices.Delete(shape.variants, oldest, oldest+1)
 	}
 	shape.variants = append(shape.variants, c)
 	pc.plans, pc.bytes = pc.plans+1, pc.bytes+c.bytes

@@ -9,12 +9,14 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/exec/statistics"
 	"cairn/sql/bind"
 	"cairn/sql/optimize"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
+	"cairn/storage/txn"
 )
 
 // compiled is a statement made ready to run. It never changes, and sessions
@@ -46,6 +48,10 @@ type compiled struct {
 	// catalog and planKey are the schema and the settings that it was made for.
 	catalog *catalog.Catalog
 	planKey string
+	// sizes are those of the tables that its plan was chosen by. They come from
+	// statistics, which holds a view, and so is set only while it is being compiled.
+	sizes      statistics.Sizes
+	statistics *statistics.Reader
 	// pins are the literals that another statement must repeat to share it.
 	pins []pin
 	// bytes estimates its memory. It is 0 if it is not for sharing.
@@ -81,10 +87,10 @@ func isPlanned(node *pg.Node) bool {
 }
 
 // compile returns p compiled for the given schema, from the cache if it can.
-func (s *Session) compile(p *prepared, tables *catalog.Catalog) (*compiled, error) {
+func (s *Session) compile(p *prepared, tables *catalog.Catalog, view *txn.View) (*compiled, error) {
 	if p.cacheable {
 		s.cacheKey = p.appendCacheKey(append(s.cacheKey[:0], s.settings.current.planKey...))
-		if c := s.engine.plans.get(tables, s.cacheKey, p.shape.Literals); c != nil {
+		if c := s.engine.plans.get(tables, s.cacheKey, p.shape.Literals); c != nil && !c.sizes.Stale(view) {
 			return c, s.refuseIfFailed(c.utility.Node)
 		}
 	}
@@ -101,6 +107,7 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog) (*compiled, erro
 		return nil, err
 	}
 	share := p.cacheable
+	c.statistics = s.engine.statistics.Reader(view)
 	switch node := stmt.Node; {
 	case isPlanned(node) || node.GetCopyStmt() != nil:
 		err = s.planInto(c, p, stmt, share)
@@ -111,7 +118,7 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog) (*compiled, erro
 			c.explain.Planning = time.Since(started)
 		}
 	}
-	if err == nil {
+	if c.sizes, c.statistics = c.statistics.Sizes, nil; err == nil {
 		err = checkParamsKnown(c.params)
 	}
 	if err == nil && share {
@@ -182,7 +189,7 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 	if stmt.AllowFiltering {
 		level = catalog.LevelOff
 	}
-	return optimize.Statement(c.plan, optimize.Options{Level: level, Interrupted: s.interrupts.check})
+	return optimize.Statement(c.plan, optimize.Options{Level: level, Statistics: c.statistics, Interrupted: s.interrupts.check})
 }
 
 func (s *Session) bindEnv(tables *catalog.Catalog) bind.Env {

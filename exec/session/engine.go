@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"cairn/catalog/store"
+	"cairn/exec/statistics"
 	"cairn/sql/pgerr"
 	"cairn/storage/kv"
 	"cairn/storage/txn"
@@ -37,11 +38,12 @@ type Options struct {
 
 // Engine is an open data folder, and what its sessions share.
 type Engine struct {
-	db     *txn.DB
-	store  *store.Store
-	logger *slog.Logger
-	plans  planCache
-	cores  int
+	db         *txn.DB
+	store      *store.Store
+	logger     *slog.Logger
+	plans      planCache
+	statistics statistics.Cache
+	cores      int
 
 	maxConnections int
 	mu             sync.Mutex

@@ -7,7 +7,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"cairn/catalog"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -134,13 +133,7 @@ func (s *Session) explain(p *portal) error {
 	p.stop()
 	view := s.txn.View()
 	defer view.Release()
-	options.Params, options.Env = run.Params, run.Env
-	options.TableRows = func(table *catalog.Table) int64 {
-		if rows := view.Table(table.OID); rows != nil {
-			return rows.EstimatedRows()
-		}
-		return 0
-	}
+	options.Params, options.Env, options.Statistics = run.Params, run.Env, s.engine.statistics.Reader(view)
 	p.queueText(plan.Explain(p.compiled.plan, options))
 	return nil
 }

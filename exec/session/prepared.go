@@ -80,8 +80,8 @@ func (s *Session) revalidate(p *prepared, view *txn.View) error {
 		return err
 	}
 	c := p.compiled
-	if c == nil || c.borrowsResults || c.plan != nil && !c.fits(tables, s.settings.current) {
-		if c, err = s.compile(p, tables); err != nil {
+	if c == nil || c.borrowsResults || c.plan != nil && (!c.fits(tables, s.settings.current) || c.sizes.Stale(view)) {
+		if c, err = s.compile(p, tables, view); err != nil {
 			return err
 		}
 		if p.compiled != nil && !c.borrowsResults && !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
@@ -99,7 +99,7 @@ func (c *compiled) fits(tables *catalog.Catalog, current *settings) bool {
 	return c.catalog == tables && c.planKey == current.planKey
 }
 
-func sameResult(a, b plan.Result) bool { return a.Name == b.Name && a.Type == b.Type }
+func sameResult(a, b plan.Result) bool { return a.Name == b.Name && a.Type.Identical(b.Type) }
 
 // revalidateNow is revalidate for the newest schema.
 func (s *Session) revalidateNow(p *prepared) error {

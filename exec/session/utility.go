@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -83,6 +84,9 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 	}
 	if err := s.beginQueries(); err != nil {
 		return "", err
+	}
+	if !stmt.GetIsVacuumcmd() || slices.ContainsFunc(stmt.GetOptions(), func(o *pg.Node) bool { return o.GetDefElem().GetDefname() == "analyze" }) {
+		s.engine.statistics.Forget()
 	}
 	if tag, err = ddl.Vacuum(s.ddlContext(), s.engine.db, stmt); err != nil || !stmt.GetIsVacuumcmd() {
 		return tag, err

@@ -7,8 +7,9 @@ import (
 	"cairn/sql/plan"
 )
 
-// maxEquatedColumns bounds a class of equal columns, whose pairs are quadratic.
-const maxEquatedColumns = 16
+// maxPairedColumns bounds the columns of a class that are equated in pairs, of
+// which there are quadratically many.
+const maxPairedColumns = 16
 
 // equalClass is a set of columns that conditions make equal.
 type equalClass struct {
@@ -72,8 +73,11 @@ func (k *equalities) class(column *plan.Column, equality *plan.Call) *equalClass
 }
 
 func (k *equalities) unite(a, b *equalClass) {
-	if a == b || len(a.columns)+len(b.columns) > maxEquatedColumns {
+	if a == b {
 		return
+	}
+	if len(a.columns) < len(b.columns) {
+		a, b = b, a
 	}
 	for _, column := range b.columns {
 		k.classOf[column.ID] = a
@@ -90,6 +94,9 @@ func (k *equalities) derive(class *equalClass) []plan.Expr {
 				derived = append(derived, equate(pattern, column, pattern.Args[1]))
 			}
 			continue
+		}
+		if i == maxPairedColumns {
+			break
 		}
 		for _, earlier := range class.columns[:i] {
 			if !k.paired[[2]plan.ColumnID{earlier.ID, column.ID}] {

@@ -19,12 +19,15 @@ func containsExpr(e plan.Expr, test func(plan.Expr) bool) bool {
 	return found
 }
 
-func is[T any](e plan.Expr) bool {
-	_, ok := e.(T)
+// is reports whether a node or an expression has a type.
+func is[T any](part any) bool {
+	_, ok := part.(T)
 	return ok
 }
 
-func hasSubquery(e plan.Expr) bool { return containsExpr(e, is[*plan.Subquery]) }
+func hasSubquery(e plan.Expr) bool {
+	return containsExpr(e, func(e plan.Expr) bool { return is[*plan.Subquery](e) })
+}
 
 // isInvariant reports whether e is made of constants and parameters.
 func isInvariant(e plan.Expr) bool {
@@ -56,6 +59,9 @@ func canFail(e plan.Expr) bool {
 }
 
 func isVolatile(e plan.Expr) bool { return plan.Volatility(e) == builtin.Volatile }
+
+// isVolatileQuery reports whether running n again may give other rows or effects.
+func isVolatileQuery(n plan.Node) bool { return plan.QueryVolatility(n) == builtin.Volatile }
 
 // isLeaf reports whether e costs nothing to evaluate again.
 func isLeaf(e plan.Expr) bool {

@@ -8,10 +8,13 @@ import (
 )
 
 const (
-	// maxFirstInputs is how many inputs are tried as the first of a join.
-	maxFirstInputs = 8
 	// maxDeadEnds bounds the search for an order that meets the rules.
 	maxDeadEnds = 1024
+	// The search for a cheap order weighs about this many steps at first, and at
+	// most, unless keeping a single order takes more.
+	firstSteps, maxSteps = 256, 32 << 10
+	// stepsPerCost is how many steps are worth weighing for each unit of a join's cost.
+	stepsPerCost = 0.5
 )
 
 // joinMethod is how an input is joined to those before it.
@@ -19,47 +22,22 @@ type joinMethod uint8
 
 const (
 	nestedLoop joinMethod = iota
-	hashJoin
+	// hashInput builds on the input, and hashEarlier on those before it.
+	hashInput
+	hashEarlier
 	// lookUp is a nested loop whose scan is ranged by the outer row.
 	lookUp
 )
 
-// link is how an input relates to some inputs that come before it.
-type link struct {
-	input int
-	// conds can be checked once it joins them. scanConds restates those that its
-	// scan could check, and otherConds holds the rest.
-	conds, scanConds, otherConds []plan.Expr
-	breach                       *breach
-	// narrows is set if scanConds make the scan read less.
-	hashable, narrows, mustLookUp bool
-	// These are estimates for each outer row.
-	rowsEach, lookUpCost float64
-}
-
-// joinStep adds one input to a join.
+// joinStep is the last step of an order of some inputs.
 type joinStep struct {
 	*link
-	method     joinMethod
-	cost, rows float64
-}
-
-// inputFacts is what holds for an input wherever it comes in the order.
-type inputFacts struct {
-	// scan and path are from drivingScan.
-	scan *plan.Scan
-	path []plan.Node
-	// follows is the inputs that must come earlier; lateral is set if it refers
-	// to their columns.
-	follows inputSet
-	lateral bool
-	// alone and breach are its estimate and verdict without the join's conditions.
-	alone  plan.Estimate
-	breach *breach
-	// neighbours is the inputs that share a condition with it, and links is keyed
-	// by those of them that come earlier.
-	neighbours inputSet
-	links      map[inputSet]*link
+	method joinMethod
+	before *joinStep
+	placed inputSet
+	// cost and rows are those of the whole order. plainCost is that of reading each
+	// of its inputs once.
+	cost, rows, plainCost float64
 }
 
 // joinSearch looks for a cheap order of a group in which every scan meets the
@@ -67,173 +45,164 @@ type inputFacts struct {
 // though those were constants.
 type joinSearch struct {
 	*joinGroup
-	query      *query
-	kind       plan.JoinKind
-	facts      []inputFacts
-	condInputs []inputSet
-	deadEnds   map[inputSet]bool
-	// breach is what stopped the order that got furthest, at breachDepth inputs.
-	breach      *breach
-	breachDepth int
+	query     *query
+	estimator *plan.Estimator
+	facts     []inputFacts
+	// governed is set if the rules apply to any input.
+	governed bool
+
+	deadEnds map[inputSet]bool
+	// refusal is what stopped the order that got furthest, at refusalDepth inputs.
+	refusal      refusal
+	refusalDepth int
+
+	// These are scratch space for link.
+	ready   []plan.Expr
+	equated []plan.ColumnID
+	linkKey []byte
 }
 
 func newJoinSearch(q *query, join *plan.Join) *joinSearch {
-	s := &joinSearch{joinGroup: flattenJoin(join), query: q, kind: join.Kind, deadEnds: map[inputSet]bool{}}
-	for _, input := range s.inputs {
-		facts := inputFacts{links: map[inputSet]*link{}}
-		for _, column := range plan.OuterColumns(input) {
-			facts.follows |= s.usedBy(column)
-		}
-		facts.lateral = facts.follows != 0
-		if facts.scan, facts.path = drivingScan(input); facts.scan != nil {
-			facts.alone, facts.breach = q.tryScan(facts.scan, nil)
-		} else {
-			facts.alone = plan.NewEstimator(nil).Estimate(input)
-		}
-		s.facts = append(s.facts, facts)
-	}
-	for _, cond := range s.conds {
-		inputs := s.inputsOf(cond)
-		if _, single := inputs.only(); single {
-			inputs = s.all()
-		}
-		s.condInputs = append(s.condInputs, inputs)
-		for input := range s.facts {
-			if inputs.has(input) {
-				s.facts[input].neighbours |= inputs
-			}
-		}
-	}
-	if join.Kind == plan.LeftJoin {
-		s.facts[1].follows = 1
-	}
+	s := &joinSearch{joinGroup: newJoinGroup().addTree(join, true), query: q, estimator: q.newEstimator()}
+	s.learnInputs()
 	return s
 }
 
-// tryScan estimates and judges a scan as it would be with more conditions.
-func (q *query) tryScan(scan *plan.Scan, conds []plan.Expr) (plan.Estimate, *breach) {
-	trial := *scan
-	addToFilter(&trial, conds)
-	breach := q.judgeFilter(&trial)
-	setKeyRanges(&trial)
-	return plan.NewEstimator(nil).Estimate(&trial), breach
-}
-
-// bestOrder completes an order greedily from each of the likeliest first inputs,
-// and returns the cheapest.
-func (s *joinSearch) bestOrder() ([]joinStep, error) {
-	var orders [][]joinStep
-	for _, first := range s.nextSteps(0, nil) {
-		if order := s.complete(1<<first.input, []joinStep{first}); order != nil {
-			orders = append(orders, order)
-		}
-		if len(orders) == maxFirstInputs {
-			break
+// bestOrder returns the last step of the cheapest order that it finds. It looks
+// harder the more the join would cost.
+func (s *joinSearch) bestOrder() (best *joinStep, err error) {
+	if s.governed {
+		s.deadEnds = map[inputSet]bool{}
+		if best = s.legalOrder(nil, 0); best == nil {
+			return nil, s.refusal()
 		}
 	}
-	if len(orders) == 0 {
-		return nil, s.breach.refusal()
+	stepsPerWidth := len(s.inputs) * len(s.inputs)
+	for width, tried := max(1, firstSteps/stepsPerWidth), 0; width > 2*tried; {
+		order, err := s.cheapOrder(width)
+		if err != nil {
+			return nil, err
+		}
+		if order != nil && (best == nil || order.cost <= best.cost) {
+			best = order
+		}
+		tried, width = width, int(min(best.cost*stepsPerCost, maxSteps))/stepsPerWidth
 	}
-	return slices.MinFunc(orders, func(a, b []joinStep) int { return cmp.Compare(totalCost(a), totalCost(b)) }), nil
+	return best, nil
 }
 
-func totalCost(steps []joinStep) float64 {
-	total := 0.0
-	for _, step := range steps {
-		total += step.cost
+// legalOrder completes an order of depth inputs, or returns nil if the rules allow
+// none. It gives the verdict, and so pays no heed to estimates.
+func (s *joinSearch) legalOrder(last *joinStep, depth int) *joinStep {
+	if depth == len(s.inputs) {
+		return last
 	}
-	return total
-}
-
-// complete extends steps to a whole order, or returns nil if the rules allow none.
-func (s *joinSearch) complete(placed inputSet, steps []joinStep) []joinStep {
-	if placed == s.all() {
-		return steps
-	}
-	if s.deadEnds[placed] || len(s.deadEnds) >= maxDeadEnds {
-		return nil
-	}
-	for _, next := range s.nextSteps(placed, steps) {
-		if order := s.complete(placed|1<<next.input, append(steps, next)); order != nil {
-			return order
+	for input := range s.inputs {
+		step, possible := s.extend(last, input)
+		switch {
+		case !possible || s.deadEnds[step.placed] || len(s.deadEnds) >= maxDeadEnds:
+		case step.refusal == nil:
+			if order := s.legalOrder(&step, depth+1); order != nil {
+				return order
+			}
+			s.deadEnds[step.placed] = true
+		case s.refusal == nil || depth > s.refusalDepth:
+			s.refusal, s.refusalDepth = step.refusal, depth
 		}
 	}
-	s.deadEnds[placed] = true
 	return nil
 }
 
-// nextSteps lists the steps that may come next, the most promising first.
-func (s *joinSearch) nextSteps(placed inputSet, steps []joinStep) []joinStep {
-	outerRows := 1.0
-	if len(steps) > 0 {
-		outerRows = steps[len(steps)-1].rows
-	}
-	var next []joinStep
-	for input, facts := range s.facts {
-		if placed.has(input) || !facts.follows.within(placed) {
-			continue
+// cheapOrder adds one input at a time, and keeps only so many of the most
+// promising orders, the cheapest for each set of inputs. Few inputs have no more
+// sets than that, and get their best order. It returns nil if the rules let none
+// of the kept ones go on.
+func (s *joinSearch) cheapOrder(width int) (*joinStep, error) {
+	kept := []*joinStep{nil}
+	var best []rankedStep
+	for left := len(s.inputs) - 1; left >= 0; left-- {
+		if err := s.query.interrupted(); err != nil {
+			return nil, err
 		}
-		if step := s.step(input, placed, outerRows); step.breach == nil {
-			next = append(next, step)
-		} else if s.breach == nil || len(steps) > s.breachDepth {
-			s.breach, s.breachDepth = step.breach, len(steps)
+		best = best[:0]
+		for _, last := range kept {
+			for input := range s.inputs {
+				if step, possible := s.extend(last, input); possible && step.refusal == nil {
+					// Each input has to be read in any order, so what tells orders apart
+					// is their cost beyond that, and the rows that go through later joins.
+					score := step.cost - step.plainCost + step.rows*plan.RowCost*float64(left)
+					best = admit(best, width, rankedStep{step, score})
+				}
+			}
+		}
+		if kept = kept[:0]; len(best) == 0 {
+			return nil, nil
+		}
+		for _, ranked := range best {
+			kept = append(kept, new(ranked.joinStep))
 		}
 	}
-	slices.SortStableFunc(next, func(a, b joinStep) int {
-		return cmp.Compare(a.cost+a.rows*plan.RowCost, b.cost+b.rows*plan.RowCost)
-	})
-	return next
+	return kept[0], nil
 }
 
-// step picks the cheapest way to join an input to the rows of those placed.
-func (s *joinSearch) step(input int, placed inputSet, outerRows float64) joinStep {
-	facts, l := s.facts[input], s.link(input, placed)
-	step := joinStep{link: l, cost: outerRows * facts.alone.Cost, rows: max(1, outerRows*l.rowsEach)}
-	if l.hashable {
-		step.method, step.cost = hashJoin, facts.alone.Cost+plan.HashCost(outerRows, facts.alone.Rows)
+type rankedStep struct {
+	joinStep
+	score float64
+}
+
+// admit adds a step to the best ones so far, which are in order. Of steps that tie
+// the first wins, which keeps inputs in the order written.
+func admit(best []rankedStep, width int, step rankedStep) []rankedStep {
+	if len(best) == width && step.score >= best[width-1].score {
+		return best
 	}
-	if cost := outerRows * l.lookUpCost; l.mustLookUp || l.narrows && cost < step.cost {
+	for i := range best {
+		if best[i].placed == step.placed {
+			if best[i].score <= step.score {
+				return best
+			}
+			best = slices.Delete(best, i, i+1)
+			break
+		}
+	}
+	at, _ := slices.BinarySearchFunc(best, step.score, func(other rankedStep, score float64) int {
+		return cmp.Or(cmp.Compare(other.score, score), -1)
+	})
+	return slices.Insert(best[:min(len(best), width-1)], at, step)
+}
+
+// extend joins an input to an order, which may be nil, in the cheapest way.
+func (s *joinSearch) extend(last *joinStep, input int) (step joinStep, possible bool) {
+	facts := &s.facts[input]
+	alone := &facts.alone
+	if last == nil {
+		if facts.kind == plan.LeftJoin || !facts.follows.empty() {
+			return step, false
+		}
+		l := s.link(input, inputSet{})
+		return joinStep{link: l, placed: inputSet{}.with(input), cost: alone.Cost, plainCost: alone.Cost, rows: alone.Rows}, true
+	}
+	if last.placed.has(input) {
+		return step, false
+	}
+	if step.placed = last.placed.with(input); !facts.follows.within(step.placed) {
+		return step, false
+	}
+	step.link, step.before, step.plainCost = s.link(input, last.placed), last, last.plainCost+alone.Cost
+	switch {
+	case facts.lateral:
+		step.cost = last.rows * alone.Cost
+	case !step.hashable:
+		step.cost = alone.Cost + plan.HashCost(last.rows*alone.Rows, alone.Rows)
+	case facts.kind == plan.InnerJoin && buildsOnLeft(last.rows, alone.Rows):
+		step.method, step.cost = hashEarlier, alone.Cost+plan.HashCost(alone.Rows, last.rows)
+	default:
+		step.method, step.cost = hashInput, alone.Cost+plan.HashCost(last.rows, alone.Rows)
+	}
+	if cost := last.rows * step.lookUpCost; step.mustLookUp || step.narrows && cost < step.cost {
 		step.method, step.cost = lookUp, cost
 	}
-	return step
-}
-
-// link works out, once, how an input relates to a set of earlier ones.
-func (s *joinSearch) link(input int, placed inputSet) *link {
-	facts := &s.facts[input]
-	placed &= facts.neighbours
-	if known := facts.links[placed]; known != nil {
-		return known
-	}
-	l := &link{input: input, breach: facts.breach}
-	facts.links[placed] = l
-	for i, inputs := range s.condInputs {
-		if inputs.has(input) && inputs.within(placed|1<<input) {
-			l.conds = append(l.conds, s.conds[i])
-		}
-	}
-	l.conds = s.withoutRedundant(l.conds, input)
-	l.rowsEach = facts.alone.Rows * plan.Selectivity(conjoin(l.conds))
-	keys, _, _ := s.hashKeys(l.conds, input)
-	l.hashable = len(keys) > 0 && !facts.lateral
-	if facts.scan != nil && len(l.conds) > 0 {
-		s.tryLookUp(l, facts)
-	}
-	return l
-}
-
-func (s *joinSearch) tryLookUp(l *link, facts *inputFacts) {
-	q, table := s.query, facts.scan.Table
-	onInput, onOthers := partition(l.conds, func(cond plan.Expr) bool { return s.usedBy(cond).has(l.input) })
-	l.scanConds, l.otherConds = q.reachScan(facts.path, onInput)
-	l.otherConds = append(l.otherConds, onOthers...)
-	ranged, breach := q.tryScan(facts.scan, l.scanConds)
-	l.breach, l.lookUpCost = breach, ranged.Cost
-	if l.narrows = ranged.RowsRead < facts.alone.RowsRead; l.narrows {
-		l.rowsEach = min(l.rowsEach, ranged.Rows)
-	}
-	// A table that is meant to be read by its index may be too large to hash. Where
-	// the rules hold, a written condition that passes them is one on its prefix.
-	written := slices.ContainsFunc(l.scanConds, func(cond plan.Expr) bool { return !q.excused[cond] })
-	l.mustLookUp = facts.breach != nil || l.narrows && table.Kind.Rules().IndexedAccess || written && q.governs(table)
+	step.rows = min(max(1, last.rows*step.rowsEach), plan.MaxEstimate)
+	step.cost += last.cost + step.rows*plan.RowCost
+	return step, true
 }

@@ -1,83 +1,8 @@
 package optimize
 
-import (
-	"math/bits"
-	"slices"
+import "cairn/sql/plan"
 
-	"cairn/sql/builtin"
-	"cairn/sql/plan"
-)
-
-// inputSet is a set of the inputs of a joinGroup, a bit for each.
-type inputSet uint64
-
-const maxGroupInputs = 64
-
-func (s inputSet) has(input int) bool         { return s&(1<<input) != 0 }
-func (s inputSet) within(other inputSet) bool { return s&^other == 0 }
-
-// only returns the set's member, if it has just one.
-func (s inputSet) only() (input int, ok bool) {
-	return bits.TrailingZeros64(uint64(s)), bits.OnesCount64(uint64(s)) == 1
-}
-
-// joinGroup is a tree of inner joins taken apart, so that its inputs can be put
-// in any order; or the two sides of a left join.
-type joinGroup struct {
-	inputs  []plan.Node
-	conds   []plan.Expr
-	inputOf map[plan.ColumnID]int
-}
-
-func flattenJoin(join *plan.Join) *joinGroup {
-	group := &joinGroup{inputOf: map[plan.ColumnID]int{}}
-	room := maxGroupInputs - 1
-	var add func(plan.Node)
-	add = func(n plan.Node) {
-		inner, ok := n.(*plan.Join)
-		if n != join && (!ok || inner.Kind != plan.InnerJoin || join.Kind != plan.InnerJoin || room == 0) {
-			for _, column := range n.Output() {
-				group.inputOf[column.ID] = len(group.inputs)
-			}
-			group.inputs = append(group.inputs, n)
-			return
-		}
-		room--
-		add(inner.Left)
-		add(inner.Right)
-		group.conds = append(group.conds, conjuncts(inner.Cond)...)
-	}
-	add(join)
-	return group
-}
-
-func (g *joinGroup) all() inputSet { return 1<<len(g.inputs) - 1 }
-
-// usedBy returns the inputs whose columns e refers to.
-func (g *joinGroup) usedBy(e plan.Expr) inputSet {
-	var used inputSet
-	plan.VisitColumns(e, func(column *plan.Column) {
-		if input, ok := g.inputOf[column.ID]; ok {
-			used |= 1 << input
-		}
-	})
-	return used
-}
-
-// inputsOf returns the inputs that must be joined before cond is checked. There
-// is at least one.
-func (g *joinGroup) inputsOf(cond plan.Expr) inputSet {
-	switch used := g.usedBy(cond); {
-	case used != 0:
-		return used
-	case isVolatile(cond):
-		return g.all()
-	default:
-		return 1
-	}
-}
-
-// planJoins orders the inputs of inner joins and gives each join its method.
+// planJoins orders the inputs of joins and gives each join its method.
 func (q *query) planJoins() error {
 	if !q.hasJoins {
 		return nil
@@ -90,16 +15,14 @@ func (q *query) planJoins() error {
 func (q *query) planJoinsAt(slot *plan.Node) error {
 	below := plan.InputSlots(*slot)
 	if join, ok := (*slot).(*plan.Join); ok && join.Kind == plan.FullJoin {
-		var rest []plan.Expr
-		join.LeftKeys, join.RightKeys, rest = flattenJoin(join).hashKeys(conjuncts(join.Cond), 1)
-		join.Cond = conjoin(rest)
+		q.planFullJoin(join)
 	} else if ok {
 		search := newJoinSearch(q, join)
-		steps, err := search.bestOrder()
+		last, err := search.bestOrder()
 		if err != nil {
 			return err
 		}
-		*slot, below = search.assemble(steps)
+		*slot, below = search.assemble(last)
 	}
 	for _, input := range below {
 		if err := q.planJoinsAt(input); err != nil {
@@ -109,50 +32,56 @@ func (q *query) planJoinsAt(slot *plan.Node) error {
 	return nil
 }
 
-// assemble joins the inputs as steps say, and returns where it put each.
-func (s *joinSearch) assemble(steps []joinStep) (root plan.Node, slots []*plan.Node) {
-	root = s.inputs[steps[0].input]
-	for _, step := range steps[1:] {
-		join := &plan.Join{Kind: s.kind, Left: root, Right: s.inputs[step.input]}
-		conds := step.conds
-		switch step.method {
-		case lookUp:
-			addToFilter(s.facts[step.input].scan, step.scanConds)
-			conds = step.otherConds
-		case hashJoin:
-			join.LeftKeys, join.RightKeys, conds = s.hashKeys(conds, step.input)
-		case nestedLoop:
-		}
-		join.Cond = conjoin(conds)
-		if slots == nil {
-			slots = append(slots, &join.Left)
-		}
-		root, slots = join, append(slots, &join.Right)
+func (q *query) planFullJoin(join *plan.Join) {
+	estimator := q.newEstimator()
+	if buildsOnLeft(estimator.Estimate(join.Left).Rows, estimator.Estimate(join.Right).Rows) {
+		join.Left, join.Right = join.Right, join.Left
 	}
-	return root, slots
+	group := newJoinGroup()
+	group.addInput(joinInput{node: join.Left})
+	group.addInput(joinInput{node: join.Right})
+	var rest []plan.Expr
+	join.LeftKeys, join.RightKeys, rest = group.hashKeys(conjuncts(join.Cond), 1)
+	join.Cond = conjoin(rest)
 }
 
-// hashKeys takes out of conds the equalities between one input and the others.
-func (g *joinGroup) hashKeys(conds []plan.Expr, input int) (leftKeys, rightKeys, rest []plan.Expr) {
-	for _, cond := range conds {
-		op, left, right := comparison(cond)
-		if g.usedBy(left).has(input) {
-			left, right = right, left
-		}
-		others := g.usedBy(left)
-		if op == builtin.Equal && g.usedBy(right) == 1<<input && others != 0 && !others.has(input) && !isVolatile(cond) {
-			leftKeys, rightKeys = append(leftKeys, left), append(rightKeys, right)
-		} else {
-			rest = append(rest, cond)
-		}
+// buildsOnLeft reports whether a join gains enough from storing its other side.
+func buildsOnLeft(leftRows, rightRows float64) bool {
+	const fewRows = 100
+	return rightRows > fewRows && rightRows > 2*leftRows
+}
+
+// assemble joins the inputs in the order that ends in step, and returns where it
+// put each.
+func (s *joinSearch) assemble(step *joinStep) (root plan.Node, slots []*plan.Node) {
+	input := &s.facts[step.input]
+	if step.before == nil {
+		return input.node, nil
 	}
-	return leftKeys, rightKeys, rest
+	earlier, slots := s.assemble(step.before)
+	join := &plan.Join{Kind: input.kind, Left: earlier, Right: input.node}
+	earlierSlot, inputSlot, conds := &join.Left, &join.Right, step.conds
+	switch step.method {
+	case lookUp:
+		addToFilter(input.scan, step.scanConds)
+		conds = step.otherConds
+	case hashInput:
+		join.LeftKeys, join.RightKeys, conds = s.hashKeys(conds, step.input)
+	case hashEarlier:
+		join.RightKeys, join.LeftKeys, conds = s.hashKeys(conds, step.input)
+		join.Left, join.Right, earlierSlot, inputSlot = join.Right, join.Left, inputSlot, earlierSlot
+	case nestedLoop:
+	}
+	if join.Cond = conjoin(conds); slots == nil {
+		slots = append(slots, earlierSlot)
+	}
+	return filtered(join, step.after), append(slots, inputSlot)
 }
 
 // drivingScan returns the scan from which each row of n stems, if there is one
 // that can be ranged by an outer row, and the nodes above it.
 func drivingScan(n plan.Node) (scan *plan.Scan, path []plan.Node) {
-	if plan.QueryVolatility(n) == builtin.Volatile {
+	if isVolatileQuery(n) {
 		return nil, nil // reading a row again would give it other values
 	}
 	for ; ; path, n = append(path, n), plan.Inputs(n)[0] {
@@ -197,26 +126,4 @@ func (q *query) restateAlong(path []plan.Node, cond plan.Expr) ([]plan.Expr, boo
 		}
 	}
 	return conds, true
-}
-
-// withoutRedundant drops the derived equalities on a column of input that an
-// earlier condition already equates. What they follow from is checked anyway.
-func (s *joinSearch) withoutRedundant(conds []plan.Expr, input int) []plan.Expr {
-	equated := &columnSet{}
-	return slices.DeleteFunc(conds, func(cond plan.Expr) bool {
-		op, left, right := comparison(cond)
-		if op != builtin.Equal {
-			return false
-		}
-		if s.usedBy(right).has(input) {
-			left = right
-		}
-		column := plainColumn(left)
-		if column == nil {
-			return false
-		}
-		redundant := equated.has(column) && s.query.derived[cond]
-		equated.add(column)
-		return redundant
-	})
 }

@@ -3,16 +3,82 @@ package optimize
 import (
 	"slices"
 
+	"cairn/sql/builtin"
 	"cairn/sql/plan"
 )
 
-// chooseKeyRanges turns what it can of each scan's filter into ranges of the key.
+// chooseKeyRanges turns what it can of each scan's filter into ranges of the key,
+// and what is left into bounds on columns.
 func (q *query) chooseKeyRanges() error {
 	for _, scan := range nodesOf[*plan.Scan](q.root) {
+		if scan.Filter == nil {
+			continue
+		}
+		if err := q.interrupted(); err != nil {
+			return err
+		}
+		plain := *scan
 		setKeyRanges(scan)
+		if q.options.Statistics != nil && !q.governs(scan.Table) {
+			q.weighKeyRanges(scan, &plain)
+		}
+		setBounds(scan)
 	}
 	return nil
 }
+
+// weighKeyRanges tries other ranges for a scan, given as it was without any.
+func (q *query) weighKeyRanges(scan, plain *plan.Scan) {
+	if scan.Ranges != nil && hasSubquery(scan.Ranges.Cond) {
+		// A subquery may name so many keys that reading the table is quicker.
+		const margin = 4
+		estimator := q.newEstimator()
+		other := *plain
+		sets, rest := partition(conjuncts(plain.Filter), func(cond plan.Expr) bool { return is[*plan.Subquery](cond) })
+		other.Filter = conjoin(rest)
+		setKeyRanges(&other)
+		if cost := estimator.Estimate(scan).Cost; cost > minStake && cost > margin*estimator.Estimate(&other).Cost {
+			addToFilter(&other, sets)
+			*scan = other
+		}
+	} else if scan.Filter != nil && len(scan.Table.Key) > 1 && scan.LeapFields == 0 {
+		if listed := q.skipGap(plain); listed != nil {
+			addToFilter(plain, []plan.Expr{listed})
+			setKeyRanges(plain)
+			*scan = *plain
+		}
+	}
+}
+
+// setBounds finds the limits that a scan's filter puts on single columns.
+func setBounds(scan *plan.Scan) {
+	if scan.Filter == nil {
+		return
+	}
+	a := newAccess(scan, index{})
+	for _, cond := range conjuncts(scan.Filter) {
+		bound, operand := plan.ColumnBound{Op: builtin.Equal}, plan.Expr(nil)
+		if in, ok := cond.(*plan.In); ok && len(in.Left) == 1 && len(in.List) <= maxBoundValues {
+			operand, bound.Values = in.Left[0], slices.Concat(in.List...)
+		} else if op, left, right := comparison(cond); a.columns.usedBy(left) {
+			operand, bound.Op, bound.Values = left, op, []plan.Expr{right}
+		} else if left != nil {
+			operand, bound.Op, bound.Values = right, op.Mirror(), []plan.Expr{left}
+		}
+		column, match := bareColumn(operand)
+		if column == nil || !a.columns.has(column) || bound.Op == builtin.NotEqual || !a.allConstant(bound.Values) || hasSubquery(cond) {
+			continue
+		}
+		if match == plan.LooseMatch && bound.Op != builtin.Equal {
+			bound.Op = relatives[bound.Op].inclusive
+		}
+		bound.Field = scan.Fields[slices.IndexFunc(scan.Columns, func(own *plan.Column) bool { return own.ID == column.ID })]
+		scan.Bounds = append(scan.Bounds, bound)
+	}
+}
+
+// maxBoundValues is the longest list that is worth evaluating again for a bound.
+const maxBoundValues = 64
 
 // condUse says where a conjunct of a filter is checked. It may be in both places.
 type condUse struct{ inRanges, inFilter bool }
@@ -23,6 +89,9 @@ func setKeyRanges(scan *plan.Scan) {
 	}
 	a := newAccess(scan, primaryIndex(scan.Table))
 	conds := conjuncts(scan.Filter)
+	if !keyColumnsOf(scan).usedBy(scan.Filter) && !slices.ContainsFunc(conds, a.columns.constantOver) {
+		return
+	}
 	usable := slices.Clone(conds)
 	ranges, uses := a.keyRanges(usable)
 	for ranges != nil && withholdUnrepeatable(usable, uses) {

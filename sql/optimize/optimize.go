@@ -2,7 +2,8 @@
 // queries that break the rules of the objects they read.
 //
 // Plans are cached and shared, so nothing here depends on the values of
-// parameters or on statistics: only on the query's text and the schema.
+// parameters. Statistics choose among plans; what is refused depends only on the
+// query's text and the schema.
 package optimize
 
 import (
@@ -27,8 +28,12 @@ func passes() []pass {
 		{"plan joins", (*query).planJoins},
 		{"check rules", (*query).checkRules},
 		{"drop sorts", (*query).dropSorts},
+		{"read extremes", (*query).readExtremes},
+		{"postpone columns", (*query).postponeColumns},
+		{"leap over groups", (*query).leapOverGroups},
 		{"choose key ranges", (*query).chooseKeyRanges},
 		{"trim writes", (*query).trimWrites},
+		{"join subqueries", (*query).joinSubqueries},
 		{"prune columns", (*query).pruneColumns},
 		{"merge projections", (*query).mergeProjections},
 	}
@@ -46,7 +51,7 @@ type Options struct {
 
 // Statement optimizes stmt in place.
 func Statement(stmt *plan.Statement, options Options) error {
-	q := newQuery(stmt, options.Level)
+	q := newQuery(stmt, options)
 	if err := q.optimize(); err != nil {
 		return err
 	}
@@ -54,29 +59,50 @@ func Statement(stmt *plan.Statement, options Options) error {
 	return nil
 }
 
-// query is a statement's root or one of its subqueries, on its way through the
-// passes.
-type query struct {
-	root plan.Node
-	// results lists the columns that the query's consumer reads.
-	results  []*plan.Column
-	hasJoins bool
-	level    catalog.Level
+// statement is what the queries of a statement share.
+type statement struct {
+	stmt *plan.Statement
 	// excused holds the conditions that the user did not write as filters on a
 	// table. They may help a scan to meet the rules, and never make it break them.
 	excused map[plan.Expr]bool
 	// derived holds those of them that follow from other conditions.
 	derived map[plan.Expr]bool
-	// optimized maps the subqueries of the statement, which expressions may share,
-	// to their optimized forms.
+	// optimized maps the subqueries, which expressions may share, to their optimized
+	// forms, and flat maps those to their uncorrelated ones.
 	optimized map[plan.Node]plan.Node
+	flat      map[plan.Node]*flatQuery
 }
 
-func newQuery(stmt *plan.Statement, level catalog.Level) *query {
-	return &query{
-		root: stmt.Root, results: stmt.Root.Output(), level: level,
-		excused: map[plan.Expr]bool{}, derived: map[plan.Expr]bool{}, optimized: map[plan.Node]plan.Node{},
-	}
+// query is a statement's root or one of its subqueries, on its way through the
+// passes.
+type query struct {
+	*statement
+	options Options
+	root    plan.Node
+	// results lists the columns that the query's consumer reads.
+	results []*plan.Column
+	// These spare a small query the passes that have nothing to do.
+	hasJoins, hasSubqueries, hasGoverned bool
+	written                              []writtenRows
+}
+
+func newQuery(stmt *plan.Statement, options Options) *query {
+	outermost := query{options: options, statement: &statement{
+		stmt: stmt, excused: map[plan.Expr]bool{}, derived: map[plan.Expr]bool{},
+		optimized: map[plan.Node]plan.Node{}, flat: map[plan.Node]*flatQuery{},
+	}}
+	return outermost.nested(stmt.Root)
+}
+
+// nested returns another query of the same statement.
+func (q *query) nested(root plan.Node) *query {
+	inner := &query{statement: q.statement, options: q.options, root: root, results: root.Output()}
+	plan.WalkNodes(root, func(n plan.Node) {
+		scan, isScan := n.(*plan.Scan)
+		inner.hasJoins, inner.hasGoverned = inner.hasJoins || is[*plan.Join](n), inner.hasGoverned || isScan && q.governs(scan.Table)
+		inner.noteWritten(n)
+	})
+	return inner
 }
 
 func (q *query) optimize() error {
@@ -85,23 +111,32 @@ func (q *query) optimize() error {
 			return err
 		}
 	}
-	return nil
+	return q.interrupted()
 }
+
+func (q *query) interrupted() error {
+	if q.options.Interrupted == nil {
+		return nil
+	}
+	return q.options.Interrupted()
+}
+
+func (q *query) newEstimator() *plan.Estimator { return plan.NewEstimator(q.options.Statistics) }
 
 // optimizeSubqueries treats each subquery as a query of its own, for which the
 // outer row is a constant.
 func (q *query) optimizeSubqueries() error {
 	for _, subquery := range subqueriesBelow(q.root) {
+		q.hasSubqueries = true
 		if _, done := q.optimized[subquery.Query]; !done {
-			inner := *q
-			inner.root, inner.results, inner.hasJoins = subquery.Query, subquery.Query.Output(), false
+			inner, flat := q.nested(subquery.Query), q.decorrelate(subquery)
 			if subquery.Kind == plan.ExistsSubquery {
 				inner.results = nil
 			}
 			if err := inner.optimize(); err != nil {
 				return err
 			}
-			q.optimized[subquery.Query], q.optimized[inner.root] = inner.root, inner.root
+			q.optimized[subquery.Query], q.optimized[inner.root], q.flat[inner.root] = inner.root, inner.root, flat
 		}
 		subquery.Query = q.optimized[subquery.Query]
 	}

@@ -5,28 +5,32 @@ import "cairn/sql/plan"
 // dropSorts removes each Sort whose rows a scan can yield in order.
 func (q *query) dropSorts() error {
 	q.root = rewriteUp(q.root, func(n plan.Node) plan.Node {
-		sort, ok := n.(*plan.Sort)
-		if !ok {
-			return n
+		if sort, ok := n.(*plan.Sort); ok && scanInOrder(sort) {
+			return sort.Input
 		}
-		scan, keys := sortedScan(sort)
-		if scan == nil {
-			return n
-		}
-		a := newAccess(scan, primaryIndex(scan.Table))
-		fit := a.fitOrder(keys, a.fixedColumns(false))
-		if fit.misfit != nil && fit.nextField < len(a.index.fields) {
-			return n
-		}
-		if len(nodesOf[*plan.Sort](sort.Input)) > 0 {
-			return n // a sort further down upsets the scan's order
-		}
-		if fit.directed {
-			scan.Ordered, scan.Reverse = true, fit.reverse
-		}
-		return sort.Input
+		return n
 	})
 	return nil
+}
+
+// scanInOrder has the scan beneath a Sort yield its rows in that order, if it can.
+func scanInOrder(sort *plan.Sort) bool {
+	scan, keys := sortedScan(sort)
+	if scan == nil {
+		return false
+	}
+	a := newAccess(scan, primaryIndex(scan.Table))
+	fit := a.fitOrder(keys, a.fixedColumns(false))
+	if fit.misfit != nil && (fit.nextField < len(a.index.fields) || len(a.index.fields) == 0) {
+		return false
+	}
+	if len(nodesOf[*plan.Sort](sort.Input)) > 0 {
+		return false // a sort further down upsets the scan's order
+	}
+	if fit.directed {
+		scan.Ordered, scan.Reverse = true, fit.reverse
+	}
+	return true
 }
 
 // orderKey is a sort key traced to a scan.

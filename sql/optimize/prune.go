@@ -70,6 +70,9 @@ func dropComputed(n plan.Node, needed *columnSet) {
 func dropRead(n plan.Node, needed *columnSet) {
 	switch n := n.(type) {
 	case *plan.Scan:
+		if n.LeapFields > 0 {
+			needed.addAll(newAccess(n, primaryIndex(n.Table)).keyColumns[:n.LeapFields])
+		}
 		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
 	case *plan.CTEScan:
 		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)

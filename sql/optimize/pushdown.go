@@ -166,7 +166,7 @@ func (q *query) pushIntoJoin(join *plan.Join, conds []plan.Expr) plan.Node {
 }
 
 func (q *query) pushIntoInnerJoin(join *plan.Join, conds []plan.Expr) plan.Node {
-	group := flattenJoin(join)
+	group := newJoinGroup().addTree(join, false)
 	conds = slices.Concat(group.conds, conds)
 	conds = append(conds, q.deriveEqualities(conds, columnsOf(join.Output()))...)
 	own := make([][]plan.Expr, len(group.inputs))
@@ -178,9 +178,9 @@ func (q *query) pushIntoInnerJoin(join *plan.Join, conds []plan.Expr) plan.Node 
 			shared = append(shared, cond)
 		}
 	}
-	joined := q.push(group.inputs[0], own[0])
+	joined := q.push(group.inputs[0].node, own[0])
 	for i := 1; i < len(group.inputs); i++ {
-		join = &plan.Join{Left: joined, Right: q.push(group.inputs[i], own[i])}
+		join = &plan.Join{Left: joined, Right: q.push(group.inputs[i].node, own[i])}
 		joined = join
 	}
 	join.Cond = conjoin(shared)

@@ -10,22 +10,17 @@ import (
 // checkRules refuses a query that no index can answer, on the tables whose kind
 // asks for that. It runs when each scan has its whole filter.
 func (q *query) checkRules() error {
-	for _, update := range nodesOf[*plan.Update](q.root) {
-		if err := q.checkWholeKeys("update", update.Table, update.Selected); err != nil {
-			return err
-		}
+	if !q.hasGoverned {
+		return nil
 	}
 	for _, del := range nodesOf[*plan.Delete](q.root) {
-		if err := q.checkWholeKeys("delete from", del.Table, del.Selected); err != nil {
-			return err
-		}
 		if q.governs(del.Table) {
 			del.MaxRows = catalog.MaxDeleteRows
 		}
 	}
 	for _, scan := range nodesOf[*plan.Scan](q.root) {
-		if breach := q.judgeFilter(scan); breach != nil {
-			return breach.refusal()
+		if refusal := q.judgeScan(scan, nil); refusal != nil {
+			return refusal()
 		}
 	}
 	for _, sort := range nodesOf[*plan.Sort](q.root) {
@@ -36,10 +31,59 @@ func (q *query) checkRules() error {
 	return nil
 }
 
+// refusal makes the error for a breach of the rules. Most are found while trying
+// orders of a join, and never reported.
+type refusal func() error
+
+// judgeScan returns nil if a scan meets the rules, as do the sorts on a path to it.
+func (q *query) judgeScan(scan *plan.Scan, path []plan.Node) refusal {
+	if !q.governs(scan.Table) {
+		return nil
+	}
+	err := q.checkWholeKeys(scan)
+	if breach := q.judgeFilter(scan); err == nil && breach != nil {
+		return breach.refusal
+	}
+	for _, n := range path {
+		if sort, ok := n.(*plan.Sort); ok && err == nil {
+			err = q.checkOrder(sort)
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	return func() error { return err }
+}
+
+// noteWritten remembers which scan finds the rows that n changes, if it does.
+func (q *query) noteWritten(n plan.Node) {
+	note := func(action string, table *catalog.Table, selected plan.Selected) {
+		if q.governs(table) {
+			q.written = append(q.written, writtenRows{action, selected.Old[table.Key[0].Column]})
+		}
+	}
+	switch n := n.(type) {
+	case *plan.Update:
+		note("update", n.Table, n.Selected)
+	case *plan.Delete:
+		note("delete from", n.Table, n.Selected)
+	case *plan.Merge:
+		if slices.ContainsFunc(n.Arms, func(arm plan.MergeArm) bool { return arm.Action == plan.MergeUpdate || arm.Action == plan.MergeDelete }) {
+			note("merge into", n.Table, n.Selected)
+		}
+	}
+}
+
+// writtenRows names a write, and the first key column of the scan of its rows.
+type writtenRows struct {
+	action string
+	column *plan.Column
+}
+
 // governs reports whether the rules apply to a table. One without a key holds no
 // rows, so any query on it is cheap.
 func (q *query) governs(table *catalog.Table) bool {
-	return q.level != catalog.LevelOff && table.Kind.Rules().IndexedAccess && len(table.Key) > 0
+	return q.options.Level != catalog.LevelOff && table.Kind.Rules().IndexedAccess && len(table.Key) > 0
 }
 
 // fault is a way in which terms fail to be a prefix of an index.
@@ -68,7 +112,7 @@ type breach struct {
 // judgeFilter returns nil if the scan's filter is a prefix of any one index, and
 // otherwise its breach of the primary one.
 func (q *query) judgeFilter(scan *plan.Scan) *breach {
-	if scan.Filter == nil || !q.governs(scan.Table) {
+	if scan.Filter == nil {
 		return nil
 	}
 	var breaches []*breach
@@ -138,7 +182,7 @@ func (q *query) checkOrder(sort *plan.Sort) error {
 	if scan == nil || !q.governs(scan.Table) {
 		return nil
 	}
-	var refusal error
+	var first error
 	for _, by := range indexesOf(scan.Table) {
 		a := newAccess(scan, by)
 		if q.judge(a) != nil {
@@ -148,22 +192,20 @@ func (q *query) checkOrder(sort *plan.Sort) error {
 		if fit.misfit == nil {
 			return nil
 		}
-		if refusal == nil {
-			refusal = a.orderRefusal(keys, fit)
+		if first == nil {
+			first = a.orderRefusal(keys, fit)
 		}
 	}
-	return refusal
+	return first
 }
 
-// checkWholeKeys refuses a write unless its filter lists whole keys.
-func (q *query) checkWholeKeys(action string, table *catalog.Table, selected plan.Selected) error {
-	if !q.governs(table) {
-		return nil
-	}
-	for _, scan := range nodesOf[*plan.Scan](selected.Input) {
-		if !columnsOf(scan.Columns).usedBy(selected.Old[table.Key[0].Column]) {
+// checkWholeKeys refuses the scan of a write's rows unless it lists whole keys.
+func (q *query) checkWholeKeys(scan *plan.Scan) error {
+	for _, written := range q.written {
+		if !columnsOf(scan.Columns).has(written.column) {
 			continue
 		}
+		table, action := scan.Table, written.action
 		a := newAccess(scan, primaryIndex(table))
 		for _, terms := range a.alternatives(conjuncts(scan.Filter)) {
 			extra := slices.IndexFunc(terms, func(t *term) bool {

@@ -20,7 +20,7 @@ func (q *query) simplifyExpressions() error {
 		case *plan.Filter:
 			n.Cond = simplify(foldNulls(n.Cond), false)
 		case *plan.Join:
-			if q.hasJoins = true; n.Cond != nil {
+			if n.Cond != nil {
 				n.Cond = simplify(foldNulls(n.Cond), false)
 			}
 		case *plan.Project:

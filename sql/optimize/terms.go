@@ -43,6 +43,16 @@ func newAccess(scan *plan.Scan, by index) *access {
 	return a
 }
 
+func keyColumnsOf(scan *plan.Scan) *columnSet {
+	set := &columnSet{}
+	for _, field := range scan.Table.Key {
+		if i := slices.Index(scan.Fields, field.Column); i >= 0 {
+			set.add(scan.Columns[i])
+		}
+	}
+	return set
+}
+
 // fieldOf returns the place in the index of a column, which may be nil, or NotInKey.
 func (a *access) fieldOf(column *plan.Column) int {
 	return slices.IndexFunc(a.keyColumns, func(own *plan.Column) bool { return own != nil && column != nil && own.ID == column.ID })

@@ -11,23 +11,22 @@ import (
 // Costs are in units of about a microsecond.
 const (
 	// RowCost is the cost of passing one row through one node.
-	RowCost  = 0.01
-	seekCost = 1.0
+	RowCost = 0.01
+	// SeekCost is the cost of finding a key in a table.
+	SeekCost = 1.0
 )
 
-// There are no statistics on values, so these stand in for them.
+// These stand in for what cannot be known beforehand.
 const (
 	assumedTableRows     = 100_000
 	assumedIndexedRows   = 5_000_000_000 // for a kind that must be read by its index
 	assumedGeneratedRows = 1000
 	assumedListRows      = 10
-	assumedGroups        = 200
+	assumedRounds        = 10
 	assumedLimitShare    = 0.1
 	assumedValueBytes    = 32
-	equalSelectivity     = 0.005
-	otherSelectivity     = 1.0 / 3
-	// maxEstimate keeps the products of many joins finite.
-	maxEstimate = 1e100
+	// MaxEstimate keeps the products of many joins finite.
+	MaxEstimate = 1e100
 )
 
 // Estimate is a guess at what one run of a node yields and costs.
@@ -38,28 +37,30 @@ type Estimate struct {
 	Rows, RowsRead float64
 }
 
-// Estimator estimates the nodes of a plan that does not change meanwhile.
+// Estimator estimates the nodes of a plan that does not change meanwhile. Rows
+// can be trusted at any stage of optimization, but costs only after the last.
 type Estimator struct {
-	tableRows func(*catalog.Table) int64
-	known     map[Node]Estimate
-	// params is set only for EXPLAIN, which describes one run.
+	statistics Statistics
+	known      map[Node]Estimate
+	sources    map[ColumnID]*source
+	// peeks and params are set only for EXPLAIN, which describes one run. A plan
+	// serves any values, so the optimizer does not compare them with statistics.
+	peeks  bool
 	params []types.Vector
 }
 
-// NewEstimator returns an estimator that takes the sizes of tables from
-// tableRows, or if that is nil assumes them from their kinds.
-func NewEstimator(tableRows func(*catalog.Table) int64) *Estimator {
-	if tableRows == nil {
-		tableRows = assumedRows
+// NewEstimator returns an estimator. Without statistics it assumes the sizes of
+// tables from their kinds.
+func NewEstimator(statistics Statistics) *Estimator {
+	if statistics == nil {
+		statistics = noStatistics{}
 	}
-	return &Estimator{tableRows: tableRows, known: map[Node]Estimate{}}
+	return &Estimator{statistics: statistics, known: map[Node]Estimate{}, sources: map[ColumnID]*source{}}
 }
 
-func assumedRows(table *catalog.Table) int64 {
-	if table.Kind.Rules().IndexedAccess {
-		return assumedIndexedRows
-	}
-	return assumedTableRows
+// TableRows is about how many rows a table has, and at least 1.
+func (e *Estimator) TableRows(table *catalog.Table) float64 {
+	return max(1, float64(e.statistics.Rows(table)))
 }
 
 // Estimate estimates n.
@@ -67,11 +68,13 @@ func (e *Estimator) Estimate(n Node) Estimate {
 	estimate, ok := e.known[n]
 	if !ok {
 		estimate = e.compute(n)
-		estimate.Rows, estimate.Cost = min(max(estimate.Rows, 1), maxEstimate), min(estimate.Cost, maxEstimate)
+		estimate.Rows, estimate.Cost = min(max(estimate.Rows, 1), MaxEstimate), min(estimate.Cost, MaxEstimate)
 		e.known[n] = estimate
 	}
 	return estimate
 }
+
+func yielding(rows float64) Estimate { return Estimate{Rows: rows, Cost: rows * RowCost} }
 
 func (e *Estimator) compute(n Node) Estimate {
 	switch n := n.(type) {
@@ -80,28 +83,80 @@ func (e *Estimator) compute(n Node) Estimate {
 	case *Join:
 		return e.join(n)
 	case *Values:
-		return Estimate{Rows: float64(len(n.Rows)), Cost: float64(len(n.Rows)) * RowCost}
+		return yielding(float64(len(n.Rows)))
+	case *CTEScan:
+		rows, columns := e.Estimate(n.CTE.Query).Rows, n.CTE.Query.Output()
+		for i, field := range n.Fields {
+			e.pass(n.Columns[i:], []Expr{columns[field]})
+		}
+		return yielding(rows)
+	case *WorkTableScan:
+		return yielding(e.Estimate(n.Union.Initial).Rows * assumedListRows)
+	case *Append, *SetOperation, *RecursiveUnion, *With:
+		return e.combination(n)
 	}
-	if len(Inputs(n)) == 0 {
-		return Estimate{Rows: assumedTableRows, Cost: assumedTableRows * RowCost}
+	inputs := InputSlots(n)
+	if len(inputs) == 0 {
+		return yielding(assumedTableRows)
 	}
-	input := e.Estimate(Inputs(n)[0])
+	return e.above(n, e.Estimate(*inputs[0]))
+}
+
+// above estimates a node that has one input.
+func (e *Estimator) above(n Node, input Estimate) Estimate {
 	out := Estimate{Startup: input.Startup, Cost: input.Cost + input.Rows*RowCost, Rows: input.Rows}
 	switch n := n.(type) {
+	case *Project:
+		e.pass(n.Columns, n.Exprs)
 	case *Generate:
 		out.Rows *= assumedGeneratedRows
 		out.Cost += out.Rows * RowCost
 	case *Filter:
-		out.Rows *= Selectivity(n.Cond)
+		out.Rows *= e.Selectivity(n.Cond)
 	case *Aggregate:
-		out.Startup, out.Rows = out.Cost, min(input.Rows, math.Pow(assumedGroups, float64(len(n.Groups))))
-	case *Sort:
+		out.Startup, out.Rows = out.Cost, e.Groups(n.Groups, input.Rows)+float64(len(n.Sets))
+		e.pass(n.Columns, n.Groups)
+	case *DistinctOn:
+		out.Rows = e.Groups(appendColumns(nil, n.Keys), input.Rows)
+	case *Sort, *Window:
 		out.Cost += input.Rows * math.Log2(input.Rows) * RowCost
 		out.Startup = out.Cost
 	case *Limit:
 		out.Rows = e.limitedRows(n, input.Rows)
 		out.Cost = input.Startup + (input.Cost-input.Startup)*out.Rows/input.Rows
 	}
+	return out
+}
+
+// Groups guesses how many combinations of values some rows have.
+func (e *Estimator) Groups(exprs []Expr, rows float64) float64 {
+	groups := 1.0
+	for _, expr := range exprs {
+		groups = min(groups*e.distinct(expr), rows)
+	}
+	return groups
+}
+
+func (e *Estimator) combination(n Node) (out Estimate) {
+	inputs := Inputs(n)
+	for _, input := range inputs {
+		out.Cost, out.Rows = out.Cost+e.Estimate(input).Cost, out.Rows+e.Estimate(input).Rows
+	}
+	first := e.Estimate(inputs[0])
+	switch n := n.(type) {
+	case *With:
+		out.Startup, out.Rows = e.Estimate(n.Input).Startup, e.Estimate(n.Input).Rows
+		return out
+	case *SetOperation:
+		out.Cost += HashCost(first.Rows, out.Rows-first.Rows)
+		out.Startup, out.Rows = out.Cost, first.Rows
+	case *RecursiveUnion:
+		out.Cost += (out.Cost - first.Cost) * assumedRounds
+		out.Rows += (out.Rows - first.Rows) * assumedRounds
+	default:
+		out.Startup = first.Startup
+	}
+	e.pass(n.Output(), appendColumns(nil, inputs[0].Output()))
 	return out
 }
 
@@ -136,32 +191,61 @@ func knownValue(e Expr, params []types.Vector) *types.Vector {
 }
 
 func (e *Estimator) scan(scan *Scan) Estimate {
-	rows := max(1, float64(e.tableRows(scan.Table)))
+	sources := make([]source, len(scan.Columns))
+	for i, column := range scan.Columns {
+		if e.sources[column.ID] == nil {
+			sources[i] = source{table: scan.Table, position: scan.Fields[i]}
+			e.sources[column.ID] = &sources[i]
+		}
+	}
+	rows := e.TableRows(scan.Table)
 	read, seeks := rows, 1.0
 	if scan.Ranges != nil {
 		read, seeks = 0, 0
 		for _, keyRange := range scan.Ranges.Union {
-			spans := keyRange.assumedSpans()
-			// Each field that is fixed is taken to leave the square root of the rows.
-			spanRows := math.Pow(rows, math.Pow(0.5, float64(len(keyRange.Prefix))))
-			if len(keyRange.Prefix) == len(scan.Table.Key) {
-				spanRows = 1
-			}
-			seeks += spans
-			read += spans * spanRows * math.Pow(otherSelectivity, float64(len(keyRange.Bounds)))
+			spans := e.spans(keyRange)
+			seeks, read = seeks+spans, read+spans*e.spanRows(scan.Table, keyRange)
 		}
 		read = min(read, rows)
+		e.noteFixed(scan.Ranges.Cond)
 	}
-	return Estimate{Cost: seeks*seekCost + read*RowCost, Rows: read * Selectivity(scan.Filter), RowsRead: read}
+	if scan.LeapFields > 0 {
+		read = min(read, rows/e.PrefixRows(scan.Table, scan.LeapFields))
+		seeks += read
+	}
+	passed := read * e.Selectivity(scan.Filter)
+	e.noteFixed(scan.Filter)
+	return Estimate{Startup: min(seeks, 1) * SeekCost, Cost: seeks*SeekCost + read*RowCost, Rows: passed, RowsRead: read}
 }
 
-func (r KeyRange) assumedSpans() float64 {
+// noteFixed marks the columns that a condition equates with a constant.
+func (e *Estimator) noteFixed(cond Expr) {
+	switch cond := cond.(type) {
+	case *And:
+		for _, arg := range cond.Args {
+			e.noteFixed(arg)
+		}
+	case *Call:
+		for side := 0; side < 2 && cond.Func.Comparison == builtin.Equal; side++ {
+			s, constant := e.sourceOf(cond.Args[side]), true
+			VisitColumns(cond.Args[1-side], func(*Column) { constant = false })
+			if s != nil && constant {
+				s.fixed = true
+			}
+		}
+	}
+}
+
+func (e *Estimator) spans(r KeyRange) float64 {
 	spans, counted := 1.0, map[*KeyPoints]bool{}
 	for _, part := range r.Prefix {
-		switch {
-		case counted[part.Points]:
-		case part.Points.Listed():
-			spans *= float64(len(part.Points.Rows))
+		switch points := part.Points; {
+		case counted[points]:
+		case points.Listed():
+			spans *= float64(len(points.Rows))
+		case points.Query != nil:
+			rows := e.Estimate(points.Query.Query).Rows
+			spans *= e.Groups(appendColumns(nil, points.Query.Query.Output()), rows)
 		default:
 			spans *= assumedListRows
 		}
@@ -170,16 +254,50 @@ func (r KeyRange) assumedSpans() float64 {
 	return spans
 }
 
+func (e *Estimator) spanRows(table *catalog.Table, r KeyRange) float64 {
+	rows := e.PrefixRows(table, len(r.Prefix))
+	for _, bound := range r.Bounds {
+		rows *= e.rangeShare(&source{table: table, position: table.Key[bound.First].Column}, bound.Op, bound.Values[0])
+	}
+	return rows
+}
+
+// PrefixRows guesses how many of a table's rows have the same first key fields.
+func (e *Estimator) PrefixRows(table *catalog.Table, fields int) float64 {
+	if fields > 0 && fields == len(table.Key) {
+		return 1
+	}
+	rows := e.TableRows(table)
+	for _, field := range table.Key[:fields] {
+		if distinct := e.statistics.Column(table, field.Column).Distinct; distinct > 0 {
+			rows = max(1, rows/distinct)
+		} else {
+			rows = math.Sqrt(rows)
+		}
+	}
+	return rows
+}
+
 func (e *Estimator) join(join *Join) Estimate {
 	left, right := e.Estimate(join.Left), e.Estimate(join.Right)
-	out := Estimate{Startup: left.Startup + right.Startup, Cost: left.Cost + left.Rows*right.Cost, Rows: left.Rows * right.Rows}
-	if len(join.LeftKeys) > 0 {
-		out.Startup = left.Startup + right.Cost
-		out.Cost, out.Rows = left.Cost+right.Cost+HashCost(left.Rows, right.Rows), max(left.Rows, right.Rows)
+	out := Estimate{Startup: left.Startup + right.Startup, Cost: left.Cost + left.Rows*right.Cost}
+	keys := keyShares{least: 1, product: 1}
+	for i, key := range join.LeftKeys {
+		keys.add(e.equalShare(key, join.RightKeys[i]))
+		out.Startup, out.Cost = left.Startup+right.Cost, left.Cost+right.Cost+HashCost(left.Rows, right.Rows)
 	}
-	out.Rows *= Selectivity(join.Cond)
-	if join.Kind == LeftJoin {
-		out.Rows = max(out.Rows, left.Rows)
+	partners := right.Rows * keys.share() * e.Selectivity(join.Cond)
+	switch join.Kind {
+	case InnerJoin:
+		out.Rows = left.Rows * partners
+	case LeftJoin:
+		out.Rows = left.Rows * max(1, partners)
+	case FullJoin:
+		out.Rows = max(left.Rows*max(1, partners), right.Rows)
+	case SemiJoin:
+		out.Rows = left.Rows * min(1, partners)
+	case AntiJoin:
+		out.Rows = left.Rows * max(assumedLimitShare, 1-partners)
 	}
 	return out
 }
@@ -187,55 +305,15 @@ func (e *Estimator) join(join *Join) Estimate {
 // HashCost is the cost of a hash join, apart from that of its inputs.
 func HashCost(probeRows, buildRows float64) float64 { return (probeRows + 5*buildRows) * RowCost }
 
-// Selectivity guesses the share of rows that pass cond, which may be nil.
-func Selectivity(cond Expr) float64 {
-	switch e := cond.(type) {
-	case nil:
-		return 1
-	case *And:
-		share := 1.0
-		for _, arg := range e.Args {
-			share *= Selectivity(arg)
-		}
-		return share
-	case *Or:
-		failing := 1.0
-		for _, arg := range e.Args {
-			failing *= 1 - Selectivity(arg)
-		}
-		return 1 - failing
-	case *Not:
-		return 1 - Selectivity(e.Arg)
-	case *In:
-		return min(1, float64(len(e.List))*equalSelectivity)
-	case *IsNull:
-		if e.Negated {
-			return 1 - equalSelectivity
-		}
-		return equalSelectivity
-	case *Call:
-		if e.Func.Comparison == builtin.Equal {
-			return equalSelectivity
-		}
-		if e.Func.Comparison == builtin.NotEqual {
-			return 1 - equalSelectivity
-		}
-	}
-	return otherSelectivity
-}
-
 // rowBytes guesses the width of a row.
 func rowBytes(columns []*Column) int {
 	bytes := 0
 	for _, column := range columns {
-		bytes += valueBytes(column.Typ)
+		if column.Typ.Size > 0 {
+			bytes += int(column.Typ.Size)
+		} else {
+			bytes += assumedValueBytes
+		}
 	}
 	return bytes
-}
-
-func valueBytes(t types.Type) int {
-	if t.Size > 0 {
-		return int(t.Size)
-	}
-	return assumedValueBytes
 }

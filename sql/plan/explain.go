@@ -13,14 +13,14 @@ import (
 // or one in JSON.
 func Explain(stmt *Statement, options ExplainOptions) []string {
 	x := explainer{
-		ExplainOptions: options, estimator: NewEstimator(options.TableRows), shown: map[Node]bool{},
+		ExplainOptions: options, estimator: NewEstimator(options.Statistics), shown: map[Node]bool{},
 		printer: exprPrinter{
 			env: cmp.Or(options.Env, types.DefaultEnv()), params: options.Params,
 			qualified: options.Verbose || readsSeveral(stmt.Root),
 			spelled:   map[ColumnID]string{}, subplans: map[Node]string{},
 		},
 	}
-	x.estimator.params = options.Params
+	x.estimator.peeks, x.estimator.params = true, options.Params
 	root := x.describe(stmt.Root)
 	if options.Format == ExplainJSON {
 		return []string{x.json(root)}

@@ -135,6 +135,9 @@ func (x *explainer) describeScan(s *step, scan *Scan) {
 		if scan.Reverse {
 			title, direction = "Index Scan Backward", "Backward"
 		}
+		if scan.LeapFields > 0 {
+			title = strings.Replace(title, "Index", "Index Skip", 1)
+		}
 		identity = append([]property{{"Scan Direction", direction}, {"Index Name", index}}, identity...)
 		s.name("Index Scan", title+" using "+catalog.QuoteName(index)+" on "+on, identity...)
 	} else {

@@ -3,7 +3,6 @@ package plan
 import (
 	"time"
 
-	"cairn/catalog"
 	"cairn/sql/types"
 )
 
@@ -33,7 +32,7 @@ type ExplainOptions struct {
 	Env    *types.Env
 	// Stats is for Analyze. A node without an entry never ran.
 	Stats map[Node]*NodeStats
-	// TableRows estimates the size of a table. If nil, sizes are assumed.
-	TableRows           func(*catalog.Table) int64
+	// Statistics may be nil, and then the sizes of tables are assumed.
+	Statistics          Statistics
 	Planning, Execution time.Duration
 }

@@ -67,6 +67,16 @@ type KeyBound struct {
 	Values []Expr
 }
 
+// ColumnBound compares a column with a value that is constant for the scan, or
+// under Equal with any of several. Its expressions are parts of the scan's filter,
+// and hold no subquery.
+type ColumnBound struct {
+	// Field is the column's position in the table.
+	Field  int
+	Op     builtin.Comparison // not NotEqual
+	Values []Expr
+}
+
 // KeyMatch is how well the values of one type locate keys of another, when the
 // field is cast to be compared with them.
 type KeyMatch uint8
@@ -85,9 +95,10 @@ const (
 
 // MatchKey says how a field of one type is matched against values of another.
 func MatchKey(field, value types.Type) KeyMatch {
+	field, value = field.Underlying(), value.Underlying()
 	numbers := field.Category == types.CategoryNumeric && value.Category == types.CategoryNumeric
 	switch {
-	case field.Is(value), field.Rep == value.Rep && (numbers || field.Rep == types.RepText):
+	case field.Is(value), field.Rep == value.Rep && (numbers || field.Rep == types.RepText && field.ByRep() && value.ByRep()):
 		return SameEncoding
 	case numbers && field.Rep == types.RepInt && value.Rep == types.RepNumeric,
 		field.Is(types.Date) && value.Is(types.Timestamp):

@@ -27,7 +27,12 @@ type Scan struct {
 	Filter Expr
 	// Ordered is set if the consumer relies on key order, backwards if Reverse.
 	Ordered, Reverse bool
-	Location         int32
+	// Bounds follow from Filter, and let the scan skip pages.
+	Bounds []ColumnBound
+	// LeapFields, if positive, lets an Ordered scan leave out the rows that repeat so
+	// many key fields of a row that it has yielded. Columns holds those fields.
+	LeapFields int
+	Location   int32
 }
 
 // Values yields literal rows. A SELECT without FROM has one row of no columns.

@@ -1,6 +1,11 @@
 package plan
 
-import "cairn/catalog"
+import (
+	"math"
+
+	"cairn/catalog"
+	"cairn/sql/types"
+)
 
 // Statistics tells the optimizer about the rows of tables. Its answers steer the
 // choice among correct plans, and never a result or a verdict of the rules.
@@ -21,3 +26,28 @@ type ColumnStatistics struct {
 	// They are equal if it is not known.
 	Least, Greatest float64
 }
+
+// Magnitude returns a value as Least and Greatest hold it, if it is a finite one
+// of a type that they serve.
+func Magnitude(v *types.Vector, row int) (float64, bool) {
+	switch v.Type.Rep {
+	case types.RepInt:
+		return float64(v.Int(row)), true
+	case types.RepFloat:
+		return v.Float(row), math.Abs(v.Float(row)) < math.MaxFloat32
+	default:
+		return 0, false
+	}
+}
+
+// noStatistics assumes the sizes of tables from their kinds.
+type noStatistics struct{}
+
+func (noStatistics) Rows(table *catalog.Table) int64 {
+	if table.Kind.Rules().IndexedAccess {
+		return assumedIndexedRows
+	}
+	return assumedTableRows
+}
+
+func (noStatistics) Column(*catalog.Table, int) ColumnStatistics { return ColumnStatistics{} }

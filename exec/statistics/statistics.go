@@ -1,0 +1,138 @@
+// Package statistics tells the optimizer about the rows of tables, with nothing
+// to run or to store. Sizes come from the table itself. A column is sampled when a
+// plan first asks about it, and again once the table's size has moved.
+package statistics
+
+import (
+	"slices"
+	"sync"
+
+	"cairn/catalog"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/table"
+)
+
+const (
+	// leastRows is the size that smaller tables are taken to have. They can grow to
+	// it in no time, and any plan suits them.
+	leastRows = 25
+	// A sample is stale once its table's size has changed by resampleFactor, and a
+	// plan once it has by replanFactor.
+	resampleFactor, replanFactor = 1.5, 4
+	maxSamples                   = 16 << 10
+)
+
+// Tables is a snapshot of the tables. It gives nil for one that it does not have.
+type Tables interface {
+	Table(oid uint32) *table.View
+}
+
+// Cache keeps what samples have shown, for all sessions. The zero value is ready.
+type Cache struct {
+	mu      sync.Mutex
+	samples map[columnKey]sample
+}
+
+type columnKey struct {
+	table  uint32
+	column uint16
+	typ    uint32
+}
+
+type sample struct {
+	plan.ColumnStatistics
+	tableRows int64
+}
+
+// Forget has every column sampled anew, for values that have changed in place.
+func (c *Cache) Forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.samples = nil
+}
+
+func (c *Cache) get(key columnKey) sample {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.samples[key]
+}
+
+func (c *Cache) put(key columnKey, s sample) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// Starting afresh is also what gets rid of dropped tables.
+	if c.samples == nil || len(c.samples) >= maxSamples {
+		c.samples = map[columnKey]sample{}
+	}
+	c.samples[key] = s
+}
+
+// Reader is the plan.Statistics of one statement.
+type Reader struct {
+	cache  *Cache
+	tables Tables
+	// Sizes has what the reader has said of each table that it was asked about.
+	Sizes Sizes
+}
+
+// Reader returns the statistics of a snapshot, which must outlive their use.
+func (c *Cache) Reader(tables Tables) *Reader { return &Reader{cache: c, tables: tables} }
+
+// Rows implements plan.Statistics.
+func (r *Reader) Rows(t *catalog.Table) int64 {
+	if i := slices.IndexFunc(r.Sizes, func(s Size) bool { return s.oid == t.OID }); i >= 0 {
+		return r.Sizes[i].rows
+	}
+	size := Size{oid: t.OID, rows: rowsOf(r.tables, t.OID)}
+	r.Sizes = append(r.Sizes, size)
+	return size.rows
+}
+
+func rowsOf(tables Tables, oid uint32) int64 {
+	if view := tables.Table(oid); view != nil {
+		return max(view.EstimatedRows(), leastRows)
+	}
+	return leastRows
+}
+
+// Column implements plan.Statistics.
+func (r *Reader) Column(t *catalog.Table, position int) plan.ColumnStatistics {
+	rows, column := r.Rows(t), t.Columns[position]
+	if rows <= leastRows || column.Type.Rep == types.RepText && !column.Type.Orderable() {
+		return plan.ColumnStatistics{}
+	}
+	key := columnKey{t.OID, column.ID, column.Type.OID}
+	known := r.cache.get(key)
+	if differ(known.tableRows, rows, resampleFactor) {
+		leadsKey := len(t.Key) > 0 && t.Key[0].Column == position
+		found, err := sampleColumn(r.tables.Table(t.OID), position, column.Type, leadsKey)
+		if err != nil {
+			return known.ColumnStatistics // the statement meets the error if it matters
+		}
+		known = sample{found, rows}
+		r.cache.put(key, known)
+	}
+	return known.ColumnStatistics
+}
+
+func differ(a, b int64, factor float64) bool { return float64(max(a, b)) > factor*float64(min(a, b)) }
+
+// Size is the number of rows that a plan took a table to have.
+type Size struct {
+	oid  uint32
+	rows int64
+}
+
+// Sizes is those that went into a plan. Most plans have no choice to make, and none.
+type Sizes []Size
+
+// Stale reports whether a table has grown or shrunk enough to plan again.
+func (s Sizes) Stale(tables Tables) bool {
+	for _, size := range s {
+		if differ(size.rows, rowsOf(tables, size.oid), replanFactor) {
+			return true
+		}
+	}
+	return false
+}
