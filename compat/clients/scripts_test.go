@@ -63,7 +63,7 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-func testScript(t *testing.T, source, path string) {
+func readScript(t *testing.T, path string) []sqlscript.Record {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -72,33 +72,37 @@ func testScript(t *testing.T, source, path string) {
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
-	switch {
+	return records
+}
+
+func testScript(t *testing.T, source, path string) {
+	switch records := readScript(t, path); {
 	case source == "postgres" && *recordFrom != "":
-		writeScript(&scriptSession{t: t, conn: scratchDatabase(t, *recordFrom)}, path, records)
+		writeScript(t, (&scriptSession{t: t, conn: scratchDatabase(t, *recordFrom)}).step, path, records)
 	case source == "cairn" && *rewriteScripts:
-		writeScript(startScriptSession(t, scriptVariation{}), path, records)
+		writeScript(t, startScriptSession(t, scriptVariation{}).step, path, records)
 	default:
 		for _, variation := range scriptVariations {
-			t.Run(variation.name, func(t *testing.T) { checkScript(startScriptSession(t, variation), path, records) })
+			t.Run(variation.name, func(t *testing.T) { checkScript(t, startScriptSession(t, variation).step, path, records) })
 		}
 	}
 }
 
-func checkScript(session *scriptSession, path string, records []sqlscript.Record) {
+func checkScript(t *testing.T, step func(sqlscript.Record) []string, path string, records []sqlscript.Record) {
 	for _, record := range records {
-		if got := session.step(record); !slices.Equal(got, record.Output) {
-			session.t.Errorf("%s:%d\n%s\n---- want\n%s\n---- got\n%s", strings.TrimPrefix(path, "../../"), record.Line,
+		if got := step(record); !slices.Equal(got, record.Output) {
+			t.Errorf("%s:%d\n%s\n---- want\n%s\n---- got\n%s", strings.TrimPrefix(path, "../../"), record.Line,
 				record.SQL, strings.Join(record.Output, "\n"), strings.Join(got, "\n"))
 		}
 	}
 }
 
-func writeScript(session *scriptSession, path string, records []sqlscript.Record) {
+func writeScript(t *testing.T, step func(sqlscript.Record) []string, path string, records []sqlscript.Record) {
 	for i, record := range records {
-		records[i].Output = session.step(record)
+		records[i].Output = step(record)
 	}
 	if err := os.WriteFile(path, []byte(sqlscript.Format(records)), 0o600); err != nil {
-		session.t.Fatal(err)
+		t.Fatal(err)
 	}
 }
 
@@ -152,7 +156,7 @@ var (
 	changesSession = regexp.MustCompile(`(?i)(^|;)\s*(set|reset|discard|prepare|declare|create\s+temp\w*)\b|set_config`)
 	loneSetting    = regexp.MustCompile(`(?i)^\s*(set|reset)\b[^;]*;?\s*$`)
 	resetsSession  = regexp.MustCompile(`(?i)^\s*(reset|discard)\s+all\b`)
-	mayWrite       = regexp.MustCompile(`(?i)\b(insert|update|delete|copy|create|alter|drop|truncate|into|commit|end)\b`)
+	mayWrite       = regexp.MustCompile(`(?i)\b(insert|update|delete|merge|refresh|nextval|setval|execute|copy|create|alter|drop|truncate|into|commit|end)\b`)
 )
 
 func inMemory(config *cairntest.Config) { config.Engine.FS = vfs.NewMem() }

@@ -75,6 +75,7 @@ var settingList = []*setting{
 		read: readDateStyle, list: true, reported: true, shapesPlans: true,
 		apply: func(s *settings, v string) { s.env.DateOrder, _, _ = types.ParseDateStyle(v, s.env.DateOrder) },
 	},
+	{name: "deadlock_timeout", initial: "1s", about: "Has no effect: a deadlock is found at once.", read: milliseconds.read},
 	{
 		name: "default_table_access_method", initial: "heap", about: "The kind of a table created without USING.",
 		read: readText, built: []string{"heap"},

@@ -195,6 +195,9 @@ func (s *Session) set(name, value string, local bool) error {
 		return def.setMode(&s.tx, value)
 	}
 	s.settings.assign(def, value, local)
+	if s.tx.state != txIdle {
+		s.timeTransaction()
+	}
 	return nil
 }
 
