@@ -27,6 +27,8 @@ type prepared struct {
 	takesParams bool
 	paramTypes  []types.Type
 	compiled    *compiled
+	// stored is set once the client may have asked for its columns and kept them.
+	stored bool
 }
 
 // newPrepared returns a statement that has not been compiled.
@@ -84,7 +86,7 @@ func (s *Session) revalidate(p *prepared, view *txn.View) error {
 		if c, err = s.compile(p, tables, view); err != nil {
 			return err
 		}
-		if p.compiled != nil && !c.borrowsResults && !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
+		if p.stored && !c.borrowsResults && !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
 			changed := pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 			// Drivers tell by this that preparing again will help.
 			changed.Routine = "RevalidateCachedQuery"
@@ -142,7 +144,7 @@ func (s *Session) Prepare(name, text string, paramOIDs []uint32) (err error) {
 		return err
 	}
 	if name == "" {
-		s.unnamed = p
+		s.unnamed, p.stored = p, true
 		return nil
 	}
 	return s.storePrepared(name, p)
@@ -152,7 +154,7 @@ func (s *Session) storePrepared(name string, p *prepared) error {
 	if s.prepared[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	s.prepared[name] = p
+	s.prepared[name], p.stored = p, true
 	return nil
 }
 

@@ -221,3 +221,22 @@ func BenchmarkCachedQuery(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkSmallTransaction(b *testing.B) {
+	s := connect(b, openEngine(b))
+	s.must(s.Query(`CREATE TABLE account (id int PRIMARY KEY, balance int); CREATE TABLE branch (id int PRIMARY KEY, balance int);
+		CREATE TABLE history (account int, delta int, at timestamp);
+		INSERT INTO account SELECT g, 0 FROM generate_series(0, 99999) g; INSERT INTO branch SELECT g, 0 FROM generate_series(0, 9) g`))
+	var scripts [1000][]string
+	for i := range scripts {
+		scripts[i] = strings.Split(fmt.Sprintf(`BEGIN; UPDATE account SET balance = balance + 5 WHERE id = %[1]d;
+			SELECT balance FROM account WHERE id = %[1]d; UPDATE branch SET balance = balance + 5 WHERE id = %[2]d;
+			INSERT INTO history VALUES (%[1]d, 5, now()); COMMIT`, i*97, i%10), ";")
+	}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		for _, sql := range scripts[i%len(scripts)] {
+			s.must(s.Query(sql))
+		}
+	}
+}

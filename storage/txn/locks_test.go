@@ -3,8 +3,12 @@ package txn
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"cairn/sql/pgerr"
 	"cairn/storage/keys"
@@ -37,7 +41,7 @@ func attempt(ctx context.Context, t *Txn, step lockStep) chan error {
 // newLockers returns transactions that lock ranges past two rows.
 func newLockers() (a, b, c *Txn) {
 	db := &DB{options: Options{RowLocks: 2}}
-	return db.Begin(), db.Begin(), db.Begin()
+	return db.BeginSession(1), db.BeginSession(2), db.Begin()
 }
 
 func TestLocksConflict(t *testing.T) {
@@ -57,6 +61,10 @@ func TestLocksConflict(t *testing.T) {
 		"escalating around a row":  {onRows(ReadsRow, "d"), onRows(ReadsRow, "a", "b", "c", "e"), false},
 		"escalating onto a row":    {onRows(ReadsRow, "d"), onRows(ReadsRow, "a", "b", "c", "e", "d"), true},
 		"escalating side by side":  {onRows(ReadsRow, "a", "b", "c", "d"), onRows(ReadsRow, "w", "x", "y", "z"), false},
+		"two sharers":              {onRows(ForShare, "b"), onRows(ForShare, "b"), false},
+		"merge into a shared row":  {onRows(ForShare, "b"), onRows(Blind, "b"), true},
+		"load around a parent":     {onRows(ForKeyShare, "b"), onSpan(Blind, "a", "c"), false},
+		"delete of a parent":       {onRows(ForKeyShare, "b"), onSpan(ForUpdate, "a", "c"), true},
 		"two writers":              {onTable(LockUse), onTable(LockUse), false},
 		"alter during a write":     {onTable(LockUse), onTable(LockAlter), true},
 		"write during an altering": {onTable(LockAlter), onTable(LockUse), true},
@@ -119,4 +127,64 @@ func TestWaitingAlterHoldsBackNewWritersUntilCancelled(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestWaitEndsAtTheLockTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b, _ := newLockers()
+		b.SetLockTimeout(time.Minute)
+		err := errors.Join(onTable(AccessShare)(t.Context(), a), onTable(LockAlter)(t.Context(), b))
+		if err == nil || pgerr.From(err).Code != pgerr.LockNotAvailable {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestSavepointNarrowsARange(t *testing.T) {
+	a, b, _ := newLockers()
+	err := onRows(ForUpdate, "a", "b", "c")(t.Context(), a)
+	saved := a.Savepoint()
+	if err = errors.Join(err, onRows(ForUpdate, "x")(t.Context(), a)); err != nil || b.TryLockRow(1, "m", ForShare) {
+		t.Fatalf("the range was not widened: %v", err)
+	}
+	a.RollbackTo(saved)
+	if b.TryLockRow(1, "c", ForShare) || !b.TryLockRow(1, "m", ForShare) {
+		t.Error("the range is not as it was at the savepoint")
+	}
+}
+
+// Transactions take random locks of every kind. No two may hold conflicting ones,
+// every wait must end, and nothing may be left behind.
+func TestRandomLockersExcludeEachOtherAndEnd(t *testing.T) {
+	db := &DB{options: Options{RowLocks: 2}}
+	var writers [2][4]atomic.Pointer[Txn]
+	var group sync.WaitGroup
+	for session := range int32(6) {
+		group.Go(func() {
+			tx, random := db.BeginSession(session+1), rand.New(rand.NewPCG(uint64(session), 1))
+			defer tx.Close()
+			for range 2000 {
+				id, row := random.Uint32N(2), random.IntN(4)
+				key := string(rune('a' + row))
+				saved := tx.Savepoint()
+				err := tx.LockTable(t.Context(), random.Uint32N(2), TableMode(random.IntN(8)))
+				for i := 0; i < 3 && err == nil; i++ {
+					err = tx.LockRows(t.Context(), id, []string{string(rune('a' + random.IntN(4)))}, RowMode(random.IntN(5)))
+				}
+				if random.IntN(2) == 0 {
+					tx.RollbackTo(saved)
+				}
+				if tx.LockTable(t.Context(), id, LockUse) == nil && tx.LockRows(t.Context(), id, []string{key}, ForUpdate) == nil {
+					if writers[id][row].Swap(tx) != nil || writers[id][row].Swap(nil) != tx {
+						t.Error("two transactions hold one row")
+					}
+				}
+				tx.Rollback()
+			}
+		})
+	}
+	group.Wait()
+	if l := &db.locks; len(l.objects) > 0 || l.strongCount(0).Load() != 0 || l.strongCount(1).Load() != 0 {
+		t.Errorf("%d objects are still locked", len(l.objects))
+	}
 }
