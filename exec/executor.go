@@ -11,6 +11,7 @@ import (
 
 	"cairn/exec/eval"
 	"cairn/sql/builtin"
+	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/spill"
@@ -28,6 +29,8 @@ type Run struct {
 	View *txn.View
 	// CopyIn is the data of a COPY FROM.
 	CopyIn io.Reader
+	// Notice takes what a COPY FROM has to tell the client, from one goroutine at a time.
+	Notice func(*pgerr.Error)
 	// Workers is the most goroutines that work at once.
 	Workers int
 	// MemoryBytes is what each sort, aggregation, join or set may hold.

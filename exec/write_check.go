@@ -7,6 +7,7 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/pgerr"
+	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/txn"
 )
@@ -30,7 +31,7 @@ func (t *target) check(rows *types.Batch, selected types.Selection) error {
 		}
 		for row := range selected {
 			if !passed.IsNull(row) && !passed.IsTrue(row) {
-				failure, selected = &rowError{row, t.checkViolation(t.node.Checks[i].Name, row)}, selected[:row]
+				failure, selected = &rowError{row, t.checkViolation(t.node.Checks[i], row)}, selected[:row]
 				break
 			}
 		}
@@ -60,10 +61,12 @@ func (t *target) violation(code pgerr.Code, format string, args ...any) *pgerr.E
 	return constraintError(code, t.table, "", format, args...)
 }
 
-func (t *target) checkViolation(name string, row int) *pgerr.Error {
-	err := t.violation(pgerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.table.Name, name)
-	err.Constraint, err.Detail = name, t.failingRow(t.checked, row)
-	return err
+func (t *target) checkViolation(check plan.Check, row int) *pgerr.Error {
+	err := constraintError(pgerr.CheckViolation, t.table, check.Name, `new row for relation "%s" violates check constraint "%s"`, t.table.Name, check.Name)
+	if check.OfView {
+		err = pgerr.New(pgerr.WithCheckOptionViolation, `new row violates check option for view "%s"`, check.Name)
+	}
+	return err.WithDetail("%s", t.failingRow(t.checked, row))
 }
 
 func (t *target) duplicateKey(rows *types.Batch, row int) *pgerr.Error {

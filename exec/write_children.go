@@ -213,8 +213,9 @@ func (f *childFinder) lock(chunk *keyChunk, rowKeys []string, mode txn.RowMode, 
 // reaction is a compiled action of a foreign key.
 type reaction struct {
 	*target
-	// set is nil if it deletes. It reads parents, the new keys of the rows' parents.
-	set            []eval.Expr
+	deletes bool
+	// set reads parents, the new keys of the rows' parents.
+	set            assignments
 	parents        *types.Batch
 	locked, chosen *types.Batch
 	updated        types.Batch
@@ -225,11 +226,14 @@ func (b *builder) reaction(node *plan.Reaction) (_ *reaction, err error) {
 	if r := w.reactions[node]; r != nil {
 		return r, nil
 	}
-	r := &reaction{parents: b.frame.NewBatch(eval.TypesOf(node.New)), locked: b.newRows(node.Table), chosen: b.newRows(node.Table)}
+	r := &reaction{
+		deletes: node.Set == nil, parents: b.frame.NewBatch(eval.TypesOf(node.New)),
+		locked: b.newRows(node.Table), chosen: b.newRows(node.Table),
+	}
 	if r.target, err = b.target(&node.Target, node.Set); err != nil {
 		return nil, err
 	}
-	if r.set, err = b.compiler.CompileList(node.Set, node.New); err != nil {
+	if r.set, err = b.assignments(plan.Assignments{Set: node.Set}, node.New); err != nil {
 		return nil, err
 	}
 	if w.reactions == nil {
@@ -266,7 +270,7 @@ func (b *builder) react(c *referenceCheck, logged []*spill.Sorter) error {
 
 func (r *reaction) apply(children *childFinder, chunk *keyChunk, rowKeys []string, event keyEvent) error {
 	mode := txn.ForNoKeyUpdate
-	if len(r.set) == 0 {
+	if r.deletes {
 		mode = txn.ForUpdate
 	}
 	found, err := children.lock(chunk, rowKeys, mode, r.locked)
@@ -278,7 +282,7 @@ func (r *reaction) apply(children *childFinder, chunk *keyChunk, rowKeys []strin
 	}
 	r.builder.executor.writes.unsettled = true
 	before := narrow(r.locked, found.rows, r.chosen)
-	if len(r.set) == 0 {
+	if r.deletes {
 		return r.store(r.schema.Keys(before), before, nil)
 	}
 	r.parents.Reset()
@@ -290,7 +294,7 @@ func (r *reaction) apply(children *childFinder, chunk *keyChunk, rowKeys []strin
 		row.DecodeAll(packed, r.parents.Columns)
 	}
 	r.parents.Rows = before.Rows
-	if err := r.compute(&r.updated, r.set, r.parents, before); err != nil {
+	if err := r.compute(&r.updated, &r.set, r.parents, before); err != nil {
 		return err
 	}
 	return r.store(r.schema.Keys(before), before, &r.updated)

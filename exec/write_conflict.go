@@ -62,17 +62,19 @@ type conflictUpdate struct {
 	// pairs has the columns of old, and then those of excluded.
 	pairs, old, excluded types.Batch
 	where                eval.Predicate
-	set                  []eval.Expr
+	set                  assignments
+	// passed has the pairs for which where holds.
+	passed *types.Batch
 }
 
 func (b *builder) conflictUpdate(node *plan.ConflictUpdate) (_ *conflictUpdate, err error) {
 	columns := slices.Concat(node.Old, node.Excluded)
-	u := &conflictUpdate{pairs: *b.frame.NewBatch(eval.TypesOf(columns))}
+	u := &conflictUpdate{pairs: *b.frame.NewBatch(eval.TypesOf(columns)), passed: b.frame.NewBatch(eval.TypesOf(columns))}
 	u.old.Columns, u.excluded.Columns = u.pairs.Columns[:len(node.Old)], u.pairs.Columns[len(node.Old):]
 	if u.where, err = b.compiler.CompilePredicate(node.Where, columns); err != nil {
 		return nil, err
 	}
-	u.set, err = b.compiler.CompileList(node.Set, columns)
+	u.set, err = b.assignments(node.Assignments, columns)
 	return u, err
 }
 
@@ -90,12 +92,16 @@ func (r *resolver) updateConflicts() (err error) {
 			return err
 		}
 	}
+	input, err := u.set.widen(narrow(&u.pairs, updated, u.passed))
+	if err != nil {
+		return err
+	}
 	for position, v := range r.rows.Columns {
-		if u.set[position] == nil {
+		if u.set.values[position] == nil {
 			v.AppendRows(u.old.Columns[position], updated)
 			continue
 		}
-		values, err := u.set[position].Eval(&u.pairs, updated)
+		values, err := u.set.values[position].Eval(input, nil)
 		if err != nil {
 			return err
 		}

@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"cairn/exec/copydata"
 	"cairn/sql/pgerr"
@@ -25,7 +27,11 @@ type copyFeed struct {
 }
 
 func (n *insert) proposeCopy(source *plan.CopyIn) error {
-	for range n.workers() - 1 {
+	workers := n.workers()
+	if source.Options.Verbose {
+		workers = 1 // which keeps the notices in order
+	}
+	for range workers - 1 {
 		p, err := n.builder.fork().proposer(n.node)
 		if err != nil {
 			return err
@@ -39,12 +45,17 @@ func (n *insert) proposeCopy(source *plan.CopyIn) error {
 	}
 	run := n.builder.run()
 	feed := &copyFeed{splitter: copydata.NewSplitter(run.CopyIn, source.Options, source.Table, columns)}
+	var skipped atomic.Int64
 	err := inParallel(n.proposers, func(p *proposer) error {
 		parser := copydata.NewParser(source.Options, source.Table, columns, run.Env)
+		if source.Options.Verbose {
+			parser.Notice = run.Notice
+		}
 		for {
 			chunk, number, ok := feed.next()
 			if !ok {
 				p.sorter.Sort()
+				skipped.Add(parser.Skipped)
 				return nil
 			}
 			parser.Reset(chunk)
@@ -53,10 +64,17 @@ func (n *insert) proposeCopy(source *plan.CopyIn) error {
 			}
 		}
 	})
-	if err != nil {
-		return err
+	n.skipped = skipped.Load()
+	return cmp.Or(err, feed.failure)
+}
+
+// reportSkipped ends a COPY that has dropped bad rows.
+func (n *insert) reportSkipped() {
+	rows := "rows were"
+	if n.skipped == 1 {
+		rows = "row was"
 	}
-	return feed.failure
+	n.builder.run().Notice(pgerr.Notice(pgerr.SuccessfulCompletion, "%d %s skipped due to data type incompatibility", n.skipped, rows))
 }
 
 func (f *copyFeed) next() (_ copydata.Chunk, number int, ok bool) {

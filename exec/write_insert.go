@@ -38,9 +38,11 @@ type insert struct {
 	counted bool
 
 	proposers []*proposer
-	done      bool
-	returned  *spill.Iterator
-	decoder   rowDecoder
+	// skipped counts the rows that a COPY has dropped as bad.
+	skipped  int64
+	done     bool
+	returned *spill.Iterator
+	decoder  rowDecoder
 }
 
 const (
@@ -106,7 +108,9 @@ func (n *insert) Next() (_ *types.Batch, err error) {
 		if err := n.write(); err != nil {
 			return nil, err
 		}
-		n.dropProposals()
+		if n.dropProposals(); n.skipped > 0 {
+			n.reportSkipped()
+		}
 		if n.node.Returning {
 			if n.returned, err = n.resolver.returning.Sorted(); err != nil {
 				return nil, err

@@ -30,7 +30,7 @@ const noArm = -1
 type mergeArm struct {
 	*plan.MergeArm
 	cond   eval.Predicate
-	values []eval.Expr
+	values assignments
 	verb   *types.Vector
 }
 
@@ -50,11 +50,11 @@ func (b *builder) merge(node *plan.Merge) (operator, error) {
 		if arm.cond, err = b.compiler.CompilePredicate(arm.Cond, columns); err != nil {
 			return nil, err
 		}
-		if arm.values, err = b.compiler.CompileList(arm.Values, columns); err != nil {
+		if arm.values, err = b.assignments(arm.Assignments, columns); err != nil {
 			return nil, err
 		}
 		if m.arms = append(m.arms, arm); arm.Action == plan.MergeUpdate {
-			sets = append(sets, arm.Values)
+			sets = append(sets, arm.Set)
 		}
 	}
 	if m.rowChange, err = b.rowChange(node, node.Selected, input, sets...); err != nil {
@@ -176,7 +176,7 @@ func (m *merge) act(arm *mergeArm, batch *types.Batch) (err error) {
 	if arm.Action == plan.MergeDelete {
 		err = m.lock(rowKeys, txn.ForUpdate)
 	} else {
-		after, returned, err = &m.rows, &m.rows, m.compute(&m.rows, arm.values, batch, before)
+		after, returned, err = &m.rows, &m.rows, m.compute(&m.rows, &arm.values, batch, before)
 	}
 	if err != nil {
 		return err

@@ -153,38 +153,6 @@ func (t *target) generate(rows *types.Batch) error {
 	return nil
 }
 
-// compute makes rows the result of a SET list or of an INSERT's values, over input.
-// A column with no expression comes from kept, unless that is nil.
-func (t *target) compute(rows *types.Batch, values []eval.Expr, input, kept *types.Batch) (err error) {
-	rows.Columns, rows.Rows = types.Resize(rows.Columns, len(values)), input.Rows
-	for position, value := range values {
-		switch {
-		case value != nil:
-			rows.Columns[position], err = value.Eval(input, nil)
-		case kept != nil:
-			rows.Columns[position] = kept.Columns[position]
-		case t.table.Columns[position].Hidden:
-			rows.Columns[position] = t.numbers(input.Rows)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := t.generate(rows); err != nil {
-		return err
-	}
-	return t.check(rows, types.AllRows(rows.Rows))
-}
-
-// numbers returns the hidden column of new rows.
-func (t *target) numbers(count int) *types.Vector {
-	v, first := types.NewVector(types.Int8), t.txn().DB().NewRowIDs(int64(count))
-	for i := range int64(count) {
-		v.Ints = append(v.Ints, first+i)
-	}
-	return v
-}
-
 // store replaces the locked rows before, whose keys are rowKeys, by the rows after.
 // before is nil for new rows, and after for deleted ones.
 func (t *target) store(rowKeys []string, before, after *types.Batch) (err error) {

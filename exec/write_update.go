@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cairn/exec/eval"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/txn"
@@ -10,7 +9,7 @@ import (
 // update writes a new version of each selected row.
 type update struct {
 	*rowChange
-	set  []eval.Expr
+	set  assignments
 	rows types.Batch
 }
 
@@ -24,7 +23,7 @@ func (b *builder) update(node *plan.Update) (operator, error) {
 		return nil, err
 	}
 	u.apply = u.updateBatch
-	u.set, err = b.compiler.CompileList(node.Set, node.Input.Output())
+	u.set, err = b.assignments(node.Assignments, node.Input.Output())
 	return u, err
 }
 
@@ -34,7 +33,7 @@ func (u *update) updateBatch(batch *types.Batch) error {
 		return err
 	}
 	before := u.stored.of(batch)
-	if err := u.compute(&u.rows, u.set, batch, before); err != nil {
+	if err := u.compute(&u.rows, &u.set, batch, before); err != nil {
 		return err
 	}
 	if err := u.wrote(&u.rows, batch); err != nil {

@@ -17,7 +17,7 @@ import (
 type upsert struct {
 	*rowWriter
 	insert   *plan.Insert
-	values   []eval.Expr
+	values   assignments
 	arbiters []*derive.Index
 	// update is nil for DO NOTHING.
 	update *conflictUpdate
@@ -57,7 +57,7 @@ func (b *builder) upsert(node *plan.Insert) (operator, error) {
 		}
 	}
 	u.apply = u.upsertBatch
-	u.values, err = b.compiler.CompileList(node.Values, node.Input.Output())
+	u.values, err = b.assignments(plan.Assignments{Set: node.Values}, node.Input.Output())
 	return u, err
 }
 
@@ -66,7 +66,7 @@ func (u *upsert) upsertBatch(batch *types.Batch) error {
 		if err := u.builder.frame.Interrupted(); err != nil {
 			return err
 		}
-		if err := u.compute(&u.proposed, u.values, narrow(batch, types.AllRows(at + 1)[at:], u.single), nil); err != nil {
+		if err := u.compute(&u.proposed, &u.values, narrow(batch, types.AllRows(at + 1)[at:], u.single), nil); err != nil {
 			return err
 		}
 		if err := u.upsertRow(); err != nil {
@@ -108,7 +108,7 @@ func (u *upsert) upsertRow() error {
 			return err
 		}
 	}
-	if err := u.compute(&u.updated, c.set, &c.pairs, &c.old); err != nil {
+	if err := u.compute(&u.updated, &c.set, &c.pairs, &c.old); err != nil {
 		return err
 	}
 	return u.put(rowKeys, &c.old, &u.updated)

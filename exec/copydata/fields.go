@@ -17,6 +17,8 @@ const (
 type field struct {
 	text string
 	null bool
+	// isDefault is set if the field is spelled as the DEFAULT string.
+	isDefault bool
 }
 
 // fieldReader cuts text and csv rows into fields. They point into the row,
@@ -64,6 +66,7 @@ func (r *fieldReader) read(row string, plain bool) error {
 			end = pos + size
 		}
 		if r.count < len(r.fields) {
+			value.isDefault = r.options.HasDefault && row[pos:end] == r.options.Default
 			r.fields[r.count] = value
 		}
 		pos = end + 1

@@ -1,6 +1,9 @@
 package copydata
 
 import (
+	"errors"
+
+	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
@@ -18,13 +21,21 @@ type Parser struct {
 	parsed, unparsed []rowSpan
 	// err is what Next returns once the rows before it are out.
 	err error
+
+	// Skipped counts the rows dropped under SkipsBadRows. Notice, if set, hears of each.
+	Skipped int64
+	Notice  func(*pgerr.Error)
 }
 
-// NewParser returns a parser of rows that hold the given columns of a table.
+// NewParser returns a parser of rows that hold the given columns of a table. Under
+// HasDefault, its batches then have a flag for each that tells where it is the default.
 func NewParser(options plan.CopyOptions, table string, columns []plan.Result, env *types.Env) *Parser {
 	columnTypes := make([]types.Type, len(columns))
 	for i, column := range columns {
 		columnTypes[i] = column.Type
+	}
+	for range options.Defaultable {
+		columnTypes = append(columnTypes, types.Bool)
 	}
 	return &Parser{
 		source: source{options: options, table: table, columns: columns},
@@ -36,35 +47,52 @@ func NewParser(options plan.CopyOptions, table string, columns []plan.Result, en
 
 // Reset starts on a chunk.
 func (p *Parser) Reset(chunk Chunk) {
-	p.data, p.parsed, p.unparsed, p.err = chunk.Data, nil, chunk.rows, nil
+	p.data, p.unparsed, p.err = chunk.Data, chunk.rows, nil
 }
 
 // Next returns the chunk's next rows in flat vectors, which are valid until the
 // next call, or nil at the chunk's end.
 func (p *Parser) Next() (*types.Batch, error) {
 	p.batch.Reset()
-	p.lines = p.lines[:0]
-	for p.err == nil && len(p.lines) < min(len(p.unparsed), types.BatchRows) {
-		row := &p.unparsed[len(p.lines)]
+	p.lines, p.parsed = p.lines[:0], p.parsed[:0]
+	for p.err == nil && len(p.lines) < types.BatchRows && len(p.unparsed) > 0 {
+		row := &p.unparsed[0]
 		if text := p.data[row.start:row.end]; p.options.Format == plan.CopyBinary {
 			p.err = p.parseTuple(text, row.line)
 		} else {
 			p.err = p.parseLine(text, row)
 		}
-		if p.err == nil {
-			p.lines = append(p.lines, row.line)
+		if p.unparsed = p.unparsed[1:]; p.err == nil {
+			p.lines, p.parsed = append(p.lines, row.line), append(p.parsed, *row)
+			continue
+		}
+		for _, v := range p.batch.Columns {
+			v.SetLen(len(p.lines)) // drops what the bad row left behind
+		}
+		if errors.Is(p.err, errSkipped) {
+			p.err = nil
 		}
 	}
-	rows := len(p.lines)
-	p.parsed, p.unparsed = p.unparsed[:rows], p.unparsed[rows:]
-	if rows == 0 {
+	if p.batch.Rows = len(p.lines); p.batch.Rows == 0 {
 		return nil, p.err
 	}
-	for _, v := range p.batch.Columns {
-		v.SetLen(rows) // drops what a bad row left behind
-	}
-	p.batch.Rows = rows
 	return p.batch, nil
+}
+
+var errSkipped = errors.New("the row is skipped")
+
+// badValue returns the error for a value that its type cannot read.
+func (p *Parser) badValue(err error, line int64, column int, value string) error {
+	if !p.options.SkipsBadRows {
+		return withContext(err, p.columnContext(line, column, value))
+	}
+	if p.Skipped++; p.Notice != nil {
+		notice := pgerr.Notice(pgerr.SuccessfulCompletion, `skipping row due to data type incompatibility at line %d for column "%s"%s`,
+			line, p.columns[column].Name, p.shown(value))
+		notice.Where = "COPY " + p.table
+		p.Notice(notice)
+	}
+	return errSkipped
 }
 
 // Lines returns the line number of each row of the last batch. A row that spans
@@ -90,15 +118,31 @@ func (p *Parser) parseLine(text string, row *rowSpan) error {
 	if p.options.ForceNotNull != nil || p.options.ForceNull != nil {
 		p.forceNulls(fields)
 	}
+	if p.options.HasDefault {
+		if err := p.markDefaults(fields); err != nil {
+			return withContext(err, p.rowContext(row.line, text))
+		}
+	}
 	for i := range fields {
 		if out := p.batch.Columns[i]; fields[i].null {
 			out.AppendNull()
 		} else if err := out.Type.ParseText(p.env, fields[i].text, out); err != nil {
-			return withContext(err, p.columnContext(row.line, i, fields[i].text))
+			return p.badValue(err, row.line, i, fields[i].text)
 		}
 	}
 	if len(fields) < len(p.columns) {
 		return withContext(badFormat(`missing data for column "%s"`, p.columns[len(fields)].Name), p.rowContext(row.line, text))
+	}
+	return nil
+}
+
+func (p *Parser) markDefaults(fields []field) error {
+	for i, value := range fields {
+		if value.isDefault && !p.options.Defaultable[i] {
+			return badFormat("unexpected default marker in COPY data").WithDetail(`Column "%s" has no default value.`, p.columns[i].Name)
+		}
+		flags := p.batch.Columns[len(p.columns)+i]
+		flags.Ints, fields[i].null = append(flags.Ints, types.Truth(value.isDefault)), value.null || value.isDefault
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ func (s *Session) takeRunner(c *compiled) *runner {
 	r := s.runners.take(c)
 	if r == nil {
 		r = &runner{compiled: c, executor: exec.New(c.plan)}
+		r.run.Notice = s.notify
 		r.run.Params = make([]types.Vector, len(c.plan.Params))
 		for i, t := range c.plan.Params {
 			r.run.Params[i].Type = t

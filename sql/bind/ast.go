@@ -152,6 +152,8 @@ func (b *binder) resultName(node *pg.Node) (name string, strong bool) {
 		return b.subqueryName(n.SubLink)
 	case *pg.Node_AArrayExpr:
 		return "array", true
+	case *pg.Node_MergeSupportFunc:
+		return "merge_action", true
 	case *pg.Node_GroupingFunc:
 		return "grouping", true
 	case *pg.Node_CoalesceExpr:

@@ -120,6 +120,8 @@ func (b *binder) write(node *pg.Node) (plan.Command, query) {
 		return plan.UpdateCommand, b.update(n.UpdateStmt)
 	case *pg.Node_DeleteStmt:
 		return plan.DeleteCommand, b.delete(n.DeleteStmt)
+	case *pg.Node_MergeStmt:
+		return plan.MergeCommand, b.mergeInto(n.MergeStmt)
 	default:
 		panic(unsupportedNode(node))
 	}

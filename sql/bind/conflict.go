@@ -14,22 +14,23 @@ import (
 )
 
 // onConflict binds ON CONFLICT, and with it the constraints of its Insert.
-func (b *binder) onConflict(node *plan.Insert, alias *pg.Alias, n *pg.OnConflictClause) {
+func (b *binder) onConflict(d *destination, node *plan.Insert, n *pg.OnConflictClause) {
 	updates := n.GetAction() == pg.OnConflictAction_ONCONFLICT_UPDATE
 	if updates && n.GetInfer() == nil {
 		panic(pgerr.New(pgerr.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
 			WithHint("For example, ON CONFLICT (column_name).").At(n.GetLocation()))
 	}
-	old := b.scan(node.Table, alias, nowhere)
+	old, _ := b.storedRows(d, d.alias, nowhere)
 	b.see(old)
 	wanted, does := b.arbiter(node, old, n.GetInfer()), effect{inserts: true}
 	if updates {
-		excluded := b.scan(node.Table, &pg.Alias{Aliasname: "excluded"}, nowhere)
+		excluded, _ := b.storedRows(d, &pg.Alias{Aliasname: "excluded"}, nowhere)
 		b.see(old, excluded)
 		node.OnConflict = plan.UpdateRow
 		node.Update = &plan.ConflictUpdate{
 			Old: old.scan.Columns, Excluded: excluded.scan.Columns,
-			Set: b.assignments(node.Table, n.GetTargetList()), Where: b.condition(whereClause, n.GetWhereClause(), "WHERE"),
+			Assignments: b.assignments(d, old.scan.Columns, n.GetTargetList()),
+			Where:       b.condition(whereClause, n.GetWhereClause(), "WHERE"),
 		}
 		if wanted.takesKey(node.Table) {
 			keepKey(node)

@@ -66,21 +66,21 @@ func (b *binder) constrain(t *plan.Target, e effect) {
 
 // rowExpr binds an expression from the catalog over the row of a target.
 func (b *binder) rowExpr(t *plan.Target, sql string, bind func(*pg.Node) plan.Expr) plan.Expr {
-	row := &relation{name: t.Table.Name, scan: &plan.Scan{Table: t.Table}, table: t.Table}
-	for _, position := range visibleColumns(t.Table) {
-		row.add(t.Table.Columns[position].Name, t.Row[position])
-	}
 	return b.storedExpr(sql, func(node *pg.Node) plan.Expr {
-		b.see(row)
+		b.see(rowRelation(t.Table, nil, t.Row))
 		return bind(node)
 	})
 }
 
 func (b *binder) checks(t *plan.Target) {
+	// Those of views come last.
+	ofViews := t.Checks
+	t.Checks = nil
 	for _, check := range t.Table.Checks {
 		cond := b.rowExpr(t, check.Expr, func(node *pg.Node) plan.Expr { return b.condition(checkClause, node, "CHECK") })
 		t.Checks = append(t.Checks, plan.Check{Name: check.Name, Cond: cond})
 	}
+	t.Checks = append(t.Checks, ofViews...)
 }
 
 var generatedClause = &clause{name: "column generation expressions", standalone: "column generation expression"}

@@ -8,6 +8,7 @@ import (
 	"cairn/catalog"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
 
 func (b *binder) copy(n *pg.CopyStmt) {
@@ -15,7 +16,6 @@ func (b *binder) copy(n *pg.CopyStmt) {
 		panic(pgerr.Unsupported("COPY with a file or program on the server").
 			WithHint(`Use COPY with STDIN or STDOUT, or psql's \copy, which reads and writes the client's files.`))
 	}
-	refuse(n.GetWhereClause() != nil, "COPY FROM with WHERE", nowhere)
 	// COPY takes no parameters.
 	b.env.AllowParams = false
 	if n.GetQuery() != nil {
@@ -26,6 +26,7 @@ func (b *binder) copy(n *pg.CopyStmt) {
 	table := b.table(&pg.RangeVar{
 		Catalogname: name.GetCatalogname(), Schemaname: name.GetSchemaname(), Relname: name.GetRelname(), Location: nowhere,
 	})
+	checkCopiedKind(table, n.GetIsFrom())
 	options := readCopyOptions(n)
 	positions := copiedColumns(table, words(n.GetAttlist()))
 	columns := make([]plan.Result, len(positions))
@@ -35,7 +36,7 @@ func (b *binder) copy(n *pg.CopyStmt) {
 	}
 	b.stmt.Copy = &plan.Copy{Options: options.forColumns(table, columns), Columns: columns}
 	if n.GetIsFrom() {
-		b.stmt.Command, b.stmt.Root = plan.CopyFromCommand, b.copyFrom(table, positions)
+		b.stmt.Command, b.stmt.Root = plan.CopyFromCommand, b.copyFrom(table, positions, n.GetWhereClause())
 		return
 	}
 	scan := b.scan(table, nil, name.GetLocation()).scan
@@ -57,27 +58,66 @@ func (b *binder) copyQuery(n *pg.CopyStmt) {
 	b.stmt.Copy = &plan.Copy{Options: options.forColumns(nil, columns), Columns: columns}
 }
 
-func (b *binder) copyFrom(table *catalog.Table, positions []int) plan.Node {
-	target, _ := b.written(b.writable(table), nil)
-	ins := newInsertion(target, positions)
+func checkCopiedKind(table *catalog.Table, isFrom bool) {
+	rules := table.Kind.Rules()
+	switch {
+	case rules.Writable:
+	case !isFrom && table.Kind == catalog.Sequence:
+		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, rules.Noun, table.Name))
+	case !isFrom:
+		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, rules.Noun, table.Name).WithHint("Try the COPY (SELECT ...) TO variant."))
+	case table.Kind == catalog.View:
+		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy to view "%s"`, table.Name).
+			WithHint("To enable copying to a view, provide an INSTEAD OF INSERT trigger."))
+	default:
+		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy to %s "%s"`, rules.Noun, table.Name))
+	}
+}
+
+var copyWhereClause = &clause{name: "COPY FROM WHERE conditions", standalone: "COPY FROM WHERE condition"}
+
+func (b *binder) copyFrom(table *catalog.Table, positions []int, where *pg.Node) plan.Node {
+	d := b.destinationOf(table, nil, inserting)
+	ins := newInsertion(d, nil, pg.OverridingKind_OVERRIDING_SYSTEM_VALUE)
 	input := &plan.CopyIn{Table: table.Name, Options: b.stmt.Copy.Options}
 	for _, position := range positions {
-		column := b.stmt.NewColumn(table.Columns[position].Name, table.Columns[position].Type)
+		described := table.Columns[position]
+		column := b.stmt.NewColumn(described.Name, described.Type.Underlying())
 		input.Columns, ins.Values[position] = append(input.Columns, column), column
+		if input.Options.HasDefault {
+			flag := b.stmt.NewColumn("defaulted", types.Bool)
+			when := plan.When{Cond: flag, Result: relabel(b.defaultOf(described), column.Typ)}
+			input.Defaulted, ins.Values[position] = append(input.Defaulted, flag), &plan.Case{Whens: []plan.When{when}, Else: column, Typ: column.Typ}
+			if ins.tracksDefault(position) {
+				ins.setDefaulted(position, flag)
+			}
+			input.Options.Defaultable = append(input.Options.Defaultable, described.Default != "" || described.Type.IsDomain())
+		}
 	}
 	ins.Input = input
 	b.complete(ins)
+	b.see(d.row)
+	ins.Where = b.condition(copyWhereClause, where, "WHERE")
+	for _, position := range positionsRead(ins.Row, ins.Where) {
+		if column := table.Columns[position]; column.Generated != "" {
+			panic(pgerr.New(pgerr.InvalidColumnReference, "generated columns are not supported in COPY FROM WHERE conditions").
+				WithDetail("%s", alwaysGenerated(column)))
+		}
+	}
 	b.constrain(&ins.Target, effect{inserts: true})
 	return ins.Insert
 }
 
 func copiedColumns(table *catalog.Table, names []string) []int {
 	if len(names) == 0 {
-		return visibleColumns(table)
+		return slices.DeleteFunc(visibleColumns(table), func(position int) bool { return table.Columns[position].Generated != "" })
 	}
 	var positions []int
 	for _, name := range names {
 		position := targetColumn(table, name, nowhere)
+		if table.Columns[position].Generated != "" {
+			panic(pgerr.New(pgerr.InvalidColumnReference, `column "%s" is a generated column`, name).WithDetail("Generated columns cannot be used in COPY."))
+		}
 		if slices.Contains(positions, position) {
 			panic(errRepeatedColumn(name))
 		}

@@ -32,6 +32,10 @@ func readCopyOptions(n *pg.CopyStmt) *copyOptions {
 	o.checkFormat()
 	o.readCharacters()
 	o.checkDirection()
+	o.readDefault()
+	if o.SkipsBadRows && o.Format == plan.CopyBinary {
+		panic(pgerr.New(pgerr.SyntaxError, "only ON_ERROR STOP is allowed in BINARY mode"))
+	}
 	return o
 }
 
@@ -56,7 +60,7 @@ func (o *copyOptions) read(option *pg.DefElem) {
 		if _, ok := optionBool(option); !ok {
 			panic(pgerr.New(pgerr.SyntaxError, "freeze requires a Boolean value"))
 		}
-	case "delimiter", "null", "quote", "escape":
+	case "delimiter", "null", "default", "quote", "escape":
 		optionText(option)
 	case "force_quote", "force_not_null", "force_null":
 		if option.GetArg().GetAStar() == nil && option.GetArg().GetList() == nil {
@@ -68,11 +72,10 @@ func (o *copyOptions) read(option *pg.DefElem) {
 		if !o.isFrom {
 			panic(errBadOption("COPY ON_ERROR cannot be used with COPY TO").At(location))
 		}
-		refuse(optionChoice(option, "stop", "ignore") == "ignore", "COPY with ON_ERROR ignore", location)
+		o.SkipsBadRows = optionChoice(option, "stop", "ignore") == "ignore"
 	case "log_verbosity":
-		optionChoice(option, "default", "verbose")
+		o.Verbose = optionChoice(option, "default", "verbose") == "verbose"
 	default:
-		refuse(name == "default", "COPY with DEFAULT", location)
 		panic(pgerr.New(pgerr.SyntaxError, `option "%s" not recognized`, name).At(location))
 	}
 }
@@ -146,7 +149,7 @@ func optionChoice(option *pg.DefElem, choices ...string) string {
 // checkFormat refuses the options that the format does not have.
 func (o *copyOptions) checkFormat() {
 	const notInBinary = "cannot specify %s in BINARY mode"
-	for _, name := range []string{"delimiter", "null"} {
+	for _, name := range []string{"delimiter", "null", "default"} {
 		if o.Format == plan.CopyBinary && o.has(name) {
 			panic(pgerr.New(pgerr.SyntaxError, notInBinary, strings.ToUpper(name)))
 		}
@@ -199,6 +202,25 @@ func (o *copyOptions) readCharacters() {
 		panic(errBadOption("COPY delimiter character must not appear in the NULL specification"))
 	case csv && strings.IndexByte(o.Null, o.Quote) >= 0:
 		panic(errBadOption("CSV quote character must not appear in the NULL specification"))
+	}
+}
+
+func (o *copyOptions) readDefault() {
+	if o.HasDefault = o.has("default"); !o.HasDefault {
+		return
+	}
+	refused := func(message string) { panic(pgerr.New(pgerr.FeatureNotSupported, "%s", message)) }
+	switch o.Default = optionText(o.given["default"]); {
+	case strings.ContainsAny(o.Default, "\r\n"):
+		panic(errBadOption("COPY default representation cannot use newline or carriage return"))
+	case !o.isFrom:
+		refused("COPY DEFAULT cannot be used with COPY TO")
+	case strings.IndexByte(o.Default, o.Delimiter) >= 0:
+		refused("COPY delimiter character must not appear in the DEFAULT specification")
+	case o.Format == plan.CopyCSV && strings.IndexByte(o.Default, o.Quote) >= 0:
+		refused("CSV quote character must not appear in the DEFAULT specification")
+	case o.Default == o.Null:
+		refused("NULL specification and DEFAULT specification cannot be the same")
 	}
 }
 

@@ -64,6 +64,8 @@ func (b *binder) bindExpr(node *pg.Node) plan.Expr {
 		return b.indirection(n.AIndirection.GetArg(), n.AIndirection.GetIndirection())
 	case *pg.Node_GroupingFunc:
 		return b.groupingFunc(n.GroupingFunc)
+	case *pg.Node_MergeSupportFunc:
+		return b.mergeAction(n.MergeSupportFunc)
 	case *pg.Node_CollateClause:
 		return b.collate(n.CollateClause)
 	default:

@@ -15,21 +15,21 @@ import (
 // insertion is an Insert that is being bound.
 type insertion struct {
 	*plan.Insert
-	// positions has the table column for each column of the input, and named is
-	// the list that gave them, if any.
-	positions []int
+	destination *destination
+	// named is the statement's list of columns, if any, and positions has the table's
+	// column for each.
 	named     []*pg.Node
+	positions []int
+	override  pg.OverridingKind
 }
 
 func (b *binder) insert(n *pg.InsertStmt) query {
-	table := b.writable(b.table(n.GetRelation()))
-	target, row := b.written(table, n.GetRelation().GetAlias())
-	ins := newInsertion(target, insertedColumns(table, n.GetCols()))
-	ins.named = n.GetCols()
+	d := b.destination(n.GetRelation(), inserting)
+	ins := newInsertion(d, n.GetCols(), n.GetOverride())
 	if n.GetOnConflictClause() != nil {
 		ins.OnConflict = plan.SkipRow
 	}
-	b.level.relations = []*relation{row}
+	b.level.relations = []*relation{d.row}
 	switch source := n.GetSelectStmt().GetSelectStmt(); {
 	case source == nil:
 		ins.Input = oneRow()
@@ -40,35 +40,55 @@ func (b *binder) insert(n *pg.InsertStmt) query {
 	}
 	b.complete(ins)
 	if clause := n.GetOnConflictClause(); clause != nil {
-		b.onConflict(ins.Insert, n.GetRelation().GetAlias(), clause)
+		b.onConflict(d, ins.Insert, clause)
 	} else {
 		b.constrain(&ins.Target, effect{inserts: true})
 	}
-	return b.returning(ins.Insert, &ins.Target, row, n.GetReturningList())
+	b.level.visible = namespace{{relation: d.row}}
+	return b.returning(ins.Insert, nil, n.GetReturningList())
 }
 
-func newInsertion(target plan.Target, positions []int) *insertion {
-	node := &plan.Insert{Target: target, Values: make([]plan.Expr, len(target.Row))}
-	if target.Table.Kind.Rules().MergesRepeatedKey {
+// newInsertion takes the list of columns that the statement names, if any.
+func newInsertion(d *destination, list []*pg.Node, override pg.OverridingKind) *insertion {
+	node := &plan.Insert{Target: d.target, Values: make([]plan.Expr, len(d.target.Row))}
+	if node.Table.Kind.Rules().MergesRepeatedKey {
 		node.OnConflict = plan.MergeRow
 	}
-	return &insertion{Insert: node, positions: positions}
-}
-
-func insertedColumns(table *catalog.Table, list []*pg.Node) []int {
-	if len(list) == 0 {
-		return visibleColumns(table)
-	}
-	var positions []int
-	for _, node := range list {
-		entry := node.GetResTarget()
-		position := assignedColumn(table, entry)
-		if slices.Contains(positions, position) {
+	ins := &insertion{Insert: node, destination: d, named: list, override: override}
+	for i, item := range list {
+		entry := item.GetResTarget()
+		position := d.column(entry, inserting)
+		// Several parts of one column may be named.
+		if earlier := slices.Index(ins.positions, position); earlier >= 0 && (ins.partAt(earlier) == nil || ins.partAt(i) == nil) {
 			panic(errRepeatedColumn(entry.GetName()).At(entry.GetLocation()))
 		}
-		positions = append(positions, position)
+		ins.positions = append(ins.positions, position)
 	}
-	return positions
+	return ins
+}
+
+// partAt returns the entry for the input's ith column, if that names a part of a column.
+func (ins *insertion) partAt(i int) *pg.ResTarget {
+	if i < len(ins.named) && len(ins.named[i].GetResTarget().GetIndirection()) > 0 {
+		return ins.named[i].GetResTarget()
+	}
+	return nil
+}
+
+// width is the most columns that the input may have.
+func (ins *insertion) width() int {
+	if len(ins.named) > 0 {
+		return len(ins.named)
+	}
+	return len(ins.destination.row.fields)
+}
+
+// position returns the table's column for the input's ith.
+func (ins *insertion) position(i int) int {
+	if len(ins.named) > 0 {
+		return ins.positions[i]
+	}
+	return ins.destination.position(i, inserting)
 }
 
 // isBareValues reports whether a query is VALUES and nothing more. Only then is
@@ -79,8 +99,8 @@ func isBareValues(n *pg.SelectStmt) bool {
 }
 
 func (ins *insertion) checkRow(row []operand) {
-	if len(row) > len(ins.positions) {
-		panic(pgerr.New(pgerr.SyntaxError, "INSERT has more expressions than target columns").At(row[len(ins.positions)].at()))
+	if len(row) > ins.width() {
+		panic(pgerr.New(pgerr.SyntaxError, "INSERT has more expressions than target columns").At(row[ins.width()].at()))
 	}
 	if len(row) < len(ins.named) {
 		panic(pgerr.New(pgerr.SyntaxError, "INSERT has more target columns than expressions").At(locate(ins.named[len(row)])))
@@ -88,9 +108,13 @@ func (ins *insertion) checkRow(row []operand) {
 }
 
 func (b *binder) insertQuery(ins *insertion, source *pg.SelectStmt) {
-	wanted := make([]types.Type, len(ins.positions))
-	for i, position := range ins.positions {
-		wanted[i] = ins.Table.Columns[position].Type
+	wanted := make([]types.Type, ins.width())
+	for i := range wanted {
+		if len(ins.named) == 0 {
+			wanted[i] = ins.destination.row.fields[i].value.Type().Underlying()
+		} else {
+			wanted[i] = lastPart(ins.Table.Columns[ins.positions[i]].Type, ins.named[i].GetResTarget()).typ.Underlying()
+		}
 	}
 	q := b.query(source, wanted)
 	row := columnOperands(q.node.Output())
@@ -100,7 +124,34 @@ func (b *binder) insertQuery(ins *insertion, source *pg.SelectStmt) {
 	ins.checkRow(row)
 	ins.Input = q.node
 	for i, value := range row {
-		ins.Values[ins.positions[i]] = b.assign(value, ins.Table.Columns[ins.positions[i]], "expression")
+		b.insertValue(ins, i, value)
+	}
+}
+
+// insertValue makes value that of the input's ith column.
+func (b *binder) insertValue(ins *insertion, i int, value operand) {
+	position := ins.position(i)
+	column, into := ins.Table.Columns[position], &ins.Values[position]
+	switch entry := ins.partAt(i); {
+	case entry != nil && *into == nil:
+		*into = b.assignPart(null(column.Type), entry, value)
+	case entry != nil:
+		*into = b.assignPart(*into, entry, value)
+	case isDefault(value):
+		return
+	default:
+		*into = b.assign(value, column, "expression")
+	}
+	switch detail := alwaysGenerated(column); {
+	case column.Identity != catalog.NoIdentity && ins.override == pg.OverridingKind_OVERRIDING_USER_VALUE:
+		*into = nil
+	case column.Identity != catalog.NoIdentity && ins.override == pg.OverridingKind_OVERRIDING_SYSTEM_VALUE:
+	case detail != "":
+		err := pgerr.New(pgerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, column.Name).WithDetail("%s", detail)
+		if column.Generated == "" {
+			err.Hint = "Use OVERRIDING SYSTEM VALUE to override."
+		}
+		panic(err)
 	}
 }
 
@@ -120,7 +171,7 @@ func (b *binder) insertValues(ins *insertion, lists []*pg.Node) {
 		for i, row := range rows {
 			cells[i] = row[field]
 		}
-		b.insertColumn(ins, node, ins.positions[field], cells)
+		b.insertColumn(ins, node, field, cells)
 	}
 	if ins.Input = node; len(b.level.setCalls) > 0 {
 		exprs := node.Rows[0]
@@ -143,20 +194,38 @@ func isDefault(cell operand) bool { return cell.expr == nil }
 
 // insertColumn adds the cells of one column to a VALUES list. As much of their
 // cast as they share is left to the Insert, which runs it a batch at a time.
-func (b *binder) insertColumn(ins *insertion, node *plan.Values, position int, cells []operand) {
-	column := ins.Table.Columns[position]
-	if !slices.ContainsFunc(cells, func(cell operand) bool { return !isDefault(cell) }) {
+func (b *binder) insertColumn(ins *insertion, node *plan.Values, field int, cells []operand) {
+	position := ins.position(field)
+	column, exprs := ins.destination.described(position), make([]plan.Expr, len(cells))
+	var t types.Type
+	switch entry := ins.partAt(field); {
+	case entry != nil:
+		for i, cell := range cells {
+			exprs[i] = b.partValue(column.Type, entry, cell)
+		}
+		t = exprs[0].Type()
+	case slices.ContainsFunc(cells, func(cell operand) bool { return !isDefault(cell) }):
+		b.markDefaultedCells(ins, node, position, cells)
+		t = sharedType(cells, column.Type.Underlying())
+		b.convertCells(cells, column, t, exprs)
+	default:
 		return
 	}
-	var fallback plan.Expr
-	if slices.ContainsFunc(cells, isDefault) {
-		fallback = b.defaultOf(column)
-		b.markDefaultedCells(ins, node, position, cells)
+	input := b.stmt.NewColumn(column.Name, t.WithMod(types.NoMod))
+	if b.insertValue(ins, field, operand{expr: input}); ins.Values[position] != nil {
+		addColumn(node, input, exprs)
 	}
-	t := sharedType(cells, column.Type)
-	exprs := make([]plan.Expr, len(cells))
+}
+
+// convertCells fills exprs with the values of cells as type t.
+func (b *binder) convertCells(cells []operand, column catalog.Column, t types.Type, exprs []plan.Expr) {
+	var fallback plan.Expr
 	for i, cell := range cells {
 		if isDefault(cell) {
+			// A subquery, which a domain's check may be, cannot stand in two cells.
+			if fallback == nil || !repeatable(fallback) && b.constrained(column.Type) {
+				fallback = b.defaultOf(column)
+			}
 			cell.expr = fallback
 		}
 		if !convertible(cell.typ(), column.Type, builtin.Assignment) {
@@ -164,9 +233,6 @@ func (b *binder) insertColumn(ins *insertion, node *plan.Values, position int, c
 		}
 		exprs[i], _ = b.convert(cell, t, builtin.Assignment)
 	}
-	input := b.stmt.NewColumn(column.Name, t.WithMod(types.NoMod))
-	addColumn(node, input, exprs)
-	ins.Values[position] = b.assign(operand{expr: input}, column, "expression")
 }
 
 // sharedType is the type of all cells but NULLs, if they have one, and otherwise
@@ -190,7 +256,7 @@ func sharedType(cells []operand, column types.Type) types.Type {
 
 // markDefaultedCells adds a column that tells a merge which cells said DEFAULT.
 func (b *binder) markDefaultedCells(ins *insertion, node *plan.Values, position int, cells []operand) {
-	if !ins.tracksDefault(position) {
+	if !ins.tracksDefault(position) || !slices.ContainsFunc(cells, isDefault) {
 		return
 	}
 	flags := make([]plan.Expr, len(cells))
@@ -208,7 +274,8 @@ func (b *binder) markDefaultedCells(ins *insertion, node *plan.Values, position 
 // tracksDefault reports whether a column has a default that a merge must keep
 // from replacing a stored value.
 func (ins *insertion) tracksDefault(position int) bool {
-	return ins.OnConflict == plan.MergeRow && ins.Table.Columns[position].Default != "" && !ins.Table.InKey(position)
+	column := ins.Table.Columns[position]
+	return ins.OnConflict == plan.MergeRow && (column.Default != "" || column.Type.IsDomain()) && !ins.Table.InKey(position)
 }
 
 func (ins *insertion) setDefaulted(position int, cond plan.Expr) {
@@ -221,12 +288,15 @@ func (ins *insertion) setDefaulted(position int, cond plan.Expr) {
 // complete gives the columns that have no value their defaults.
 func (b *binder) complete(ins *insertion) {
 	for _, position := range visibleColumns(ins.Table) {
-		if ins.Values[position] != nil || ins.Table.Columns[position].Generated != "" {
-			continue
-		}
-		ins.Values[position] = b.defaultOf(ins.Table.Columns[position])
-		if ins.tracksDefault(position) {
-			ins.setDefaulted(position, truth(true))
+		column, value := ins.destination.described(position), &ins.Values[position]
+		switch {
+		case *value != nil:
+			// One that was put together from parts has yet to meet its domain.
+			*value = b.assign(operand{expr: *value}, column, "expression")
+		case column.Generated == "":
+			if *value = b.defaultOf(column); ins.tracksDefault(position) {
+				ins.setDefaulted(position, truth(true))
+			}
 		}
 	}
 }

@@ -134,8 +134,9 @@ func Rewrite(env Env, from, to *catalog.Table, using map[uint16]*pg.Node) (*plan
 	return runForSchema(env, func(b *binder) {
 		old := b.scan(from, nil, nowhere)
 		b.see(old)
-		target, _ := b.written(to, nil)
-		ins := newInsertion(target, nil)
+		d := &destination{named: to}
+		d.target, d.row = b.written(to, nil)
+		ins := newInsertion(d, nil, pg.OverridingKind_OVERRIDING_NOT_SET)
 		ins.Input, ins.OnConflict = old.scan, plan.RaiseError
 		for _, position := range visibleColumns(to) {
 			column := to.Columns[position]

@@ -30,6 +30,8 @@ type level struct {
 	windows      []*window
 	namedWindows []namedWindow
 	locks        []lockRequest
+	// mergeVerb is MERGE_ACTION(), within the RETURNING list of a MERGE.
+	mergeVerb *plan.Column
 	// readsWorkTable is set in the step of a recursive CTE.
 	readsWorkTable bool
 }
@@ -47,6 +49,8 @@ type relation struct {
 	// A function's whole row is its one field if it is scalar, and may have a rowType.
 	scalar  bool
 	rowType types.Type
+	// isWritten is set for what the statement writes, which its FROM cannot see.
+	isWritten bool
 	// nullable is set on the side of an outer join that may have no row.
 	nullable bool
 	// slot is where a join holds the relation's node.

@@ -19,7 +19,7 @@ func (b *binder) missingRelation(schema, name string) *pgerr.Error {
 			if !catalog.SameName(r.name, name) && l.seesName(r.name) {
 				return err.WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name)
 			}
-			if b.lateralWouldHelp(l) {
+			if b.lateralWouldHelp(l, r) {
 				err.Hint = "To reference that table, you must mark this subquery with LATERAL."
 			}
 			return err.WithDetail(`There is an entry for table "%s", but it cannot be referenced from this part of the query.`, r.name)
@@ -32,8 +32,8 @@ func (l *level) seesName(name string) bool {
 	return slices.ContainsFunc(l.visible, func(e entry) bool { return e.name == name })
 }
 
-func (b *binder) lateralWouldHelp(l *level) bool {
-	return l != b.level && l.clause == subselectClause && len(l.visible) == 0
+func (b *binder) lateralWouldHelp(l *level, r *relation) bool {
+	return !r.isWritten && l != b.level && l.clause == subselectClause && len(l.visible) == 0
 }
 
 // candidate is a field whose name is like one that was not found.
@@ -83,7 +83,7 @@ func (b *binder) explainHidden(err *pgerr.Error, hidden []candidate, bare bool) 
 	}
 	err.Detail = `There is a column named "` + first.name + `" in table "` + first.relation.name +
 		`", but it cannot be referenced from this part of the query.`
-	if b.lateralWouldHelp(first.level) {
+	if b.lateralWouldHelp(first.level, first.relation) {
 		err.Hint = "To reference that column, you must mark this subquery with LATERAL."
 	} else if bare && first.level.seesName(first.relation.name) {
 		err.Hint = "To reference that column, you must use a table-qualified name."

@@ -8,86 +8,133 @@ import (
 	"cairn/catalog"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
 
 func (b *binder) update(n *pg.UpdateStmt) query {
-	refuse(len(n.GetFromClause()) > 0, "UPDATE ... FROM", nowhere)
-	table := b.writable(b.table(n.GetRelation()))
-	target, row := b.written(table, n.GetRelation().GetAlias())
-	node := &plan.Update{Target: target, Selected: b.selected(table, n.GetRelation(), n.GetWhereClause())}
-	node.Set = b.assignments(table, n.GetTargetList())
+	d := b.destination(n.GetRelation(), updating)
+	node := &plan.Update{Target: d.target, Selected: b.selected(d, n.GetRelation(), n.GetFromClause(), n.GetWhereClause())}
+	node.Assignments = b.assignments(d, node.Old, n.GetTargetList())
 	b.constrain(&node.Target, effect{}.andSets(node.Set))
-	return b.returning(node, &node.Target, row, n.GetReturningList())
+	b.level.visible[0].relation = d.row
+	return b.returning(node, &node.Selected, n.GetReturningList())
 }
 
 func (b *binder) delete(n *pg.DeleteStmt) query {
-	refuse(len(n.GetUsingClause()) > 0, "DELETE ... USING", nowhere)
-	table := b.writable(b.table(n.GetRelation()))
-	target, row := b.written(table, n.GetRelation().GetAlias())
-	node := &plan.Delete{Target: target, Selected: b.selected(table, n.GetRelation(), n.GetWhereClause())}
+	d := b.destination(n.GetRelation(), deleting)
+	node := &plan.Delete{Target: d.target, Selected: b.selected(d, n.GetRelation(), n.GetUsingClause(), n.GetWhereClause())}
 	b.constrain(&node.Target, effect{deletes: true})
-	return b.returning(node, &node.Target, row, n.GetReturningList())
+	b.level.visible[0].relation = d.row
+	return b.returning(node, &node.Selected, n.GetReturningList())
 }
 
-// selected binds the WHERE of a write, and leaves the stored row visible.
-func (b *binder) selected(table *catalog.Table, name *pg.RangeVar, where *pg.Node) plan.Selected {
-	old := b.scan(table, name.GetAlias(), name.GetLocation())
-	b.see(old)
-	return plan.Selected{
-		Input: filtered(old.scan, b.condition(whereClause, where, "WHERE")),
-		Old:   slices.Clone(old.scan.Columns),
-		// Bound again, so that its subqueries are its own.
-		Recheck: b.condition(whereClause, where, "WHERE"),
+// selected binds the FROM and WHERE of a write. It leaves the stored row visible,
+// and after it what FROM adds.
+func (b *binder) selected(d *destination, name *pg.RangeVar, from []*pg.Node, where *pg.Node) plan.Selected {
+	old, shown := b.storedRows(d, d.alias, name.GetLocation())
+	selected := plan.Selected{Input: old.scan, Old: slices.Clone(old.scan.Columns), Joined: len(from) > 0}
+	if b.see(old); selected.Joined {
+		own := b.level.visible
+		b.level.visible = nil
+		others := b.fromList(from)
+		b.checkNoClash(own, others.names)
+		b.level.visible = slices.Concat(own, others.names)
+		selected.Input = &plan.Join{Kind: plan.InnerJoin, Left: old.scan, Right: others.node}
 	}
+	selected.Input = filtered(selected.Input, both(shown, b.condition(whereClause, where, "WHERE")))
+	// Bound again, so that its subqueries are its own.
+	selected.Recheck = both(b.shownAgain(d, old), b.condition(whereClause, where, "WHERE"))
+	return selected
 }
 
-// assignments binds a SET list to an expression, or nil, for each column.
-func (b *binder) assignments(table *catalog.Table, list []*pg.Node) []plan.Expr {
+// assignments binds a SET list. old stands for the row that it changes.
+func (b *binder) assignments(d *destination, old []*plan.Column, list []*pg.Node) plan.Assignments {
 	b.level.clause = updateClause
-	sources := make([]*pg.Node, len(list))
-	for i, node := range list {
-		sources[i] = assignedValue(node.GetResTarget().GetVal())
-	}
-	values := b.valuesOrDefaults(sources)
-	set := make([]plan.Expr, len(table.Columns))
+	result := plan.Assignments{Set: make([]plan.Expr, len(old))}
+	values := b.assignedValues(list, &result)
+	// whole marks the columns that are assigned to, apart from those where only parts are.
+	whole := make([]bool, len(old))
 	for i, node := range list {
 		entry := node.GetResTarget()
-		position := assignedColumn(table, entry)
-		column := table.Columns[position]
-		if set[position] != nil {
+		position, path := d.column(entry, updating), entry.GetIndirection()
+		column, value := d.described(position), &result.Set[position]
+		if whole[position] || *value != nil && len(path) == 0 {
 			panic(pgerr.New(pgerr.SyntaxError, `multiple assignments to same column "%s"`, column.Name))
 		}
-		if table.Kind.Rules().FixedKeyValues && table.InKey(position) {
-			panic(errKeyIsFixed(table, column.Name).At(entry.GetLocation()))
-		}
-		if isDefault(values[i]) {
-			set[position] = b.defaultOf(column)
-		} else {
-			set[position] = b.assign(values[i], column, "expression")
+		checkUpdatableColumn(d.target.Table, position, values[i], entry)
+		switch whole[position] = len(path) == 0; {
+		case len(path) > 0 && *value == nil:
+			*value = b.assignPart(old[position], entry, values[i])
+		case len(path) > 0:
+			*value = b.assignPart(*value, entry, values[i])
+		case !isDefault(values[i]):
+			*value = b.assign(values[i], column, "expression")
+		case column.Generated == "":
+			*value = b.defaultOf(column)
 		}
 	}
-	return set
+	for position, value := range result.Set {
+		if value != nil && !whole[position] {
+			result.Set[position] = b.assign(operand{expr: value}, d.described(position), "expression")
+		}
+	}
+	return result
 }
 
-// assignedValue picks a column's value out of SET (a, b) = (x, y).
-func assignedValue(node *pg.Node) *pg.Node {
-	ref := node.GetMultiAssignRef()
-	if ref == nil {
-		return node
+func checkUpdatableColumn(table *catalog.Table, position int, value operand, entry *pg.ResTarget) {
+	column := table.Columns[position]
+	if table.Kind.Rules().FixedKeyValues && table.InKey(position) {
+		panic(errKeyIsFixed(table, column.Name).At(entry.GetLocation()))
 	}
-	source := ref.GetSource()
-	if source.GetSubLink() != nil {
-		panic(pgerr.Unsupported("assigning several columns from a subquery").At(locate(source)))
+	if detail := alwaysGenerated(column); detail != "" && !isDefault(value) {
+		panic(pgerr.New(pgerr.GeneratedAlways, `column "%s" can only be updated to DEFAULT`, column.Name).WithDetail("%s", detail))
 	}
-	row := source.GetRowExpr()
-	if row == nil {
-		panic(pgerr.New(pgerr.FeatureNotSupported,
-			"source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression").At(locate(source)))
+}
+
+// assignedValues binds the value of each entry of a SET list.
+func (b *binder) assignedValues(list []*pg.Node, into *plan.Assignments) (values []operand) {
+	for len(values) < len(list) {
+		node := list[len(values)].GetResTarget().GetVal()
+		ref := node.GetMultiAssignRef()
+		if ref == nil {
+			values = append(values, b.valuesOrDefaults([]*pg.Node{node})...)
+			continue
+		}
+		var row []operand
+		switch source := ref.GetSource(); {
+		case source.GetSubLink().GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK:
+			row = b.subqueryValues(source, into)
+		case source.GetRowExpr() != nil:
+			row = b.valuesOrDefaults(source.GetRowExpr().GetArgs())
+		default:
+			panic(pgerr.New(pgerr.FeatureNotSupported,
+				"source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression").At(locate(source)))
+		}
+		if len(row) != int(ref.GetNcolumns()) {
+			panic(pgerr.New(pgerr.SyntaxError, "number of columns does not match number of values").At(locate(ref.GetSource())))
+		}
+		values = append(values, row...)
 	}
-	if len(row.GetArgs()) != int(ref.GetNcolumns()) {
-		panic(pgerr.New(pgerr.SyntaxError, "number of columns does not match number of values").At(row.GetLocation()))
+	return values
+}
+
+// subqueryValues binds the source of SET (a, b) = (SELECT ...), which runs once for
+// them all and gives a record.
+func (b *binder) subqueryValues(source *pg.Node, into *plan.Assignments) []operand {
+	q := b.query(source.GetSubLink().GetSubselect().GetSelectStmt(), nil)
+	columns := q.node.Output()
+	fields := make([]types.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = types.Field{Name: q.targets[i].name, Type: column.Typ}
 	}
-	return row.GetArgs()[ref.GetColno()-1]
+	record := makeRecord(types.RecordOf(fields), columnExprs(columns))
+	shared := plan.SharedValue{Column: b.stmt.NewColumn("row", record.Type()), Value: scalarSubquery(b.project(q.node, []plan.Expr{record}, nil))}
+	into.Shared = append(into.Shared, shared)
+	values := make([]operand, len(fields))
+	for i := range values {
+		values[i] = operand{fieldOf(shared.Column, i), q.targets[i].node}
+	}
+	return values
 }
 
 func errKeyIsFixed(table *catalog.Table, field string) *pgerr.Error {

@@ -7,7 +7,6 @@ import (
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
-	"cairn/sql/types"
 )
 
 // writable makes a table the one that the statement writes.
@@ -54,6 +53,11 @@ const maxStoredDepth = 64
 
 // defaultOf is the default of a column, or NULL.
 func (b *binder) defaultOf(column catalog.Column) plan.Expr {
+	for t := column.Type; column.Default == "" && t.IsDomain(); t = t.Base {
+		if declared, ok := b.env.Catalog.DeclaredType(t.OID); ok {
+			column.Default = declared.Default
+		}
+	}
 	if column.Default == "" {
 		return b.nullFor(column)
 	}
@@ -61,7 +65,20 @@ func (b *binder) defaultOf(column catalog.Column) plan.Expr {
 }
 
 // nullFor is NULL as a value of a column, which its domain may forbid.
-func (b *binder) nullFor(column catalog.Column) plan.Expr { return null(column.Type) }
+func (b *binder) nullFor(column catalog.Column) plan.Expr {
+	return b.validated(null(column.Type), column.Type)
+}
+
+// alwaysGenerated says why a statement may not give a column a value, if it may not.
+func alwaysGenerated(column catalog.Column) (detail string) {
+	switch {
+	case column.Generated != "":
+		return `Column "` + column.Name + `" is a generated column.`
+	case column.Identity == catalog.IdentityAlways:
+		return `Column "` + column.Name + `" is an identity column defined as GENERATED ALWAYS.`
+	}
+	return ""
+}
 
 func (b *binder) defaultExpr(column catalog.Column, node *pg.Node) plan.Expr {
 	return b.assign(operand{expr: b.exprIn(defaultClause, node).expr}, column, "default expression")
@@ -80,23 +97,6 @@ func errNoColumn(table *catalog.Table, name string) *pgerr.Error {
 	return pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name)
 }
 
-// assignedColumn finds the column of an entry of INSERT's or SET's list.
-func assignedColumn(table *catalog.Table, entry *pg.ResTarget) int {
-	if len(entry.GetIndirection()) == 0 {
-		return targetColumn(table, entry.GetName(), entry.GetLocation())
-	}
-	if _, isColumn := table.ColumnNamed(entry.GetName()); !isColumn && catalog.SameName(entry.GetName(), table.Name) {
-		panic(errNoColumn(table, entry.GetName()).
-			WithHint("SET target columns cannot be qualified with the relation name.").At(entry.GetLocation()))
-	}
-	t := table.Columns[targetColumn(table, entry.GetName(), entry.GetLocation())].Type.WithMod(types.NoMod)
-	if field := entry.GetIndirection()[0].GetString_(); field != nil {
-		panic(pgerr.New(pgerr.DatatypeMismatch, `cannot assign to field "%s" of column "%s" because its type %s is not a composite type`,
-			field.GetSval(), entry.GetName(), t).At(entry.GetLocation()))
-	}
-	panic(pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t))
-}
-
 func errRepeatedColumn(name string) *pgerr.Error {
 	return pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
 }
@@ -112,13 +112,13 @@ func visibleColumns(table *catalog.Table) []int {
 	return positions
 }
 
-// returning binds a RETURNING list over the rows that node writes.
-func (b *binder) returning(node plan.Node, t *plan.Target, row *relation, list []*pg.Node) query {
+// returning binds a RETURNING list over the rows that node writes, and over what
+// else is visible. selected is nil for an Insert.
+func (b *binder) returning(node plan.Writer, selected *plan.Selected, list []*pg.Node) query {
 	if len(list) == 0 {
 		return query{node: node}
 	}
-	t.Returning = true
-	b.level.visible = namespace{{relation: row}}
+	node.Written().Returning = true
 	targets := b.targetList(returningClause, list).targets
 	if len(targets) == 0 {
 		panic(pgerr.New(pgerr.SyntaxError, "RETURNING must have at least one column").At(locate(list[0])))
@@ -126,5 +126,21 @@ func (b *binder) returning(node plan.Node, t *plan.Target, row *relation, list [
 	for i := range targets {
 		targets[i].expr = b.settled(targets[i].expr)
 	}
+	if selected != nil && selected.Joined {
+		selected.Carried = columnsTaken(selected.Input, targets)
+	}
 	return query{b.projectTargets(node, targets), targets}
+}
+
+// columnsTaken lists the columns of input that targets refer to.
+func columnsTaken(input plan.Node, targets []target) (taken []*plan.Column) {
+	available := columnSet(input)
+	for _, t := range targets {
+		plan.VisitColumns(t.expr, func(column *plan.Column) {
+			if available[column.ID] {
+				taken, available[column.ID] = append(taken, column), false
+			}
+		})
+	}
+	return taken
 }

@@ -106,6 +106,7 @@ const (
 	IndeterminateDatatype         Code = "42P18"
 	InvalidRecursion              Code = "42P19"
 	WindowingError                Code = "42P20"
+	WithCheckOptionViolation      Code = "44000"
 	DiskFull                      Code = "53100"
 	OutOfMemory                   Code = "53200"
 	TooManyConnections            Code = "53300"

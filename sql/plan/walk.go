@@ -122,10 +122,10 @@ func Exprs(n Node) []Expr {
 	case *Insert:
 		exprs = slices.Concat(n.Values, n.Defaulted, n.checks(), []Expr{n.Where})
 		if n.Update != nil {
-			exprs = append(append(exprs, n.Update.Set...), n.Update.Where)
+			exprs = append(n.Update.appendExprs(exprs), n.Update.Where)
 		}
 	case *Update:
-		exprs = appendColumns(slices.Concat(n.Set, n.checks(), []Expr{n.Recheck}), n.Carried)
+		exprs = appendColumns(append(n.appendExprs(n.checks()), n.Recheck), n.Carried)
 	case *Delete:
 		exprs = appendColumns([]Expr{n.Recheck}, n.Carried)
 	case *Merge:

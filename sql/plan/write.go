@@ -53,6 +53,8 @@ type Generated struct {
 type Check struct {
 	Name string
 	Cond Expr
+	// OfView is set if it is the CHECK OPTION of the view with this name instead.
+	OfView bool
 }
 
 // Output implements Node for the nodes that write.
@@ -102,9 +104,28 @@ const (
 // stored row as Old and to the proposed one as Excluded, both whole rows.
 type ConflictUpdate struct {
 	Old, Excluded []*Column
-	// Set has an entry per table column, nil for those that keep their value.
-	Set   []Expr
+	Assignments
 	Where Expr // may be nil
+}
+
+// Assignments is a bound SET list.
+type Assignments struct {
+	// Set has an entry per table column, nil for those that keep their value.
+	Set    []Expr
+	Shared []SharedValue
+}
+
+// SharedValue is computed once for each row. Entries of Set refer to it as Column.
+type SharedValue struct {
+	Column *Column
+	Value  Expr
+}
+
+func (a *Assignments) appendExprs(exprs []Expr) []Expr {
+	for _, shared := range a.Shared {
+		exprs = append(exprs, shared.Value)
+	}
+	return append(exprs, a.Set...)
 }
 
 // Selected is the rows that an UPDATE or DELETE works on.
@@ -128,8 +149,7 @@ type Selected struct {
 type Update struct {
 	Target
 	Selected
-	// Set has an entry per table column, nil for those that keep their value.
-	Set []Expr
+	Assignments
 }
 
 // Delete removes rows.
@@ -161,8 +181,8 @@ type MergeArm struct {
 	Match  MergeMatch
 	Cond   Expr // may be nil
 	Action MergeAction
-	// Values is as Insert.Values, or as Update.Set.
-	Values []Expr
+	// For MergeInsert, Set is as Insert.Values.
+	Assignments
 }
 
 // MergeMatch tells which sides of the join a row has.
@@ -203,7 +223,7 @@ func (n *Merge) Output() []*Column {
 func (n *Merge) exprs() []Expr {
 	exprs := appendColumns(append(n.checks(), n.Recheck), withLast(n.Carried, n.HasSource))
 	for _, arm := range n.Arms {
-		exprs = append(append(exprs, arm.Cond), arm.Values...)
+		exprs = arm.appendExprs(append(exprs, arm.Cond))
 	}
 	return exprs
 }
@@ -213,11 +233,14 @@ func (n *Merge) exprs() []Expr {
 type CopyIn struct {
 	Table   string // for the context of errors
 	Columns []*Column
-	Options CopyOptions
+	// Defaulted follows Columns under Options.HasDefault. Each tells whether the column
+	// at its place is to have its default.
+	Defaulted []*Column
+	Options   CopyOptions
 }
 
 // Output implements Node.
-func (n *CopyIn) Output() []*Column { return n.Columns }
+func (n *CopyIn) Output() []*Column { return slices.Concat(n.Columns, n.Defaulted) }
 
 // CopyOptions are the options of COPY, checked, and with defaults filled in.
 type CopyOptions struct {
@@ -228,6 +251,14 @@ type CopyOptions struct {
 	Header, MatchHeader bool
 	// These have an entry per copied column, or are nil.
 	ForceQuote, ForceNotNull, ForceNull []bool
+	// Default stands for a column's default if HasDefault is set. Defaultable then marks
+	// the copied columns that have one.
+	HasDefault  bool
+	Default     string
+	Defaultable []bool
+	// SkipsBadRows drops the rows with a value that its type cannot read. Verbose gives
+	// a notice for each.
+	SkipsBadRows, Verbose bool
 }
 
 // CopyFormat is a format of COPY data.
