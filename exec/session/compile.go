@@ -37,6 +37,8 @@ type compiled struct {
 	// utility is a statement that runs from its syntax tree.
 	utility parse.Statement
 
+	// names gives the reg types their text forms.
+	names types.Names
 	// params has the types of the client's parameters.
 	params []types.Type
 	// results is nil if no rows are returned.
@@ -100,6 +102,7 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog, view *txn.View) 
 		return nil, err
 	}
 	c := &compiled{catalog: tables, planKey: s.settings.current.planKey, params: slices.Clone(p.paramTypes)}
+	c.names = s.names(tables)
 	if stmt.Node == nil {
 		return c, nil
 	}
@@ -193,13 +196,17 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 }
 
 func (s *Session) bindEnv(tables *catalog.Catalog) bind.Env {
-	return bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath, Types: new(s.env())}
+	return bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath, Types: new(s.env(s.names(tables)))}
+}
+
+func (s *Session) names(tables *catalog.Catalog) types.Names {
+	return bind.Names(bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath}, s.user)
 }
 
 // env returns the settings that values are read and written under.
-func (s *Session) env() types.Env {
+func (s *Session) env(names types.Names) types.Env {
 	env := s.settings.current.env
-	env.Now = s.tx.start
+	env.Now, env.Names = s.tx.start, names
 	return env
 }
 

@@ -284,7 +284,8 @@ func withoutPosition(err error) error {
 
 // sendRows sends a portal's rows up to a limit, and counts them.
 func (s *Session) sendRows(p *portal, limit int64) (count int64, err error) {
-	rows := Rows{Results: p.compiled.results, Formats: p.formats, Env: &s.settings.current.env}
+	s.rowsEnv = s.env(p.compiled.names)
+	rows := Rows{Results: p.compiled.results, Formats: p.formats, Env: &s.rowsEnv}
 	return s.forward(p, limit, func(batch *types.Batch, first, end int) error {
 		rows.Batch, rows.First, rows.End = batch, first, end
 		return s.client.Rows(rows)

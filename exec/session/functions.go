@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"strings"
 
 	"cairn/catalog"
@@ -39,36 +40,40 @@ func (s *Session) SetSetting(name, value string, local bool) (string, error) {
 	return s.valueOf(def), err
 }
 
-// RelationBytes implements builtin.Session.
-func (s *Session) RelationBytes(name string) (int64, error) {
+// SearchPath implements builtin.Session.
+func (s *Session) SearchPath(implicit bool) ([]string, error) {
 	s.callLock.Lock()
 	defer s.callLock.Unlock()
-	_, table, err := s.findRelation(name)
+	tables, err := s.newestCatalog()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	view := s.txn.Newest()
-	defer view.Release()
-	if rows := view.Table(table.OID); rows != nil {
-		return rows.DiskBytes(), nil
+	var path []string
+	named := s.settings.current.searchPath
+	for i, schema := range slices.Concat([]string{catalog.TempSchema, catalog.SystemSchema}, named) {
+		unnamed := i < 2
+		if tables.HasSchema(schema) && !slices.Contains(path, schema) && (!unnamed || implicit && !slices.Contains(named, schema)) {
+			path = append(path, schema)
+		}
 	}
-	return 0, nil
+	return path, nil
 }
 
-// RelationOID implements builtin.Session.
-func (s *Session) RelationOID(name string) (uint32, error) {
+// RelationBytes implements builtin.Session.
+func (s *Session) RelationBytes(oid uint32) int64 {
 	s.callLock.Lock()
 	defer s.callLock.Unlock()
-	_, table, err := s.findRelation(name)
-	if err != nil {
-		return 0, err
+	view := s.txn.Newest()
+	defer view.Release()
+	if rows := view.Table(oid); rows != nil {
+		return rows.DiskBytes()
 	}
-	return table.OID, nil
+	return 0
 }
 
 // findRelation finds a relation by its name as SQL spells it.
 func (s *Session) findRelation(name string) (*catalog.Catalog, *catalog.Table, error) {
-	parts, ok := splitNames(name, '.')
+	parts, ok := catalog.SplitNames(name, '.')
 	if len(parts) == 3 && parts[0] == s.database {
 		parts = parts[1:]
 	}

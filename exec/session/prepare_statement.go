@@ -92,7 +92,7 @@ func (s *Session) fillArguments(p *portal, execute *pg.ExecuteStmt) error {
 	if err != nil {
 		return err
 	}
-	values := &portal{runner: s.takeRunner(&compiled{plan: stmt})}
+	values := &portal{runner: s.takeRunner(&compiled{plan: stmt, names: p.compiled.names})}
 	values.runner.run.View = p.view
 	defer values.stop()
 	return s.drain(values, func(batch *types.Batch) error {

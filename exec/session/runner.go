@@ -1,6 +1,9 @@
 package session
 
 import (
+	"cmp"
+
+	"cairn/catalog"
 	"slices"
 
 	"cairn/exec"
@@ -36,14 +39,16 @@ func (s *Session) takeRunner(c *compiled) *runner {
 
 // newRun returns a run for work that has no plan, with no view or parameters.
 func (s *Session) newRun() *exec.Run {
-	r := &runner{}
+	// A catalog that cannot be read fails the work itself, and leaves no names.
+	tables, _ := s.newestCatalog()
+	r := &runner{compiled: &compiled{names: s.names(cmp.Or(tables, catalog.New()))}}
 	s.equip(r)
 	return &r.run
 }
 
 func (s *Session) equip(r *runner) {
 	current := s.settings.current
-	r.env = s.env()
+	r.env = s.env(r.compiled.names)
 	r.run.Cancel, r.run.Env, r.run.Session, r.run.Txn = s.interrupts.ctx, &r.env, s, s.txn
 	r.run.TransactionStart, r.run.StatementStart = s.tx.start, s.statementStart
 	r.run.Workers, r.run.MemoryBytes = min(s.engine.cores, 1+current.extraWorkers), current.memoryBytes

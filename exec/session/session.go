@@ -60,6 +60,8 @@ type Session struct {
 	statementStart int64
 	cacheKey       []byte
 	paramArena     types.Arena
+	// rowsEnv is what the rows being sent are written under.
+	rowsEnv types.Env
 }
 
 // Connect starts a session for a client that has been authenticated. When life

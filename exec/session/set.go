@@ -56,7 +56,7 @@ func (s *Session) setTransaction(stmt *pg.VariableSetStmt) error {
 
 // joinValues makes one text of the values that SET gives.
 func joinValues(name string, args []*pg.Node) (string, error) {
-	def := cmp.Or(settingsByName[lowerASCII(name)], &setting{})
+	def := cmp.Or(settingsByName[catalog.LowerASCII(name)], &setting{})
 	if len(args) > 1 && !def.list {
 		return "", pgerr.New(pgerr.InvalidParameterValue, "SET %s takes only one argument", name)
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cairn/catalog"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
@@ -17,8 +18,7 @@ import (
 type valueReader func(current *settings, name, value string) (string, error)
 
 const (
-	maxNameBytes = 63
-	spaces       = " \t\n\v\f\r"
+	spaces = " \t\n\v\f\r"
 )
 
 func invalidValue(name, value string) *pgerr.Error {
@@ -79,7 +79,7 @@ func readMessageLevel(current *settings, name, value string) (string, error) {
 // readApplicationName cuts the name short and escapes all but printable ASCII.
 func readApplicationName(_ *settings, _, value string) (string, error) {
 	var clean []byte
-	for _, c := range []byte(truncateName(value)) {
+	for _, c := range []byte(types.FitName(value)) {
 		if c < ' ' || c > '~' {
 			clean = fmt.Appendf(clean, `\x%02x`, c)
 		} else {
@@ -87,10 +87,6 @@ func readApplicationName(_ *settings, _, value string) (string, error) {
 		}
 	}
 	return string(clean), nil
-}
-
-func truncateName(name string) string {
-	return strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], "")
 }
 
 // otherEncodings begin the names of the encodings that PostgreSQL converts.
@@ -133,69 +129,20 @@ func readSessionUser(current *settings, _, value string) (string, error) {
 }
 
 func readSearchPath(_ *settings, name, value string) (string, error) {
-	if _, ok := splitNames(value, ','); !ok {
+	if _, ok := catalog.SplitNames(value, ','); !ok {
 		return "", invalidValue(name, value).WithDetail("List syntax is invalid.")
 	}
 	return value, nil
 }
 
 func searchPathOf(value, user string) []string {
-	schemas, _ := splitNames(value, ',')
+	schemas, _ := catalog.SplitNames(value, ',')
 	for i, schema := range schemas {
 		if schema == "$user" {
 			schemas[i] = user
 		}
 	}
 	return schemas
-}
-
-// splitNames reads a list of identifiers, each quoted or else folded.
-func splitNames(list string, separator byte) (names []string, ok bool) {
-	if list = strings.TrimLeft(list, spaces); list == "" {
-		return nil, true
-	}
-	for {
-		var name string
-		if name, list, ok = cutName(list, separator); !ok {
-			return nil, false
-		}
-		names = append(names, truncateName(name))
-		if list = strings.TrimLeft(list, spaces); list == "" {
-			return names, true
-		}
-		if list[0] != separator {
-			return nil, false
-		}
-		list = strings.TrimLeft(list[1:], spaces)
-	}
-}
-
-func cutName(list string, separator byte) (name, rest string, ok bool) {
-	if !strings.HasPrefix(list, `"`) {
-		end := strings.IndexAny(list, spaces+string(separator))
-		if end < 0 {
-			end = len(list)
-		}
-		return lowerASCII(list[:end]), list[end:], end > 0
-	}
-	for end := 1; end < len(list); end++ {
-		if list[end] != '"' {
-			continue
-		}
-		if end++; end == len(list) || list[end] != '"' {
-			return strings.ReplaceAll(list[1:end-1], `""`, `"`), list[end:], true
-		}
-	}
-	return "", "", false
-}
-
-func lowerASCII(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
 }
 
 // unit is a multiple of a quantity's base unit.

@@ -101,7 +101,7 @@ func (k *settingStack) assign(def *setting, value string, local bool) {
 }
 
 func (k *settingStack) find(name string) (*setting, error) {
-	key := lowerASCII(name)
+	key := catalog.LowerASCII(name)
 	if def := cmp.Or(settingsByName[key], k.custom[key]); def != nil {
 		return def, nil
 	}
@@ -114,7 +114,7 @@ func (k *settingStack) findOrDeclare(name string) (*setting, error) {
 	if err == nil || !strings.Contains(name, ".") {
 		return def, err
 	}
-	key, parts := lowerASCII(name), strings.Split(name, ".")
+	key, parts := catalog.LowerASCII(name), strings.Split(name, ".")
 	invalid := pgerr.New(pgerr.InvalidName, `invalid configuration parameter name "%s"`, name)
 	switch {
 	case slices.ContainsFunc(parts, func(part string) bool { return !isSimpleName(part) }):
@@ -130,7 +130,7 @@ func (k *settingStack) findOrDeclare(name string) (*setting, error) {
 }
 
 func isSimpleName(name string) bool {
-	for i, c := range []byte(lowerASCII(name)) {
+	for i, c := range []byte(catalog.LowerASCII(name)) {
 		letter := 'a' <= c && c <= 'z' || c == '_' || c >= utf8.RuneSelf
 		if !letter && (i == 0 || c != '$' && (c < '0' || c > '9')) {
 			return false

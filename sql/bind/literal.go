@@ -166,6 +166,8 @@ func (b *binder) valueAs(u *untyped, t types.Type) plan.Expr {
 		return b.inferParam(u, t)
 	case u.null:
 		return null(t)
+	case t.Is(types.Regclass) && !types.SpellsOID(u.text):
+		return b.relationConstant(u)
 	case u.literal != pinned:
 		b.read(u.text, t, u.location, &b.slots.scratch)
 		return b.lift(plan.Literal{Index: u.literal}, t)

@@ -145,6 +145,9 @@ type Session interface {
 	BackendPID() int32
 	Setting(name string) (string, error)
 	SetSetting(name, value string, local bool) (string, error)
-	// RelationBytes is the space on disk of the relation with this SQL name.
-	RelationBytes(name string) (int64, error)
+	// SearchPath lists the schemas of search_path that exist. With implicit it adds
+	// those that are searched without being named.
+	SearchPath(implicit bool) ([]string, error)
+	// RelationBytes is the space on disk of a relation.
+	RelationBytes(oid uint32) int64
 }

@@ -17,25 +17,19 @@ type Sequences interface {
 	// OwnedSequence returns the qualified name of the sequence that a column owns,
 	// or "". table is a name as SQL spells it.
 	OwnedSequence(table, column string) (string, error)
-	// RelationOID finds a relation by its name as SQL spells it.
-	RelationOID(name string) (uint32, error)
 }
 
 func sequenceFunctions() []*Func {
-	sequence := types.Text
+	sequence := types.Regclass
 	return []*Func{
 		{Name: "nextval", Args: []types.Type{sequence}, Result: types.Int8, Volatility: Volatile, Kernel: nextValues},
-		volatile(func1("currval", sequence, types.Int8, func(ctx *Context, name string) (int64, error) {
-			oid, err := ctx.Session.RelationOID(name)
-			if err != nil {
-				return 0, err
-			}
-			return ctx.Session.CurrentValue(oid)
+		volatile(func1("currval", sequence, types.Int8, func(ctx *Context, oid int64) (int64, error) {
+			return ctx.Session.CurrentValue(uint32(oid))
 		})),
 		volatile(func0("lastval", types.Int8, func(ctx *Context) (int64, error) { return ctx.Session.LastValue() })),
 		volatile(func3("setval", sequence, types.Int8, types.Bool, types.Int8, setValue)),
-		volatile(func2("setval", sequence, types.Int8, types.Int8, func(ctx *Context, name string, value int64) (int64, error) {
-			return setValue(ctx, name, value, 1)
+		volatile(func2("setval", sequence, types.Int8, types.Int8, func(ctx *Context, oid, value int64) (int64, error) {
+			return setValue(ctx, oid, value, 1)
 		})),
 		stable(func2("pg_get_serial_sequence", types.Text, types.Text, types.Text, ownedSequence)),
 	}
@@ -48,26 +42,18 @@ func nextValues(ctx *Context, args []*types.Vector, rows int, out *types.Vector)
 		if sequences.IsNull(first) {
 			continue
 		}
-		for end < rows && !sequences.IsNull(end) && sequences.Text(end) == sequences.Text(first) {
+		for end < rows && !sequences.IsNull(end) && sequences.Int(end) == sequences.Int(first) {
 			end++
 		}
-		oid, err := ctx.Session.RelationOID(sequences.Text(first))
-		if err != nil {
-			return err
-		}
-		if err := ctx.Session.NextValues(ctx.Cancel, oid, values[first:end]); err != nil {
+		if err := ctx.Session.NextValues(ctx.Cancel, uint32(sequences.Int(first)), values[first:end]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func setValue(ctx *Context, name string, value, called int64) (int64, error) {
-	oid, err := ctx.Session.RelationOID(name)
-	if err != nil {
-		return 0, err
-	}
-	return value, ctx.Session.SetValue(ctx.Cancel, oid, value, called != 0)
+func setValue(ctx *Context, oid, value, called int64) (int64, error) {
+	return value, ctx.Session.SetValue(ctx.Cancel, uint32(oid), value, called != 0)
 }
 
 func ownedSequence(ctx *Context, table, column string) (string, error) {

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"strings"
@@ -12,10 +13,14 @@ import (
 
 func systemFunctions() []*Func {
 	text := types.Text
-	user := stable(func0("current_user", text, func(ctx *Context) (string, error) { return ctx.Session.User(), nil }))
+	names, _ := types.ArrayOf(types.Name)
+	user := stable(func0("current_user", types.Name, func(ctx *Context) (string, error) { return ctx.Session.User(), nil }))
 	// Rows and their key are one structure, so the three sizes are the same.
-	size := volatile(func1("pg_relation_size", text, types.Int8, func(ctx *Context, name string) (int64, error) {
-		return ctx.Session.RelationBytes(name)
+	size := volatile(func1("pg_relation_size", types.Regclass, types.Int8, func(ctx *Context, oid int64) (int64, error) {
+		if _, exists := ctx.Env.Names.Name(types.RelationObject, uint32(oid)); !exists {
+			return 0, errNull
+		}
+		return ctx.Session.RelationBytes(uint32(oid)), nil
 	}))
 	return []*Func{
 		user, alias("session_user", user),
@@ -23,8 +28,9 @@ func systemFunctions() []*Func {
 		stable(func0("version", text, func(*Context) (string, error) {
 			return "PostgreSQL 17.0 (Cairn) on " + runtime.GOARCH + "-" + runtime.GOOS + ", 64-bit", nil
 		})),
-		stable(func0("current_database", text, func(ctx *Context) (string, error) { return ctx.Session.Database(), nil })),
-		stable(func0("current_schema", text, currentSchema)),
+		stable(func0("current_database", types.Name, func(ctx *Context) (string, error) { return ctx.Session.Database(), nil })),
+		stable(func0("current_schema", types.Name, currentSchema)),
+		stable(func1("current_schemas", types.Bool, names, currentSchemas)),
 		stable(func0("pg_backend_pid", types.Int4, func(ctx *Context) (int64, error) {
 			return int64(ctx.Session.BackendPID()), nil
 		})),
@@ -36,7 +42,7 @@ func systemFunctions() []*Func {
 			Name: "set_config", Args: []types.Type{text, text, types.Bool}, Result: text,
 			Volatility: Volatile, Kernel: liftRowsWithNulls(setConfig),
 		},
-		{Name: "pg_typeof", Args: []types.Type{types.Any}, Result: text, Volatility: Stable, Kernel: liftRowsWithNulls(typeOf)},
+		{Name: "pg_typeof", Args: []types.Type{types.Any}, Result: types.Regtype, Volatility: Stable, Kernel: liftRowsWithNulls(typeOf)},
 		func1("pg_size_pretty", types.Int8, text, checked1(func(bytes int64) (string, error) {
 			return prettySize(types.DecimalOf(bytes))
 		})),
@@ -45,23 +51,17 @@ func systemFunctions() []*Func {
 	}
 }
 
-// currentSchema returns the first schema on the search path that exists.
 func currentSchema(ctx *Context) (string, error) {
-	path, err := ctx.Session.Setting("search_path")
-	if err != nil {
-		return "", err
+	path, err := ctx.Session.SearchPath(false)
+	if len(path) == 0 {
+		return "", cmp.Or(err, errNull)
 	}
-	for name := range strings.SplitSeq(path, ",") {
-		if name = strings.TrimSpace(name); strings.HasPrefix(name, `"`) {
-			name = strings.Trim(name, `"`)
-		} else {
-			name = strings.ToLower(name)
-		}
-		if name == "public" || name == "pg_catalog" {
-			return name, nil
-		}
-	}
-	return "", errNull
+	return path[0], nil
+}
+
+func currentSchemas(ctx *Context, implicit int64) (string, error) {
+	path, err := ctx.Session.SearchPath(implicit != 0)
+	return types.EncodeArray(&types.Vector{Type: types.Name, Texts: path}, len(path)), err
 }
 
 func optionalSetting(ctx *Context, name string, missingOK int64) (string, error) {
@@ -82,8 +82,8 @@ func setConfig(ctx *Context, args []*types.Vector, row int) (string, error) {
 	return ctx.Session.SetSetting(strings.Clone(args[0].Text(row)), strings.Clone(args[1].Text(row)), args[2].IsTrue(row))
 }
 
-func typeOf(_ *Context, args []*types.Vector, _ int) (string, error) {
-	return args[0].Type.SQLName, nil
+func typeOf(_ *Context, args []*types.Vector, _ int) (int64, error) {
+	return int64(args[0].Type.OID), nil
 }
 
 // prettySize picks the first unit in which the size rounds to less than 10240.

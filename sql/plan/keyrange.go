@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"cairn/sql/builtin"
 	"cairn/sql/types"
 )
@@ -96,9 +98,12 @@ const (
 // MatchKey says how a field of one type is matched against values of another.
 func MatchKey(field, value types.Type) KeyMatch {
 	field, value = field.Underlying(), value.Underlying()
-	numbers := field.Category == types.CategoryNumeric && value.Category == types.CategoryNumeric
+	// A cast to oid moves the negative numbers, and one to name joins long texts.
+	numbers := field.Category == types.CategoryNumeric && value.Category == types.CategoryNumeric && !value.Is(types.OID)
+	texts := field.Category == types.CategoryString && field.ByRep() && (value.Is(types.Text) || value.Is(types.Varchar))
 	switch {
-	case field.Is(value), field.Rep == value.Rep && (numbers || field.Rep == types.RepText && field.ByRep() && value.ByRep()):
+	case field.Is(value), field.Rep == value.Rep && (numbers || texts || value.Is(types.Inet)),
+		value.Is(types.OID) && slices.ContainsFunc(types.RegTypes, field.Is):
 		return SameEncoding
 	case numbers && field.Rep == types.RepInt && value.Rep == types.RepNumeric,
 		field.Is(types.Date) && value.Is(types.Timestamp):

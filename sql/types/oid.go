@@ -57,11 +57,16 @@ func regType(oid uint32, name string, kind ObjectKind) Type {
 	}, NoMod}
 }
 
+// SpellsOID reports whether the input of a reg type is a number, and not a name.
+func SpellsOID(input string) bool {
+	return input == "-" || input != "" && strings.Trim(input, "0123456789") == ""
+}
+
 func (k ObjectKind) parse(env *Env, input string, out *Vector) error {
 	switch {
 	case input == "-":
 		return parseOID(env, "0", out)
-	case input != "" && strings.Trim(input, "0123456789") == "":
+	case SpellsOID(input):
 		return parseOID(env, input, out)
 	case env.Names == nil:
 		return pgerr.Unsupported("a name of type %s in this place", out.Type.SQLName)

@@ -1,0 +1,251 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/builtin"
+	"cairn/sql/parse"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// Names returns the text forms of the reg types under env. role is the one role.
+func Names(env Env, role string) types.Names { return &objectNames{env, role} }
+
+type objectNames struct {
+	env  Env
+	role string
+}
+
+// superuserOID is the OID that PostgreSQL gives its first role.
+const superuserOID = 10
+
+// Find implements types.Names.
+func (n *objectNames) Find(kind types.ObjectKind, name string) (oid uint32, err error) {
+	_, err = runForSchema(n.env, func(b *binder) {
+		switch kind {
+		case types.RelationObject:
+			oid = b.relationOID(name, nowhere)
+		case types.TypeObject:
+			oid = b.typeSpelled(name).OID
+		case types.SchemaObject:
+			oid = b.schemaOID(soleName(name))
+		case types.RoleObject:
+			if oid = superuserOID; soleName(name) != n.role {
+				panic(pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, soleName(name)))
+			}
+		case types.FunctionObject:
+			oid = functionOID(name)
+		case types.SignatureObject:
+			oid = b.signatureOID(name)
+		}
+	})
+	if err != nil {
+		return 0, pgerr.From(err).At(nowhere)
+	}
+	return oid, nil
+}
+
+func nameParts(text string, location int32) []string {
+	parts, ok := catalog.SplitNames(text, '.')
+	if !ok || len(parts) == 0 {
+		panic(pgerr.New(pgerr.InvalidName, "invalid name syntax").At(location))
+	}
+	return parts
+}
+
+func soleName(text string) string {
+	parts := nameParts(text, nowhere)
+	if len(parts) > 1 {
+		panic(pgerr.New(pgerr.InvalidName, "invalid name syntax"))
+	}
+	return parts[0]
+}
+
+// relationConstant binds a literal of type regclass. It is never lifted, since the
+// statement depends on what it names.
+func (b *binder) relationConstant(u *untyped) plan.Expr {
+	return &plan.Const{Value: types.ConstantOf(types.Regclass, int64(b.relationOID(u.text, u.location)))}
+}
+
+// relationOID finds a table, view, sequence or index by its name as SQL spells it.
+func (b *binder) relationOID(text string, location int32) uint32 {
+	parts := nameParts(text, location)
+	written := strings.Join(parts, ".")
+	switch len(parts) {
+	case 1:
+		parts = []string{"", parts[0]}
+	case 2:
+	case 3:
+		b.checkDatabase(parts[0], `"`+written+`"`, location)
+		parts = parts[1:]
+	default:
+		panic(pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", written).At(location))
+	}
+	schema, name := parts[0], parts[1]
+	if table, ok := b.lookupRelation(schema, name); ok {
+		return table.OID
+	}
+	table, ok := b.env.Catalog.LookupIndex(b.env.SearchPath, schema, name)
+	switch {
+	case !ok:
+		panic(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, strings.TrimPrefix(schema+"."+name, ".")).At(location))
+	case table.IndexNamed(name) >= 0:
+		return table.Indexes[table.IndexNamed(name)].OID
+	}
+	return table.KeyOID()
+}
+
+func (b *binder) schemaOID(name string) uint32 {
+	schema, ok := b.env.Catalog.LookupSchema(name)
+	if !ok {
+		panic(pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name))
+	}
+	return schema.OID
+}
+
+func (b *binder) typeSpelled(text string) types.Type {
+	if t, ok := types.ByName(text); ok && (t.Polymorphic() || t.Is(types.Unknown)) {
+		return t
+	}
+	return b.typeName(parsedCast(text).GetTypeName())
+}
+
+// parsedCast reads the name of a type as the grammar does.
+func parsedCast(typeName string) *pg.TypeCast {
+	node, err := parse.Expr("CAST(NULL AS " + typeName + "\n)")
+	if err != nil {
+		panic(pgerr.From(err))
+	}
+	if !node.GetTypeCast().GetArg().GetAConst().GetIsnull() {
+		panic(pgerr.New(pgerr.SyntaxError, `invalid type name "%s"`, typeName))
+	}
+	return node.GetTypeCast()
+}
+
+func overloadsSpelled(text string) []*builtin.Func {
+	parts := nameParts(text, nowhere)
+	if len(parts) > 2 || len(parts) == 2 && !mayBeBuiltin(parts[0]) {
+		return nil
+	}
+	return builtin.Functions(parts[len(parts)-1])
+}
+
+func functionOID(text string) uint32 {
+	switch overloads := overloadsSpelled(text); len(overloads) {
+	case 0:
+		panic(pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, text))
+	case 1:
+		return overloads[0].OID()
+	}
+	panic(pgerr.New(pgerr.AmbiguousFunction, `more than one function named "%s"`, text))
+}
+
+func (b *binder) signatureOID(text string) uint32 {
+	name, list, opened := strings.Cut(text, "(")
+	list, closed := strings.CutSuffix(strings.TrimSpace(list), ")")
+	switch {
+	case !opened:
+		panic(pgerr.New(pgerr.InvalidTextRepresentation, "expected a left parenthesis"))
+	case !closed:
+		panic(pgerr.New(pgerr.InvalidTextRepresentation, "expected a right parenthesis"))
+	}
+	var args []types.Type
+	for arg := range strings.FieldsFuncSeq(strings.TrimSpace(list), func(r rune) bool { return r == ',' }) {
+		if args = append(args, b.typeSpelled(strings.TrimSpace(arg))); len(args) > maxArguments {
+			panic(pgerr.New(pgerr.TooManyArguments, "too many arguments"))
+		}
+	}
+	for _, f := range overloadsSpelled(name) {
+		if slices.EqualFunc(f.Args, args, types.Type.Is) {
+			return f.OID()
+		}
+	}
+	panic(pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, text))
+}
+
+// Name implements types.Names.
+func (n *objectNames) Name(kind types.ObjectKind, oid uint32) (string, bool) {
+	switch kind {
+	case types.RelationObject:
+		return n.relationName(oid)
+	case types.TypeObject:
+		return n.typeName(oid)
+	case types.SchemaObject:
+		for _, schema := range n.env.Catalog.Schemas() {
+			if schema.OID == oid {
+				return catalog.QuoteName(schema.Name), true
+			}
+		}
+	case types.RoleObject:
+		return catalog.QuoteName(n.role), oid == superuserOID
+	case types.FunctionObject, types.SignatureObject:
+		if f, ok := builtin.FunctionByOID(oid); ok {
+			return functionName(f, kind), true
+		}
+	}
+	return "", false
+}
+
+func qualifiedUnless(visible bool, schema, name string) string {
+	if visible {
+		return catalog.QuoteName(name)
+	}
+	return catalog.QuoteName(schema) + "." + catalog.QuoteName(name)
+}
+
+func (n *objectNames) relationName(oid uint32) (string, bool) {
+	tables, path := n.env.Catalog, n.env.SearchPath
+	if table, ok := tables.ByOID(oid); ok {
+		found, _ := tables.Lookup(path, "", table.Name)
+		return qualifiedUnless(found == table, table.Schema, table.Name), true
+	}
+	for _, table := range tables.Tables() {
+		name := table.KeyConstraint
+		if i := slices.IndexFunc(table.Indexes, func(index catalog.Index) bool { return index.OID == oid }); i >= 0 {
+			name = table.Indexes[i].Name
+		} else if name == "" || table.KeyOID() != oid {
+			continue
+		}
+		found, _ := tables.LookupIndex(path, "", name)
+		return qualifiedUnless(found == table, table.Schema, name), true
+	}
+	return "", false
+}
+
+func (n *objectNames) typeName(oid uint32) (string, bool) {
+	tables := n.env.Catalog
+	t, ok := tables.TypeByOID(oid)
+	switch {
+	case !ok || oid < types.FirstUserOID:
+		return t.String(), ok
+	case t.Elem != nil && !t.IsDomain():
+		element, _ := n.typeName(t.Elem.OID)
+		return element + "[]", true
+	}
+	var schema string
+	if declared, ok := tables.DeclaredType(oid); ok {
+		schema = declared.Schema
+	} else if table, ok := tables.ByOID(oid - 1); ok {
+		schema = table.Schema
+	}
+	found, _ := tables.LookupType(n.env.SearchPath, "", t.Name)
+	_, shadowed := types.ByName(t.Name)
+	return qualifiedUnless(found.Is(t) && !shadowed, schema, t.Name), true
+}
+
+func functionName(f *builtin.Func, kind types.ObjectKind) string {
+	if kind == types.FunctionObject {
+		return qualifiedUnless(len(builtin.Functions(f.Name)) == 1, catalog.SystemSchema, f.Name)
+	}
+	args := make([]string, len(f.Args))
+	for i, t := range f.Args {
+		args[i] = t.String()
+	}
+	return catalog.QuoteName(f.Name) + "(" + strings.Join(args, ",") + ")"
+}
