@@ -101,7 +101,7 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog, view *txn.View) 
 	if err != nil {
 		return nil, err
 	}
-	c := &compiled{catalog: tables, planKey: s.settings.current.planKey, params: slices.Clone(p.paramTypes)}
+	c := &compiled{catalog: tables, planKey: s.settings.current.planKey, params: currentTypes(p.paramTypes, tables)}
 	c.names = s.names(tables)
 	if stmt.Node == nil {
 		return c, nil

@@ -131,7 +131,7 @@ func (s *Session) Prepare(name, text string, paramOIDs []uint32) (err error) {
 	p := s.newPrepared(text)
 	p.takesParams = true
 	for _, oid := range paramOIDs {
-		t, err := declaredType(oid)
+		t, err := s.declaredType(oid)
 		if err != nil {
 			return err
 		}
@@ -158,15 +158,37 @@ func (s *Session) storePrepared(name string, p *prepared) error {
 	return nil
 }
 
-func declaredType(oid uint32) (types.Type, error) {
+func (s *Session) declaredType(oid uint32) (types.Type, error) {
 	if oid == 0 || oid == types.Unknown.OID {
 		return types.Type{}, nil
 	}
 	t, ok := types.ByOID(oid)
+	if !ok {
+		tables, err := s.newestCatalog()
+		if err != nil {
+			return t, err
+		}
+		t, ok = tables.TypeByOID(oid)
+	}
 	if !ok || t.Category == types.CategoryPseudo {
 		return types.Type{}, pgerr.Unsupported("a parameter of the type with OID %d", oid)
 	}
 	return t, nil
+}
+
+// currentTypes returns a copy of a list of types, with those that users have
+// declared as they are now: an enum may have gained a label.
+func currentTypes(list []types.Type, tables *catalog.Catalog) []types.Type {
+	list = slices.Clone(list)
+	for i, t := range list {
+		if t.Def == nil {
+			continue
+		}
+		if current, found := tables.TypeByOID(t.OID); found && t.Category != types.CategoryPseudo {
+			list[i] = current.WithMod(t.Mod)
+		}
+	}
+	return list
 }
 
 // checkLiterals reads the lifted literals now, so that a bad one fails Prepare.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,9 +44,14 @@ var (
 	plainLocales    = []string{"C", "POSIX", "C.UTF-8", "C.utf8"}
 )
 
-// settingList is every setting, in the order of SHOW ALL. Those with neither
-// apply nor built are advice that no result depends on.
-var settingList = []*setting{
+// settingList is every setting, in the order of SHOW ALL.
+var settingList = slices.SortedFunc(slices.Values(slices.Concat(ownSettings, fixedSettings(), adviceSettings())), func(a, b *setting) int {
+	return strings.Compare(strings.ToLower(a.name), strings.ToLower(b.name))
+})
+
+// ownSettings are those that need more than a line. Those with neither apply nor
+// built are advice that no result depends on.
+var ownSettings = []*setting{
 	{name: "application_name", about: "Names the client program.", read: readApplicationName, reported: true},
 	{
 		name: "bytea_output", initial: "hex", about: "How bytea is written as text.", read: oneOf("escape", "hex"),
@@ -93,7 +99,6 @@ var settingList = []*setting{
 		name: "default_transaction_read_only", initial: off, about: "Whether new transactions are read-only.",
 		read: readBool, reported: true, apply: func(s *settings, v string) { s.defaultModes.readOnly = v == on },
 	},
-	{name: "enable_seqscan", initial: on, about: "Advice to the planner, which has no use for it.", read: readBool},
 	{name: "escape_string_warning", initial: on, about: "Has no effect while strings conform to the standard.", read: readBool},
 	{
 		name: "extra_float_digits", initial: "1", about: "Above 0, floats are written exactly; otherwise rounded.",
@@ -107,11 +112,11 @@ var settingList = []*setting{
 	{name: "in_hot_standby", initial: off, about: "Whether the server is a standby.", reported: true},
 	{name: "integer_datetimes", initial: on, about: "Whether times are held as integers.", reported: true},
 	{
-		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true,
-		read: oneOf("postgres", "postgres_verbose", "sql_standard", "iso_8601"), built: []string{"postgres"},
+		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true, shapesPlans: true,
+		read: oneOf("postgres", "postgres_verbose", "sql_standard", "iso_8601"), built: []string{"postgres", "iso_8601"},
+		apply: func(s *settings, v string) { s.env.ISOIntervals = v == "iso_8601" },
 	},
 	{name: "is_superuser", initial: on, about: "Whether the role is a superuser.", reported: true},
-	{name: "jit", initial: off, about: "Advice to the planner, which has no use for it.", read: readBool},
 	{name: "lc_messages", initial: "C", about: "The language of messages.", read: readText, built: plainLocales},
 	{name: "lc_monetary", initial: "C", about: "The locale of amounts of money.", read: readText, built: plainLocales},
 	{name: "lc_numeric", initial: "C", about: "The locale of numbers.", read: readText, built: plainLocales},
@@ -137,10 +142,6 @@ var settingList = []*setting{
 		name: "password_encryption", initial: "scram-sha-256", about: "How passwords are stored.",
 		read: oneOf("md5", "scram-sha-256"), built: []string{"scram-sha-256"},
 	},
-	{
-		name: "plan_cache_mode", initial: "auto", about: "Advice to the planner, which has no use for it.",
-		read: oneOf("auto", "force_generic_plan", "force_custom_plan"),
-	},
 	{name: "role", initial: "none", about: "The role taken with SET ROLE.", read: readText, built: []string{"none"}},
 	{name: "row_security", initial: on, about: "Whether row-level policies apply.", read: readBool},
 	{name: "scram_iterations", initial: strconv.Itoa(scramIterations), about: "The cost of a new password.", reported: true},
@@ -162,7 +163,6 @@ var settingList = []*setting{
 	},
 	timeout("statement_timeout", "How long a statement may run.",
 		func(s *settings) *time.Duration { return &s.statementTimeout }),
-	{name: "synchronize_seqscans", initial: on, about: "Advice to the planner, which has no use for it.", read: readBool},
 	{
 		name: "synchronous_commit", initial: on, about: "The least durability asked for. Every commit is durable.",
 		read: oneOf("local", "remote_write", "remote_apply", on, off),

@@ -21,6 +21,8 @@ type Env struct {
 	ExtraFloatDigits int
 	// ByteaEscape selects bytea's escape format instead of hex.
 	ByteaEscape bool
+	// ISOIntervals writes intervals as ISO 8601 durations.
+	ISOIntervals bool
 	// Names gives the reg types their text forms. Without it they are numbers.
 	Names Names
 }

@@ -87,10 +87,13 @@ func (s Span) Truncate(unit calendar.Unit) Span {
 	return s
 }
 
-func appendInterval(_ *Env, buf []byte, v *Vector, row int) []byte {
+func appendInterval(env *Env, buf []byte, v *Vector, row int) []byte {
 	span := v.Span(row)
 	if sign := span.Infinite(); sign != 0 {
 		return appendTimeInfinity(buf, sign)
+	}
+	if env != nil && env.ISOIntervals {
+		return appendISODuration(buf, span)
 	}
 	start, afterNegative := len(buf), false
 	// A part that follows a negative one shows its sign even if it is positive.

@@ -112,9 +112,10 @@ func (d *Draft) Write(op Op, rowKeys []string, rows *types.Batch) {
 		rows = d.view.schema.keyRows(rows)
 	}
 	recent := d.current().recent
+	packed := make([]byte, 0, 512) // on the stack
 	for i, key := range rowKeys {
-		d.scratch = row.AppendAll(append(d.scratch[:0], key...), rows.Columns, i)
-		recent.add(record{data: string(d.scratch), keySize: uint32(len(key)), op: op})
+		packed = row.AppendAll(append(packed[:0], key...), rows.Columns, i)
+		recent.add(record{data: string(packed), keySize: uint32(len(key)), op: op})
 	}
 }
 

@@ -27,6 +27,8 @@ type frozenEdit struct {
 	// writes is nil if the table is dropped.
 	writes   *table.View
 	replaces bool
+	// held is what writes points to, which spares an allocation.
+	held table.View
 	// merged is the last view of writes over the committed table, kept so that
 	// its version holds while neither changes.
 	merged atomic.Pointer[mergedView]
@@ -55,7 +57,8 @@ func (t *Txn) freeze() writeSet {
 	for _, e := range t.changed {
 		frozen := &frozenEdit{id: e.id, replaces: e.replaces}
 		if e.changed = false; e.writes != nil {
-			frozen.writes = e.writes.View()
+			frozen.held = *e.writes.View()
+			frozen.writes = &frozen.held
 		}
 		if i, found := next.search(e.id); found {
 			next[i] = frozen

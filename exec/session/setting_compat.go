@@ -1,0 +1,71 @@
+package session
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"cairn/sql/pgerr"
+)
+
+// fixedSettings are those that tools read, or set to the one value that they have here.
+func fixedSettings() []*setting {
+	only := func(name, value, about string, read valueReader) *setting {
+		return &setting{name: name, initial: value, about: about, read: read, built: []string{value}}
+	}
+	return []*setting{
+		only("array_nulls", on, "Whether NULL in the text of an array is a null.", readBool),
+		only("default_with_oids", off, "Whether new tables have an OID in each row.", readBool),
+		only("quote_all_identifiers", off, "Whether names are quoted even where they need not be.", readBool),
+		only("session_replication_role", "origin", "Whether foreign keys are enforced.", oneOf("origin", "replica", "local")),
+		only("transform_null_equals", off, "Whether = NULL means IS NULL.", readBool),
+		{name: "block_size", initial: "8192", about: "The unit of sizes that are given in blocks."},
+		{name: "fsync", initial: on, about: "Whether commits are forced to disk."},
+		{name: "max_function_args", initial: "100", about: "The most arguments that a function may be given."},
+		{name: "max_prepared_transactions", initial: "0", about: "The most transactions that may await a two-phase commit."},
+	}
+}
+
+// adviceSettings tune parts of PostgreSQL that Cairn does not have. Applications
+// set them, so they are checked and kept.
+func adviceSettings() (list []*setting) {
+	add := func(read valueReader, initial, names string) {
+		for name := range strings.FieldsSeq(names) {
+			list = append(list, &setting{name: name, initial: initial, about: "Advice that Cairn has no use for.", read: read})
+		}
+	}
+	add(readBool, on, `enable_bitmapscan enable_gathermerge enable_hashagg enable_hashjoin enable_incremental_sort
+		enable_indexonlyscan enable_indexscan enable_material enable_memoize enable_mergejoin enable_nestloop
+		enable_parallel_append enable_parallel_hash enable_partition_pruning enable_seqscan enable_sort enable_tidscan
+		geqo parallel_leader_participation synchronize_seqscans`)
+	add(readBool, off, "jit log_duration")
+	add(oneOf("auto", "force_generic_plan", "force_custom_plan"), "auto", "plan_cache_mode")
+	add(oneOf("none", "ddl", "mod", "all"), "none", "log_statement")
+	add(oneOf("pglz", "lz4"), "pglz", "default_toast_compression")
+	add(quantity{min: 1, max: math.MaxInt32}.read, "8", "from_collapse_limit join_collapse_limit")
+	add(quantity{min: 1, max: 10000}.read, "100", "default_statistics_target")
+	add(quantity{max: 1024}.read, "2", "max_parallel_maintenance_workers")
+	add(quantity{max: 1024}.read, "8", "max_parallel_workers")
+	add(quantity{units: timeUnits, min: -1, max: math.MaxInt32}.read, "-1", "log_min_duration_statement")
+	add(milliseconds.read, "0", "client_connection_check_interval tcp_user_timeout")
+	add(kilobytes.read, "4GB", "effective_cache_size")
+	add(kilobytes.read, "8MB", "temp_buffers")
+	for name, initial := range map[string]string{
+		"cpu_index_tuple_cost": "0.005", "cpu_operator_cost": "0.0025", "cpu_tuple_cost": "0.01", "cursor_tuple_fraction": "0.1",
+		"parallel_setup_cost": "1000", "parallel_tuple_cost": "0.1", "random_page_cost": "4", "seq_page_cost": "1",
+	} {
+		add(readCost, initial, name)
+	}
+	return list
+}
+
+func readCost(_ *settings, name, value string) (string, error) {
+	cost, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	switch {
+	case err != nil || math.IsNaN(cost):
+		return "", invalidValue(name, value)
+	case cost < 0 || math.IsInf(cost, 0):
+		return "", pgerr.New(pgerr.InvalidParameterValue, `%g is outside the valid range for parameter "%s" (0 .. 1.79769e+308)`, cost, name)
+	}
+	return strconv.FormatFloat(cost, 'g', 6, 64), nil
+}
