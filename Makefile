@@ -44,7 +44,7 @@ bench: build
 	bin/cairn-bench $(if $(POSTGRES),--postgres '$(POSTGRES)') $(ARGS)
 
 # DIR holds sqllogictest files. POSTGRES is the URL of a server to compare with.
-logictest:
+logictest: bin/cairn
 	$(GO) run ./cmd/cairn-logictest $(if $(POSTGRES),--postgres '$(POSTGRES)') $(ARGS) '$(DIR)'
 
 clean:

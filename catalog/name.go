@@ -42,7 +42,9 @@ func FoldName(name string) string {
 }
 
 // SameName reports whether a and b are spellings of one name.
-func SameName(a, b string) bool { return a == b || FoldName(a) == FoldName(b) }
+func SameName(a, b string) bool {
+	return a == b || strings.EqualFold(a, b) && FoldName(a) == FoldName(b)
+}
 
 // QuoteName returns name as SQL must spell it, as quote_ident does.
 func QuoteName(name string) string {

@@ -19,8 +19,10 @@ import (
 )
 
 type options struct {
-	cairnURL, postgresURL string
-	shownFailures         int
+	// runOnCairn runs the records of a file on an empty database.
+	runOnCairn    func(context.Context, []record) ([]outcome, error)
+	postgresURL   string
+	shownFailures int
 }
 
 func main() {
@@ -32,7 +34,10 @@ func main() {
 }
 
 func newCommand() *cobra.Command {
-	var o options
+	var program string
+	o := options{runOnCairn: func(ctx context.Context, records []record) ([]outcome, error) {
+		return runOnNewCairn(ctx, program, records)
+	}}
 	command := &cobra.Command{
 		Use:   "cairn-logictest PATH...",
 		Short: "Run sqllogictest files on Cairn",
@@ -50,7 +55,7 @@ func newCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&o.postgresURL, "postgres", "", "the `URL` of a PostgreSQL server, on which scratch databases are made")
-	flags.StringVar(&o.cairnURL, "cairn", "", "the `URL` of a Cairn server (default: a new one in this process for each file)")
+	flags.StringVar(&program, "cairn", "bin/cairn", "the cairn `binary`, which is started anew for each file")
 	flags.IntVar(&o.shownFailures, "failures", 5, "how many failures to show for each file")
 	return command
 }
@@ -122,12 +127,7 @@ func (o options) runFile(ctx context.Context, file string, out io.Writer) (s sco
 			return s, fmt.Errorf("on PostgreSQL: %w", err)
 		}
 	}
-	var outcomes []outcome
-	if o.cairnURL != "" {
-		outcomes, err = runOnServer(ctx, o.cairnURL, records)
-	} else {
-		outcomes, err = runOnNewCairn(ctx, records)
-	}
+	outcomes, err := o.runOnCairn(ctx, records)
 	for i, result := range outcomes {
 		if reference[i].failure != nil {
 			continue

@@ -1,12 +1,17 @@
 package main
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"cairn/compat/clients/cairntest"
 )
 
 // Each record that is marked "wrong" must be reported, and no other.
@@ -75,11 +80,15 @@ func TestReportsExactlyTheWrongRecords(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	command := newCommand()
-	command.SetArgs([]string{dir})
-	command.SetOut(&out)
-	command.SetErr(&out)
-	if err := command.Execute(); err == nil || err.Error() != "3 of 9 records failed" {
+	config, err := pgconn.ParseConfig(cairntest.Start(t).URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := options{shownFailures: 9, runOnCairn: func(ctx context.Context, records []record) ([]outcome, error) {
+		return runRecords(ctx, config, records)
+	}}
+	files, _ := findFiles([]string{dir})
+	if err := o.run(t.Context(), files, &out); err == nil || err.Error() != "3 of 9 records failed" {
 		t.Errorf("got %v after\n%s", err, &out)
 	}
 	want := []string{"test:12:", "test:28:", "test:47:"}

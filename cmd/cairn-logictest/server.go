@@ -1,19 +1,18 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
-	"log/slog"
-	"net"
+	"io"
 	"os"
+	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"cairn/exec/session"
-	"cairn/wire"
 )
 
 // outcome is how a server did on a record.
@@ -68,31 +67,48 @@ func runOnServer(ctx context.Context, url string, records []record) ([]outcome, 
 	return outcomes, errors.Join(err, admin.Exec(cleanup, "DROP DATABASE "+config.Database).Close())
 }
 
-// runOnNewCairn runs records on a server of their own, on loopback.
-func runOnNewCairn(ctx context.Context, records []record) (_ []outcome, err error) {
+// runOnNewCairn runs records on a server of their own, on loopback. Like
+// PostgreSQL it is another process, so that the times compare.
+func runOnNewCairn(ctx context.Context, program string, records []record) (_ []outcome, err error) {
 	dir, err := os.MkdirTemp("", "cairn-logictest")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	password := rand.Text()
-	database, err := session.Open(dir, session.Options{Password: password, Logger: logger})
+	server := exec.Command(program, "serve", "--data", dir, "--listen", "127.0.0.1:0")
+	server.Env = append(os.Environ(), "CAIRN_PASSWORD="+password)
+	log, err := server.StderrPipe()
+	if err == nil {
+		err = server.Start()
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, database.Close()) }()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	defer func() {
+		_ = server.Process.Signal(syscall.SIGTERM) // fails only if it has exited
+		err = errors.Join(err, server.Wait())
+	}()
+	address, err := listeningAddress(log)
 	if err != nil {
 		return nil, err
 	}
-	server, served := wire.NewServer(database, logger), make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
-	defer func() { err = errors.Join(err, server.Shutdown(context.WithoutCancel(ctx)), <-served) }()
-
-	config, err := pgconn.ParseConfig("postgres://postgres:" + password + "@" + listener.Addr().String() + "/postgres?sslmode=disable")
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	config, err := pgconn.ParseConfig("postgres://postgres:" + password + "@" + address + "/postgres?sslmode=disable")
 	if err != nil {
 		return nil, err
 	}
 	return runRecords(ctx, config, records)
+}
+
+// listeningAddress reads a server's log until it tells its address.
+func listeningAddress(log io.Reader) (string, error) {
+	var last string
+	for lines := bufio.NewScanner(log); lines.Scan(); last = lines.Text() {
+		if _, rest, found := strings.Cut(lines.Text(), "msg=listening address="); found {
+			address, _, _ := strings.Cut(rest, " ")
+			return address, nil
+		}
+	}
+	return "", errors.New("the server did not start: " + last)
 }

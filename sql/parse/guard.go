@@ -1,6 +1,10 @@
 package parse
 
-import "cairn/sql/pgerr"
+import (
+	"strings"
+
+	"cairn/sql/pgerr"
+)
 
 // The limits on one text, which may hold many statements.
 const (
@@ -29,6 +33,11 @@ type guard struct {
 	deepest int
 	// extended is set by a word without which compat/cql has nothing to do.
 	extended bool
+	// tokens and bytes count each token once for each copy that the trees have of it.
+	tokens, bytes int
+	// previous is the last token, and listed the commas of the bracket that it closed.
+	previous string
+	listed   int
 }
 
 type bracket struct {
@@ -39,6 +48,11 @@ type bracket struct {
 	chained    int
 	// betweens counts the BETWEENs whose AND, which separates nothing, is to come.
 	betweens int
+	// In SET (a, b) = value, the tree has a copy of the value for each column.
+	// assigns is set after a SET, and mayBeColumns if the bracket starts an item there.
+	assigns, mayBeColumns bool
+	// copies is how many more the current item has, and outerCopies the whole bracket.
+	commas, copies, outerCopies int
 }
 
 func errTooDeep() *pgerr.Error {
@@ -60,26 +74,27 @@ func (g *guard) check(sql string) error {
 	l := lexer{sql: sql}
 	// After a dot or AS, any word is a name.
 	nameFollows := false
-	for tokens := 0; len(g.open) <= MaxDepth; tokens++ {
+	for len(g.open) <= MaxDepth {
 		kind := l.next()
 		if kind == endToken || kind == invalidToken {
 			break
 		}
-		if tokens > MaxTokens {
+		if kind == commentToken {
+			continue
+		}
+		if !g.count(l.text()) {
 			return errTooLarge()
 		}
 		switch {
-		case kind == commentToken:
-			continue
 		case kind == wordToken && !nameFollows:
-			nameFollows = g.word(l.text())
+			nameFollows, g.previous = g.word(l.text()), l.text()
 			continue
 		case kind == markToken:
 			g.mark(sql[l.start])
 		case kind == operatorToken:
 			g.run++
 		}
-		nameFollows = l.text() == "."
+		nameFollows, g.previous = l.text() == ".", l.text()
 	}
 	for len(g.open) > 0 {
 		g.pop()
@@ -89,6 +104,17 @@ func (g *guard) check(sql string) error {
 	}
 	return nil
 }
+
+// count adds a token to the size of the trees, and reports whether that is allowed.
+func (g *guard) count(token string) bool {
+	if token == "=" && g.previous == ")" {
+		g.copies = max(g.copies, g.listed)
+	}
+	g.tokens, g.bytes = g.tokens+g.weight(), g.bytes+g.weight()*len(token)
+	return g.tokens <= MaxTokens && g.bytes <= MaxTextBytes
+}
+
+func (b *bracket) weight() int { return (b.outerCopies + 1) * (b.copies + 1) }
 
 // word takes in a word, and reports whether it is AS.
 func (g *guard) word(word string) (isAs bool) {
@@ -122,6 +148,8 @@ func (g *guard) word(word string) (isAs bool) {
 		if g.isCase {
 			g.pop()
 		}
+	case "set":
+		g.assigns = true
 	case "filtering", "primary":
 		g.extended = true
 	}
@@ -131,14 +159,20 @@ func (g *guard) word(word string) (isAs bool) {
 func (g *guard) mark(c byte) {
 	switch c {
 	case '(', '[':
+		startsItem := g.assigns && (g.previous == "," || strings.EqualFold(g.previous, "set"))
 		g.push(false)
+		g.mayBeColumns = startsItem
 	case ')', ']':
 		if g.closeCases(); len(g.open) > 0 {
+			if g.listed = 0; g.mayBeColumns {
+				g.listed = g.commas
+			}
 			g.pop()
 		}
 	case ',':
 		g.closeCases()
 		g.endRun()
+		g.commas, g.copies = g.commas+1, 0
 	case ';':
 		if g.closeCases(); len(g.open) == 0 {
 			g.endStatement()
@@ -166,7 +200,7 @@ func (g *guard) endStatement() {
 
 func (g *guard) push(isCase bool) {
 	g.open = append(g.open, g.bracket)
-	g.bracket = bracket{isCase: isCase}
+	g.bracket = bracket{isCase: isCase, outerCopies: g.weight() - 1}
 }
 
 func (g *guard) pop() {

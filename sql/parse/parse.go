@@ -50,14 +50,9 @@ func Parse(sql string) ([]Statement, error) {
 	if g.extended {
 		text = cql.Rewrite(sql)
 	}
-	encoded, err := parser.ParseToProtobuf(text.SQL)
+	tree, err := parseTree(text.SQL, g.bytes)
 	if err != nil {
 		return nil, syntaxError(sql, err)
-	}
-	var tree pg.ParseResult
-	// A level that the guard counts may be several messages.
-	if err := (proto.UnmarshalOptions{RecursionLimit: 8 * MaxDepth}).Unmarshal(encoded, &tree); err != nil {
-		return nil, errTooDeep()
 	}
 	statements := make([]Statement, len(tree.GetStmts()))
 	clauses := text.AllowFiltering
