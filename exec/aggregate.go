@@ -32,12 +32,13 @@ type aggregate struct {
 }
 
 func (b *builder) aggregate(node *plan.Aggregate) (_ operator, err error) {
-	a := &aggregate{builder: b, node: node, out: b.frame.NewBatch(eval.TypesOf(node.Columns))}
+	node = withSharedArguments(node)
+	a := &aggregate{builder: b, node: node, out: b.frame.NewBatch(eval.TypesOf(node.Output()))}
 	if a.main, err = b.grouping(node); err != nil {
 		return nil, err
 	}
 	ordered := slices.ContainsFunc(node.Calls, func(call *plan.AggregateCall) bool {
-		return call.Func.OrderMatters && !call.Distinct
+		return call.Func.OrderMatters && !call.Distinct || len(call.OrderBy) > 0
 	})
 	a.input, err = b.pipeline(node.Input, !ordered && eval.Portable(node.Input.Output(), plan.Exprs(node)...))
 	return a, err
@@ -141,7 +142,7 @@ type spilledGroups struct {
 }
 
 func (a *aggregate) readSpilled(sorters []*spill.Sorter) (*spilledGroups, error) {
-	columns := slices.Concat(eval.TypesOf(a.node.Groups), eval.TypesOf(a.node.Input.Output()))
+	columns := slices.Concat(a.main.keyTypes, eval.TypesOf(a.node.Input.Output()))
 	s := &spilledGroups{
 		records: spill.Merge(sorters, nil, nil), decoder: rowDecoder{batch: types.NewBatch(columns)},
 		groups: a.main.twin(),

@@ -100,6 +100,8 @@ func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {
 		return b.limit(node)
 	case *plan.Join:
 		return b.join(node)
+	case *plan.Window:
+		return b.window(node)
 	case *plan.DistinctOn:
 		return b.distinctOn(node)
 	case *plan.Append:

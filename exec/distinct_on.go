@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cairn/exec/eval"
+	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
@@ -52,10 +53,7 @@ func (f *runFinder) find(batch *types.Batch) []bool {
 }
 
 func sameValue(a *types.Vector, i int, b *types.Vector, j int) bool {
-	if aNull, bNull := a.IsNull(i), b.IsNull(j); aNull || bNull {
-		return aNull == bNull
-	}
-	return types.Compare(a, i, b, j) == 0
+	return builtin.Ordering{}.Compare(a, i, b, j) == 0
 }
 
 // distinctOn keeps the first row of each run.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"cairn/exec/eval"
@@ -20,7 +21,11 @@ type grouping struct {
 	builder *builder
 	node    *plan.Aggregate
 	groups  []eval.Expr
-	keys    []*types.Vector
+	// values has the groups for the current batch. They are also the keys, unless
+	// there are sets.
+	values, keys []*types.Vector
+	keyTypes     []types.Type
+	sets         *groupingSets
 	// table is nil if there is no GROUP BY.
 	table *hashtable.Table
 	calls []aggregateCall
@@ -29,7 +34,8 @@ type grouping struct {
 	// overflow is set once the grouping is full. Its records have the key of a
 	// group, and the values of the groups and of the input row.
 	overflow *spill.Sorter
-	// needed marks the input's columns that calls read. The rest spill as NULL.
+	// needed marks the input's columns that calls read. The rest spill as NULL. It
+	// is worked out when they first do.
 	needed []bool
 
 	scratch groupingScratch
@@ -42,54 +48,37 @@ type groupingScratch struct {
 	encoder        rowEncoder
 }
 
-type aggregateCall struct {
-	*plan.AggregateCall
-	filter       eval.Predicate
-	args         []eval.Expr
-	values, flat []*types.Vector
-
-	accumulator builtin.Accumulator
-	// distinct, if set, holds the arguments back until finish.
-	distinct *distinctValues
-}
-
 func (b *builder) grouping(node *plan.Aggregate) (_ *grouping, err error) {
 	input := node.Input.Output()
-	g := &grouping{builder: b, node: node, keys: make([]*types.Vector, len(node.Groups))}
+	g := &grouping{builder: b, node: node, keyTypes: keyTypes(node), calls: make([]aggregateCall, len(node.Calls))}
+	g.keys = make([]*types.Vector, len(g.keyTypes))
+	if g.values = g.keys; node.Sets != nil {
+		g.sets, g.values = newGroupingSets(node), make([]*types.Vector, len(node.Groups))
+	}
 	if g.groups, err = b.compiler.CompileList(node.Groups, input); err != nil {
 		return nil, err
 	}
-	var callExprs []plan.Expr
-	for _, planned := range node.Calls {
-		callExprs = append(append(callExprs, planned.Args...), planned.Filter)
-		call := aggregateCall{
-			AggregateCall: planned, values: make([]*types.Vector, len(planned.Args)),
-			flat: b.frame.NewBatch(eval.TypesOf(planned.Args)).Columns,
-		}
-		if call.filter, err = b.compiler.CompilePredicate(planned.Filter, input); err != nil {
+	for i, planned := range node.Calls {
+		if g.calls[i], err = b.aggregateCall(node, planned, input); err != nil {
 			return nil, err
 		}
-		if call.args, err = b.compiler.CompileList(planned.Args, input); err != nil {
-			return nil, err
-		}
-		g.calls = append(g.calls, call)
 	}
-	g.needed = columnsRead(input, callExprs...)
 	g.makeTable()
 	return g, nil
 }
 
 func (g *grouping) makeTable() {
-	if len(g.groups) > 0 {
-		g.table = hashtable.New(eval.TypesOf(g.node.Groups), true)
+	if len(g.keys) > 0 {
+		g.table = hashtable.New(g.keyTypes, true)
 	}
 }
 
-// twin returns a grouping for the same goroutine, which shares g's expressions.
+// twin returns a grouping for the same goroutine, which shares g's calls but not
+// their state. It is given its keys.
 func (g *grouping) twin() *grouping {
-	twin := &grouping{builder: g.builder, node: g.node, groups: g.groups, keys: g.keys}
+	twin := &grouping{builder: g.builder, node: g.node, keyTypes: g.keyTypes, keys: g.keys}
 	for _, call := range g.calls {
-		call.accumulator, call.distinct = nil, nil
+		call.callState = callState{}
 		twin.calls = append(twin.calls, call)
 	}
 	twin.makeTable()
@@ -99,10 +88,13 @@ func (g *grouping) twin() *grouping {
 func (g *grouping) start(memoryBytes int) {
 	g.memoryBytes = memoryBytes
 	for i := range g.calls {
-		call := &g.calls[i]
-		call.accumulator = call.Func.NewAccumulator()
-		if call.Distinct {
-			call.distinct = newDistinctValues(g.builder, call.AggregateCall, g.table != nil, memoryBytes/len(g.calls))
+		g.calls[i].start(g.builder, g.table != nil, memoryBytes/len(g.calls))
+	}
+	// An empty grouping set has a group even if there are no rows.
+	for set := 0; g.sets != nil && set < len(g.node.Sets); set++ {
+		if len(g.node.Sets[set]) == 0 {
+			g.sets.key(set, nil, g.keys)
+			g.table.Insert(g.keys, types.AllRows(1))
 		}
 	}
 	g.grow()
@@ -114,11 +106,7 @@ func (g *grouping) release() {
 		g.table.Reset()
 	}
 	for i := range g.calls {
-		call := &g.calls[i]
-		if call.distinct != nil {
-			call.distinct.close()
-		}
-		call.accumulator, call.distinct = nil, nil
+		g.calls[i].release()
 	}
 	g.scratch = groupingScratch{}
 }
@@ -140,20 +128,20 @@ func (g *grouping) count() int {
 
 func (g *grouping) grow() {
 	for i := range g.calls {
-		g.calls[i].accumulator.Grow(g.count())
+		g.calls[i].grow(g.count())
 	}
 }
 
 func (g *grouping) full() bool {
 	bytes := g.table.Bytes()
 	for i := range g.calls {
-		bytes += g.calls[i].accumulator.Bytes()
+		bytes += g.calls[i].bytes()
 	}
 	return bytes > g.memoryBytes
 }
 
 func (g *grouping) consume(input operator) error {
-	err := drain(input, g.add)
+	err := drain(g.builder.throttle(input, plan.Exprs(g.node)...), g.add)
 	if err == nil && g.overflow != nil {
 		g.overflow.Sort()
 	}
@@ -161,18 +149,26 @@ func (g *grouping) consume(input operator) error {
 }
 
 func (g *grouping) add(batch *types.Batch) error {
-	rows := types.AllRows(batch.Rows)
 	if g.table == nil {
-		return g.fold(batch, rows, soleGroup[:batch.Rows])
+		return g.fold(batch, types.AllRows(batch.Rows), soleGroup[:batch.Rows])
 	}
-	if err := eval.List(g.groups, batch, nil, g.keys); err != nil {
-		return err
+	err := eval.List(g.groups, batch, nil, g.values)
+	if g.sets == nil && err == nil {
+		return g.addByKeys(batch)
 	}
+	for set := 0; set < len(g.node.Sets) && err == nil; set++ {
+		g.sets.key(set, g.values, g.keys)
+		err = cmp.Or(g.addByKeys(batch), g.builder.frame.Interrupted())
+	}
+	return err
+}
+
+func (g *grouping) addByKeys(batch *types.Batch) error {
 	if g.overflow == nil && g.full() {
 		g.overflow = g.builder.run().newSorter(g.memoryBytes / 2)
 	}
 	if g.overflow == nil {
-		return g.foldAll(batch, g.keys, rows)
+		return g.foldAll(batch, g.keys, types.AllRows(batch.Rows))
 	}
 	unknown, err := g.foldKnown(batch, g.keys)
 	if err != nil {
@@ -182,6 +178,13 @@ func (g *grouping) add(batch *types.Batch) error {
 }
 
 func (g *grouping) spill(batch *types.Batch, rows types.Selection) error {
+	if g.needed == nil {
+		var exprs []plan.Expr
+		for _, call := range g.node.Calls {
+			exprs = append(append(exprs, sortedExprs(call)...), call.Filter)
+		}
+		g.needed = columnsRead(g.node.Input.Output(), exprs...)
+	}
 	columns := slices.Concat(g.keys, batch.Columns)
 	for i, v := range batch.Columns {
 		if !g.needed[i] {
@@ -233,16 +236,7 @@ func (g *grouping) foldCall(call *aggregateCall, batch *types.Batch, rows types.
 		}
 		rows, ids = passed, g.idsOf(passed, rows, ids)
 	}
-	if err := eval.List(call.args, batch, rows, call.values); err != nil {
-		return err
-	}
-	if call.distinct != nil {
-		return call.distinct.add(ids, call.values)
-	}
-	for i, v := range call.values {
-		call.values[i] = v.Flatten(len(ids), call.flat[i])
-	}
-	return call.accumulator.Add(&g.builder.frame.Context, ids, call.values)
+	return call.add(g.builder.frame, batch, rows, ids)
 }
 
 // idsOf returns the groups of some of rows, given those of all.
@@ -265,7 +259,7 @@ func (g *grouping) merge(other *grouping) error {
 	ids := soleGroup[:1]
 	if g.table != nil {
 		ids = make([]uint32, 0, other.count())
-		err := eachKeyBatch(g.builder.frame, other.table, types.NewBatch(eval.TypesOf(g.node.Groups)), func(keys *types.Batch) error {
+		err := eachKeyBatch(g.builder.frame, other.table, types.NewBatch(g.keyTypes), func(keys *types.Batch) error {
 			ids = append(ids, g.table.Insert(keys.Columns, types.AllRows(keys.Rows))...)
 			return nil
 		})
@@ -310,32 +304,24 @@ func eachKeyBatch(frame *eval.Frame, table *hashtable.Table, batch *types.Batch,
 }
 
 // finish must come between the last row and the first result.
-func (g *grouping) finish() error {
-	for _, call := range g.calls {
-		if call.distinct == nil {
-			continue
-		}
-		err := call.distinct.each(call.Func.OrderMatters, func(ids []uint32, args []*types.Vector) error {
-			return call.accumulator.Add(&g.builder.frame.Context, ids, args)
-		})
-		if err != nil {
-			return err
-		}
+func (g *grouping) finish() (err error) {
+	for i := 0; i < len(g.calls) && err == nil; i++ {
+		err = g.calls[i].finish(g.builder.frame)
 	}
-	return nil
+	return err
 }
 
 // results makes out the rows of the groups from first up to end.
-func (g *grouping) results(first, end int, out *types.Batch) error {
+func (g *grouping) results(first, end int, out *types.Batch) (err error) {
 	out.Reset()
 	out.Rows = end - first
+	groups := len(g.node.Groups)
 	if g.table != nil {
-		g.table.AppendKeys(first, end, out.Columns[:len(g.keys)], &g.builder.frame.Arena)
+		keys := append(out.Columns[:groups:groups], out.Columns[groups+len(g.calls):]...)
+		g.table.AppendKeys(first, end, keys, &g.builder.frame.Arena)
 	}
-	for i := range g.calls {
-		if err := g.calls[i].accumulator.AppendResults(first, end, out.Columns[len(g.keys)+i]); err != nil {
-			return err
-		}
+	for i := 0; i < len(g.calls) && err == nil; i++ {
+		err = g.calls[i].appendResults(first, out, out.Columns[groups+i])
 	}
-	return nil
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"container/heap"
 	"slices"
 
+	"cairn/sql/builtin"
 	"cairn/sql/types"
 	"cairn/storage/keys"
 	"cairn/storage/row"
@@ -156,23 +157,9 @@ func (c *cutoff) admit(v *types.Vector, rows types.Selection) types.Selection {
 		return c.admitted
 	}
 	for i, at := range rows {
-		if order := c.compare(v, i); order < 0 || order == 0 && c.admitsTies {
+		if order := builtin.Ordering(c.order).Compare(v, i, &c.value, 0); order < 0 || order == 0 && c.admitsTies {
 			c.admitted = append(c.admitted, at)
 		}
 	}
 	return c.admitted
-}
-
-// compare is negative if a row of v sorts before the cutoff.
-func (c *cutoff) compare(v *types.Vector, at int) (order int) {
-	reversed := c.order.Desc
-	if null, cutoffNull := v.IsNull(at), c.value.HasNulls(); null || cutoffNull {
-		order, reversed = int(types.Truth(null)-types.Truth(cutoffNull)), c.order.NullsFirst
-	} else {
-		order = types.Compare(v, at, &c.value, 0)
-	}
-	if reversed {
-		return -order
-	}
-	return order
 }

@@ -99,6 +99,6 @@ func (c *call) runKernel(rows int) error {
 	}
 	c.out.Reset()
 	err := c.fn.Kernel(&c.frame.Context, c.values, rows, c.out)
-	c.frame.countText(c.out)
+	c.frame.CountText(c.out)
 	return err
 }

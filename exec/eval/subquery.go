@@ -104,7 +104,7 @@ func (s *subquery) Eval(batch *types.Batch, rows types.Selection) (*types.Vector
 			err = s.appendArray()
 		}
 	}
-	s.frame.countText(s.out)
+	s.frame.CountText(s.out)
 	return s.out, err
 }
 

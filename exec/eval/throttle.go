@@ -55,8 +55,8 @@ func (t *Throttle) Take(frame *Frame, rows int) int {
 	return t.taken
 }
 
-// countText notes the strings of a vector that has just been computed.
-func (f *Frame) countText(v *types.Vector) {
+// CountText notes the strings of a vector that has just been computed.
+func (f *Frame) CountText(v *types.Vector) {
 	bytes := 0
 	for _, text := range v.Texts {
 		bytes += len(text)

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"cairn/sql/types"
+	"cairn/storage/row"
 )
 
 func aggregates() []*Func {
@@ -14,6 +15,7 @@ func aggregates() []*Func {
 	functions := []*Func{
 		aggregate("count", types.Int8, func() Accumulator { return &counter{} }),
 		aggregate("count", types.Int8, func() Accumulator { return &counter{} }, types.Any),
+		aggregate("any_value", types.AnyElement, func() Accumulator { return &firstKeeper{} }, types.AnyElement),
 		boolAnd, alias("every", boolAnd),
 		aggregate("bool_or", types.Bool, newExtreme(types.Bool, 1), types.Bool),
 	}
@@ -29,7 +31,7 @@ func aggregates() []*Func {
 				aggregate("max", t, newExtreme(orderedLike(t), 1), t))
 		}
 	}
-	return slices.Concat(functions, sumAggregates())
+	return slices.Concat(functions, sumAggregates(), bitAggregates(), varianceAggregates(), regressionAggregates())
 }
 
 // Counts returns count(*) and count(value).
@@ -187,12 +189,14 @@ func (e *extreme[T]) Merge(other Accumulator, moves []Move) error {
 }
 
 func (e *extreme[T]) AppendResults(first, end int, out *types.Vector) error {
-	return appendResults(e.states[first:end], out, func(state *candidate[T]) (T, error) {
-		if !state.seen {
-			return state.value, errNull
-		}
-		return state.value, nil
-	})
+	return appendResults(e.states[first:end], out, (*candidate[T]).result)
+}
+
+func (c *candidate[T]) result() (T, error) {
+	if !c.seen {
+		return c.value, errNull
+	}
+	return c.value, nil
 }
 
 // textExtreme clones the strings that it keeps, but only once a batch, since in
@@ -202,11 +206,17 @@ type textExtreme struct {
 	changed []uint32
 }
 
+// replaces prefers the later of two values that are equal but spelled differently.
+func (e *textExtreme) replaces(held, value string) bool {
+	order := e.compare(value, held)
+	return order == e.direction || order == 0 && value != held
+}
+
 func (e *textExtreme) Add(_ *Context, groups []uint32, args []*types.Vector) error {
 	e.changed = e.changed[:0]
 	for row, group := range groups {
 		state, value := &e.states[group], args[0].Texts[row]
-		if args[0].SlotIsNull(row) || state.seen && strings.Compare(value, state.value) != e.direction {
+		if args[0].SlotIsNull(row) || state.seen && !e.replaces(state.value, value) {
 			continue
 		}
 		if !state.borrowed {
@@ -219,6 +229,41 @@ func (e *textExtreme) Add(_ *Context, groups []uint32, args []*types.Vector) err
 		state := &e.states[group]
 		state.value, state.borrowed = strings.Clone(state.value), false
 		e.heldBytes += len(state.value)
+	}
+	return nil
+}
+
+// firstKeeper is any_value. It keeps the first value that is not NULL, of whatever
+// type, in the form that it has in a stored row.
+type firstKeeper struct {
+	perGroup[string]
+	encoded []byte
+}
+
+func (k *firstKeeper) Add(_ *Context, groups []uint32, args []*types.Vector) error {
+	for at, group := range groups {
+		if k.states[group] == "" && !args[0].SlotIsNull(at) {
+			k.encoded = row.Append(k.encoded[:0], args[0], at)
+			k.states[group], k.heldBytes = string(k.encoded), k.heldBytes+len(k.encoded)
+		}
+	}
+	return nil
+}
+
+func (k *firstKeeper) Merge(other Accumulator, moves []Move) error {
+	return k.mergeStates(other, moves, func(into, from *string) error {
+		*into = cmp.Or(*into, *from)
+		return nil
+	})
+}
+
+func (k *firstKeeper) AppendResults(first, end int, out *types.Vector) error {
+	for _, value := range k.states[first:end] {
+		if value == "" {
+			out.AppendNull()
+		} else {
+			row.Decode(value, out)
+		}
 	}
 	return nil
 }

@@ -73,11 +73,15 @@ func (in floatArithmetic) fit(result, a, b float64, canUnderflow bool) (float64,
 	}
 	switch {
 	case math.IsInf(result, 0) && !math.IsInf(a, 0) && !math.IsInf(b, 0):
-		return 0, pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: overflow")
+		return 0, floatOverflow()
 	case result == 0 && canUnderflow && !math.IsInf(a, 0) && !math.IsInf(b, 0):
 		return 0, pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: underflow")
 	}
 	return result, nil
+}
+
+func floatOverflow() error {
+	return pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: overflow")
 }
 
 func (in floatArithmetic) add(_ *Context, a, b float64) (float64, error) {

@@ -41,9 +41,12 @@ func decimalSqrt(d types.Decimal) (types.Decimal, error) {
 	if !d.IsZero() {
 		exponent += d.Exponent() >> 2 << 1
 	}
-	scale := inexactScale(exponent, d, d)
+	return sqrtAtScale(d, inexactScale(exponent, d, d)), nil
+}
+
+func sqrtAtScale(d types.Decimal, scale int32) types.Decimal {
 	root := new(big.Int).Sqrt(d.Trunc(2 * (scale + 1)).Coefficient())
-	return types.DecimalOfBig(root, scale+1).Round(scale), nil
+	return types.DecimalOfBig(root, scale+1).Round(scale)
 }
 
 func decimalExp(d types.Decimal) (types.Decimal, error) {

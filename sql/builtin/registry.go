@@ -11,7 +11,7 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 		integerFunctions(), floatFunctions(), numericFunctions(), textFunctions(), encodingFunctions(),
 		regexpFunctions(), formatFunctions(), splitFunctions(), unicodeFunctions(), byteaFunctions(), trigonometricFunctions(),
 		arithmeticFunctions(), bucketFunctions(), nullCounters(), uuidFunctions(), networkFunctions(), jsonFunctions(),
-		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), windowFunctions(), seriesFunctions(),
+		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
 		lockFunctions(), sequenceFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)

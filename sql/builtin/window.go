@@ -16,6 +16,9 @@ type Window struct {
 	// InFrame makes Locate choose among the rows of the frame, and not those of
 	// the partition.
 	InFrame bool
+	// LooksBack is set if the result owes nothing to the rows after the current one,
+	// not even to their number. A Place may then leave them out.
+	LooksBack bool
 }
 
 // Place is where a row lies in its partition. Rows count from 0.
@@ -37,9 +40,9 @@ type Locator func(args []*types.Vector, row int, current, rows int64) (chosen in
 func windowFunctions() []*Func {
 	value := types.AnyElement
 	functions := []*Func{
-		ranking("row_number", types.Int8, func(p *Place) int64 { return p.Row + 1 }),
-		ranking("rank", types.Int8, rank),
-		ranking("dense_rank", types.Int8, denseRank),
+		lookingBack(ranking("row_number", types.Int8, func(p *Place) int64 { return p.Row + 1 })),
+		lookingBack(ranking("rank", types.Int8, rank)),
+		lookingBack(ranking("dense_rank", types.Int8, denseRank)),
 		ranking("percent_rank", types.Float8, percentRank),
 		ranking("cume_dist", types.Float8, cumulativeShare),
 		{Name: "ntile", Args: []types.Type{types.Int4}, Result: types.Int4, Window: &Window{NewRanker: newTiler}},
@@ -47,9 +50,9 @@ func windowFunctions() []*Func {
 		locating("last_value", Window{Locate: lastRow, InFrame: true}, value),
 		locating("nth_value", Window{Locate: nthRow, InFrame: true}, value, types.Int4),
 	}
-	for _, args := range [][]types.Type{{value}, {value, types.Int4}, {value, types.Int4, value}} {
+	for _, args := range [][]types.Type{{value}, {value, types.Int4}, {types.AnyCompatible, types.Int4, types.AnyCompatible}} {
 		functions = append(functions,
-			locating("lag", Window{Locate: shiftedRow(-1)}, args...),
+			locating("lag", Window{Locate: shiftedRow(-1), LooksBack: len(args) == 1}, args...),
 			locating("lead", Window{Locate: shiftedRow(1)}, args...))
 	}
 	return functions
@@ -64,6 +67,11 @@ func ranking[R int64 | float64](name string, result types.Type, body func(*Place
 		return nil
 	}
 	return &Func{Name: name, Result: result, Window: &Window{NewRanker: func() Ranker { return ranker }}}
+}
+
+func lookingBack(f *Func) *Func {
+	f.Window.LooksBack = true
+	return f
 }
 
 func locating(name string, window Window, args ...types.Type) *Func {

@@ -21,3 +21,18 @@ func RangeOffsetTypes(key types.Type) []types.Type {
 	}
 	return nil
 }
+
+// IsRangeOffset reports whether a constant may be the offset of a RANGE frame: it is
+// neither negative nor NaN.
+func IsRangeOffset(offset *types.Vector) bool {
+	switch offset.Type.Rep {
+	case types.RepFloat:
+		return offset.Float(0) >= 0
+	case types.RepNumeric:
+		return !offset.Decimal(0).IsNaN() && offset.Decimal(0).Sign() >= 0
+	case types.RepInterval:
+		return spanSign(offset.Span(0)) >= 0
+	default:
+		return offset.Int(0) >= 0
+	}
+}

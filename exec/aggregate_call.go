@@ -1,0 +1,114 @@
+package exec
+
+import (
+	"cairn/exec/eval"
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// aggregateCall is one aggregate of a grouping.
+type aggregateCall struct {
+	*plan.AggregateCall
+	filter eval.Predicate
+	// args is followed by the keys of an ORDER BY.
+	args, direct []eval.Expr
+	values, flat []*types.Vector
+	callState
+}
+
+// callState is what an aggregateCall holds for the groups. It has either an
+// accumulator or sorted.
+type callState struct {
+	accumulator builtin.Accumulator
+	// distinct, if set, holds the arguments back until finish.
+	distinct *distinctValues
+	sorted   *sortedCall
+}
+
+func (b *builder) aggregateCall(node *plan.Aggregate, planned *plan.AggregateCall, input []*plan.Column) (call aggregateCall, err error) {
+	exprs := sortedExprs(planned)
+	call = aggregateCall{
+		AggregateCall: planned, values: make([]*types.Vector, len(exprs)), flat: b.frame.NewBatch(eval.TypesOf(planned.Args)).Columns,
+	}
+	if call.filter, err = b.compiler.CompilePredicate(planned.Filter, input); err != nil {
+		return call, err
+	}
+	if call.args, err = b.compiler.CompileList(exprs, input); err != nil || len(planned.Direct) == 0 {
+		return call, err
+	}
+	call.direct, err = b.compiler.CompileList(planned.Direct, node.Output())
+	return call, err
+}
+
+func (c *aggregateCall) start(b *builder, grouped bool, memoryBytes int) {
+	if len(c.OrderBy) > 0 {
+		c.sorted = newSortedCall(b, c.AggregateCall, memoryBytes)
+		return
+	}
+	if c.accumulator = c.Func.NewAccumulator(); c.Distinct {
+		c.distinct = newDistinctValues(b, c.AggregateCall, grouped, memoryBytes)
+	}
+}
+
+func (c *aggregateCall) release() {
+	if c.distinct != nil {
+		c.distinct.close()
+	}
+	if c.sorted != nil {
+		c.sorted.sorter.Close()
+	}
+	c.callState = callState{}
+}
+
+func (c *aggregateCall) grow(groups int) {
+	if c.accumulator != nil {
+		c.accumulator.Grow(groups)
+	}
+}
+
+func (c *aggregateCall) bytes() int {
+	if c.sorted != nil {
+		return 8 * cap(c.sorted.counts)
+	}
+	return c.accumulator.Bytes()
+}
+
+// add folds row rows[i], which has passed the filter, into group ids[i].
+func (c *aggregateCall) add(frame *eval.Frame, batch *types.Batch, rows types.Selection, ids []uint32) error {
+	switch err := eval.List(c.args, batch, rows, c.values); {
+	case err != nil:
+		return err
+	case c.sorted != nil:
+		return c.sorted.add(ids, c.values)
+	case c.distinct != nil:
+		return c.distinct.add(ids, c.values)
+	}
+	for i, v := range c.values {
+		c.values[i] = v.Flatten(len(ids), c.flat[i])
+	}
+	return c.accumulator.Add(&frame.Context, ids, c.values)
+}
+
+// finish must come between the last row and the first result.
+func (c *aggregateCall) finish(frame *eval.Frame) error {
+	if c.distinct == nil {
+		return nil
+	}
+	return c.distinct.each(c.Func.OrderMatters, func(ids []uint32, args []*types.Vector) error {
+		return c.accumulator.Add(&frame.Context, ids, args)
+	})
+}
+
+// appendResults appends the results of the groups from first on to out. groups has
+// a row for each, with the values that it is grouped by.
+func (c *aggregateCall) appendResults(first int, groups *types.Batch, out *types.Vector) error {
+	if c.sorted == nil {
+		return c.accumulator.AppendResults(first, first+groups.Rows, out)
+	}
+	direct := make([]*types.Vector, len(c.direct))
+	if err := eval.List(c.direct, groups, nil, direct); err != nil {
+		return err
+	}
+	return c.sorted.appendResults(first, first+groups.Rows, direct, out)
+}

@@ -1,0 +1,82 @@
+package exec
+
+import (
+	"slices"
+
+	"cairn/exec/eval"
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// groupingSets turns the values of an aggregate's groups into a key for each of its
+// sets. The key has NULL for the groups outside the set, and ends with the set's
+// number. So one table, which may spill, holds the groups of all the sets.
+type groupingSets struct {
+	sets   [][]int
+	nulls  []*types.Vector
+	number *types.Vector
+}
+
+func newGroupingSets(node *plan.Aggregate) *groupingSets {
+	s := &groupingSets{sets: node.Sets, number: types.ConstantOf[int64](types.Int4, 0)}
+	for _, group := range node.Groups {
+		s.nulls = append(s.nulls, types.NullOf(group.Type()))
+	}
+	return s
+}
+
+// key fills key for one of the sets.
+func (s *groupingSets) key(set int, values, key []*types.Vector) {
+	key[copy(key, s.nulls)], s.number.Ints[0] = s.number, int64(set)
+	for _, group := range s.sets[set] {
+		key[group] = values[group]
+	}
+}
+
+// keyTypes lists the columns of the key of an aggregate's groups.
+func keyTypes(node *plan.Aggregate) []types.Type {
+	if node.Sets == nil {
+		return eval.TypesOf(node.Groups)
+	}
+	return append(eval.TypesOf(node.Groups), types.Int4)
+}
+
+// withSharedArguments returns an aggregate with grouping sets whose volatile
+// arguments and filters are computed beneath it, so that every set sees the same.
+func withSharedArguments(node *plan.Aggregate) *plan.Aggregate {
+	isVolatile := func(e plan.Expr) bool { return e != nil && plan.Volatility(e) == builtin.Volatile }
+	if node.Sets == nil || !slices.ContainsFunc(plan.Exprs(node), isVolatile) {
+		return node
+	}
+	shared := *node
+	share := func(e, filter plan.Expr) plan.Expr {
+		if !isVolatile(e) {
+			return e
+		}
+		input := shared.Input.Output()
+		column := ownColumn(len(input), e.Type())
+		shared.Input = &plan.Project{
+			Input: shared.Input, Exprs: append(asExprs(input), onlyIf(filter, e)), Columns: append(slices.Clip(input), column),
+		}
+		return column
+	}
+	shared.Calls = nil
+	for _, planned := range node.Calls {
+		call := *planned
+		call.Filter, call.Args = share(call.Filter, nil), slices.Clone(call.Args)
+		for i, arg := range call.Args {
+			call.Args[i] = share(arg, call.Filter)
+		}
+		shared.Calls = append(shared.Calls, &call)
+	}
+	return &shared
+}
+
+// onlyIf returns e, to be computed only for the rows that pass filter, which may be nil.
+func onlyIf(filter, e plan.Expr) plan.Expr {
+	if _, isColumn := e.(*plan.Column); isColumn || filter == nil {
+		return e
+	}
+	return &plan.Case{Whens: []plan.When{{Cond: filter, Result: e}}, Else: &plan.Const{Value: types.NullOf(e.Type())}, Typ: e.Type()}
+}
