@@ -17,13 +17,13 @@ var (
 )
 
 func jsonOperators() []*Func {
-	return slices.Concat(jsonText.operators(), jsonBinary.operators(), jsonbOperators())
+	return slices.Concat(jsonText.operators(), jsonBinary.operators(), jsonbOperators(), pathOperators())
 }
 
 func jsonFunctions() []*Func {
 	return slices.Concat(
 		jsonText.functions(), jsonBinary.functions(), jsonText.recordFunctions(), jsonBinary.recordFunctions(),
-		jsonbFunctions(), jsonConstructors(), jsonAggregates())
+		jsonbFunctions(), jsonConstructors(), jsonAggregates(), pathFunctions())
 }
 
 func (f jsonForm[D]) isBinary() bool { return f.t.Is(types.JSONB) }
@@ -38,26 +38,13 @@ func (f jsonForm[D]) operators() []*Func {
 		return doc.Index(i)
 	}
 	return slices.Concat(
-		f.extractors("->", "->>", types.Text, func() extraction[D] { return field }),
-		f.extractors("->", "->>", types.Int4, func() extraction[D] { return index }),
-		f.extractors("#>", "#>>", types.TextArray, func() extraction[D] {
-			var path textList
-			return func(doc D, args []*types.Vector, row int) (_ D, found bool) {
-				steps := path.of(args[1].Text(row))
-				if found = !steps.HasNulls(); !f.isBinary() {
-					doc = D(jsondoc.Text(doc).Trimmed())
-				}
-				for i := 0; found && i < len(steps.Texts); i++ {
-					doc, found = followStep(doc, steps.Texts[i])
-				}
-				return doc, found
-			}
-		}))
+		f.extractors("->", "->>", types.Text, field), f.extractors("->", "->>", types.Int4, index),
+		[]*Func{f.pathExtractor("#>", f.t), f.pathExtractor("#>>", types.Text)})
 }
 
 func (f jsonForm[D]) functions() []*Func {
 	prefix := f.t.Name + "_"
-	paths := f.extractors(prefix+"extract_path", prefix+"extract_path_text", types.Text, func() extraction[D] { return followArguments[D] })
+	paths := f.extractors(prefix+"extract_path", prefix+"extract_path_text", types.Text, followArguments[D])
 	for _, path := range paths {
 		path.Variadic = true
 	}
@@ -88,30 +75,46 @@ func (l *textList) of(array string) *types.Vector {
 }
 
 // extraction finds the part of a document that the arguments after it name.
-type extraction[D any] func(doc D, args []*types.Vector, row int) (D, bool)
+type extraction[D jsondoc.Document[D]] func(doc D, args []*types.Vector, row int) (D, bool)
 
 // extractors declares a function that gives the part as JSON, and one that gives it as text.
-func (f jsonForm[D]) extractors(name, textName string, selector types.Type, start func() extraction[D]) []*Func {
+func (f jsonForm[D]) extractors(name, textName string, selector types.Type, extract extraction[D]) []*Func {
 	declare := func(name string, result types.Type) *Func {
 		asText := result.Is(types.Text)
-		kernel := func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
-			extract := start()
-			return fillRows(ctx, args, strictResults[string](ctx, args, rows, out), out, func(_ *Context, args []*types.Vector, row int) (string, error) {
-				doc := D(args[0].Text(row))
-				if err := doc.Check(); err != nil {
-					return "", err
-				}
-				if part, found := extract(doc, args, row); found {
-					if value, present := jsonValue(part, asText); present {
-						return value, nil
-					}
-				}
-				return "", errNull
-			})
+		body := func(_ *Context, args []*types.Vector, row int) (string, error) {
+			return extract.value(args, row, asText)
 		}
-		return &Func{Name: name, Args: []types.Type{f.t, selector}, Result: result, Kernel: kernel}
+		return &Func{Name: name, Args: []types.Type{f.t, selector}, Result: result, Kernel: liftRows(body)}
 	}
 	return []*Func{declare(name, f.t), declare(textName, types.Text)}
+}
+
+func (extract extraction[D]) value(args []*types.Vector, row int, asText bool) (string, error) {
+	doc := D(args[0].Text(row))
+	if err := doc.Check(); err != nil {
+		return "", err
+	}
+	if part, found := extract(doc, args, row); found {
+		if value, present := jsonValue(part, asText); present {
+			return value, nil
+		}
+	}
+	return "", errNull
+}
+
+func (f jsonForm[D]) pathExtractor(name string, result types.Type) *Func {
+	asText := result.Is(types.Text)
+	return withTextList(name, result, func(_ *Context, args []*types.Vector, row int, path *types.Vector) (string, error) {
+		return extraction[D](func(doc D, _ []*types.Vector, _ int) (_ D, found bool) {
+			if found = !path.HasNulls(); !f.isBinary() {
+				doc = D(jsondoc.Text(doc).Trimmed())
+			}
+			for i := 0; found && i < len(path.Texts); i++ {
+				doc, found = followStep(doc, path.Texts[i])
+			}
+			return doc, found
+		}).value(args, row, asText)
+	}, f.t, types.TextArray)
 }
 
 // jsonValue returns a document as it is or as text, in which JSON's null is SQL's.

@@ -107,12 +107,9 @@ func (ctx *Context) buildJSONB(build func(*jsondoc.Builder) error) (string, erro
 type listBody[R types.Value] func(ctx *Context, args []*types.Vector, row int, list *types.Vector) (R, error)
 
 func withTextList[R types.Value](name string, result types.Type, body listBody[R], args ...types.Type) *Func {
-	kernel := func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
-		var list textList
-		return fillRows(ctx, args, strictResults[R](ctx, args, rows, out), out, func(ctx *Context, args []*types.Vector, row int) (R, error) {
-			return body(ctx, args, row, list.of(args[1].Text(row)))
-		})
-	}
+	kernel := withCallState(func(list *textList, ctx *Context, args []*types.Vector, row int) (R, error) {
+		return body(ctx, args, row, list.of(args[1].Text(row)))
+	})
 	return &Func{Name: name, Args: args, Result: result, Kernel: kernel}
 }
 

@@ -135,6 +135,17 @@ func liftRows[R types.Value](body rowBody[R]) Kernel {
 	}
 }
 
+// withCallState is liftRows for a body that keeps something, such as a parsed argument,
+// from one row of a batch to the next.
+func withCallState[S any, R types.Value](body func(state *S, ctx *Context, args []*types.Vector, row int) (R, error)) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		var state S
+		return fillRows(ctx, args, strictResults[R](ctx, args, rows, out), out, func(ctx *Context, args []*types.Vector, row int) (R, error) {
+			return body(&state, ctx, args, row)
+		})
+	}
+}
+
 // liftRowsWithNulls lifts a rowBody that deals with NULL arguments itself.
 func liftRowsWithNulls[R types.Value](body rowBody[R]) Kernel {
 	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {

@@ -46,7 +46,7 @@ func numericOperators() []*Func {
 
 func numericFunctions() []*Func {
 	numeric := types.Numeric
-	ceil := numeric1("ceil", func(d types.Decimal) (types.Decimal, error) { return wholeTowards(d, 1) })
+	ceil := numeric1("ceil", func(d types.Decimal) (types.Decimal, error) { return d.WholeTowards(1) })
 	log10 := numeric1("log10", func(d types.Decimal) (types.Decimal, error) { return decimalLog(decimalTen, d) })
 	return []*Func{
 		func1("abs", numeric, numeric, pure1(types.Decimal.Abs)),
@@ -57,7 +57,7 @@ func numericFunctions() []*Func {
 		func2("round", numeric, types.Int4, numeric, toScale(types.Decimal.Round)),
 		func2("trunc", numeric, types.Int4, numeric, toScale(types.Decimal.Trunc)),
 		ceil, alias("ceiling", ceil),
-		numeric1("floor", func(d types.Decimal) (types.Decimal, error) { return wholeTowards(d, -1) }),
+		numeric1("floor", func(d types.Decimal) (types.Decimal, error) { return d.WholeTowards(-1) }),
 		numeric2("mod", types.Decimal.Mod),
 		numeric2("div", types.Decimal.Quo),
 		numeric1("sqrt", decimalSqrt),
@@ -88,13 +88,4 @@ func toScale(rescale func(types.Decimal, int32) types.Decimal) func(*Context, ty
 	return func(_ *Context, d types.Decimal, scale int64) (types.Decimal, error) {
 		return rescale(d, int32(min(max(scale, -types.MaxDecimalWholeDigits-1), types.MaxDecimalScale))).Checked()
 	}
-}
-
-// wholeTowards returns the first integer from d upwards (1) or downwards (-1).
-func wholeTowards(d types.Decimal, direction int) (types.Decimal, error) {
-	whole := d.Trunc(0)
-	if d.Compare(whole) == direction {
-		return whole.Add(types.DecimalOf(int64(direction)))
-	}
-	return whole, nil
 }

@@ -9,7 +9,7 @@ type arrayKind struct {
 
 var arrayKinds = []arrayKind{
 	{Bool, 1000}, {Bytea, 1001}, {Int2, 1005}, {Int4, 1007}, {Text, 1009}, {Varchar, 1015}, {Int8, 1016},
-	{UUID, 2951}, {JSON, 199}, {JSONB, 3807}, {Inet, 1041}, {CIDR, 651},
+	{UUID, 2951}, {JSON, 199}, {JSONB, 3807}, {JSONPath, 4073}, {Inet, 1041}, {CIDR, 651},
 	{Float4, 1021}, {Float8, 1022}, {Timestamp, 1115}, {Date, 1182}, {Timestamptz, 1185}, {Interval, 1187}, {Numeric, 1231},
 	{Bpchar, 1014}, {Name, 1003}, {Char, 1002}, {OID, 1028}, {Time, 1183}, {Timetz, 1270},
 	{Regclass, 2210}, {Regtype, 2211}, {Regnamespace, 4090}, {Regrole, 4097}, {Regproc, 1008}, {Regprocedure, 2207},

@@ -218,3 +218,12 @@ func (d Decimal) rescaleSmall(scale int32, round bool) (Decimal, bool) {
 	coef, ok := shiftSmall(coef, max(-scale, 0))
 	return Decimal{Coef: coef, Scale: max(scale, 0)}, ok
 }
+
+// WholeTowards returns the first integer from d upwards (1) or downwards (-1).
+func (d Decimal) WholeTowards(direction int) (Decimal, error) {
+	whole := d.Trunc(0)
+	if d.Compare(whole) == direction {
+		return whole.Add(DecimalOf(int64(direction)))
+	}
+	return whole, nil
+}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"cairn/sql/jsondoc"
+	"cairn/sql/jsonpath"
 	"cairn/sql/pgerr"
 )
 
@@ -20,7 +21,21 @@ var (
 		ParseText: parseJSONB, ParseBinary: parseVersioned("jsonb", parseJSONB),
 		AppendText: appendJSONB, AppendBinary: appendVersioned(appendJSONB),
 	}, NoMod}
+	// JSONPath is an SQL/JSON path, held as its text form.
+	JSONPath = Type{&Def{
+		OID: 4072, Name: "jsonpath", SQLName: "jsonpath", Rep: RepText, Size: -1, Category: CategoryUser, Incomparable: true,
+		ParseText: parseJSONPath, ParseBinary: parseVersioned("jsonpath", parseJSONPath),
+		AppendText: appendString, AppendBinary: appendVersioned(appendString),
+	}, NoMod}
 )
+
+func parseJSONPath(_ *Env, input string, out *Vector) error {
+	path, err := jsonpath.Parse(input)
+	if err == nil {
+		out.Texts = append(out.Texts, path.String())
+	}
+	return err
+}
 
 func parseJSON(_ *Env, input string, out *Vector) error {
 	err := jsondoc.Validate(input)

@@ -14,7 +14,7 @@ var (
 		[]Type{Bool, Int2, Int4, Int8, Float4, Float8, Numeric, Text, Varchar, Bytea},
 		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray, AnyEnum, AnyCompatible, AnyCompatibleArray},
 		[]Type{Bpchar, Name, Char, OID}, RegTypes,
-		[]Type{UUID, JSON, JSONB, Inet, CIDR},
+		[]Type{UUID, JSON, JSONB, JSONPath, Inet, CIDR},
 		timeTypes(),
 	)
 	allTypes    = slices.Concat(scalarTypes, allArrayTypes, []Type{Record, recordArray})
@@ -47,7 +47,7 @@ func ByName(name string) (Type, bool) {
 
 var missingTypes = strings.Fields(`
 	aclitem bit box cid circle cstring datemultirange daterange
-	int2vector int4multirange int4range int8multirange int8range jsonpath line lseg
+	int2vector int4multirange int4range int8multirange int8range line lseg
 	macaddr macaddr8 money nummultirange numrange oidvector path pg_lsn pg_snapshot point
 	polygon refcursor regcollation regconfig regdictionary regoper
 	regoperator tid tsmultirange tsquery tsrange
