@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cairn/catalog"
+	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 )
 
@@ -17,6 +18,9 @@ func (s *Session) Database() string { return s.database }
 // BackendPID implements builtin.Session. It is positive, and unique among the
 // open sessions.
 func (s *Session) BackendPID() int32 { return s.pid }
+
+// Random implements builtin.Session.
+func (s *Session) Random() *builtin.Random { return &s.random }
 
 // Setting implements builtin.Session.
 func (s *Session) Setting(name string) (string, error) {

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/catalog/store"
+	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 	"cairn/storage/txn"
@@ -33,6 +34,7 @@ type Session struct {
 	client         Client
 	user, database string
 	pid            int32
+	random         builtin.Random
 
 	interrupts                  interrupts
 	idleAlarm, transactionAlarm alarm

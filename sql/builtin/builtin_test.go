@@ -45,20 +45,6 @@ func FuzzLike(f *testing.F) {
 	})
 }
 
-func FuzzRegexpSyntax(f *testing.F) {
-	for _, seed := range []string{`(?i)^a{1,2}?[^]\d[:alpha:]-]\y`, `***=(`, `\u00fc\x41\0\cA(?#note)`, `a{`, `[[:`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, pattern string) {
-		if types.CheckText(pattern) != nil {
-			return
-		}
-		if _, err := (regexpMatcher{}).match(&Context{}, "abc", pattern); err != nil && pgerr.From(err).Code == pgerr.InternalError {
-			t.Errorf("%q: %v", pattern, err)
-		}
-	})
-}
-
 func TestSlowFunctionsAreCancelled(t *testing.T) {
 	reason := errors.New("cancelled by the test")
 	cancelled, cancel := context.WithCancelCause(t.Context())

@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
@@ -55,9 +54,6 @@ func floatFunctions() []*Func {
 		func2("power", double, double, double, floatPower),
 		func2("pow", double, double, double, floatPower),
 		func0("pi", double, func(*Context) (float64, error) { return math.Pi, nil }),
-		volatile(func0("random", double, func(*Context) (float64, error) { return rand.Float64(), nil })),
-		volatile(func2("random", types.Int4, types.Int4, types.Int4, randomBetween)),
-		volatile(func2("random", types.Int8, types.Int8, types.Int8, randomBetween)),
 	}
 }
 
@@ -152,18 +148,4 @@ func checkPower(baseSign int, negativeExponent, fractionalExponent bool) error {
 		return pgerr.New(pgerr.InvalidArgumentForPower, "a negative number raised to a non-integer power yields a complex result")
 	}
 	return nil
-}
-
-func boundsReversed() error {
-	return pgerr.New(pgerr.InvalidParameterValue, "lower bound must be less than or equal to upper bound")
-}
-
-func randomBetween(_ *Context, low, high int64) (int64, error) {
-	if low > high {
-		return 0, boundsReversed()
-	}
-	if choices := uint64(high-low) + 1; choices != 0 {
-		return low + int64(rand.Uint64N(choices)), nil
-	}
-	return int64(rand.Uint64()), nil
 }

@@ -143,6 +143,7 @@ type Session interface {
 	User() string
 	Database() string
 	BackendPID() int32
+	Random() *Random
 	Setting(name string) (string, error)
 	SetSetting(name, value string, local bool) (string, error)
 	// SearchPath lists the schemas of search_path that exist. With implicit it adds

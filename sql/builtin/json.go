@@ -59,15 +59,15 @@ func (f jsonForm[D]) functions() []*Func {
 		f.members(prefix+"each", f.t), f.members(prefix+"each_text", types.Text))
 }
 
-// textList decodes the arrays of one argument, and a constant one only once.
-type textList struct {
+// decodedList decodes the arrays of one argument, and a constant one only once.
+type decodedList struct {
 	array string
 	elems types.Vector
 }
 
-func (l *textList) of(array string) *types.Vector {
-	if l.elems.Type.Def == nil || array != l.array {
-		l.array, l.elems.Type = array, types.Text
+func (l *decodedList) of(arrays *types.Vector, row int) *types.Vector {
+	if array := arrays.Text(row); l.elems.Type.Def == nil || array != l.array {
+		l.array, l.elems.Type = array, arrays.Type.ElemType()
 		l.elems.Reset()
 		types.DecodeArray(array, &l.elems)
 	}

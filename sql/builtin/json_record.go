@@ -214,6 +214,9 @@ func (a *decodedArray[D]) add(doc D, at []int) error {
 
 func (a *decodedArray[D]) notAnArray(at []int) error {
 	err := pgerr.New(pgerr.InvalidTextRepresentation, "expected JSON array")
+	if a.key == "" {
+		return err
+	}
 	if len(at) == 0 {
 		return err.WithHint(`See the value of key "%s".`, a.key)
 	}

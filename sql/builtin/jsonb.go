@@ -107,8 +107,8 @@ func (ctx *Context) buildJSONB(build func(*jsondoc.Builder) error) (string, erro
 type listBody[R types.Value] func(ctx *Context, args []*types.Vector, row int, list *types.Vector) (R, error)
 
 func withTextList[R types.Value](name string, result types.Type, body listBody[R], args ...types.Type) *Func {
-	kernel := withCallState(func(list *textList, ctx *Context, args []*types.Vector, row int) (R, error) {
-		return body(ctx, args, row, list.of(args[1].Text(row)))
+	kernel := withCallState(func(list *decodedList, ctx *Context, args []*types.Vector, row int) (R, error) {
+		return body(ctx, args, row, list.of(args[1], row))
 	})
 	return &Func{Name: name, Args: args, Result: result, Kernel: kernel}
 }
@@ -242,13 +242,13 @@ func setLax(ctx *Context, args []*types.Vector, row int) (string, error) {
 	if args[0].IsNull(row) || args[1].IsNull(row) || args[3].IsNull(row) {
 		return "", errNull
 	}
-	var path textList
+	var path decodedList
 	switch treatment := args[4].Text(row); {
 	case args[4].IsNull(row):
 	case !args[2].IsNull(row) || treatment == "use_json_null":
-		return editWithChoice(jsondoc.Replace, jsondoc.Set)(ctx, args, row, path.of(args[1].Text(row)))
+		return editWithChoice(jsondoc.Replace, jsondoc.Set)(ctx, args, row, path.of(args[1], row))
 	case treatment == "delete_key":
-		return editPath(ctx, args, row, path.of(args[1].Text(row)), jsondoc.Delete, "")
+		return editPath(ctx, args, row, path.of(args[1], row), jsondoc.Delete, "")
 	case treatment == "return_target":
 		return args[0].Text(row), nil
 	case treatment == "raise_exception":

@@ -83,7 +83,7 @@ func (c *pathCall) read(ctx *Context, args []*types.Vector, row int, useZone boo
 		}
 		c.pathText, c.query = text, jsonquery.Query{Path: path, Env: ctx.Env, UseZone: useZone, Canceler: (*canceler)(ctx)}
 	}
-	c.target, c.silent = jsondoc.Binary(args[0].Text(row)), len(args) == 2 || args[3].IsTrue(row)
+	c.target, c.silent = jsondoc.Binary(args[0].Text(row)), len(args) == 2 || len(args) > 3 && args[3].IsTrue(row)
 	if len(args) == 2 {
 		return nil
 	}

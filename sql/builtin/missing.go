@@ -7,17 +7,12 @@ import (
 
 // A name that ends in * stands for all that start so.
 var missingFunctions = strings.Fields(`
-	array_* json_* jsonb_* regr_* covar_* percentile_* stddev* var_* bit_* range_* lo_*
-	pg_* has_* txid_* ts_* inet_* enum_* xml* xpath*
-	setseed any_value corr mode variance
-	row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value last_value nth_value
-	to_ascii
-	to_char to_date to_number to_timestamp make_time overlaps timeofday
-	to_tsquery to_tsvector plainto_tsquery websearch_to_tsquery
-	generate_subscripts trim_array
-	daterange int4range int8range numrange tsrange tstzrange
+	json_* jsonb_* range_* lo_* pg_* has_* txid_* ts_* inet_* xml* xpath*
+	to_ascii to_tsquery to_tsvector plainto_tsquery websearch_to_tsquery setweight
+	daterange int4range int8range numrange tsrange tstzrange isempty lower_inc lower_inf upper_inc upper_inf
+	unicode_assigned unicode_version icu_unicode_version timeofday array_sample array_shuffle
 	acldefault aclexplode col_description obj_description shobj_description format_type
-	current_query current_schemas to_regclass to_regnamespace to_regproc to_regrole to_regtype`)
+	current_query current_schemas to_regproc to_regprocedure to_regoper to_regoperator to_regcollation to_regtypemod`)
 
 // NotBuilt reports whether name is that of a well-known function of PostgreSQL's
 // that Cairn lacks.

@@ -1,9 +1,7 @@
 package builtin
 
 import (
-	crypto "crypto/rand"
 	"math/big"
-	"math/rand/v2"
 	"strings"
 
 	"cairn/sql/pgerr"
@@ -14,14 +12,8 @@ import (
 const maxFactorial = 32177
 
 func arithmeticFunctions() []*Func {
-	numeric, double, integer := types.Numeric, types.Float8, types.Int4
-	normal := volatile(func2("random_normal", double, double, double, pure2(func(mean, deviation float64) float64 {
-		return mean + deviation*rand.NormFloat64()
-	})))
-	normal.ArgNames = []string{"mean", "stddev"}
-	normal.Defaults = []*types.Vector{types.ConstantOf(double, 0.0), types.ConstantOf(double, 1.0)}
+	numeric, integer := types.Numeric, types.Int4
 	functions := []*Func{
-		normal, volatile(numeric2("random", randomDecimal)),
 		numeric2("gcd", decimalGCD), numeric2("lcm", decimalLCM),
 		numeric1("trim_scale", func(d types.Decimal) (types.Decimal, error) { return trimScale(d), nil }),
 		func1("min_scale", numeric, integer, func(ctx *Context, d types.Decimal) (int64, error) { return decimalScale(ctx, trimScale(d)) }),
@@ -76,23 +68,6 @@ func decimalLCM(a, b types.Decimal) (types.Decimal, error) {
 			return result
 		}
 		return result.Abs(result.Mul(result.Quo(x, result), y))
-	})
-}
-
-func randomDecimal(low, high types.Decimal) (types.Decimal, error) {
-	for i, bound := range [...]types.Decimal{low, high} {
-		if !bound.IsFinite() {
-			return bound, pgerr.New(pgerr.InvalidParameterValue, "%s bound cannot be %s",
-				[...]string{"lower", "upper"}[i], [...]string{"infinity", "NaN"}[types.Truth(bound.IsNaN())])
-		}
-	}
-	if low.Compare(high) > 0 {
-		return low, boundsReversed()
-	}
-	return atOneScale(low, high, func(x, y *big.Int) *big.Int {
-		choices := new(big.Int).Sub(y, x)
-		choice, _ := crypto.Int(crypto.Reader, choices.Add(choices, big.NewInt(1))) // That reader never fails.
-		return choice.Add(choice, x)
 	})
 }
 

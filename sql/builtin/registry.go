@@ -10,7 +10,8 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		integerFunctions(), floatFunctions(), numericFunctions(), textFunctions(), encodingFunctions(),
 		regexpFunctions(), formatFunctions(), splitFunctions(), unicodeFunctions(), byteaFunctions(), trigonometricFunctions(),
-		arithmeticFunctions(), bucketFunctions(), nullCounters(), uuidFunctions(), networkFunctions(), jsonFunctions(),
+		arithmeticFunctions(), bucketFunctions(), nullCounters(), randomFunctions(),
+		uuidFunctions(), networkFunctions(), jsonFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
 		lockFunctions(), sequenceFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"cairn/sql/calendar"
 	"cairn/sql/jsondoc"
 	"cairn/sql/jsonpath"
 	"cairn/sql/pgerr"
@@ -25,6 +26,19 @@ type Item struct {
 	// Value has a date or time as a string.
 	Value  jsondoc.Binary
 	moment *moment
+}
+
+// SQLText returns a scalar as the SQL type that it stands for would write it.
+func (i Item) SQLText() string {
+	switch {
+	case i.Value.Kind() == jsondoc.Boolean:
+		return i.Value.Unquoted()[:1]
+	case i.moment != nil && i.moment.kind.hasZone() && i.moment.offset%calendar.Hour == 0:
+		return strings.Replace(strings.TrimSuffix(i.Value.Content(), ":00"), "T", " ", 1)
+	case i.moment != nil:
+		return strings.Replace(i.Value.Content(), "T", " ", 1)
+	}
+	return i.Value.Content()
 }
 
 // Query evaluates one path, on one document after another. Only one goroutine may use it.
@@ -58,8 +72,13 @@ var errFound = errors.New("found")
 // Suppressible reports whether an error is about the document: one that makes a predicate
 // unknown, and that a caller can ask not to hear of.
 func Suppressible(err error) bool {
+	return IsDataError(err) && pgerr.From(err).Code != pgerr.InvalidParameterValue
+}
+
+// IsDataError reports whether an error is one of the class that ON ERROR catches.
+func IsDataError(err error) bool {
 	known, ok := errors.AsType[*pgerr.Error](err)
-	return ok && strings.HasPrefix(string(known.Code), "22") && known.Code != pgerr.InvalidParameterValue
+	return ok && strings.HasPrefix(string(known.Code), "22")
 }
 
 func (q *Query) start(doc jsondoc.Binary) {

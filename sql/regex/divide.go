@@ -105,6 +105,9 @@ func (n *node) split() {
 // it has to be.
 func (re *Regexp) divideRounds(n *node, from, to int) bool {
 	body := n.parts[0]
+	if body.op == opReference && re.bounds[2*body.index] < 0 {
+		return false // even no rounds of a group that took no part
+	}
 	if from == to && n.min == 0 {
 		if body.prefers == shorter || !re.spans(body, from, to) || !re.divide(body, from, to) {
 			re.forget(body)
