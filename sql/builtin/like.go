@@ -38,19 +38,17 @@ func patternFunctions() []*Func {
 	}
 }
 
-// likeInAnyCase is ILIKE. ASCII letters are folded as they are compared, and others beforehand.
+// likeInAnyCase is ILIKE.
 func likeInAnyCase(ctx *Context, s, pattern string) (bool, error) {
-	if !isASCII(s) || !isASCII(pattern) {
-		s, pattern = strings.ToLower(s), strings.ToLower(pattern)
-	}
-	return liker{unit: inChars, foldCase: true}.match(ctx, s, pattern)
+	ctx.scratch = lowerCase.append(ctx.scratch[:0], s)
+	textBytes := len(ctx.scratch)
+	ctx.scratch = lowerCase.append(ctx.scratch, pattern)
+	both := types.Freeze(ctx.scratch)
+	return liker{unit: inChars}.match(ctx, both[:textBytes], both[textBytes:])
 }
 
 // liker matches LIKE patterns.
-type liker struct {
-	unit     unit
-	foldCase bool
-}
+type liker struct{ unit unit }
 
 // match goes back only to the latest %. What lies before that has matched as
 // early as it can, which leaves the rest every chance.
@@ -91,7 +89,7 @@ func (l liker) matchFixed(s, pattern string) (restOfText, restOfPattern string, 
 				return "", "", pgerr.New(pgerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
 			}
 		}
-		if s[0] != literal[0] && (!l.foldCase || lowerByte(s[0]) != lowerByte(literal[0])) {
+		if s[0] != literal[0] {
 			break
 		}
 		s, pattern = s[1:], literal[1:]
@@ -102,9 +100,6 @@ func (l liker) matchFixed(s, pattern string) (restOfText, restOfPattern string, 
 // nextStart skips to the next place in s that has the pattern's plain beginning.
 func (l liker) nextStart(s, pattern string) string {
 	s = s[l.unit.offset(s, 1):]
-	if l.foldCase {
-		return s
-	}
 	plain := 0
 	for plain < len(pattern) && pattern[plain] != '%' && pattern[plain] != '_' && pattern[plain] != '\\' {
 		plain++

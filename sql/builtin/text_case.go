@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
@@ -17,53 +18,53 @@ func lowerByte(c byte) byte {
 	return c
 }
 
-func lower(ctx *Context, s string) (string, error) { return changeCase(ctx, s, 'A', unicode.ToLower) }
-
-func upper(ctx *Context, s string) (string, error) { return changeCase(ctx, s, 'a', unicode.ToUpper) }
-
-// changeCase flips the ASCII letters from first on itself, and leaves other text to mapping.
-func changeCase(ctx *Context, s string, first byte, mapping func(rune) rune) (string, error) {
-	const caseBit = 'a' ^ 'A'
-	buf, err := ctx.newText(len(s))
-	buf = buf[:cap(buf)]
-	for i := range buf {
-		c := s[i]
-		if c >= utf8.RuneSelf {
-			return mapChars(ctx, s, mapping)
-		}
-		if c-first < 26 {
-			c ^= caseBit
-		}
-		buf[i] = c
-	}
-	return types.Freeze(buf), err
+// letterCase is the case to which text is changed.
+type letterCase struct {
+	// changedFrom is the letter A in the other case.
+	changedFrom byte
+	mapping     func(rune) rune
 }
 
-func initcap(ctx *Context, s string) (string, error) {
-	inWord := false
-	return mapChars(ctx, s, func(char rune) rune {
-		mapping := unicode.ToUpper
-		if inWord {
-			mapping = unicode.ToLower
-		}
-		inWord = regex.IsAlphanumeric(char)
-		return mapping(char)
-	})
-}
+var lowerCase, upperCase = letterCase{'A', unicode.ToLower}, letterCase{'a', unicode.ToUpper}
 
-func mapChars(ctx *Context, s string, mapping func(rune) rune) (string, error) {
-	buf := ctx.scratch[:0]
-	for _, char := range s {
-		buf = utf8.AppendRune(buf, mapping(char))
-	}
-	ctx.scratch = buf
+func (c letterCase) apply(ctx *Context, s string) (string, error) {
+	ctx.scratch = c.append(ctx.scratch[:0], s)
 	return ctx.keepScratch()
 }
 
-func isASCII(s string) bool {
-	var all byte
-	for i := range len(s) {
-		all |= s[i]
+// append changes ASCII eight bytes at a time, up to the first other character.
+func (c letterCase) append(buf []byte, s string) []byte {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	// Adding these sets the high bit of each byte from A on, and of each past Z.
+	fromA, pastZ := ones*uint64(0x80-c.changedFrom), ones*uint64(0x80-26-c.changedFrom)
+	for ; len(s) >= 8; s = s[8:] {
+		word := binary.LittleEndian.Uint64(types.Bytes(s))
+		if word&highBits != 0 {
+			break
+		}
+		letters := (word + fromA) &^ (word + pastZ) & highBits
+		buf = binary.LittleEndian.AppendUint64(buf, word^letters>>2)
 	}
-	return all < utf8.RuneSelf
+	for _, char := range s {
+		switch {
+		case char >= utf8.RuneSelf:
+			buf = utf8.AppendRune(buf, c.mapping(char))
+		case byte(char)-c.changedFrom < 26:
+			buf = append(buf, byte(char)^('a'^'A'))
+		default:
+			buf = append(buf, byte(char))
+		}
+	}
+	return buf
+}
+
+func initcap(ctx *Context, s string) (string, error) {
+	buf, mapping := ctx.scratch[:0], unicode.ToUpper
+	for _, char := range s {
+		if buf, mapping = utf8.AppendRune(buf, mapping(char)), unicode.ToUpper; regex.IsAlphanumeric(char) {
+			mapping = unicode.ToLower
+		}
+	}
+	ctx.scratch = buf
+	return ctx.keepScratch()
 }
