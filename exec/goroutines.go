@@ -14,7 +14,11 @@ import (
 func guarded(task func() error) func() error {
 	return func() (err error) {
 		defer func() {
-			if cause := recover(); cause != nil {
+			switch cause := recover().(type) {
+			case nil:
+			case *pgerr.Error:
+				err = cause
+			default:
 				slog.Error("panic in a statement's worker", "cause", cause, "stack", string(debug.Stack()))
 				err = pgerr.New(pgerr.InternalError, "internal error: %v", cause)
 			}

@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"cairn/exec/rowstore"
+	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -17,8 +17,7 @@ type subquery struct {
 	// left and fields are the left side of an IN.
 	left   []Expr
 	fields []*types.Vector
-	// elems collects the elements of an ARRAY.
-	elems, out *types.Vector
+	out    *types.Vector
 }
 
 func (c *compilation) subquery(e *plan.Subquery) Expr {
@@ -27,9 +26,6 @@ func (c *compilation) subquery(e *plan.Subquery) Expr {
 		left: c.list(e.Left), fields: make([]*types.Vector, len(e.Left)),
 	}
 	queryPace := c.paceOf(func() { s.query, s.outer = c.query(e) })
-	if e.Kind == plan.ArraySubquery {
-		s.elems = c.frame.NewVector(e.Query.Output()[0].Typ)
-	}
 	switch {
 	case queryPace == perRow:
 		return s
@@ -148,16 +144,20 @@ func (s *subquery) appendIn(row int) error {
 }
 
 func (s *subquery) appendArray() error {
-	s.elems.Reset()
-	bytes := 0
+	var collection builtin.Collection
 	err := s.each(func(batch *types.Batch) (bool, error) {
-		if bytes += rowstore.Keep(s.elems, batch.Columns[0], types.AllRows(batch.Rows), &s.frame.Arena); bytes > s.frame.MemoryBytes {
+		for row := range batch.Rows {
+			if err := collection.Add(batch.Columns[0], row); err != nil {
+				return false, err
+			}
+		}
+		if collection.Bytes() > s.frame.MemoryBytes {
 			return false, s.frame.OverBudget("result of the subquery after ARRAY")
 		}
 		return true, nil
 	})
 	if err == nil {
-		s.out.Texts = append(s.out.Texts, types.EncodeArray(s.elems, s.elems.Len()))
+		s.out.Texts = append(s.out.Texts, collection.Array())
 	}
 	return err
 }

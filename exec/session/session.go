@@ -138,6 +138,9 @@ func (s *Session) blameIsolation(err error) error {
 }
 
 func (s *Session) panicked(cause any) error {
+	if refusal, ok := cause.(*pgerr.Error); ok {
+		return refusal
+	}
 	s.engine.logger.Error("statement panicked", "pid", s.pid, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
 	return pgerr.New(pgerr.InternalError, "internal error: %v", cause)
 }

@@ -79,7 +79,7 @@ var ownSettings = []*setting{
 	{
 		name: "DateStyle", initial: "ISO, MDY", about: "How dates are written, and the order in which their fields are read.",
 		read: readDateStyle, list: true, reported: true, shapesPlans: true,
-		apply: func(s *settings, v string) { s.env.DateOrder, _, _ = types.ParseDateStyle(v, s.env.DateOrder) },
+		apply: func(s *settings, v string) { _, _ = s.env.SetDateStyle(v) },
 	},
 	{name: "deadlock_timeout", initial: "1s", about: "Has no effect: a deadlock is found at once.", read: milliseconds.read},
 	{
@@ -112,9 +112,11 @@ var ownSettings = []*setting{
 	{name: "in_hot_standby", initial: off, about: "Whether the server is a standby.", reported: true},
 	{name: "integer_datetimes", initial: on, about: "Whether times are held as integers.", reported: true},
 	{
-		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true, shapesPlans: true,
-		read: oneOf("postgres", "postgres_verbose", "sql_standard", "iso_8601"), built: []string{"postgres", "iso_8601"},
-		apply: func(s *settings, v string) { s.env.ISOIntervals = v == "iso_8601" },
+		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true,
+		read: oneOf(types.IntervalStyleNames...), shapesPlans: true,
+		apply: func(s *settings, v string) {
+			s.env.IntervalStyle = types.IntervalStyle(slices.Index(types.IntervalStyleNames, v))
+		},
 	},
 	{name: "is_superuser", initial: on, about: "Whether the role is a superuser.", reported: true},
 	{name: "lc_messages", initial: "C", about: "The language of messages.", read: readText, built: plainLocales},

@@ -112,8 +112,8 @@ func readEncoding(_ *settings, name, value string) (string, error) {
 }
 
 func readDateStyle(current *settings, _, value string) (string, error) {
-	_, canonical, err := types.ParseDateStyle(value, current.env.DateOrder)
-	return canonical, err
+	env := current.env
+	return env.SetDateStyle(value)
 }
 
 func readTimeZone(_ *settings, _, value string) (string, error) {

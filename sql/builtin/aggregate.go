@@ -25,7 +25,7 @@ func aggregates() []*Func {
 		functions = append(functions, stringAgg)
 	}
 	for _, t := range append(orderedTypes(), types.AnyArray, types.AnyEnum) {
-		if !t.Is(types.Bool) && t.Category != types.CategoryUser {
+		if !slices.Contains([]types.Type{types.Bool, types.Name, types.Char}, t) && t.Category != types.CategoryUser {
 			functions = append(functions,
 				aggregate("min", t, newExtreme(orderedLike(t), -1), t),
 				aggregate("max", t, newExtreme(orderedLike(t), 1), t))

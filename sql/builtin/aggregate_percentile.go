@@ -123,7 +123,7 @@ func (p *percentiles) AppendResult(out *types.Vector) error {
 			return err
 		}
 		array.Append(value, 0)
-		if err := checkArraySize(&array); err != nil {
+		if err := array.CheckSize(); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
@@ -56,26 +55,12 @@ func ofDim(measure func(types.Dim) int64) func(*Context, string, int64) (int64, 
 	}
 }
 
-func arrayTooLarge() error {
-	return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxTextBytes)
-}
-
-func checkArraySize(builder *types.ArrayBuilder) error {
-	if builder.Bytes() > maxTextBytes {
-		return arrayTooLarge()
-	}
-	return nil
-}
-
 // checkRoomFor must agree before a function makes up elements to fill dimensions.
 func checkRoomFor(dims []types.Dim, elementBytes int) error {
 	if err := types.CheckDims(dims); err != nil {
 		return err
 	}
-	if types.CountElements(dims)*int64(elementBytes) > maxTextBytes {
-		return arrayTooLarge()
-	}
-	return nil
+	return types.CheckArrayBytes(types.CountElements(dims) * int64(elementBytes))
 }
 
 // newArray returns the context's builder, empty.
@@ -90,7 +75,7 @@ func (ctx *Context) keepArray(dims ...types.Dim) (string, error) {
 	if len(dims) == 0 {
 		dims = []types.Dim{{First: 1, Len: int64(ctx.array.Len())}}
 	}
-	if err := cmp.Or(types.CheckDims(dims), checkArraySize(&ctx.array)); err != nil {
+	if err := cmp.Or(types.CheckDims(dims), ctx.array.CheckSize()); err != nil {
 		return "", err
 	}
 	array := ctx.array.Shaped(dims)
@@ -113,7 +98,7 @@ func listElements(ctx *Context, args []*types.Vector, row int) (string, error) {
 	builder := ctx.newArray()
 	for _, arg := range args {
 		builder.Append(arg, row)
-		if err := checkArraySize(builder); err != nil {
+		if err := builder.CheckSize(); err != nil {
 			return "", err
 		}
 	}
@@ -128,7 +113,7 @@ func stackArrays(ctx *Context, args []*types.Vector, row int) (string, error) {
 			return "", badSubscript("multidimensional arrays must have array expressions with matching dimensions")
 		}
 		builder.AppendArray(array)
-		if err := checkArraySize(builder); err != nil {
+		if err := builder.CheckSize(); err != nil {
 			return "", err
 		}
 	}
@@ -167,7 +152,7 @@ func splitToArray(ctx *Context, args []*types.Vector, row int) (string, error) {
 			elem.SetNull(0)
 		}
 		builder.Append(elem, 0)
-		if err := checkArraySize(&builder); err != nil {
+		if err := builder.CheckSize(); err != nil {
 			return "", err
 		}
 	}

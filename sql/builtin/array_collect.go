@@ -28,7 +28,7 @@ func (c *Collection) Add(v *types.Vector, row int) error {
 	switch {
 	case v.Type.Elem == nil || v.Type.IsDomain():
 		c.elements.Append(v, row)
-		return checkArraySize(&c.elements)
+		return c.elements.CheckSize()
 	case v.IsNull(row):
 		return pgerr.New(pgerr.NullValueNotAllowed, "cannot accumulate null arrays")
 	case v.Text(row) == "" && c.dims == nil:
@@ -50,7 +50,7 @@ func (c *Collection) stack(count int64, dims []types.Dim, array string) error {
 		return err
 	}
 	c.elements.AppendArray(array)
-	return checkArraySize(&c.elements)
+	return c.elements.CheckSize()
 }
 
 func (c *Collection) merge(other *Collection) error {
@@ -58,8 +58,11 @@ func (c *Collection) merge(other *Collection) error {
 		return c.stack(other.dims[0].Len, other.dims[1:], other.elements.Array(1))
 	}
 	c.elements.AppendArray(other.elements.Array(1))
-	return checkArraySize(&c.elements)
+	return c.elements.CheckSize()
 }
+
+// Bytes is the size of the array so far.
+func (c *Collection) Bytes() int { return c.elements.Bytes() }
 
 // Array returns what has been added, as types.ArrayBuilder does.
 func (c *Collection) Array() string {
@@ -75,18 +78,18 @@ type arrayCollector struct{ perGroup[Collection] }
 func (c *arrayCollector) Add(_ *Context, groups []uint32, args []*types.Vector) error {
 	for row, group := range groups {
 		collection := &c.states[group]
-		c.heldBytes -= collection.elements.Bytes()
+		c.heldBytes -= collection.Bytes()
 		if err := collection.Add(args[0], row); err != nil {
 			return err
 		}
-		c.heldBytes += collection.elements.Bytes()
+		c.heldBytes += collection.Bytes()
 	}
 	return nil
 }
 
 func (c *arrayCollector) Merge(other Accumulator, moves []Move) error {
 	return c.mergeStates(other, moves, func(into, from *Collection) error {
-		c.heldBytes += from.elements.Bytes()
+		c.heldBytes += from.Bytes()
 		return into.merge(from)
 	})
 }

@@ -159,7 +159,7 @@ func newArrayCast(f *Func) *Func {
 					return "", err
 				}
 				builder.Append(results, 0)
-				if err := checkArraySize(&builder); err != nil {
+				if err := builder.CheckSize(); err != nil {
 					return "", err
 				}
 			}

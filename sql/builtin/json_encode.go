@@ -106,7 +106,7 @@ func (e *jsonEncoder) scalarText(env *types.Env, v *types.Vector, row int) strin
 	case jsonBoolean:
 		return boolWord(v.Int(row))
 	}
-	e.text = v.Type.AppendText(env, e.text[:0], v, row)
+	e.text = v.Type.AppendText(env.WithISODates(), e.text[:0], v, row)
 	if e.class == jsonTimestamp {
 		e.text = toISO8601(e.text)
 	}

@@ -195,7 +195,7 @@ func (a *decodedArray[D]) add(doc D, at []int) error {
 			return err
 		}
 		a.builder.Append(a.element, 0)
-		return checkArraySize(&a.builder)
+		return a.builder.CheckSize()
 	case doc.Kind() != jsondoc.Array:
 		return a.notAnArray(at)
 	case int64(doc.Len()) != a.dims[len(at)].Len:

@@ -275,7 +275,7 @@ func (s spans) array(ctx *Context, text string) (string, error) {
 		elem.Reset()
 		appendOptional(&elem, text[max(s[0], 0):max(s[1], 0)], s[0] >= 0)
 		if builder.Append(&elem, 0); builder.Bytes() > maxTextBytes {
-			return "", checkArraySize(&builder)
+			return "", builder.CheckSize()
 		}
 	}
 	return builder.Array(1), ctx.admitText(builder.Bytes())

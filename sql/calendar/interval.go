@@ -3,6 +3,7 @@ package calendar
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,8 @@ type Qualifier struct {
 	Last Unit
 	// MinutesFirst makes 1:02 a minute and two seconds.
 	MinutesFirst bool
+	// SignLeads makes a minus sign at the start apply to all, if there is no other sign.
+	SignLeads bool
 }
 
 // DaysPerMonth is a month's length where no date settles it.
@@ -132,6 +135,9 @@ func (t *tally) addWords(input string, qualifier Qualifier) error {
 	var buffer [maxTokens]token
 	tokens, err := tokenize(buffer[:0], input, maxIntervalBytes)
 	p := phrase{tally: t, Qualifier: qualifier, unit: qualifier.Last}
+	if qualifier.SignLeads {
+		spreadSign(tokens)
+	}
 	for i := len(tokens) - 1; i >= 0 && err == nil; i-- {
 		if tokens[i].shape == shapeWord {
 			err = p.addWord(tokens[i].text, i == len(tokens)-1)
@@ -150,6 +156,18 @@ func (t *tally) addWords(input string, qualifier Qualifier) error {
 		t.Days, t.Months, t.Years = t.Narrow(-int64(t.Days)), t.Narrow(-int64(t.Months)), t.Narrow(-int64(t.Years))
 	}
 	return t.err()
+}
+
+func spreadSign(tokens []token) {
+	signed := func(t token) bool { return t.text[0] == '-' || t.text[0] == '+' }
+	if len(tokens) == 0 || tokens[0].text[0] != '-' || slices.ContainsFunc(tokens[1:], signed) {
+		return
+	}
+	for i, t := range tokens {
+		if i > 0 && t.shape != shapeWord {
+			tokens[i] = token{shapeSigned, "-" + t.text}
+		}
+	}
 }
 
 func (p *phrase) use(units unitSet) error {

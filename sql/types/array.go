@@ -24,6 +24,7 @@ const (
 const (
 	MaxArrayElements = 1<<27 - 1
 	MaxArrayDims     = 6
+	MaxArrayBytes    = 256 << 20
 )
 
 // Dim is one dimension of an array.
@@ -163,6 +164,17 @@ func (b *ArrayBuilder) Len() int { return b.count }
 // Bytes is the size of the array so far.
 func (b *ArrayBuilder) Bytes() int { return len(b.encoded) }
 
+// CheckSize fails if the array has grown too large.
+func (b *ArrayBuilder) CheckSize() error { return CheckArrayBytes(int64(b.Bytes())) }
+
+// CheckArrayBytes fails if no array may have this size.
+func CheckArrayBytes(bytes int64) error {
+	if bytes > MaxArrayBytes {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", MaxArrayBytes)
+	}
+	return nil
+}
+
 // ElementBytes is the part of Bytes that the elements take.
 func (b *ArrayBuilder) ElementBytes() int { return max(0, len(b.encoded)-listHeaderBytes) }
 
@@ -233,7 +245,7 @@ func (r *ArrayReader) NextAlone(out *Vector) bool {
 	return true
 }
 
-// AppendNextKey appends the next element as AppendKey would, in ascending order.
+// AppendNextKey appends bytes that order and equate the next element among others.
 func (r *ArrayReader) AppendNextKey(key []byte) []byte {
 	return appendElementKey(key, r.take(1), r.tag)
 }

@@ -25,6 +25,9 @@ func parseArrayBinary(env *Env, input string, out *Vector) error {
 			return err
 		}
 		builder.Append(elem, 0)
+		if err := builder.CheckSize(); err != nil {
+			return err
+		}
 	}
 	if err := checkBinarySize(rest, 0); err != nil {
 		return err

@@ -191,7 +191,7 @@ func (s *arrayScanner) scanItem(depth int) error {
 		return s.misshapen()
 	}
 	s.builder.Append(s.elem, 0)
-	return nil
+	return s.builder.CheckSize()
 }
 
 // scanElement returns an element's text, which is valid until the next call.
@@ -277,11 +277,21 @@ func appendList(env *Env, buf []byte, dims []Dim, reader *ArrayReader, elem *Vec
 	return append(buf, '}')
 }
 
+// checkFormSize stops a text form that is getting out of hand, as it does when each
+// level of nesting doubles its quotes. A Formatter has no other way to fail.
+func checkFormSize(bytes int) {
+	if bytes > MaxArrayBytes {
+		panic(pgerr.New(pgerr.ProgramLimitExceeded, "out of memory").
+			WithDetail("The text of an element or field cannot be longer than %d MB.", MaxArrayBytes>>20))
+	}
+}
+
 // quoteTail puts buf from start on in double quotes, in place. It doubles each
 // backslash, and puts quoteEscape before each quote.
 func quoteTail(buf []byte, start int, quoteEscape byte) []byte {
 	text := Freeze(buf[start:])
 	from, added := len(buf), 2+strings.Count(text, `\`)+strings.Count(text, `"`)
+	checkFormSize(from + added - start)
 	buf = slices.Grow(buf, added)[:from+added]
 	to := len(buf) - 1
 	buf[to] = '"'

@@ -121,18 +121,24 @@ func roundMicros(micros int64, digits int32) int64 {
 	return (micros + step/2) / step * step
 }
 
-func appendDate(_ *Env, buf []byte, v *Vector, row int) []byte {
+func appendDate(env *Env, buf []byte, v *Vector, row int) []byte {
 	day := v.Int(row)
 	if day == calendar.DayInfinity || day == calendar.DayNegInfinity {
 		return appendTimeInfinity(buf, day)
 	}
+	if env.DateStyle != ISODates {
+		return appendEra(env.appendStyledDate(buf, day))
+	}
 	return appendEra(calendar.AppendDate(buf, day))
 }
 
-func appendTimestamp(_ *Env, buf []byte, v *Vector, row int) []byte {
+func appendTimestamp(env *Env, buf []byte, v *Vector, row int) []byte {
 	local := v.Int(row)
 	if calendar.Infinite(local) {
 		return appendTimeInfinity(buf, local)
+	}
+	if env.DateStyle != ISODates {
+		return appendEra(env.appendStyledLocal(buf, local))
 	}
 	return appendEra(calendar.AppendLocal(buf, local))
 }
@@ -143,6 +149,10 @@ func appendTimestamptz(env *Env, buf []byte, v *Vector, row int) []byte {
 		return appendTimeInfinity(buf, instant)
 	}
 	offset := env.Zone.Offset(instant)
+	if env.DateStyle != ISODates {
+		buf, bc := env.appendStyledLocal(buf, instant+offset)
+		return appendEra(append(append(buf, ' '), env.Zone.Abbreviation(instant)...), bc)
+	}
 	buf, bc := calendar.AppendLocal(buf, instant+offset)
 	if offset == 0 {
 		return appendEra(append(buf, "+00"...), bc)

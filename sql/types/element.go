@@ -151,10 +151,15 @@ func cutElement(data string, out *Vector) (rest string) {
 
 func floatAt(data string) float64 { return math.Float64frombits(uint64(int64At(data))) }
 
-// appendElementKey appends an element as an ascending field of a key.
+// appendElementKey appends bytes that order an element among others, with NULL last.
 func appendElementKey(key []byte, element string, tag typeTag) []byte {
 	if element[0] == 0 {
 		return AppendNullKey(key, Order{})
+	}
+	if tag == arrayTag || tag == recordTag {
+		// No such form is a prefix of another, so nesting needs no escapes.
+		nested, _ := cutCounted(element[1:])
+		return tag.sortForm()(append(key, tagText), nested)
 	}
 	switch data := element[1:]; tag.rep() {
 	case RepInt:

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"cairn/sql/calendar"
 	"cairn/sql/pgerr"
@@ -14,15 +13,15 @@ import (
 // Env holds the session settings that text forms depend on. It does not change
 // while a statement runs, and goroutines share it.
 type Env struct {
-	Zone      *Zone
-	DateOrder DateOrder
+	Zone          *Zone
+	DateOrder     DateOrder
+	DateStyle     DateStyle
+	IntervalStyle IntervalStyle
 	// Now is the start of the transaction, for input such as 'now' and 'today'.
 	Now              int64
 	ExtraFloatDigits int
 	// ByteaEscape selects bytea's escape format instead of hex.
 	ByteaEscape bool
-	// ISOIntervals writes intervals as ISO 8601 durations.
-	ISOIntervals bool
 	// Names gives the reg types their text forms. Without it they are numbers.
 	Names Names
 }
@@ -30,8 +29,8 @@ type Env struct {
 type (
 	// Zone is the value of the setting TimeZone.
 	Zone = calendar.Zone
-	// DateOrder is the part of the setting DateStyle that affects input. Its zero
-	// value is the default, MDY.
+	// DateOrder is the part of the setting DateStyle that affects input too. Its
+	// zero value is the default, MDY.
 	DateOrder = calendar.DateOrder
 )
 
@@ -75,7 +74,7 @@ func zoneSettingOffset(value string, invalid *pgerr.Error) (offset int64, isOffs
 	if len(parts) != 3 || parts[0] != "" || parts[2] != "" {
 		return 0, false, invalid
 	}
-	span, err := parseSpan(parts[1], NoMod)
+	span, err := parseSpan(parts[1], NoMod, PostgresIntervals)
 	switch {
 	case err != nil:
 		return 0, false, err
@@ -85,41 +84,6 @@ func zoneSettingOffset(value string, invalid *pgerr.Error) (offset int64, isOffs
 		return 0, false, invalid.WithDetail("Cannot specify days in time zone interval.")
 	}
 	return span.Micros - span.Micros%calendar.Second, true, nil
-}
-
-// ParseDateStyle reads a value of the setting DateStyle, which may leave the
-// order as it is. It also returns the spelling that SHOW gives.
-func ParseDateStyle(value string, current DateOrder) (order DateOrder, canonical string, err error) {
-	order, ordered := current, false
-	for word := range strings.SplitSeq(value, ",") {
-		var named DateOrder
-		switch word = strings.ToLower(strings.Trim(word, "\" \t\r\n")); {
-		case word == "iso" || value == "":
-			continue
-		case word == "" || strings.ContainsFunc(word, unicode.IsSpace):
-			return 0, "", invalidSetting("DateStyle", value).WithDetail("List syntax is invalid.")
-		case word == "default":
-			if !ordered {
-				order = calendar.MDY
-			}
-			continue
-		case word == "sql" || word == "german" || strings.HasPrefix(word, "postgres"):
-			return 0, "", pgerr.Unsupported(`DateStyle "%s"`, value).WithHint("Dates are always written in the ISO style.")
-		case word == "ymd":
-			named = calendar.YMD
-		case word == "dmy" || strings.HasPrefix(word, "euro"):
-			named = calendar.DMY
-		case word == "mdy" || word == "us" || strings.HasPrefix(word, "noneuro"):
-			named = calendar.MDY
-		default:
-			return 0, "", invalidSetting("DateStyle", value).WithDetail(`Unrecognized key word: "%s".`, word)
-		}
-		if ordered && named != order {
-			return 0, "", invalidSetting("DateStyle", value).WithDetail(`Conflicting "datestyle" specifications.`)
-		}
-		order, ordered = named, true
-	}
-	return order, "ISO, " + order.String(), nil
 }
 
 func invalidSetting(name, value string) *pgerr.Error {

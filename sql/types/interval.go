@@ -3,7 +3,6 @@ package types
 import (
 	"encoding/binary"
 	"math"
-	"strconv"
 
 	"cairn/sql/calendar"
 )
@@ -31,16 +30,18 @@ func (s Span) Infinite() int64 {
 	return s.Micros>>63 | 1
 }
 
-func parseInterval(_ *Env, input string, out *Vector) error {
-	span, err := parseSpan(input, out.Type.Mod)
+func parseInterval(env *Env, input string, out *Vector) error {
+	span, err := parseSpan(input, out.Type.Mod, env.IntervalStyle)
 	if err == nil {
 		out.Spans = append(out.Spans, span)
 	}
 	return err
 }
 
-func parseSpan(input string, mod int32) (Span, error) {
-	read, err := calendar.ReadInterval(input, intervalFieldsOf(mod).Qualifier)
+func parseSpan(input string, mod int32, style IntervalStyle) (Span, error) {
+	qualifier := intervalFieldsOf(mod).Qualifier
+	qualifier.SignLeads = style == SQLIntervals
+	read, err := calendar.ReadInterval(input, qualifier)
 	if err != nil {
 		return Span{}, err
 	}
@@ -92,39 +93,16 @@ func appendInterval(env *Env, buf []byte, v *Vector, row int) []byte {
 	if sign := span.Infinite(); sign != 0 {
 		return appendTimeInfinity(buf, sign)
 	}
-	if env != nil && env.ISOIntervals {
-		return appendISODuration(buf, span)
+	switch env.IntervalStyle {
+	case VerboseIntervals:
+		return span.appendVerbose(buf)
+	case SQLIntervals:
+		return span.appendSQL(buf)
+	case ISOIntervals:
+		return span.appendISO(buf)
+	default:
+		return span.appendPostgres(buf)
 	}
-	start, afterNegative := len(buf), false
-	// A part that follows a negative one shows its sign even if it is positive.
-	startPart := func(value int64) (magnitude uint64) {
-		if len(buf) > start {
-			buf = append(buf, ' ')
-		}
-		if value < 0 {
-			buf, afterNegative = append(buf, '-'), true
-			return -uint64(value)
-		}
-		if afterNegative {
-			buf, afterNegative = append(buf, '+'), false
-		}
-		return uint64(value)
-	}
-	for i, value := range [...]int32{span.Months / 12, span.Months % 12, span.Days} {
-		if value == 0 {
-			continue
-		}
-		magnitude := startPart(int64(value))
-		buf = append(strconv.AppendUint(buf, magnitude, 10), [...]string{" year", " mon", " day"}[i]...)
-		if value != 1 {
-			buf = append(buf, 's')
-		}
-	}
-	if span.Micros != 0 || len(buf) == start {
-		magnitude := startPart(span.Micros)
-		buf = calendar.AppendClock(buf, magnitude)
-	}
-	return buf
 }
 
 func parseIntervalBinary(_ *Env, input string, out *Vector) error {

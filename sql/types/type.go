@@ -87,7 +87,8 @@ type Def struct {
 // Parser reads one value in text or binary form.
 type Parser func(env *Env, input string, out *Vector) error
 
-// Formatter writes one value in text or binary form.
+// Formatter writes one value in text or binary form. If that would be far too long,
+// it panics with a *pgerr.Error, which ends only the statement.
 type Formatter func(env *Env, buf []byte, v *Vector, row int) []byte
 
 // NoMod is the modifier of a type that has none.
