@@ -74,7 +74,7 @@ func (r *rewriter) statement(tokens []*pg.ScanToken) {
 			r.allowFiltering(tokens, closing(tokens, 1))
 		}
 	case pg.Token_SELECT, pg.Token_INSERT, pg.Token_UPDATE, pg.Token_DELETE_P, pg.Token_WITH,
-		pg.Token_TABLE, pg.Token_VALUES, pg.Token_EXPLAIN, openParen:
+		pg.Token_TABLE, pg.Token_VALUES, pg.Token_EXPLAIN, pg.Token_MERGE, pg.Token_DECLARE, pg.Token_PREPARE, openParen:
 		r.allowFiltering(tokens, len(tokens))
 	default:
 	}

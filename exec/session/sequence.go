@@ -69,6 +69,18 @@ func (s *Session) CurrentValue(oid uint32) (int64, error) {
 	return s.conn.CurrentValue(sequence)
 }
 
+// SequencePosition implements builtin.Session.
+func (s *Session) SequencePosition(oid uint32) (value int64, called bool, err error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	sequence, err := s.findSequence(oid)
+	if err != nil {
+		return 0, false, err
+	}
+	position, err := s.conn.Position(sequence)
+	return position.Last, position.Called, err
+}
+
 // LastValue implements builtin.Session.
 func (s *Session) LastValue() (int64, error) {
 	s.callLock.Lock()

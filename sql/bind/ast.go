@@ -163,7 +163,8 @@ func (b *binder) resultName(node *pg.Node) (name string, strong bool) {
 	case *pg.Node_SqlvalueFunction:
 		return valueFunctionName(n.SqlvalueFunction), true
 	}
-	return unnamedColumn, false
+	name = jsonName(node)
+	return cmp.Or(name, unnamedColumn), name != ""
 }
 
 // lastName finds the last name among names, stars and subscripts.

@@ -17,7 +17,9 @@ type withScope struct {
 	// level encloses the queries of the CTEs, and matching is as it was there.
 	level    *level
 	matching bool
-	tables   []*commonTable
+	// depth is the number of enclosures there.
+	depth  int
+	tables []*commonTable
 	// visible counts the tables that a name can refer to at the moment.
 	visible   int
 	recursive bool
@@ -41,6 +43,8 @@ type commonTable struct {
 	// readers has a Project over a CTEScan for each reference, so that the query
 	// can take the place of the scan once it is known to have only one.
 	readers []*plan.Project
+	// varies is set if the query reads the work table of a CTE of that scope.
+	varies *withScope
 	recursion
 }
 
@@ -52,7 +56,7 @@ func (b *binder) enterWith(clause *pg.WithClause) *withScope {
 	if clause == nil {
 		return nil
 	}
-	scope := &withScope{outer: b.ctes, level: b.level, matching: b.matching, recursive: clause.GetRecursive()}
+	scope := &withScope{outer: b.ctes, level: b.level, matching: b.matching, depth: len(b.enclosures), recursive: clause.GetRecursive()}
 	for _, node := range clause.GetCtes() {
 		def := node.GetCommonTableExpr()
 		if b.findIn(scope.tables, def.GetCtename()) != nil {
@@ -98,7 +102,7 @@ func (b *binder) define(t *commonTable) {
 		b.level = &level{outer: &level{}}
 		_, q = b.statement(t.def.GetCtequery())
 	case scope.recursive:
-		q = b.settle(b.open(b.withSearchAndCycle(t), placement{defines: t}), nil)
+		q = b.settle(b.open(selection, placement{defines: t}), nil)
 	default:
 		q = b.query(selection, nil)
 	}
@@ -185,6 +189,11 @@ func (b *binder) readCommonTable(t *commonTable, n *pg.RangeVar) source {
 	}
 	if t.cte == nil {
 		return b.readWorkTable(t, n)
+	}
+	if t.varies != nil {
+		// A subquery without outer columns runs once, and would not see later rounds.
+		refuse(slices.Contains(b.enclosures[t.scope.depth:], inSubquery), "reading a recursive reference in a subquery", n.GetLocation())
+		b.noteWorkTable(t.varies)
 	}
 	if t.names == nil {
 		panic(pgerr.New(pgerr.FeatureNotSupported, `WITH query "%s" does not have a RETURNING clause`, t.cte.Name).At(n.GetLocation()))

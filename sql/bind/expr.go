@@ -68,9 +68,11 @@ func (b *binder) bindExpr(node *pg.Node) plan.Expr {
 		return b.mergeAction(n.MergeSupportFunc)
 	case *pg.Node_CollateClause:
 		return b.collate(n.CollateClause)
-	default:
-		panic(errNotAnExpression(node))
 	}
+	if e := b.jsonSyntax(node); e != nil {
+		return e
+	}
+	panic(errNotAnExpression(node))
 }
 
 func errNotAnExpression(node *pg.Node) *pgerr.Error {

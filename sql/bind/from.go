@@ -8,8 +8,10 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
 
 const (
@@ -70,6 +72,8 @@ func (b *binder) fromItem(item *pg.Node, before namespace) source {
 	switch n := item.GetNode().(type) {
 	case *pg.Node_RangeVar:
 		s = b.namedSource(n.RangeVar)
+	case *pg.Node_RangeTableSample:
+		s = b.sampled(n.RangeTableSample)
 	case *pg.Node_RangeSubselect:
 		s = b.subselect(n.RangeSubselect, before)
 	case *pg.Node_RangeFunction:
@@ -105,11 +109,52 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 	case table.View != nil:
 		s = b.expandView(table, n)
 	default:
-		panic(pgerr.Unsupported("reading a %s as a table", table.Kind.Rules().Noun).At(n.GetLocation()))
+		s = b.sequenceRow(table, cmp.Or(alias.GetAliasname(), n.GetRelname()))
 	}
 	s.whole.table, s.whole.aliased = table, alias != nil
 	b.pinColumns(s.whole, n)
 	s.whole.rename(alias, "table")
+	return s
+}
+
+// sequenceRow reads a sequence as a table of one row.
+func (b *binder) sequenceRow(sequence *catalog.Table, name string) source {
+	if b.level.lockFor(name) != nil {
+		panic(pgerr.New(pgerr.WrongObjectType, `cannot lock rows in sequence "%s"`, sequence.Name))
+	}
+	state := b.stmt.NewColumn("state", builtin.SequenceState.Result)
+	call := &plan.Call{Func: builtin.SequenceState, Args: []plan.Expr{bigint(int64(sequence.OID))}, Typ: state.Typ, Location: nowhere}
+	targets := make([]target, len(state.Typ.Fields))
+	for i, f := range state.Typ.Fields {
+		targets[i] = target{operand: operand{expr: fieldOf(state, i)}, name: f.Name}
+	}
+	node := b.projectTargets(withColumns(oneRow(), []*plan.Column{state}, []plan.Expr{call}), targets)
+	r := derived(name, query{node, targets})
+	for i := range r.fields {
+		r.fields[i].id = uint16(i + 1)
+	}
+	return source{node: node, whole: r}
+}
+
+// sampled binds TABLESAMPLE. Either method decides for each row on its own.
+func (b *binder) sampled(n *pg.RangeTableSample) source {
+	location := n.GetLocation()
+	s := b.namedSource(n.GetRelation().GetRangeVar())
+	if s.whole.scan == nil {
+		panic(pgerr.New(pgerr.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views").
+			At(locate(n.GetRelation())))
+	}
+	method := b.builtinName(n.GetMethod(), location)
+	if method != "system" && method != "bernoulli" {
+		panic(pgerr.New(pgerr.UndefinedObject, "tablesample method %s does not exist", dotted(n.GetMethod())).At(location))
+	}
+	if len(n.GetArgs()) != 1 {
+		panic(pgerr.New(pgerr.InvalidTablesampleArgument, "tablesample method %s requires 1 argument, not %d", method, len(n.GetArgs())).At(location))
+	}
+	refuse(n.GetRepeatable() != nil, "TABLESAMPLE with REPEATABLE", location)
+	b.level.visible = nil
+	percent := b.argument(b.exprIn(sampleClause, n.GetArgs()[0]), types.Float4, "TABLESAMPLE")
+	s.node = filtered(s.node, &plan.Call{Func: builtin.InSample, Args: []plan.Expr{percent}, Typ: types.Bool, Location: nowhere})
 	return s
 }
 

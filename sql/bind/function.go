@@ -14,11 +14,16 @@ import (
 )
 
 func (b *binder) functionCall(n *pg.FuncCall) plan.Expr {
-	location, before := n.GetLocation(), b.mark()
+	before := b.mark()
 	if n.GetAggDistinct() && len(n.GetAggOrder()) > 0 {
 		defer b.matchingLiterals()()
 	}
-	written := b.arguments(n)
+	return b.call(n, b.arguments(n), before)
+}
+
+// call resolves and applies a function whose arguments have been bound since before.
+func (b *binder) call(n *pg.FuncCall, written arguments, before mark) plan.Expr {
+	location := n.GetLocation()
 	name, given := b.builtinName(n.GetFuncname(), location), typesOf(written.values)
 	candidates, originals := written.candidates(builtin.Functions(name))
 	f := exactOverload(candidates, given)

@@ -30,20 +30,15 @@ type groupExpander struct {
 	*binder
 	list    *targetList
 	targets []int
-	// location is that of the first item.
-	location int32
 }
 
 func (b *binder) groupBy(list *targetList, items []*pg.Node, distinct bool) groupBy {
 	if len(items) == 0 {
 		return groupBy{}
 	}
-	x := groupExpander{binder: b, list: list, location: nowhere}
+	x := groupExpander{binder: b, list: list}
 	sets := [][]int{nil}
 	for _, item := range items {
-		if set := item.GetGroupingSet(); set != nil && x.location == nowhere {
-			x.location = set.GetLocation()
-		}
 		sets = x.product(sets, x.setsOf(item))
 	}
 	if distinct {
@@ -56,15 +51,15 @@ func (b *binder) groupBy(list *targetList, items []*pg.Node, distinct bool) grou
 	return groupBy{x.targets, sets}
 }
 
-func (x *groupExpander) checkCount(sets int) {
+func checkSetCount(sets int) {
 	if sets > maxGroupingSets {
-		panic(pgerr.New(pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets).At(x.location))
+		panic(pgerr.New(pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets))
 	}
 }
 
 // product joins each set of left with each of right.
 func (x *groupExpander) product(left, right [][]int) (sets [][]int) {
-	x.checkCount(len(left) * len(right))
+	checkSetCount(len(left) * len(right))
 	for _, l := range left {
 		for _, r := range right {
 			sets = append(sets, x.joined(l, r))
@@ -91,7 +86,7 @@ func (x *groupExpander) setsOf(item *pg.Node) (sets [][]int) {
 	case pg.GroupingSetKind_GROUPING_SET_ROLLUP:
 		for _, element := range content {
 			sets = append(sets, x.joined(sets[len(sets)-1], x.unit(element)))
-			x.checkCount(len(sets))
+			checkSetCount(len(sets))
 		}
 		slices.Reverse(sets)
 	case pg.GroupingSetKind_GROUPING_SET_CUBE:
@@ -105,7 +100,7 @@ func (x *groupExpander) setsOf(item *pg.Node) (sets [][]int) {
 		sets = nil
 		for _, element := range content {
 			sets = append(sets, x.setsOf(element)...)
-			x.checkCount(len(sets))
+			checkSetCount(len(sets))
 		}
 	default:
 	}

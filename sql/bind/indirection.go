@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -109,6 +110,13 @@ func (b *binder) expandRecord(node *pg.Node) []target {
 
 func (b *binder) subscript(container operand, steps []*pg.Node) plan.Expr {
 	t := container.expr.Type().Underlying()
+	if t.Is(types.JSONB) {
+		args := []plan.Expr{relabel(container.expr, t)}
+		for _, key := range b.jsonbSubscripts(steps) {
+			args = append(args, b.explicit(operand{expr: key}, types.Text, nowhere))
+		}
+		return &plan.Call{Func: builtin.JSONBSubscript, Args: args, Typ: t, Location: nowhere}
+	}
 	if t.Elem == nil {
 		panic(pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting",
 			t.WithMod(types.NoMod)).At(container.at()))
@@ -119,6 +127,27 @@ func (b *binder) subscript(container operand, steps []*pg.Node) plan.Expr {
 		return &plan.Call{Func: builtin.ArraySlice, Args: args, Typ: t, Location: nowhere}
 	}
 	return &plan.Call{Func: builtin.ArrayElement, Args: args, Typ: t.ElemType(), Location: nowhere}
+}
+
+// jsonbSubscripts binds the subscripts of a document, each as text or an integer.
+func (b *binder) jsonbSubscripts(steps []*pg.Node) (keys []plan.Expr) {
+	for _, step := range steps {
+		indices := step.GetAIndices()
+		if indices.GetIsSlice() {
+			panic(pgerr.New(pgerr.DatatypeMismatch, "jsonb subscript does not support slices").At(locate(cmp.Or(indices.GetUidx(), indices.GetLidx()))))
+		}
+		subscript := b.expr(indices.GetUidx())
+		key, ok := b.convert(subscript, types.Text, builtin.Implicit)
+		if !ok {
+			key, ok = b.convert(subscript, types.Int4, builtin.Implicit)
+		}
+		if !ok {
+			panic(pgerr.New(pgerr.DatatypeMismatch, "subscript type %s is not supported", subscript.typ()).
+				WithHint("jsonb subscript must be coercible to either integer or text.").At(subscript.at()))
+		}
+		keys = append(keys, key)
+	}
+	return keys
 }
 
 // arraySubscripts binds a run of subscripts as the arguments of the functions on

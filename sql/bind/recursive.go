@@ -16,6 +16,9 @@ type recursion struct {
 	depth int
 	// union is set by the reference.
 	union *plan.RecursiveUnion
+	trail *trail
+	// level is that of the UNION.
+	level *level
 }
 
 // enclosedIf calls bind. If closed is set, that binds the inside of a construct in
@@ -34,11 +37,24 @@ func (b *binder) readWorkTable(t *commonTable, n *pg.RangeVar) source {
 	b.checkRecursion(t, n.GetLocation())
 	initial := b.settle(*t.initial, nil)
 	names := t.columnNames(initial.targets)
+	if t.trail = b.newTrail(t.def, names); t.trail != nil {
+		if b.level.outer != t.level {
+			panic(pgerr.New(pgerr.FeatureNotSupported, `with a SEARCH or CYCLE clause, the recursive reference to WITH query "%s" `+
+				"must be at the top level of its right-hand SELECT", t.def.GetCtename()))
+		}
+		initial, names = b.startTrail(t.trail, initial), append(names, t.trail.names...)
+		*t.initial = openQuery{query: initial}
+	}
 	t.union = &plan.RecursiveUnion{Name: n.GetRelname()}
 	scan := &plan.WorkTableScan{Union: t.union, Alias: n.GetAlias().GetAliasname()}
 	var r *relation
 	r, scan.Columns, scan.Fields = b.commonRelation(n, names, initial.node.Output())
+	for i := len(r.fields) - len(t.trail.addedNames()); i < len(r.fields); i++ {
+		r.fields[i].unstarred = true
+		b.level.carried = append(b.level.carried, target{operand: operand{expr: r.fields[i].value}, name: names[i]})
+	}
 	b.level.readsWorkTable = true
+	b.noteWorkTable(t.scope)
 	return source{node: scan, whole: r}
 }
 
@@ -61,13 +77,20 @@ func (b *binder) checkRecursion(t *commonTable, location int32) {
 	case t.union != nil:
 		panic(pgerr.New(pgerr.InvalidRecursion, misplaced, name, "more than once").At(location))
 	}
-	for scope := b.ctes; scope != t.scope; scope = scope.outer {
-		refuse(scope.current != nil, "a recursive reference from another WITH query", location)
+}
+
+// noteWorkTable marks the CTEs that are being bound within the step of a recursion,
+// whose CTE is one of outermost, as having other rows in each round.
+func (b *binder) noteWorkTable(outermost *withScope) {
+	for scope := b.ctes; scope != outermost; scope = scope.outer {
+		if scope.current != nil {
+			scope.current.varies = outermost
+		}
 	}
 }
 
 // completeUnion fills in the union of a CTE that has read itself.
-func (t *commonTable) completeUnion(n *pg.SelectStmt, arms alignedArms) plan.Node {
+func (b *binder) completeUnion(t *commonTable, n *pg.SelectStmt, arms alignedArms) plan.Node {
 	notImplemented := func(clause string, node *pg.Node) {
 		if node != nil {
 			panic(pgerr.New(pgerr.FeatureNotSupported, "%s in a recursive query is not implemented", clause).At(locate(node)))
@@ -85,13 +108,11 @@ func (t *commonTable) completeUnion(n *pg.SelectStmt, arms alignedArms) plan.Nod
 				WithHint("Cast the output of the non-recursive term to the correct type.").At(t.initial.targets[i].at()))
 		}
 	}
+	if t.trail != nil {
+		arms.right = b.extendTrail(t.trail, arms.right)
+	}
 	t.union.Initial, t.union.Step, t.union.Columns, t.union.Distinct = arms.left, arms.right, arms.columns, !n.GetAll()
 	return t.union
-}
-
-func (b *binder) withSearchAndCycle(t *commonTable) *pg.SelectStmt {
-	refuse(t.def.GetSearchClause() != nil || t.def.GetCycleClause() != nil, "SEARCH or CYCLE", t.def.GetLocation())
-	return t.def.GetCtequery().GetSelectStmt()
 }
 
 func (t *commonTable) checkSearchedIsRecursive() {

@@ -34,6 +34,8 @@ type level struct {
 	mergeVerb *plan.Column
 	// readsWorkTable is set in the step of a recursive CTE.
 	readsWorkTable bool
+	// carried is what SEARCH and CYCLE add to its select list.
+	carried []target
 }
 
 // relation is a table, subquery, function or join in FROM.
@@ -82,6 +84,8 @@ type field struct {
 	id uint16
 	// used, if set, is where a view that is being declared notes a reference.
 	used *bool
+	// unstarred leaves the field out of *.
+	unstarred bool
 }
 
 // namespace is the relations that a clause can see.
@@ -150,6 +154,7 @@ var (
 	joinClause      = &clause{name: "JOIN conditions"}
 	subselectClause = &clause{name: "FROM clause of their own query level"}
 	functionClause  = &clause{name: "functions in FROM", sets: true}
+	sampleClause    = &clause{name: "functions in FROM"}
 	limitClause     = &clause{name: "LIMIT"}
 	offsetClause    = &clause{name: "OFFSET"}
 	valuesClause    = &clause{name: "VALUES"}
@@ -355,6 +360,9 @@ func (b *binder) star(node *pg.Node) []target {
 		}
 		b.spend(fieldWork * len(e.fields))
 		for i := range e.fields {
+			if e.fields[i].unstarred {
+				continue
+			}
 			t := target{name: e.fields[i].name, firstUse: len(b.level.uses)}
 			t.operand = operand{l.use(&e.fields[i], ref.GetLocation()), node}
 			t.endUse = len(b.level.uses)

@@ -137,6 +137,8 @@ func (b *binder) bindClauses(n *pg.SelectStmt, s *selection) {
 	b.matching = matching
 	if s.list.targets == nil {
 		s.list = b.targetList(selectClause, n.GetTargetList())
+		s.list.targets = append(s.list.targets, b.level.carried...)
+		s.list.visible = len(s.list.targets)
 	}
 	b.matching = enclosing
 	s.where = b.condition(whereClause, n.GetWhereClause(), "WHERE")

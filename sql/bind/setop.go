@@ -46,13 +46,13 @@ func (b *binder) setOperation(n *pg.SelectStmt, self *commonTable) openQuery {
 	name := strings.TrimPrefix(op.String(), "SETOP_")
 	left := b.arm(n.GetLarg(), name, op != pg.SetOperation_SETOP_UNION && all)
 	if self != nil && op == pg.SetOperation_SETOP_UNION {
-		self.initial, self.depth = &left, len(b.enclosures)
+		self.initial, self.depth, self.level = &left, len(b.enclosures), b.level
 	}
 	right := b.arm(n.GetRarg(), name, op == pg.SetOperation_SETOP_EXCEPT || op == pg.SetOperation_SETOP_INTERSECT && all)
 	arms := b.alignArms(name, left, right, !all || op != pg.SetOperation_SETOP_UNION)
 	switch {
 	case self != nil && self.union != nil:
-		return openQuery{query: query{self.completeUnion(n, arms), arms.targets}}
+		return openQuery{query: query{b.completeUnion(self, n, arms), arms.targets}}
 	case op == pg.SetOperation_SETOP_UNION:
 		return arms.union(left, right, all)
 	}
@@ -67,6 +67,9 @@ func (b *binder) setOperation(n *pg.SelectStmt, self *commonTable) openQuery {
 func (b *binder) arm(n *pg.SelectStmt, operation string, closed bool) (q openQuery) {
 	if locks := lockRequests(n.GetLockingClause(), nil); len(locks) > 0 {
 		panic(errLockedWith(locks[0].strength, "UNION/INTERSECT/EXCEPT"))
+	}
+	if into := n.GetIntoClause(); into != nil {
+		panic(pgerr.New(pgerr.SyntaxError, "INTO is only allowed on first SELECT of UNION/INTERSECT/EXCEPT").At(into.GetRel().GetLocation()))
 	}
 	b.enclosedIf(closed, operation, func() { q = b.open(n, placement{}) })
 	return q

@@ -28,12 +28,14 @@ func (b *binder) subquery(n *pg.SubLink) plan.Expr {
 	return scalarSubquery(q.node)
 }
 
+const inSubquery = "a subquery"
+
 // linkedQuery binds the query of a subquery in an expression.
 func (b *binder) linkedQuery(n *pg.SubLink) (q query) {
 	if name := b.level.clause.standalone; name != "" {
 		panic(pgerr.New(pgerr.FeatureNotSupported, "cannot use subquery in %s", name).At(n.GetLocation()))
 	}
-	b.enclosedIf(true, "a subquery", func() { q = b.query(n.GetSubselect().GetSelectStmt(), nil) })
+	b.enclosedIf(true, inSubquery, func() { q = b.query(n.GetSubselect().GetSelectStmt(), nil) })
 	return q
 }
 

@@ -14,6 +14,8 @@ type Sequences interface {
 	SetValue(ctx context.Context, sequence uint32, value int64, called bool) error
 	CurrentValue(sequence uint32) (int64, error)
 	LastValue() (int64, error)
+	// SequencePosition returns the value given last or, unless called, the one to give next.
+	SequencePosition(sequence uint32) (value int64, called bool, err error)
 	// OwnedSequence returns the qualified name of the sequence that a column owns,
 	// or "". table is a name as SQL spells it.
 	OwnedSequence(table, column string) (string, error)

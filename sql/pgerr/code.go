@@ -49,6 +49,7 @@ const (
 	JSONNumberNotFound            Code = "2203B"
 	JSONObjectNotFound            Code = "2203C"
 	JSONScalarRequired            Code = "2203F"
+	InvalidTablesampleArgument    Code = "2202H"
 	InvalidTextRepresentation     Code = "22P02"
 	InvalidBinaryRepresentation   Code = "22P03"
 	BadCopyFileFormat             Code = "22P04"
