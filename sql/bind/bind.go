@@ -73,6 +73,8 @@ type binder struct {
 	reactions map[occasion]*plan.Reaction
 	// work counts towards maxWork.
 	work int
+	// repeats counts the calls of repeat that are under way.
+	repeats int
 }
 
 type origin struct {

@@ -57,23 +57,27 @@ func mustBind(t *testing.T, sql string) *plan.Statement {
 // The types and errors are those of PREPARE in PostgreSQL.
 var inferences = map[string]string{
 	"select $1": "[text]",
-	"select $1 + 1, $2 || 'a', $3::varchar(2)":       "[integer text character varying]",
-	"select from t where b = $1 and c < $2 limit $3": "[text timestamp with time zone bigint]",
-	"select from t where b in ($1, $2) or b in ($3)": "[character varying character varying text]",
-	"select from t where a = any ($1) and $2":        "[integer[] boolean]",
-	"select from t where (a, b) > ($1, $2)":          "[integer text]",
-	"select $1 between 1 and 2.5":                    "[integer]",
-	"select coalesce($1, 1.5), $1 is null":           "[numeric]",
-	"insert into t values ($1, $2), (1, $3)":         "[integer character varying character varying]",
-	"insert into t select $1, $2":                    "[integer character varying]",
-	"update t set b = $2 where a = $1":               "[integer character varying]",
-	"select $2":                                      "42P18",
-	"select $1 is null":                              "42P18",
-	"select concat($1)":                              "42P18",
-	"select $1 is null or $1 = 1":                    "42P08",
-	"insert into t values ($1, $1)":                  "42P08",
-	"select $1 + $2":                                 "42725",
-	"select $0":                                      "42P02",
+	"select $1 + 1, $2 || 'a', $3::varchar(2)":                                                       "[integer text character varying]",
+	"select from t where b = $1 and c < $2 limit $3":                                                 "[text timestamp with time zone bigint]",
+	"select from t where b in ($1, $2) or b in ($3)":                                                 "[character varying character varying text]",
+	"select from t where a = any ($1) and $2":                                                        "[integer[] boolean]",
+	"select from t where (a, b) > ($1, $2)":                                                          "[integer text]",
+	"select $1 between 1 and 2.5":                                                                    "[integer]",
+	"select coalesce($1, 1.5), $1 is null":                                                           "[numeric]",
+	"insert into t values ($1, $2), (1, $3)":                                                         "[integer character varying character varying]",
+	"insert into t select $1, $2":                                                                    "[integer character varying]",
+	"update t set b = $2 where a = $1":                                                               "[integer character varying]",
+	"select $1 union select 1":                                                                       "[integer]",
+	"with recursive r(n) as (select $1::int union select n + $2 from r) table r":                     "[integer integer]",
+	"select sum(a) over (order by c range $1 preceding), lag(a, $2) over (rows $3 preceding) from t": "[interval integer bigint]",
+	"select row($1, $2, null)::t, (array[1])[$3]":                                                    "[integer character varying integer]",
+	"select $2":                     "42P18",
+	"select $1 is null":             "42P18",
+	"select concat($1)":             "42P18",
+	"select $1 is null or $1 = 1":   "42P08",
+	"insert into t values ($1, $1)": "42P08",
+	"select $1 + $2":                "42725",
+	"select $0":                     "42P02",
 }
 
 func TestParameterInference(t *testing.T) {
@@ -91,13 +95,17 @@ func TestParameterInference(t *testing.T) {
 }
 
 var liftings = map[string]string{
-	"select * from t where a = 1 and b = 'x' order by 2 limit 3": "1:integer x:text 3:integer",
-	"select -1, - -2, -(3), a - 4, -2147483648, -5.0 from t":     "-1:integer 4:integer -5.0:numeric",
-	"select 'x'::varchar(10), 1::float(20), interval '2' hour":   "x:character varying 1:integer 2:interval hour",
-	"select a + 1 from t where a > 2 group by a + 1":             "2:integer",
-	"select extract(day from c), substring(b for 7) from t":      "7:integer",
-	"insert into t (a, c) values (0, 'now')":                     "0:integer now:timestamp with time zone",
-	"copy (select 1) to stdout (delimiter '|')":                  "1:integer",
+	"select * from t where a = 1 and b = 'x' order by 2 limit 3":      "1:integer x:text 3:integer",
+	"select -1, - -2, -(3), a - 4, -2147483648, -5.0 from t":          "-1:integer 4:integer -5.0:numeric",
+	"select 'x'::varchar(10), 1::float(20), interval '2' hour":        "x:character varying 1:integer 2:interval hour",
+	"select a + 1 from t where a > 2 group by a + 1":                  "2:integer",
+	"select extract(day from c), substring(b for 7) from t":           "7:integer",
+	"insert into t (a, c) values (0, 'now')":                          "0:integer now:timestamp with time zone",
+	"select distinct on (a + 1) a from t where a > 2":                 "2:integer",
+	"select sum(a + 1) over (order by a + 2 rows 3 preceding) from t": "1:integer",
+	"select array_agg(distinct a + 1 order by a + 1), 2 from t":       "2:integer",
+	"select '1' union select 2 order by 1":                            "2:integer 1:integer",
+	"copy (select 1) to stdout (delimiter '|')":                       "1:integer",
 }
 
 func TestLifting(t *testing.T) {
@@ -162,6 +170,18 @@ func TestProductsOfWidthAreBounded(t *testing.T) {
 	}
 }
 
+func TestRepeatedBindingIsBounded(t *testing.T) {
+	for _, form := range [][2]string{
+		{"(select true from t where ", " for update)"},
+		{"(select row((row(1, ", ")).*) is null)"},
+	} {
+		_, _, err := bindLifting("select " + strings.Repeat(form[0], 40) + "true" + strings.Repeat(form[1], 40))
+		if err == nil || pgerr.From(err).Code != pgerr.StatementTooComplex {
+			t.Errorf("%q: got %v, want 54001", form, err)
+		}
+	}
+}
+
 // FuzzStatement checks that any statement gives an error for the client, or a
 // tree in which every value has a type and every column a source.
 func FuzzStatement(f *testing.F) {
@@ -174,6 +194,11 @@ func FuzzStatement(f *testing.F) {
 	f.Add("select case (select 1) when 1 then array[a] end, generate_series(1, a) from t, lateral (values (a)) v, abs(a) f")
 	f.Add("insert into t__b values (1, default), (2, 'x') on conflict (a) do update set (b, c) = (excluded.b, default) returning *")
 	f.Add("delete from t where (a, b) in (select a, 'x' from t) and a between symmetric (select 1) and 2 returning t.*")
+	f.Add("with recursive r(n) as (select 1 union all select n + 1 from r) cycle n set m using p, w as (table r) select * from w except all table r")
+	f.Add("select b, grouping(b), rank() over w, array_agg(distinct (select a)) from t group by rollup (b) window w as (order by (select 1))")
+	f.Add("select distinct on (s) s, (t).*, (array[a])[1:] from t full join (select 1) s on (a, b) < any (select 1, 'x'), unnest('{1}'::int[], array[a]) with ordinality")
+	f.Add("select (select b) from (select * from t where a in (select 1)) s join t__b u using (b) order by 1 limit 1 for update skip locked")
+	f.Add("select json_object('a': row('x', a)), concat(variadic array[b]), make_interval(days => a), (1, 2) = (select 1, 2) from t")
 	f.Fuzz(func(t *testing.T, sql string) {
 		stmt, _, err := bindLifting(sql)
 		if err != nil && pgerr.From(err).Code == pgerr.InternalError {

@@ -9,8 +9,9 @@ const (
 	maxWork = 200_000_000
 	// fieldWork is the price of making a column or a field, and allows 2 million.
 	fieldWork = 100
-	// exprWork is the price of binding a node, which some constructs do repeatedly.
-	exprWork = 10
+	// repeatWork is the price of binding a node again, which nesting can double
+	// at each level.
+	repeatWork = 200
 	// storedByteWork is the price of parsing a byte of a view or stored expression.
 	storedByteWork = 10
 )
@@ -21,6 +22,13 @@ func (b *binder) spend(work int) {
 			WithDetail("It names or compares too many columns.").
 			WithHint("Split it into smaller statements."))
 	}
+}
+
+// repeat calls bind, which binds what has been bound before.
+func (b *binder) repeat(bind func()) {
+	b.repeats++
+	bind()
+	b.repeats--
 }
 
 // width is the number of fields in a namespace.

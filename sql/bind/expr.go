@@ -14,7 +14,7 @@ import (
 )
 
 func (b *binder) expr(node *pg.Node) operand {
-	b.spend(exprWork)
+	b.spend(repeatWork * b.repeats)
 	return operand{b.bindExpr(node), node}
 }
 
@@ -97,6 +97,21 @@ func (b *binder) condition(c *clause, node *pg.Node, construct string) plan.Expr
 	b.level.clause = c
 	cond := b.boolean(node, construct)
 	b.level.clause = enclosing
+	return cond
+}
+
+// conditionAgain returns a copy of the condition that node was bound as, for a second
+// place in the plan. If it has subqueries it is bound again, so that they are its own.
+func (b *binder) conditionAgain(cond plan.Expr, c *clause, node *pg.Node, construct string) plan.Expr {
+	shared := true
+	plan.WalkExpr(cond, func(e plan.Expr) bool {
+		_, isSubquery := e.(*plan.Subquery)
+		shared = shared && !isSubquery
+		return shared
+	})
+	if !shared {
+		b.repeat(func() { cond = b.condition(c, node, construct) })
+	}
 	return cond
 }
 

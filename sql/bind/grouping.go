@@ -60,7 +60,27 @@ func (b *binder) aggregated(input plan.Node, s *selection) plan.Node {
 	for _, call := range b.level.groupings {
 		columns, masks = append(columns, call.column), append(masks, g.mask(call.args))
 	}
+	g.node.Input = b.computeSortedArguments(g.node.Input, g.node.Calls)
 	return withColumns(g.node, columns, masks)
+}
+
+// computeSortedArguments moves into input the arguments that calls also sort by, if
+// they do not bear repeating.
+func (b *binder) computeSortedArguments(input plan.Node, calls []*plan.AggregateCall) plan.Node {
+	var columns []*plan.Column
+	var exprs []plan.Expr
+	for _, call := range calls {
+		for i, key := range call.OrderBy {
+			if slices.Contains(exprs, key.Expr) {
+				call.OrderBy[i].Expr = columns[slices.Index(exprs, key.Expr)]
+			} else if arg := slices.Index(call.Args, key.Expr); arg >= 0 && !repeatable(key.Expr) {
+				column := b.stmt.NewColumn(unnamedColumn, key.Expr.Type())
+				columns, exprs = append(columns, column), append(exprs, key.Expr)
+				call.Args[arg], call.OrderBy[i].Expr = column, column
+			}
+		}
+	}
+	return withColumns(input, columns, exprs)
 }
 
 func inSet(set []int, group int) bool {

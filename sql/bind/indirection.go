@@ -100,7 +100,7 @@ func (b *binder) expandRecord(node *pg.Node) []target {
 	targets := make([]target, len(t.Fields))
 	for i, f := range t.Fields {
 		if i > 0 && !isSetCall(record.expr) && !repeatable(record.expr) {
-			record = b.target(bind)
+			b.repeat(func() { record = b.target(bind) })
 		}
 		targets[i] = record
 		targets[i].expr, targets[i].name = fieldOf(record.expr, i), f.Name

@@ -31,14 +31,11 @@ func (b *binder) join(n *pg.JoinExpr, before namespace) source {
 	whole := &relation{name: n.GetAlias().GetAliasname(), kind: joinRelation}
 	whole.fields, node.Cond = b.joinUsing(using, left.whole.fields, right.whole.fields, kind)
 	b.level.visible = names
-	cond := func(using plan.Expr) plan.Expr {
-		return cmp.Or(b.condition(joinClause, n.GetQuals(), "JOIN/ON"), using)
-	}
+	node.Cond = cmp.Or(b.condition(joinClause, n.GetQuals(), "JOIN/ON"), node.Cond)
 	rechecks := slices.Concat(left.rechecks, right.rechecks)
-	if len(b.level.locks) > 0 && kind == pg.JoinType_JOIN_INNER && (node.Cond != nil || n.GetQuals() != nil) {
-		rechecks = append(rechecks, cond(node.Cond))
+	if len(b.level.locks) > 0 && kind == pg.JoinType_JOIN_INNER && node.Cond != nil {
+		rechecks = append(rechecks, b.conditionAgain(node.Cond, joinClause, n.GetQuals(), "JOIN/ON"))
 	}
-	node.Cond = cond(node.Cond)
 	if alias := n.GetJoinUsingAlias(); alias != nil {
 		merged := namespace{{relation: &relation{name: alias.GetAliasname(), fields: whole.fields[:len(using)]}}}
 		b.checkNoClash(names, merged)

@@ -107,8 +107,7 @@ func (b *binder) bindLocks(n *pg.SelectStmt, s *selection) {
 		s.locking.tables = append(s.locking.tables, r.locked...)
 	}
 	if s.where != nil {
-		// Bound again, so that its subqueries are its own.
-		s.locking.rechecks = append(s.locking.rechecks, b.condition(whereClause, n.GetWhereClause(), "WHERE"))
+		s.locking.rechecks = append(s.locking.rechecks, b.conditionAgain(s.where, whereClause, n.GetWhereClause(), "WHERE"))
 	}
 }
 
