@@ -10,9 +10,11 @@ var missingFunctions = strings.Fields(`
 	json_* jsonb_* range_* lo_* pg_* has_* txid_* ts_* inet_* xml* xpath*
 	to_ascii to_tsquery to_tsvector plainto_tsquery websearch_to_tsquery setweight
 	daterange int4range int8range numrange tsrange tstzrange isempty lower_inc lower_inf upper_inc upper_inf
-	unicode_assigned unicode_version icu_unicode_version timeofday array_sample array_shuffle
-	acldefault aclexplode col_description obj_description shobj_description format_type
-	current_query current_schemas to_regproc to_regprocedure to_regoper to_regoperator to_regcollation to_regtypemod`)
+	unicode_assigned unicode_version icu_unicode_version
+	phraseto_tsquery array_to_tsvector multirange query_to_xml* table_to_xml* area center diameter radius
+	getdatabaseencoding system_user row_security_active mxid_age oidvectortypes makeaclitem
+	acldefault aclexplode col_description obj_description shobj_description
+	current_query to_regoper to_regoperator to_regcollation to_regtypemod`)
 
 // NotBuilt reports whether name is that of a well-known function of PostgreSQL's
 // that Cairn lacks.
