@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 )
@@ -14,6 +15,8 @@ const (
 	SystemSchema = "pg_catalog"
 	// TempSchema holds a session's temporary objects. Each session has its own.
 	TempSchema = "pg_temp"
+	// OIDSchema seems to hold every type, named by its OID. Stored text uses it.
+	OIDSchema = "pg_oid"
 )
 
 // Schema describes a schema.
@@ -173,6 +176,13 @@ func (c *Catalog) Referencing(parent uint32) []Reference { return c.links().refe
 // Tables lists every relation by schema and name. The caller must not change it.
 func (c *Catalog) Tables() []*Table { return c.objects.Tables }
 
+// TablesIn lists the relations of one schema.
+func (c *Catalog) TablesIn(schema string) []*Table {
+	tables := c.objects.Tables
+	tables = tables[sort.Search(len(tables), func(i int) bool { return tables[i].Schema >= schema }):]
+	return tables[:sort.Search(len(tables), func(i int) bool { return tables[i].Schema > schema })]
+}
+
 // Schemas lists every schema by name. The caller must not change it.
 func (c *Catalog) Schemas() []*Schema { return c.objects.Schemas }
 
@@ -190,8 +200,5 @@ func (c *Catalog) LookupSchema(name string) (*Schema, bool) {
 // HasSchema reports whether a schema exists.
 func (c *Catalog) HasSchema(name string) bool {
 	_, found := c.LookupSchema(name)
-	return found
+	return found || name == OIDSchema
 }
-
-// IsBuiltinSchema reports whether every database has a schema of this name.
-func IsBuiltinSchema(name string) bool { return name == PublicSchema || name == SystemSchema }

@@ -44,8 +44,6 @@ type Table struct {
 	// CheckOption is that of a view: "local", "cascaded" or empty.
 	CheckOption string   `json:"check_option,omitzero"`
 	OnCommit    OnCommit `json:"on_commit,omitzero"`
-	// Uses lists the types and sequences that its stored text names.
-	Uses []uint32 `json:"uses,omitzero"`
 
 	Comment string `json:"comment,omitzero"`
 	// KeyComment is on the primary key constraint, and KeyIndexComment on its index.
@@ -84,8 +82,8 @@ type Column struct {
 	Type    types.Type `json:"-"`
 	NotNull bool       `json:"not_null,omitzero"`
 	// Default is the SQL text of the default expression, or empty. That of an
-	// identity column calls nextval. In all stored text, the names of sequences and
-	// of types that are not built in have their schemas.
+	// identity column calls nextval. All stored text names sequences and declared
+	// types by OID, as in '16384'::regclass and pg_oid."16388", to outlast a rename.
 	Default string `json:"default,omitzero"`
 	// Generated is the SQL text of a stored generated column's expression, or empty.
 	Generated string `json:"generated,omitzero"`

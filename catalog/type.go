@@ -1,6 +1,10 @@
 package catalog
 
-import "cairn/sql/types"
+import (
+	"strconv"
+
+	"cairn/sql/types"
+)
 
 // TypeKind is a kind of type that a user can declare.
 type TypeKind string
@@ -27,9 +31,7 @@ type Type struct {
 	NotNull bool    `json:"not_null,omitzero"`
 	Default string  `json:"default,omitzero"`
 	Checks  []Check `json:"checks,omitzero"`
-	// Uses lists the types and sequences that its stored text names.
-	Uses    []uint32 `json:"uses,omitzero"`
-	Comment string   `json:"comment,omitzero"`
+	Comment string  `json:"comment,omitzero"`
 }
 
 // Types lists the declared types by schema and name. The caller must not change it.
@@ -44,6 +46,10 @@ func (c *Catalog) DeclaredType(oid uint32) (*Type, bool) {
 // LookupType finds a declared type, or the row type of a table, as Lookup finds a
 // table. It does not know the built-in types.
 func (c *Catalog) LookupType(searchPath []string, schema, name string) (types.Type, bool) {
+	if schema == OIDSchema {
+		oid, _ := strconv.ParseUint(name, 10, 32)
+		return c.elementType(uint32(oid))
+	}
 	for schema := range c.searched(searchPath, schema) {
 		if declared, ok := c.TypeIn(schema, name); ok {
 			return declared.Type, true

@@ -73,9 +73,14 @@ func (e Editor) lockDatabase(name string) (record databaseRecord, err error) {
 	return record, err
 }
 
-func (e Editor) claimDatabaseName(name string) error {
+// LockDatabase is lockDatabase for a caller that only needs the database to exist.
+func (e Editor) LockDatabase(name string) error {
 	_, err := e.lockDatabase(name)
-	switch {
+	return err
+}
+
+func (e Editor) claimDatabaseName(name string) error {
+	switch err := e.LockDatabase(name); {
 	case err == nil:
 		return pgerr.New(pgerr.DuplicateDatabase, `database "%s" already exists`, name)
 	case pgerr.From(err).Code == pgerr.InvalidCatalogName:

@@ -2,7 +2,7 @@ package ddl
 
 import (
 	"cmp"
-	"context"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,6 +10,7 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/pgerr"
+	"cairn/storage/txn"
 )
 
 // pass orders the subcommands of ALTER TABLE, which do not run as written: one
@@ -32,20 +33,37 @@ type agenda [passes][]func() error
 func (a *agenda) add(when pass, step func() error) { a[when] = append(a[when], step) }
 
 func (c *change) alterTable(stmt *pg.AlterTableStmt) error {
-	d, err := c.editNamed(stmt.Relation, stmt.MissingOk)
-	if d == nil {
+	if stmt.Objtype == pg.ObjectType_OBJECT_TYPE {
+		return c.alterFields(stmt.Relation, func(t *typeDraft, fields *draft) (err error) {
+			for _, cmd := range stmt.Cmds {
+				err = cmp.Or(err, t.alterField(fields, cmd.GetAlterTableCmd()))
+			}
+			return err
+		})
+	}
+	wanted, isRelation := classesNamed[stmt.Objtype]
+	if !isRelation {
+		return errNotHandled
+	}
+	table, class, err := c.lockToAlter(wanted, stmt.Relation, lockForAltering(stmt.Cmds))
+	if err != nil {
+		return c.unlessMissing(stmt.MissingOk, stmt.Relation, err)
+	}
+	if err := c.checkNoDeferred("ALTER TABLE", table); err != nil {
 		return err
 	}
+	d := c.edit(table)
 	var steps agenda
-	for _, cmd := range stmt.Cmds {
-		if err := d.schedule(&steps, cmd.GetAlterTableCmd()); err != nil {
+	for _, node := range stmt.Cmds {
+		cmd := node.GetAlterTableCmd()
+		if err := cmp.Or(checkAlterable(class, stmt.Relation.Relname, cmd), d.schedule(&steps, class, cmd)); err != nil {
 			return err
 		}
 	}
 	// Steps may add to later passes, so each is read only when its turn comes.
 	for when := range passes {
 		for _, step := range steps[when] {
-			if err := cmp.Or(context.Cause(c.Run.Cancel), step()); err != nil {
+			if err := cmp.Or(c.canceled(), step()); err != nil {
 				return err
 			}
 		}
@@ -56,34 +74,100 @@ func (c *change) alterTable(stmt *pg.AlterTableStmt) error {
 	return d.save()
 }
 
-// editNamed locks a table and starts a draft of it. It returns nil if IF EXISTS
-// finds no table.
-func (c *change) editNamed(name *pg.RangeVar, ifExists bool) (*draft, error) {
-	table, err := c.lockTable(name)
-	if err != nil {
-		return nil, err
+// lockToAlter finds a relation for ALTER. ALTER TABLE takes one of any class.
+func (c *change) lockToAlter(wanted relationClass, name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, relationClass, error) {
+	table, class, err := c.lockRelation(name, mode)
+	if err == nil && wanted != aTable && wanted != class {
+		err = wanted.isNot(name.Relname)
 	}
-	if table != nil {
-		return c.edit(table), nil
-	}
-	if missing := c.whyNoTable(name); !ifExists || !isAbsence(missing) {
-		return nil, missing
-	}
-	c.Notice(pgerr.Notice(pgerr.SuccessfulCompletion, `relation "%s" does not exist, skipping`, name.Relname))
-	return nil, nil
+	return table, class, err
 }
 
-func (d *draft) schedule(steps *agenda, cmd *pg.AlterTableCmd) error {
+// lockForAltering returns the strongest lock that the subcommands need. Migrations
+// rely on the weaker ones to add a constraint while the table is in use.
+func lockForAltering(cmds []*pg.Node) txn.TableMode {
+	mode := txn.ShareUpdateExclusive
+	for _, node := range cmds {
+		switch cmd := node.GetAlterTableCmd(); {
+		case cmd.Subtype == pg.AlterTableType_AT_ValidateConstraint:
+		case cmd.Def.GetConstraint().GetContype() == pg.ConstrType_CONSTR_FOREIGN && cmd.Subtype == pg.AlterTableType_AT_AddConstraint:
+			mode = txn.ShareRowExclusive
+		default:
+			return txn.LockAlter
+		}
+	}
+	return mode
+}
+
+// alterable lists the subcommands that relations other than tables take.
+var alterable = map[pg.AlterTableType][]relationClass{
+	pg.AlterTableType_AT_ChangeOwner:     {aView, aMaterializedView, aSequence, anIndex},
+	pg.AlterTableType_AT_ColumnDefault:   {aView},
+	pg.AlterTableType_AT_SetRelOptions:   {aView, aMaterializedView, anIndex},
+	pg.AlterTableType_AT_ResetRelOptions: {aView, aMaterializedView, anIndex},
+	pg.AlterTableType_AT_SetStatistics:   {aMaterializedView},
+	pg.AlterTableType_AT_SetTableSpace:   {aMaterializedView, anIndex},
+	pg.AlterTableType_AT_SetLogged:       {aSequence},
+	pg.AlterTableType_AT_SetUnLogged:     {aSequence},
+}
+
+func checkAlterable(class relationClass, name string, cmd *pg.AlterTableCmd) error {
+	if class == aTable || slices.Contains(alterable[cmd.Subtype], class) {
+		return nil
+	}
+	return class.refusing(`ALTER action %s cannot be performed on relation "%s"`, subcommandName(cmd.Subtype), name)
+}
+
+func (d *draft) schedule(steps *agenda, class relationClass, cmd *pg.AlterTableCmd) error {
 	run := func(when pass, step func(*pg.AlterTableCmd) error) {
 		steps.add(when, func() error { return step(cmd) })
 	}
-	switch cmd.Subtype {
+	switch options := cmd.Def.GetList().GetItems(); cmd.Subtype {
 	case pg.AlterTableType_AT_DropColumn:
 		run(dropPass, d.dropColumn)
 	case pg.AlterTableType_AT_DropConstraint:
 		run(dropPass, d.dropConstraint)
+	case pg.AlterTableType_AT_AddColumn:
+		steps.add(addColumnPass, func() error { return d.addColumn(steps, cmd) })
+	case pg.AlterTableType_AT_AddConstraint:
+		d.scheduleConstraint(steps, cmd.Def.GetConstraint())
+	case pg.AlterTableType_AT_ValidateConstraint:
+		run(optionPass, d.validateConstraint)
+	case pg.AlterTableType_AT_AlterConstraint:
+		run(optionPass, d.alterConstraint)
+	case pg.AlterTableType_AT_SetRelOptions:
+		if class == anIndex {
+			return checkIndexStorage(options, "")
+		}
+		steps.add(optionPass, func() error { return d.setOptions(options) })
+	case pg.AlterTableType_AT_ResetRelOptions:
+		if class != anIndex {
+			steps.add(optionPass, func() error { return d.resetOptions(options) })
+		}
+	default:
+		if !d.scheduleOnColumn(steps, cmd) {
+			return d.checkInert(cmd)
+		}
+	}
+	return nil
+}
+
+// scheduleOnColumn reports whether a subcommand is one of ALTER COLUMN.
+func (d *draft) scheduleOnColumn(steps *agenda, cmd *pg.AlterTableCmd) bool {
+	run := func(when pass, step func(*catalog.Column, *pg.AlterTableCmd) error) {
+		steps.add(when, func() error {
+			position, err := d.findColumn(cmd.Name, "alter")
+			if err != nil {
+				return err
+			}
+			return step(&d.Columns[position], cmd)
+		})
+	}
+	switch cmd.Subtype {
 	case pg.AlterTableType_AT_DropNotNull:
 		run(dropPass, d.dropNotNull)
+	case pg.AlterTableType_AT_SetNotNull:
+		run(keyPass, setNotNull)
 	case pg.AlterTableType_AT_ColumnDefault:
 		if cmd.Def == nil {
 			run(dropPass, d.alterDefault)
@@ -92,30 +176,47 @@ func (d *draft) schedule(steps *agenda, cmd *pg.AlterTableCmd) error {
 		}
 	case pg.AlterTableType_AT_AlterColumnType:
 		run(typePass, d.alterType)
-		run(addColumnPass, d.rebindChecks)
-	case pg.AlterTableType_AT_AddColumn:
-		steps.add(addColumnPass, func() error { return d.addColumn(steps, cmd) })
-	case pg.AlterTableType_AT_SetNotNull:
-		run(keyPass, d.setNotNull)
-	case pg.AlterTableType_AT_AddConstraint:
-		d.scheduleConstraint(steps, cmd.Def.GetConstraint())
-	case pg.AlterTableType_AT_ValidateConstraint:
-		run(optionPass, d.validateConstraint)
-	case pg.AlterTableType_AT_SetRelOptions:
-		steps.add(optionPass, func() error { return d.setOptions(cmd.Def.GetList().Items) })
-	case pg.AlterTableType_AT_ResetRelOptions:
-		steps.add(optionPass, func() error { return d.resetOptions(cmd.Def.GetList().Items) })
+		run(addColumnPass, d.rebindUsers)
+	case pg.AlterTableType_AT_AddIdentity:
+		run(constraintPass, d.addIdentity)
+	case pg.AlterTableType_AT_SetIdentity:
+		run(optionPass, d.setIdentity)
+	case pg.AlterTableType_AT_DropIdentity:
+		run(dropPass, d.dropIdentity)
+	case pg.AlterTableType_AT_SetExpression:
+		run(keyPass, d.setExpression)
+	case pg.AlterTableType_AT_DropExpression:
+		run(dropPass, d.dropExpression)
+	case pg.AlterTableType_AT_SetStatistics, pg.AlterTableType_AT_SetStorage, pg.AlterTableType_AT_SetCompression:
+		// Statistics and encodings are chosen automatically.
+		run(optionPass, func(*catalog.Column, *pg.AlterTableCmd) error { return nil })
+	default:
+		return false
+	}
+	return true
+}
+
+// checkInert accepts the subcommands that ask for what is so already, or for less.
+func (d *draft) checkInert(cmd *pg.AlterTableCmd) error {
+	switch cmd.Subtype {
+	case pg.AlterTableType_AT_ChangeOwner:
+		return d.checkRole(cmd.Newowner)
+	case pg.AlterTableType_AT_SetTableSpace:
+		return checkTablespace(cmd.Name)
+	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged, pg.AlterTableType_AT_DropOids,
+		pg.AlterTableType_AT_DropCluster, pg.AlterTableType_AT_DisableRowSecurity, pg.AlterTableType_AT_NoForceRowSecurity,
+		pg.AlterTableType_AT_EnableTrigAll, pg.AlterTableType_AT_EnableTrigUser, pg.AlterTableType_AT_DisableTrigUser:
+		return nil
 	case pg.AlterTableType_AT_EnableRowSecurity, pg.AlterTableType_AT_ForceRowSecurity:
 		return policies.refuse(d.Table, "row-level security")
 	default:
 		return pgerr.Unsupported("ALTER TABLE ... %s", subcommandName(cmd.Subtype))
 	}
-	return nil
 }
 
 func (d *draft) scheduleConstraint(steps *agenda, constraint *pg.Constraint) {
 	when := keyPass
-	if constraint.Contype == pg.ConstrType_CONSTR_CHECK {
+	if constraint.Contype == pg.ConstrType_CONSTR_CHECK || constraint.Contype == pg.ConstrType_CONSTR_FOREIGN {
 		when = constraintPass
 	}
 	steps.add(when, func() error { return d.addConstraint(constraint) })
@@ -131,5 +232,7 @@ func subcommandName(subtype pg.AlterTableType) string {
 		words.WriteRune(unicode.ToUpper(letter))
 	}
 	return strings.NewReplacer("CHANGE OWNER", "OWNER TO", "TRIG", "TRIGGER", "TABLE SPACE", "TABLESPACE",
-		"UN LOGGED", "UNLOGGED", "ROW SECURITY", "ROW LEVEL SECURITY").Replace(words.String())
+		"UN LOGGED", "UNLOGGED", "ROW SECURITY", "ROW LEVEL SECURITY", "ALTER COLUMN TYPE", "ALTER COLUMN ... SET DATA TYPE",
+		"COLUMN DEFAULT", "ALTER COLUMN ... SET DEFAULT", "SET NOT NULL", "ALTER COLUMN ... SET NOT NULL",
+		"DROP NOT NULL", "ALTER COLUMN ... DROP NOT NULL").Replace(words.String())
 }

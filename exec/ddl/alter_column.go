@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -8,6 +9,7 @@ import (
 	"cairn/catalog"
 	"cairn/sql/bind"
 	"cairn/sql/builtin"
+	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -19,40 +21,64 @@ func (d *draft) addColumn(steps *agenda, cmd *pg.AlterTableCmd) error {
 		d.skip(d.columnExists(def.Colname), pgerr.DuplicateColumn)
 		return nil
 	}
-	declared, err := d.readColumn(def)
+	if err := d.checkRowTypeIsUnused(); err != nil {
+		return err
+	}
+	declared, err := d.declareColumn(def)
 	if err != nil {
 		return err
 	}
-	if err := d.appendColumn(declared.Column); err != nil {
-		return err
-	}
-	for _, constraint := range declared.constraints {
+	for _, constraint := range withoutRepeatedKeys(declared.constraints) {
 		d.scheduleConstraint(steps, constraint)
 	}
-	return d.fillColumn(&d.Columns[len(d.Columns)-1], declared.defaultExpr)
+	if declared.Generated != "" {
+		return nil
+	}
+	return d.fillColumn(&d.Columns[len(d.Columns)-1])
+}
+
+// checkRowTypeIsUnused refuses to change the columns while rows of the table are
+// stored as values in another.
+func (d *draft) checkRowTypeIsUnused() error {
+	if uses := storedUses(d.current(), d.RowTypeOID()); len(uses) > 0 {
+		return pgerr.New(pgerr.FeatureNotSupported, `cannot alter table "%s" because column "%s" uses its row type`, d.Name, uses[0])
+	}
+	return nil
 }
 
 // fillColumn gives the stored rows their values of a new column: one constant for
-// all of them if the default allows it, which rewrites nothing.
-func (d *draft) fillColumn(column *catalog.Column, defaultExpr *pg.Node) error {
-	if defaultExpr == nil {
-		// A default that is set later in the statement is not for these rows.
-		defaultExpr = &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true, Location: -1}}}
-	}
-	d.newValues[column.ID] = defaultExpr
-	value, err := bind.Default(d.bindEnv(), *column, defaultExpr)
+// all of them if the default allows it, which rewrites nothing. A default that is
+// set later in the statement is not for these rows.
+func (d *draft) fillColumn(column *catalog.Column) error {
+	expr, err := parse.Expr(cmp.Or(column.Default, d.domainDefault(column.Type), "NULL"))
 	if err != nil {
 		return err
 	}
-	if plan.QueryVolatility(value.Root) == builtin.Volatile {
+	d.newValues[column.ID] = expr
+	value, err := bind.Default(d.bindEnv(), *column, expr)
+	if err != nil {
+		return withoutPosition(err)
+	}
+	// A domain's constraints apply only if there are rows.
+	if plan.QueryVolatility(value.Root) == builtin.Volatile || column.Type.IsDomain() {
 		d.valuesChange = true
 		return nil
 	}
-	return d.query(value, func(result *types.Batch) {
-		if !result.Columns[0].IsNull(0) {
-			column.Missing = constant(column.Type, result.Columns[0])
-		}
-	})
+	missing, err := d.evaluate(*column, expr)
+	if err == nil && !missing.IsNull(0) {
+		column.Missing = missing
+	}
+	return err
+}
+
+// evaluate returns the value that an expression has as the default of a column.
+func (c *change) evaluate(column catalog.Column, expr *pg.Node) (value *types.Vector, err error) {
+	query, err := bind.Default(c.bindEnv(), column, expr)
+	if err != nil {
+		return nil, err
+	}
+	err = c.query(query, func(result *types.Batch) { value = constant(column.Type, result.Columns[0]) })
+	return value, err
 }
 
 // constant returns the first row of values as a constant of a type with the same
@@ -73,65 +99,86 @@ func (d *draft) dropColumn(cmd *pg.AlterTableCmd) error {
 		}
 		return err
 	}
-	if err := d.checkFieldMayGo(position); err != nil {
+	return d.dropObjects([]object{columnObject(d.OID, d.Columns[position].ID)}, cascades(cmd.Behavior), d)
+}
+
+// removeColumn drops the primary key constraint with one of its columns. The key
+// of a big object does not depend on the constraint, and only loses the field.
+func (d *draft) removeColumn(position int) error {
+	if err := cmp.Or(d.checkFieldMayGo(position), d.checkRowTypeIsUnused()); err != nil {
 		return err
-	}
-	checks, err := d.checksOn(cmd.Name)
-	if err != nil {
-		return err
-	}
-	for name := range checks {
-		d.removeCheck(name)
 	}
 	if d.InKey(position) {
-		d.dropKeyField(position)
+		d.dropKeyConstraint()
+		d.Key = slices.DeleteFunc(d.Key, func(field catalog.KeyField) bool {
+			return field.Column == position || !d.Kind.Rules().HasLifeCycle
+		})
 	}
 	d.Columns = slices.Delete(d.Columns, position, position+1)
-	for i, field := range d.Key {
-		if field.Column > position {
-			d.Key[i].Column--
+	renumberColumns(d.Table, func(other int) int {
+		if other > position {
+			return other - 1
 		}
-	}
+		return other
+	})
 	return nil
 }
 
-// dropKeyField drops the constraint with its column. The key of a big object does
-// not depend on the constraint, and only loses the field.
-func (d *draft) dropKeyField(position int) {
-	d.KeyConstraint = ""
-	d.Key = slices.DeleteFunc(d.Key, func(field catalog.KeyField) bool {
-		return field.Column == position || !d.Kind.Rules().HasLifeCycle
-	})
+func (d *draft) alterDefault(column *catalog.Column, cmd *pg.AlterTableCmd) error {
+	var refusal *pgerr.Error
+	switch {
+	case column.Identity != catalog.NoIdentity:
+		if refusal = d.columnIs(pgerr.SyntaxError, column, "is an identity column"); cmd.Def == nil {
+			refusal.Hint = "Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY instead."
+		}
+	case column.Generated != "":
+		refusal = d.columnIs(pgerr.SyntaxError, column, "is a generated column")
+		if refusal.Hint = "Use ALTER TABLE ... ALTER COLUMN ... SET EXPRESSION instead."; cmd.Def == nil {
+			refusal.Hint = "Use ALTER TABLE ... ALTER COLUMN ... DROP EXPRESSION instead."
+		}
+	default:
+		return d.setDefault(column, cmd.Def)
+	}
+	return refusal
 }
 
-func (d *draft) alterDefault(cmd *pg.AlterTableCmd) error {
-	position, err := d.findColumn(cmd.Name, "alter")
-	if err != nil {
-		return err
-	}
-	return d.setDefault(&d.Columns[position], cmd.Def)
+func setNotNull(column *catalog.Column, _ *pg.AlterTableCmd) error {
+	column.NotNull = true
+	return nil
 }
 
-func (d *draft) setNotNull(cmd *pg.AlterTableCmd) error {
-	position, err := d.findColumn(cmd.Name, "alter")
-	if err == nil {
-		d.Columns[position].NotNull = true
-	}
-	return err
-}
-
-func (d *draft) dropNotNull(cmd *pg.AlterTableCmd) error {
-	position, err := d.findColumn(cmd.Name, "alter")
-	if err != nil {
-		return err
-	}
-	if !d.InKey(position) {
-		d.Columns[position].NotNull = false
+func (d *draft) dropNotNull(column *catalog.Column, _ *pg.AlterTableCmd) error {
+	switch {
+	case column.Identity != catalog.NoIdentity:
+		return d.columnIs(pgerr.SyntaxError, column, "is an identity column")
+	case !d.InKey(d.Position(column.ID)):
+		column.NotNull = false
 		return nil
+	case d.wasDeployed():
+		return keyIsFixed(d.old, `allow NULL in key field "`+column.Name+`"`)
+	default:
+		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" is in a primary key`, column.Name)
 	}
-	name := d.Columns[position].Name
-	if d.wasDeployed() {
-		return keyIsFixed(d.old, `allow NULL in key field "`+name+`"`)
+}
+
+func (d *draft) setExpression(column *catalog.Column, cmd *pg.AlterTableCmd) error {
+	if column.Generated == "" {
+		return d.columnIs(pgerr.ObjectNotInPrerequisiteState, column, "is not a generated column")
 	}
-	return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" is in a primary key`, name)
+	if err := d.setGeneration(column.Name, cmd.Def); err != nil {
+		return withoutPosition(err)
+	}
+	return d.rebindUsers(column, cmd)
+}
+
+func (d *draft) dropExpression(column *catalog.Column, cmd *pg.AlterTableCmd) error {
+	switch absent := d.columnIs(pgerr.ObjectNotInPrerequisiteState, column, "is not a stored generated column"); {
+	case column.Generated != "":
+		column.Generated = ""
+	case !cmd.MissingOk:
+		return absent
+	default:
+		d.skip(absent, pgerr.SuccessfulCompletion)
+	}
+	return nil
 }

@@ -2,13 +2,14 @@ package ddl
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"cairn/catalog"
 	"cairn/sql/bind"
 	"cairn/sql/pgerr"
-	"cairn/sql/plan"
 	"cairn/sql/types"
 )
 
@@ -17,7 +18,10 @@ const maxColumns = 1600
 
 var (
 	systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
-	serialTypes   = []string{"smallserial", "serial", "bigserial", "serial2", "serial4", "serial8"}
+	serialTypes   = map[string]types.Type{
+		"smallserial": types.Int2, "serial": types.Int4, "bigserial": types.Int8,
+		"serial2": types.Int2, "serial4": types.Int4, "serial8": types.Int8,
+	}
 	// salesforceTypes are the field types that are more than a varchar.
 	salesforceTypes = []string{"email", "phone", "url", "long_text", "lookup"}
 	// codePointCollations are those that sort as all text here does.
@@ -27,10 +31,33 @@ var (
 // declaredColumn is a column's definition.
 type declaredColumn struct {
 	catalog.Column
-	// constraints are those that belong to the table, as it would declare them.
+	// constraints are those that belong to the table, as it would declare them. The
+	// expression of a generated column is among them.
 	constraints            []*pg.Constraint
 	defaultExpr            *pg.Node
+	identity               *pg.Constraint
+	isSerial               bool
 	nullabilityIsSpecified bool
+}
+
+// declareColumn adds a column, with its default and its sequence.
+func (d *draft) declareColumn(def *pg.ColumnDef) (*declaredColumn, error) {
+	declared, err := d.readColumn(def)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.appendColumn(declared.Column); err != nil {
+		return nil, err
+	}
+	switch column := &d.Columns[len(d.Columns)-1]; {
+	case declared.identity != nil:
+		err = d.makeIdentity(column, declared.identity)
+	case declared.isSerial:
+		err = d.giveSequence(column, nil)
+	default:
+		err = d.setDefault(column, declared.defaultExpr)
+	}
+	return declared, err
 }
 
 func (d *draft) readColumn(def *pg.ColumnDef) (*declaredColumn, error) {
@@ -38,60 +65,71 @@ func (d *draft) readColumn(def *pg.ColumnDef) (*declaredColumn, error) {
 		return nil, pgerr.Unsupported("STORAGE, COMPRESSION or OPTIONS on a column")
 	}
 	column := &declaredColumn{Column: catalog.Column{Name: d.spelling(def.Colname, def.Location)}}
-	var err error
-	if column.Type, err = readColumnType(column.Name, def); err != nil {
+	constraints, err := foldAttributes(def.Constraints)
+	if err != nil {
 		return nil, err
 	}
-	previous := pg.ConstrType_CONSTR_TYPE_UNDEFINED
-	for _, node := range def.Constraints {
-		constraint := node.GetConstraint()
-		if clause, isAttribute := attributeClauses[constraint.Contype]; isAttribute {
-			err = checkAttribute(constraint, clause, previous)
-		} else {
-			err, previous = d.readColumnConstraint(column, constraint), constraint.Contype
+	if column.Type, column.isSerial = serialTypes[strings.Join(stringsOf(def.TypeName.Names), ".")]; column.isSerial {
+		if len(def.TypeName.ArrayBounds) > 0 {
+			return nil, pgerr.New(pgerr.FeatureNotSupported, "array of serial is not implemented").At(def.TypeName.Location)
 		}
-		if err != nil {
-			return nil, err
+		constraints = append(constraints,
+			&pg.Constraint{Contype: pg.ConstrType_CONSTR_DEFAULT, RawExpr: nullLiteral(), Location: -1},
+			&pg.Constraint{Contype: pg.ConstrType_CONSTR_NOTNULL, Location: -1})
+	} else if column.Type, err = d.readColumnType(column.Name, def); err != nil {
+		return nil, err
+	}
+	for _, constraint := range constraints {
+		if problem := column.apply(constraint); problem != "" {
+			return nil, pgerr.New(pgerr.SyntaxError, `%s for column "%s" of table "%s"`, problem, column.Name, d.Name).At(constraint.Location)
 		}
 	}
-	return column, d.setDefault(&column.Column, column.defaultExpr)
+	return column, nil
 }
 
-func readColumnType(name string, def *pg.ColumnDef) (types.Type, error) {
-	if names := stringsOf(def.TypeName.Names); len(names) == 1 &&
-		(slices.Contains(serialTypes, names[0]) || slices.Contains(salesforceTypes, names[0])) {
-		return types.Type{}, pgerr.Unsupported("type %s", names[0]).At(def.TypeName.Location)
-	}
+func nullLiteral() *pg.Node {
+	return &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true, Location: -1}}}
+}
+
+func (c *change) readColumnType(name string, def *pg.ColumnDef) (types.Type, error) {
 	if def.TypeName.Setof {
 		return types.Type{}, pgerr.New(pgerr.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, name)
 	}
-	typ, err := bind.TypeName(bind.Env{}, def.TypeName)
+	typ, err := bind.TypeName(c.bindEnv(), def.TypeName)
+	if names := stringsOf(def.TypeName.Names); err != nil && len(names) == 1 && slices.Contains(salesforceTypes, names[0]) {
+		return typ, pgerr.Unsupported("type %s", names[0]).At(def.TypeName.Location)
+	}
+	if err == nil && def.CollClause != nil {
+		err = checkCollation(typ, def.CollClause.Collname, def.CollClause.Location)
+	}
 	if err != nil {
 		return typ, err
-	}
-	if collate := def.CollClause; collate != nil {
-		names := stringsOf(collate.Collname)
-		if typ.Category != types.CategoryString {
-			return typ, pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s",
-				typ.WithMod(types.NoMod)).At(collate.Location)
-		}
-		if collation := names[len(names)-1]; !slices.Contains(codePointCollations, collation) {
-			return typ, pgerr.Unsupported(`collation "%s"`, collation).
-				WithHint("Text sorts in code point order.").At(collate.Location)
-		}
 	}
 	return typ, checkColumnType(catalog.Column{Name: name, Type: typ})
 }
 
-func checkColumnType(column catalog.Column) error {
-	switch column.Type.Category {
-	case types.CategoryPseudo, types.CategoryUnknown:
-		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" has pseudo-type %s`, column.Name, column.Type)
-	case types.CategoryArray:
-		return pgerr.Unsupported("a column of array type %s", column.Type)
-	default:
+func checkCollation(typ types.Type, name []*pg.Node, location int32) error {
+	if len(name) == 0 {
 		return nil
 	}
+	if typ.Category != types.CategoryString && (typ.Elem == nil || typ.Elem.Category != types.CategoryString) {
+		return pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", typ.WithMod(types.NoMod)).At(location)
+	}
+	if collation := name[len(name)-1].GetString_().GetSval(); !slices.Contains(codePointCollations, collation) {
+		return pgerr.Unsupported(`collation "%s"`, collation).WithHint("Text sorts in code point order.").At(location)
+	}
+	return nil
+}
+
+func checkColumnType(column catalog.Column) error {
+	if isPseudo(column.Type) {
+		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" has pseudo-type %s`, column.Name, column.Type)
+	}
+	return nil
+}
+
+func isPseudo(t types.Type) bool {
+	return t.Category == types.CategoryPseudo || t.Category == types.CategoryUnknown || t.Elem != nil && isPseudo(t.ElemType())
 }
 
 var attributeClauses = map[pg.ConstrType]string{
@@ -101,45 +139,87 @@ var attributeClauses = map[pg.ConstrType]string{
 	pg.ConstrType_CONSTR_ATTR_IMMEDIATE:      "INITIALLY IMMEDIATE",
 }
 
-// checkAttribute checks a clause that qualifies the constraint before it.
-func checkAttribute(attribute *pg.Constraint, clause string, qualified pg.ConstrType) error {
-	if qualified != pg.ConstrType_CONSTR_PRIMARY {
-		return pgerr.New(pgerr.SyntaxError, "misplaced %s clause", clause).At(attribute.Location)
+// foldAttributes returns copies of a column's constraints. The parser lists a clause
+// such as DEFERRABLE as one more, and here it joins the one that it qualifies.
+func foldAttributes(nodes []*pg.Node) (constraints []*pg.Constraint, err error) {
+	last := &pg.Constraint{}
+	var sawDeferrable, sawInitially bool
+	for _, node := range nodes {
+		constraint := node.GetConstraint()
+		clause, isAttribute := attributeClauses[constraint.Contype]
+		problem := ""
+		switch initially := strings.HasPrefix(clause, "INITIALLY"); {
+		case !isAttribute:
+			last, sawDeferrable, sawInitially = proto.CloneOf(constraint), false, false
+			constraints = append(constraints, last)
+		case !isKey(last) && last.Contype != pg.ConstrType_CONSTR_FOREIGN:
+			problem = "misplaced " + clause + " clause"
+		case initially && sawInitially:
+			problem = "multiple INITIALLY IMMEDIATE/DEFERRED clauses not allowed"
+		case initially:
+			sawInitially, last.Initdeferred = true, constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRED
+			last.Deferrable = last.Deferrable || last.Initdeferred && !sawDeferrable
+		case sawDeferrable:
+			problem = "multiple DEFERRABLE/NOT DEFERRABLE clauses not allowed"
+		default:
+			sawDeferrable, last.Deferrable = true, constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE
+		}
+		if last.Initdeferred && !last.Deferrable {
+			problem = "constraint declared INITIALLY DEFERRED must be DEFERRABLE"
+		}
+		if problem != "" {
+			return nil, pgerr.New(pgerr.SyntaxError, "%s", problem).At(constraint.Location)
+		}
 	}
-	if attribute.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE || attribute.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRED {
-		return deferrableKey(attribute)
-	}
-	return nil
+	return constraints, nil
 }
 
-func (d *draft) readColumnConstraint(column *declaredColumn, constraint *pg.Constraint) error {
-	conflict := func(what string) error {
-		return pgerr.New(pgerr.SyntaxError, `%s for column "%s" of table "%s"`, what, column.Name, d.Name).At(constraint.Location)
-	}
+// apply takes in one of the column's constraints, or says what is wrong with it.
+func (c *declaredColumn) apply(constraint *pg.Constraint) (problem string) {
+	self := []*pg.Node{pg.MakeStrNode(c.Name)}
 	switch constraint.Contype {
 	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL:
-		notNull := constraint.Contype == pg.ConstrType_CONSTR_NOTNULL
-		if column.nullabilityIsSpecified && column.NotNull != notNull {
-			return conflict("conflicting NULL/NOT NULL declarations")
-		}
-		column.NotNull, column.nullabilityIsSpecified = notNull, true
+		return c.specifyNotNull(constraint.Contype == pg.ConstrType_CONSTR_NOTNULL)
 	case pg.ConstrType_CONSTR_DEFAULT:
-		if column.defaultExpr != nil {
-			return conflict("multiple default values specified")
+		if c.defaultExpr != nil {
+			return "multiple default values specified"
 		}
-		column.defaultExpr = constraint.RawExpr
-	case pg.ConstrType_CONSTR_CHECK:
-		column.constraints = append(column.constraints, constraint)
-	case pg.ConstrType_CONSTR_PRIMARY:
-		column.constraints = append(column.constraints, &pg.Constraint{
-			Contype: constraint.Contype, Conname: constraint.Conname, Location: constraint.Location,
-			Options: constraint.Options, Indexspace: constraint.Indexspace,
-			Keys: []*pg.Node{pg.MakeStrNode(column.Name)},
-		})
+		c.defaultExpr = constraint.RawExpr
+	case pg.ConstrType_CONSTR_IDENTITY:
+		if c.identity != nil {
+			return "multiple identity specifications"
+		}
+		c.identity, problem = constraint, c.specifyNotNull(true)
+	case pg.ConstrType_CONSTR_GENERATED:
+		if c.Generated != "" {
+			return "multiple generation clauses specified"
+		}
+		// The text comes once every column is known. Until then this marks it as generated.
+		c.Generated = "NULL"
+		fallthrough
+	case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
+		constraint.Keys, c.constraints = self, append(c.constraints, constraint)
 	default:
-		return unsupportedConstraint(constraint)
+		constraint.FkAttrs, c.constraints = self, append(c.constraints, constraint)
 	}
-	return nil
+	switch {
+	case c.defaultExpr != nil && c.identity != nil:
+		return "both default and identity specified"
+	case c.defaultExpr != nil && c.Generated != "":
+		return "both default and generation expression specified"
+	case c.identity != nil && c.Generated != "":
+		return "both identity and generation expression specified"
+	default:
+		return problem
+	}
+}
+
+func (c *declaredColumn) specifyNotNull(notNull bool) (problem string) {
+	if c.nullabilityIsSpecified && c.NotNull != notNull {
+		return "conflicting NULL/NOT NULL declarations"
+	}
+	c.NotNull, c.nullabilityIsSpecified = notNull, true
+	return ""
 }
 
 // appendColumn gives a column its id and its place.
@@ -157,7 +237,7 @@ func (d *draft) appendColumn(column catalog.Column) error {
 }
 
 func (d *draft) checkColumnNameIsFree(name string) error {
-	if slices.Contains(systemColumns, name) {
+	if slices.Contains(systemColumns, name) && d.Kind != catalog.View {
 		return pgerr.New(pgerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, name)
 	}
 	if _, taken := d.ColumnNamed(name); !taken {
@@ -194,16 +274,36 @@ func (d *draft) findColumn(name, verb string) (int, error) {
 }
 
 // setDefault checks and sets a column's default. A nil expr removes it.
-func (d *draft) setDefault(column *catalog.Column, expr *pg.Node) error {
+func (c *change) setDefault(column *catalog.Column, expr *pg.Node) error {
 	column.Default = ""
-	if expr == nil || expr.GetAConst().GetIsnull() {
+	// A domain's own default would take the place of a NULL that was left out.
+	if expr == nil || expr.GetAConst().GetIsnull() && !column.Type.IsDomain() {
 		return nil
 	}
-	bindDefault := func(env bind.Env, expr *pg.Node) (*plan.Statement, error) { return bind.Default(env, *column, expr) }
-	if _, err := bindDefault(d.bindEnv(), expr); err != nil {
+	bindDefault := defaultOf(*column)
+	if _, err := bindDefault(c.bindEnv(), expr); err != nil {
 		return err
 	}
-	text, err := d.storedText(expr, bindDefault)
+	text, err := c.storedText(expr, bindDefault)
 	column.Default = text
+	return err
+}
+
+func (d *draft) cannotGenerate() error {
+	return pgerr.Unsupported("a generated column in a %s", d.Kind.Rules().Noun)
+}
+
+// setGeneration checks and sets the expression of a generated column.
+func (d *draft) setGeneration(name string, expr *pg.Node) (err error) {
+	if d.Kind.Rules().MergesRepeatedKey {
+		return d.cannotGenerate()
+	}
+	position, _ := d.ColumnNamed(name)
+	column := &d.Columns[position]
+	if _, err := bind.Generation(d.bindEnv(), d.Table, *column, expr); err != nil {
+		return err
+	}
+	column.Generated, err = d.storedText(expr, overRowsOf(d.Table))
+	d.valuesChange, d.retyped = true, append(d.retyped, column.ID)
 	return err
 }

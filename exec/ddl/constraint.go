@@ -1,7 +1,7 @@
 package ddl
 
 import (
-	"context"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,34 +9,27 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/bind"
-	"cairn/sql/parse"
 	"cairn/sql/pgerr"
-	"cairn/sql/plan"
 )
 
 func (d *draft) addConstraint(constraint *pg.Constraint) error {
-	if err := context.Cause(d.Run.Cancel); err != nil {
+	if err := d.canceled(); err != nil {
 		return err
 	}
 	switch constraint.Contype {
+	case pg.ConstrType_CONSTR_GENERATED:
+		return d.setGeneration(stringsOf(constraint.Keys)[0], constraint.RawExpr)
 	case pg.ConstrType_CONSTR_CHECK:
 		return d.addCheck(constraint)
 	case pg.ConstrType_CONSTR_PRIMARY:
 		return d.addPrimaryKey(constraint)
+	case pg.ConstrType_CONSTR_UNIQUE:
+		return d.addUnique(constraint)
+	case pg.ConstrType_CONSTR_FOREIGN:
+		return d.addForeignKey(constraint)
 	default:
-		return unsupportedConstraint(constraint)
+		return pgerr.Unsupported("an EXCLUDE constraint").At(constraint.Location)
 	}
-}
-
-func unsupportedConstraint(constraint *pg.Constraint) error {
-	feature := map[pg.ConstrType]string{
-		pg.ConstrType_CONSTR_UNIQUE:    "a UNIQUE constraint",
-		pg.ConstrType_CONSTR_FOREIGN:   "a foreign key or lookup (REFERENCES)",
-		pg.ConstrType_CONSTR_EXCLUSION: "an EXCLUDE constraint",
-		pg.ConstrType_CONSTR_IDENTITY:  "an identity column",
-		pg.ConstrType_CONSTR_GENERATED: "a generated column",
-	}[constraint.Contype]
-	return pgerr.Unsupported("%s", feature).At(constraint.Location)
 }
 
 func (d *draft) addCheck(constraint *pg.Constraint) error {
@@ -57,66 +50,92 @@ func (d *draft) addCheck(constraint *pg.Constraint) error {
 	if err != nil {
 		return err
 	}
-	check.Expr, err = d.storedText(constraint.RawExpr, func(env bind.Env, expr *pg.Node) (*plan.Statement, error) {
-		return bind.Violations(env, d.Table, expr)
-	})
+	check.Expr, err = d.storedText(constraint.RawExpr, overRowsOf(d.Table))
 	if !check.NotValid {
 		d.unproven = append(d.unproven, check.Name)
 	}
-	d.insertCheck(check)
+	d.Checks = insertCheck(d.Checks, check)
 	return err
 }
 
 // insertCheck keeps checks in order of name, which is the order they are tried in.
-func (d *draft) insertCheck(check catalog.Check) {
-	position, _ := searchChecks(d.Table, check.Name)
-	d.Checks = slices.Insert(d.Checks, position, check)
+func insertCheck(checks []catalog.Check, check catalog.Check) []catalog.Check {
+	position, _ := searchChecks(checks, check.Name)
+	return slices.Insert(checks, position, check)
 }
 
-// chooseCheckName returns a name that no constraint in the schema has.
-func (d *draft) chooseCheckName(referenced []int) (string, error) {
-	column := ""
-	if len(referenced) > 0 && slices.Min(referenced) == slices.Max(referenced) {
-		column = d.Columns[referenced[0]].Name
-	}
-	current, err := d.editor.Catalog()
-	if err != nil {
-		return "", err
-	}
-	for attempt := 0; d.Run.Cancel.Err() == nil; attempt++ {
-		name := derivedName(d.Name, column, "check", attempt)
-		if !d.hasConstraint(name) && !slices.ContainsFunc(current.Tables(), func(other *catalog.Table) bool {
-			return other.OID != d.OID && other.Schema == d.Schema && constraintNamed(other, name)
-		}) {
-			return name, nil
-		}
-	}
-	return "", context.Cause(d.Run.Cancel)
-}
-
-func constraintNamed(table *catalog.Table, name string) bool {
-	_, isCheck := searchChecks(table, name)
-	return isCheck || table.KeyConstraint == name
-}
-
-func searchChecks(table *catalog.Table, name string) (position int, found bool) {
-	return slices.BinarySearchFunc(table.Checks, name, func(check catalog.Check, name string) int {
+func searchChecks(checks []catalog.Check, name string) (position int, found bool) {
+	return slices.BinarySearchFunc(checks, name, func(check catalog.Check, name string) int {
 		return strings.Compare(check.Name, name)
 	})
 }
 
-// check returns a check that exists.
-func (d *draft) check(name string) *catalog.Check {
-	position, _ := searchChecks(d.Table, name)
-	return &d.Checks[position]
+// checkNamed returns a check, or nil.
+func checkNamed(checks []catalog.Check, name string) *catalog.Check {
+	if position, found := searchChecks(checks, name); found {
+		return &checks[position]
+	}
+	return nil
 }
 
-func (d *draft) removeCheck(name string) {
-	position, _ := searchChecks(d.Table, name)
-	d.Checks = slices.Delete(d.Checks, position, position+1)
+func withoutCheck(checks []catalog.Check, name string) []catalog.Check {
+	return slices.DeleteFunc(checks, func(check catalog.Check) bool { return check.Name == name })
 }
 
-func (d *draft) hasConstraint(name string) bool { return constraintNamed(d.Table, name) }
+func renameCheck(checks []catalog.Check, from, to string) []catalog.Check {
+	renamed := *checkNamed(checks, from)
+	renamed.Name = to
+	return insertCheck(withoutCheck(checks, from), renamed)
+}
+
+func (d *draft) chooseCheckName(referenced []int) (string, error) {
+	column := ""
+	if len(referenced) == 1 {
+		column = d.Columns[referenced[0]].Name
+	}
+	return d.chooseName(d.Name, column, "check", d.isFreeForConstraint)
+}
+
+// chooseName returns the first derived name that take accepts.
+func (c *change) chooseName(table, column, label string, take func(name string) (bool, error)) (string, error) {
+	for attempt := 0; ; attempt++ {
+		name := derivedName(table, column, label, attempt)
+		if free, err := take(name); free || cmp.Or(err, c.canceled()) != nil {
+			return name, cmp.Or(err, c.canceled())
+		}
+	}
+}
+
+// isFreeForConstraint reports whether no constraint in the schema has a name.
+func (d *draft) isFreeForConstraint(name string) (bool, error) {
+	return !d.hasConstraint(name) && !slices.ContainsFunc(d.current().TablesIn(d.Schema), func(other *catalog.Table) bool {
+		_, taken := constraintNamed(other, name)
+		return other.OID != d.OID && taken
+	}), nil
+}
+
+// constraintNamed finds a constraint of any kind.
+func constraintNamed(table *catalog.Table, name string) (object, bool) {
+	if name == table.KeyConstraint {
+		return keyObject(table), name != ""
+	}
+	for i := range table.Indexes {
+		if index := &table.Indexes[i]; index.Constraint && index.Name == name {
+			return object{class: indexClass, owner: table.OID, oid: index.OID}, true
+		}
+	}
+	for i := range table.ForeignKeys {
+		if key := &table.ForeignKeys[i]; key.Name == name {
+			return object{class: foreignKeyClass, owner: table.OID, oid: key.OID}, true
+		}
+	}
+	return object{class: checkClass, owner: table.OID, name: name}, checkNamed(table.Checks, name) != nil
+}
+
+func (d *draft) hasConstraint(name string) bool {
+	_, found := constraintNamed(d.Table, name)
+	return found
+}
 
 func (d *draft) checkConstraintNameIsFree(name string) error {
 	if d.hasConstraint(name) {
@@ -125,13 +144,13 @@ func (d *draft) checkConstraintNameIsFree(name string) error {
 	return nil
 }
 
-// findConstraint returns a constraint's stored name. A derived name is made from
-// folded ones, while a tool that guesses it uses the table's spelling.
-func (d *draft) findConstraint(name string) (string, bool) {
+// findConstraint is constraintNamed for a name from a client. A derived name is made
+// from folded ones, while a tool that guesses it uses the table's spelling.
+func (d *draft) findConstraint(name string) (object, bool) {
 	if !d.hasConstraint(name) && catalog.Suffix(d.Name) != "" {
 		name = strings.ToLower(name)
 	}
-	return name, d.hasConstraint(name)
+	return constraintNamed(d.Table, name)
 }
 
 func (d *draft) missingConstraint(name string) *pgerr.Error {
@@ -139,51 +158,49 @@ func (d *draft) missingConstraint(name string) *pgerr.Error {
 }
 
 func (d *draft) dropConstraint(cmd *pg.AlterTableCmd) error {
-	switch name, found := d.findConstraint(cmd.Name); {
-	case !found && cmd.MissingOk:
+	switch constraint, found := d.findConstraint(cmd.Name); {
+	case found:
+		return d.dropObjects([]object{constraint}, cascades(cmd.Behavior), d)
+	case cmd.MissingOk:
 		d.skip(d.missingConstraint(cmd.Name), pgerr.SuccessfulCompletion)
-	case !found:
-		return d.missingConstraint(cmd.Name)
-	case name == d.KeyConstraint:
-		d.KeyConstraint = ""
-		if !d.Kind.Rules().HasLifeCycle {
-			d.Key = nil
-		}
+		return nil
 	default:
-		d.removeCheck(name)
+		return d.missingConstraint(cmd.Name)
 	}
-	return nil
 }
 
 func (d *draft) validateConstraint(cmd *pg.AlterTableCmd) error {
-	name, found := d.findConstraint(cmd.Name)
-	if !found {
+	switch constraint, found := d.findConstraint(cmd.Name); {
+	case !found:
 		return d.missingConstraint(cmd.Name)
-	}
-	if name == d.KeyConstraint {
+	case constraint.class == checkClass:
+		if check := checkNamed(d.Checks, constraint.name); check.NotValid {
+			check.NotValid, d.unproven = false, append(d.unproven, check.Name)
+		}
+	case constraint.class == foreignKeyClass:
+		if key := foreignKeyByOID(d.Table, constraint.oid); key.NotValid {
+			key.NotValid, d.unprovenKeys = false, append(d.unprovenKeys, key.OID)
+		}
+	default:
 		return pgerr.New(pgerr.WrongObjectType,
-			`constraint "%s" of relation "%s" is not a foreign key or check constraint`, name, d.Name)
-	}
-	if check := d.check(name); check.NotValid {
-		check.NotValid = false
-		d.unproven = append(d.unproven, name)
+			`constraint "%s" of relation "%s" is not a foreign key or check constraint`, cmd.Name, d.Name)
 	}
 	return nil
 }
 
-// checksOn returns the checks that refer to a column, each with its expression.
-func (d *draft) checksOn(column string) (map[string]*pg.Node, error) {
-	found := map[string]*pg.Node{}
-	for _, check := range d.Checks {
-		expr, err := parse.Expr(check.Expr)
-		if err != nil {
-			return nil, err
-		}
-		visitColumnNames(expr, func(name *pg.String) {
-			if catalog.SameName(name.Sval, column) {
-				found[check.Name] = expr
-			}
-		})
+func (d *draft) alterConstraint(cmd *pg.AlterTableCmd) error {
+	wanted := cmd.Def.GetConstraint()
+	switch constraint, found := d.findConstraint(wanted.Conname); {
+	case !found:
+		return d.missingConstraint(wanted.Conname)
+	case constraint.class != foreignKeyClass:
+		return pgerr.New(pgerr.WrongObjectType, `constraint "%s" of relation "%s" is not a foreign key constraint`, wanted.Conname, d.Name)
+	default:
+		foreignKeyByOID(d.Table, constraint.oid).Deferral = deferralOf(wanted)
+		return nil
 	}
-	return found, nil
+}
+
+func deferralOf(constraint *pg.Constraint) catalog.Deferral {
+	return catalog.Deferral{Deferrable: constraint.Deferrable, InitiallyDeferred: constraint.Initdeferred}
 }

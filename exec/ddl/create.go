@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
@@ -18,45 +20,45 @@ func (c *change) createTable(stmt *pg.CreateStmt) error {
 		return pgerr.Unsupported("CREATE TABLE OF a type")
 	}
 	d, err := c.newTable(stmt)
-	if d == nil {
-		return err
+	if err != nil {
+		return c.unlessExists(stmt.IfNotExists, err)
 	}
-	constraints, err := d.declareColumns(stmt.TableElts)
+	declared, err := d.declareColumns(stmt.TableElts)
 	if err != nil {
 		return err
 	}
-	if err := d.declareConstraints(constraints); err != nil {
+	if err := d.declareConstraints(declared, stmt.Options); err != nil {
 		return err
 	}
-	return d.finishCreating(stmt.Options)
+	return d.finishCreating()
 }
 
-// newTable claims a name and starts a draft with no columns. It returns nil if
-// IF NOT EXISTS finds the name taken.
+// newRelation claims a name and starts a draft with no columns.
+func (c *change) newRelation(name *pg.RangeVar, kind catalog.Kind) (*draft, error) {
+	schema, err := c.creationSchema(name)
+	if err != nil {
+		return nil, err
+	}
+	table := &catalog.Table{Schema: schema, Name: c.spelling(name.Relname, name.Location), Kind: kind}
+	if err := c.claimTableName(schema, table.Name); err != nil {
+		return nil, err
+	}
+	if table.OID, err = c.editor.NewOIDs(catalog.OIDsPerTable); err != nil {
+		return nil, err
+	}
+	return &draft{change: c, Table: table}, c.lock(table.OID, txn.LockAlter)
+}
+
 func (c *change) newTable(stmt *pg.CreateStmt) (*draft, error) {
-	schema, err := c.creationSchema(stmt.Relation)
+	d, err := c.newRelation(stmt.Relation, catalog.OrdinaryTable)
 	if err != nil {
 		return nil, err
 	}
-	name := c.spelling(stmt.Relation.Relname, stmt.Relation.Location)
-	if err := c.claimName(schema, name); err != nil {
-		if taken := pgerr.From(err); stmt.IfNotExists && taken.Code == pgerr.DuplicateTable {
-			c.skip(taken, taken.Code)
-			return nil, nil
-		}
+	if err := cmp.Or(d.setOnCommit(stmt.Oncommit), checkTablespace(stmt.Tablespacename)); err != nil {
 		return nil, err
 	}
-	if stmt.Oncommit != pg.OnCommitAction_ONCOMMIT_NOOP {
-		return nil, pgerr.New(pgerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
-	}
-	if err := checkTablespace(stmt.Tablespacename); err != nil {
-		return nil, err
-	}
-	kind, err := declaredKind(name, stmt.AccessMethod)
-	if err != nil {
-		return nil, err
-	}
-	return &draft{change: c, Table: &catalog.Table{Schema: schema, Name: name, Kind: kind}}, nil
+	d.Kind, err = declaredKind(d.Name, stmt.AccessMethod)
+	return d, err
 }
 
 func checkTablespace(name string) error {
@@ -66,58 +68,71 @@ func checkTablespace(name string) error {
 	return pgerr.New(pgerr.UndefinedObject, `tablespace "%s" does not exist`, name)
 }
 
-// declareColumns adds the columns of CREATE TABLE. It returns the keys and checks
-// declared with them and between them, which may refer to later columns.
-func (d *draft) declareColumns(elements []*pg.Node) ([]*pg.Constraint, error) {
-	var constraints []*pg.Constraint
+// declaration is what CREATE TABLE declares with its columns and between them,
+// which may refer to later columns.
+type declaration struct {
+	constraints []*pg.Constraint
+	likes       []likeness
+}
+
+func (d *draft) declareColumns(elements []*pg.Node) (declared declaration, err error) {
 	for _, element := range elements {
 		switch element := element.Node.(type) {
 		case *pg.Node_Constraint:
-			constraints = append(constraints, element.Constraint)
+			declared.constraints = append(declared.constraints, element.Constraint)
 		case *pg.Node_ColumnDef:
-			declared, err := d.readColumn(element.ColumnDef)
+			column, err := d.declareColumn(element.ColumnDef)
 			if err != nil {
-				return nil, err
+				return declared, err
 			}
-			if err := d.appendColumn(declared.Column); err != nil {
-				return nil, err
+			declared.constraints = append(declared.constraints, column.constraints...)
+		case *pg.Node_TableLikeClause:
+			like, err := d.copyColumns(element.TableLikeClause)
+			if err != nil {
+				return declared, err
 			}
-			constraints = append(constraints, declared.constraints...)
-		default:
-			return nil, pgerr.Unsupported("LIKE in CREATE TABLE")
+			declared.likes = append(declared.likes, like)
 		}
 	}
-	return constraints, nil
+	return declared, nil
 }
 
-// declareConstraints adds the checks before the key, which decides which of two
-// gets a name that both want.
-func (d *draft) declareConstraints(constraints []*pg.Constraint) error {
-	for _, isCheck := range []bool{true, false} {
-		for _, constraint := range constraints {
-			if (constraint.Contype == pg.ConstrType_CONSTR_CHECK) != isCheck {
-				continue
-			}
-			if err := d.addConstraint(constraint); err != nil {
-				return err
+// declareConstraints goes kind by kind, which decides which of two constraints gets
+// a name that both want. The options come before the foreign keys, which may refer
+// to the key that they set.
+func (d *draft) declareConstraints(declared declaration, options []*pg.Node) error {
+	constraints := withoutRepeatedKeys(declared.constraints)
+	addAll := func(kinds ...pg.ConstrType) error {
+		for _, kind := range kinds {
+			for _, constraint := range constraints {
+				if constraint.Contype != kind {
+					continue
+				}
+				if err := d.addConstraint(constraint); err != nil {
+					return err
+				}
 			}
 		}
+		return nil
 	}
-	return nil
-}
-
-// finishCreating applies the options of WITH and saves a new table.
-func (d *draft) finishCreating(options []*pg.Node) error {
-	err := d.setOptions(options)
+	err := addAll(pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_CHECK, pg.ConstrType_CONSTR_PRIMARY,
+		pg.ConstrType_CONSTR_UNIQUE, pg.ConstrType_CONSTR_EXCLUSION)
 	if err != nil {
 		return err
 	}
-	if d.OID, err = d.editor.NewOIDs(catalog.OIDsPerTable); err != nil {
+	for _, like := range declared.likes {
+		if err := d.copyConstraints(like); err != nil {
+			return err
+		}
+	}
+	if err := d.setOptions(options); err != nil {
 		return err
 	}
-	if err := d.Run.Txn.LockTable(d.Run.Cancel, d.OID, txn.LockAlter); err != nil {
-		return err
-	}
+	return addAll(pg.ConstrType_CONSTR_FOREIGN)
+}
+
+// finishCreating saves a new table.
+func (d *draft) finishCreating() error {
 	if err := d.admitBigObject(); err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package ddl
 
 import (
+	"cmp"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"cairn/catalog"
 	"cairn/sql/bind"
@@ -12,70 +14,96 @@ import (
 	"cairn/sql/plan"
 )
 
-// createTableAs runs CREATE TABLE AS, and returns its tag.
-func (c *change) createTableAs(stmt *pg.CreateTableAsStmt) (string, error) {
-	const tagWithoutRows = "CREATE TABLE AS"
-	into := stmt.Into
-	if stmt.Query.GetSelectStmt() == nil {
-		return "", pgerr.Unsupported("CREATE TABLE AS EXECUTE")
+// selectInto runs SELECT INTO as the CREATE TABLE AS that it stands for.
+func (c *change) selectInto(stmt *pg.Node) error {
+	query := proto.CloneOf(stmt)
+	first := query.GetSelectStmt()
+	for first.Larg != nil {
+		first = first.Larg
 	}
-	view := c.Run.Txn.View()
-	defer view.Release()
-	env := c.bindEnv()
-	var err error
-	if env.Catalog, err = c.Store.Catalog(view); err != nil {
-		return "", err
-	}
-	query, err := bind.Statement(env, stmt.Query)
-	if err != nil {
-		return "", err
-	}
-	d, err := c.newTable(&pg.CreateStmt{
-		Relation: into.Rel, IfNotExists: stmt.IfNotExists, AccessMethod: into.AccessMethod,
-		Oncommit: into.OnCommit, Tablespacename: into.TableSpaceName,
-	})
-	if d == nil {
-		return tagWithoutRows, err
-	}
-	if err := d.declareResults(query.Results, into); err != nil {
-		return "", err
-	}
-	if err := d.finishCreating(into.Options); err != nil || into.SkipData {
-		return tagWithoutRows, err
-	}
-	if len(d.Key) == 0 {
-		return "", keyNeededToFill(d.Table)
-	}
-	insertInto(query, d.Table)
-	level := c.Level
-	if c.stmt.AllowFiltering {
-		level = catalog.LevelOff
-	}
-	if err := optimize.Statement(query, optimize.Options{Level: level}); err != nil {
-		return "", err
-	}
-	rows, err := c.executeOptimized(query, view, nil)
-	return "SELECT " + strconv.FormatInt(rows, 10), err
+	into := first.IntoClause
+	first.IntoClause = nil
+	return c.createAs(&pg.CreateTableAsStmt{Query: query, Into: into})
 }
 
-func (d *draft) declareResults(results []plan.Result, into *pg.IntoClause) error {
-	names := stringsOf(into.ColNames)
-	if len(names) > len(results) {
+// createAs creates a table or a materialized view from a query.
+func (c *change) createAs(stmt *pg.CreateTableAsStmt) error {
+	if stmt.Query.GetSelectStmt() == nil {
+		return pgerr.Unsupported("CREATE TABLE AS EXECUTE")
+	}
+	start := c.newTableAs
+	if stmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+		start = c.newMaterializedView
+	}
+	d, query, err := start(stmt)
+	if d == nil {
+		return err
+	}
+	into := stmt.Into
+	if len(into.ColNames) > len(query.Results) {
 		return pgerr.New(pgerr.SyntaxError, "too many column names were specified")
 	}
+	if err := d.declareResults(query.Results, into.ColNames, into.Rel.Location); err != nil {
+		return err
+	}
+	if err := d.setOptions(into.Options); err != nil {
+		return err
+	}
+	if err := d.finishCreating(); err != nil || into.SkipData {
+		return err
+	}
+	if len(d.Key) == 0 {
+		return keyNeededToFill(d.Table)
+	}
+	rows, err := c.fill(d.Table, query)
+	c.tag = "SELECT " + strconv.FormatInt(rows, 10)
+	return err
+}
+
+// newTableAs returns no draft if IF NOT EXISTS finds the name taken.
+func (c *change) newTableAs(stmt *pg.CreateTableAsStmt) (*draft, *plan.Statement, error) {
+	query, err := c.bindLocked(func(env bind.Env) (*plan.Statement, error) { return bind.Statement(env, stmt.Query) })
+	if err != nil {
+		return nil, nil, err
+	}
+	into := stmt.Into
+	d, err := c.newTable(&pg.CreateStmt{
+		Relation: into.Rel, AccessMethod: into.AccessMethod, Oncommit: into.OnCommit, Tablespacename: into.TableSpaceName,
+	})
+	if err != nil {
+		return nil, nil, c.unlessExists(stmt.IfNotExists, err)
+	}
+	return d, query, nil
+}
+
+// declareResults adds a column for each result. names, written after location, may
+// rename the first of them.
+func (d *draft) declareResults(results []plan.Result, names []*pg.Node, location int32) error {
 	for i, result := range results {
 		column := catalog.Column{Name: result.Name, Type: result.Type}
 		if i < len(names) {
-			column.Name = d.spelling(names[i], into.Rel.Location)
+			column.Name = d.spelling(names[i].GetString_().GetSval(), location)
 		}
-		if err := checkColumnType(column); err != nil {
-			return err
-		}
-		if err := d.appendColumn(column); err != nil {
+		if err := cmp.Or(checkColumnType(column), d.appendColumn(column)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// fill writes the rows of a SELECT into an empty table that has its columns.
+func (c *change) fill(table *catalog.Table, query *plan.Statement) (rows int64, err error) {
+	insertInto(query, table)
+	level := c.Level
+	if c.stmt.AllowFiltering {
+		level = catalog.LevelOff
+	}
+	view := c.Run.Txn.View()
+	defer view.Release()
+	if err := optimize.Statement(query, optimize.Options{Level: level, Statistics: c.Statistics(view), Interrupted: c.canceled}); err != nil {
+		return 0, err
+	}
+	return c.executeOptimized(query, view, nil)
 }
 
 // insertInto turns a SELECT into an INSERT into a table that has its columns.

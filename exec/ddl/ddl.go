@@ -6,6 +6,10 @@
 package ddl
 
 import (
+	"cmp"
+	"context"
+	"errors"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
@@ -28,6 +32,11 @@ type Context struct {
 	SearchPath []string
 	Level      catalog.Level
 	Notice     func(*pgerr.Error)
+	// Statistics returns what the optimizer knows of the tables in a view.
+	Statistics func(*txn.View) plan.Statistics
+	// RunAlone fails inside a transaction block. Otherwise the session commits as
+	// soon as the statement has run.
+	RunAlone func(command string) error
 }
 
 // change is one statement being run.
@@ -35,49 +44,147 @@ type change struct {
 	Context
 	stmt   parse.Statement
 	editor store.Editor
+	// tag is set if it is not the name of the statement.
+	tag string
+	// readErr is why the catalog could not be read. It takes the place of whatever
+	// the statement then comes to.
+	readErr error
 }
 
 func newChange(ctx Context, stmt parse.Statement) *change {
 	return &change{Context: ctx, stmt: stmt, editor: ctx.Store.Edit(ctx.Run.Cancel, ctx.Run.Txn)}
 }
 
-// Run runs a statement and returns its command tag. A statement that is not this
-// package's to run is not handled, and nothing is done.
+var errNotHandled = errors.New("not a schema change that is built")
+
+// Run runs a statement. It returns a command tag if that is not the statement's
+// name. A statement that is not this package's to run is not handled, and nothing
+// is done.
 func Run(ctx Context, stmt parse.Statement) (tag string, handled bool, err error) {
 	c := newChange(ctx, stmt)
-	switch node := stmt.Node.Node.(type) {
-	case *pg.Node_CreateStmt:
-		return "CREATE TABLE", true, c.createTable(node.CreateStmt)
-	case *pg.Node_CreateTableAsStmt:
-		if as := node.CreateTableAsStmt; as.Objtype == pg.ObjectType_OBJECT_TABLE {
-			tag, err := c.createTableAs(as)
-			return tag, true, err
-		}
-	case *pg.Node_AlterTableStmt:
-		if node.AlterTableStmt.Objtype == pg.ObjectType_OBJECT_TABLE {
-			return "ALTER TABLE", true, c.alterTable(node.AlterTableStmt)
-		}
-	case *pg.Node_RenameStmt:
-		if renamesInTable(node.RenameStmt) {
-			return "ALTER TABLE", true, c.rename(node.RenameStmt)
-		}
-	case *pg.Node_DropStmt:
-		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_TABLE {
-			return "DROP TABLE", true, c.dropTables(node.DropStmt)
-		}
-	case *pg.Node_TruncateStmt:
-		return "TRUNCATE TABLE", true, c.truncate(node.TruncateStmt)
-	case *pg.Node_CreateTrigStmt:
-		return "", true, c.refuseOn(node.CreateTrigStmt.Relation, "CREATE TRIGGER", triggers)
-	case *pg.Node_CreatePolicyStmt:
-		return "", true, c.refuseOn(node.CreatePolicyStmt.Table, "CREATE POLICY", policies)
+	if err = c.run(stmt.Node); errors.Is(err, errNotHandled) {
+		return "", false, nil
 	}
-	return "", false, nil
+	return c.tag, true, cmp.Or(c.readErr, err)
 }
 
-// bindEnv is the environment of an expression, which can name no table.
+func (c *change) run(stmt *pg.Node) error {
+	switch node := stmt.Node.(type) {
+	case *pg.Node_CreateStmt:
+		return c.createTable(node.CreateStmt)
+	case *pg.Node_CreateTableAsStmt:
+		return c.createAs(node.CreateTableAsStmt)
+	case *pg.Node_SelectStmt:
+		return c.selectInto(stmt)
+	case *pg.Node_AlterTableStmt:
+		return c.alterTable(node.AlterTableStmt)
+	case *pg.Node_TruncateStmt:
+		return c.truncate(node.TruncateStmt)
+	case *pg.Node_IndexStmt:
+		return c.createIndex(node.IndexStmt)
+	case *pg.Node_ReindexStmt:
+		return c.reindex(node.ReindexStmt)
+	case *pg.Node_ViewStmt:
+		return c.createView(node.ViewStmt)
+	case *pg.Node_RefreshMatViewStmt:
+		return c.refresh(node.RefreshMatViewStmt)
+	case *pg.Node_CreateSeqStmt:
+		return c.createSequence(node.CreateSeqStmt)
+	case *pg.Node_AlterSeqStmt:
+		return c.alterSequence(node.AlterSeqStmt)
+	case *pg.Node_CreateEnumStmt:
+		return c.createEnum(node.CreateEnumStmt)
+	case *pg.Node_AlterEnumStmt:
+		return c.alterEnum(node.AlterEnumStmt)
+	case *pg.Node_CompositeTypeStmt:
+		return c.createComposite(node.CompositeTypeStmt)
+	case *pg.Node_CreateDomainStmt:
+		return c.createDomain(node.CreateDomainStmt)
+	case *pg.Node_AlterDomainStmt:
+		return c.alterDomain(node.AlterDomainStmt)
+	case *pg.Node_CreateSchemaStmt:
+		return c.createSchema(node.CreateSchemaStmt)
+	case *pg.Node_CreatedbStmt:
+		return c.createDatabase(node.CreatedbStmt)
+	case *pg.Node_DropdbStmt:
+		return c.dropDatabase(node.DropdbStmt)
+	case *pg.Node_RenameStmt:
+		return c.rename(node.RenameStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		return c.setSchema(node.AlterObjectSchemaStmt)
+	case *pg.Node_AlterOwnerStmt:
+		return c.alterOwner(node.AlterOwnerStmt)
+	case *pg.Node_CommentStmt:
+		return c.comment(node.CommentStmt)
+	case *pg.Node_DropStmt:
+		return c.drop(node.DropStmt)
+	case *pg.Node_CreateTrigStmt:
+		return c.refuseOn(node.CreateTrigStmt.Relation, "CREATE TRIGGER", triggers)
+	case *pg.Node_CreatePolicyStmt:
+		return c.refuseOn(node.CreatePolicyStmt.Table, "CREATE POLICY", policies)
+	default:
+		return errNotHandled
+	}
+}
+
+// current returns the catalog as it is now, with the statement's changes so far.
+func (c *change) current() *catalog.Catalog {
+	current, err := c.editor.Catalog()
+	if err != nil {
+		c.readErr = err
+		return catalog.New()
+	}
+	return current
+}
+
+func (c *change) lock(oid uint32, mode txn.TableMode) error {
+	return cmp.Or(c.canceled(), c.Run.Txn.LockTable(c.Run.Cancel, oid, mode))
+}
+
+func (c *change) canceled() error { return context.Cause(c.Run.Cancel) }
+
+// settled calls find, which locks what it finds, until no wait for a lock has let
+// the catalog change under it.
+func (c *change) settled(find func(*catalog.Catalog) error) error {
+	for current := c.current(); ; {
+		err := cmp.Or(c.canceled(), find(current))
+		searched := current
+		if current = c.current(); err != nil || c.readErr != nil || current == searched {
+			return cmp.Or(c.readErr, err)
+		}
+	}
+}
+
 func (c *change) bindEnv() bind.Env {
-	return bind.Env{Catalog: catalog.New(), SearchPath: c.SearchPath, Types: c.Run.Env}
+	return bind.Env{Catalog: c.current(), SearchPath: c.SearchPath, Types: c.Run.Env}
+}
+
+// names reads and writes the names of objects as the search path requires.
+func (c *change) names() types.Names { return bind.Names(c.bindEnv(), c.Run.Session.User()) }
+
+// checkNoDeferred refuses to change a table that has constraints yet to be checked.
+func (c *change) checkNoDeferred(command string, table *catalog.Table) error {
+	if exec.HasDeferredChecks(c.Run.Txn, table.OID) {
+		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it has pending trigger events`, command, table.Name)
+	}
+	return nil
+}
+
+// bindLocked binds a query, and locks the relations that it names.
+func (c *change) bindLocked(bindQuery func(bind.Env) (*plan.Statement, error)) (query *plan.Statement, err error) {
+	err = c.settled(func(*catalog.Catalog) (err error) {
+		if query, err = bindQuery(c.bindEnv()); err != nil {
+			return err
+		}
+		for _, oid := range query.Reads {
+			err = cmp.Or(err, c.lock(oid, txn.AccessShare))
+		}
+		for _, target := range query.Targets {
+			err = cmp.Or(err, c.lock(target.Table.OID, txn.LockUse))
+		}
+		return err
+	})
+	return query, err
 }
 
 // execute runs a statement of the change's own making, and returns the number of
@@ -106,10 +213,18 @@ func (c *change) executeOptimized(stmt *plan.Statement, view *txn.View, visit fu
 	}
 }
 
-// query runs a SELECT on the rows as they are now.
+// query runs a statement on the rows as they are now.
 func (c *change) query(stmt *plan.Statement, visit func(*types.Batch)) error {
 	view := c.Run.Txn.Newest()
 	defer view.Release()
 	_, err := c.execute(stmt, view, visit)
 	return err
+}
+
+// perform runs a statement that yields no rows, unless binding it failed.
+func (c *change) perform(stmt *plan.Statement, bindErr error) error {
+	if bindErr != nil {
+		return withoutPosition(bindErr)
+	}
+	return c.query(stmt, func(*types.Batch) {})
 }

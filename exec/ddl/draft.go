@@ -34,6 +34,10 @@ type draft struct {
 	valuesChange bool
 	// unproven names the CHECK constraints that stored rows have yet to pass.
 	unproven []string
+	// unprovenKeys has the OIDs of such foreign keys, and retyped the ids of the
+	// columns whose type or values have changed.
+	unprovenKeys []uint32
+	retyped      []uint16
 }
 
 // edit starts a draft of a table that is locked.
@@ -47,25 +51,47 @@ func (c *change) edit(old *catalog.Table) *draft {
 
 // save stores the draft, and makes the table's rows agree with it.
 func (d *draft) save() error {
+	if err := d.holdDependencies(); err != nil {
+		return err
+	}
+	if d.Kind.Rules().Stored {
+		if err := d.saveRows(); err != nil {
+			return err
+		}
+	}
+	if err := d.editor.Replace(d.old, d.Table); err != nil {
+		return err
+	}
+	return d.verifyForeignKeys()
+}
+
+func (d *draft) saveRows() error {
 	if len(d.Key) == 0 && !d.Kind.Rules().HasLifeCycle {
 		d.Key = []catalog.KeyField{{Column: len(d.Columns)}}
 		d.Columns = append(d.Columns, catalog.Column{ID: hiddenColumnID, Type: types.Int8, NotNull: true, Hidden: true})
 	}
 	var err error
+	rewritten := d.old != nil && (d.valuesChange || !sameKey(d.old, d.Table))
 	switch {
 	case d.old == nil:
 		d.Run.Txn.CreateTable(d.OID, store.SchemaOf(d.Table))
-	case d.valuesChange || !sameKey(d.old, d.Table):
+	case rewritten:
 		err = d.rewriteRows()
 	default:
-		d.Run.Txn.AlterTable(d.OID, store.SchemaOf(d.Table))
+		if !slices.EqualFunc(d.old.Columns, d.Columns, storedAlike) {
+			d.Run.Txn.AlterTable(d.OID, store.SchemaOf(d.Table))
+		}
 		err = d.verifyRows()
 	}
 	if err != nil {
 		return err
 	}
-	return d.editor.Replace(d.old, d.Table)
+	return d.buildIndexes(d.Table, func(index catalog.Index) bool {
+		return d.old == nil || rewritten || len(d.retyped) > 0 || indexByOID(d.old, index.OID) < 0
+	})
 }
+
+func storedAlike(a, b catalog.Column) bool { return a.ID == b.ID && a.Type.Identical(b.Type) }
 
 func sameKey(a, b *catalog.Table) bool {
 	return slices.EqualFunc(a.Key, b.Key, func(x, y catalog.KeyField) bool {
@@ -108,6 +134,9 @@ func (d *draft) requireEmpty(rows *table.View) error {
 
 // explainViolation rewords the error of a write as that of a schema change.
 func (d *draft) explainViolation(err *pgerr.Error) *pgerr.Error {
+	if err.Table == "" {
+		return err // a domain's
+	}
 	switch err.Code {
 	case pgerr.NotNullViolation:
 		return d.containsNulls(err.Column)
@@ -147,12 +176,12 @@ func (d *draft) verifyRows() error {
 		if !column.NotNull || d.knownNotNull(column) {
 			continue
 		}
-		if err := d.verify(catalog.QuoteName(column.Name)+" IS NOT NULL", d.containsNulls(column.Name)); err != nil {
+		if err := d.verify(d.Table, catalog.QuoteName(column.Name)+" IS NOT NULL", d.containsNulls(column.Name)); err != nil {
 			return err
 		}
 	}
 	for _, check := range d.unprovenChecks() {
-		if err := d.verify(check.Expr, d.violatedBySomeRow(check.Name)); err != nil {
+		if err := d.verify(d.Table, check.Expr, d.violatedBySomeRow(check.Name)); err != nil {
 			return err
 		}
 	}
@@ -168,7 +197,7 @@ func (d *draft) knownNotNull(column catalog.Column) bool {
 
 // oldColumn returns a column as it was before the statement, or nil.
 func (d *draft) oldColumn(id uint16) *catalog.Column {
-	position := slices.IndexFunc(d.old.Columns, func(column catalog.Column) bool { return column.ID == id })
+	position := d.old.Position(id)
 	if position < 0 {
 		return nil
 	}
@@ -176,20 +205,20 @@ func (d *draft) oldColumn(id uint16) *catalog.Column {
 }
 
 // verify returns violation if a condition is false for some row.
-func (d *draft) verify(condition string, violation error) error {
-	if len(d.Key) == 0 {
+func (c *change) verify(table *catalog.Table, condition string, violation error) error {
+	if len(table.Key) == 0 {
 		return nil
 	}
 	expr, err := parse.Expr(condition)
 	if err != nil {
 		return err
 	}
-	search, err := bind.Violations(d.bindEnv(), d.Table, expr)
+	search, err := bind.Violations(c.bindEnv(), table, expr)
 	if err != nil {
 		return err
 	}
 	found := false
-	if err := d.query(search, func(*types.Batch) { found = true }); err != nil || !found {
+	if err := c.query(search, func(*types.Batch) { found = true }); err != nil || !found {
 		return err
 	}
 	return violation

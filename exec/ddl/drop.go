@@ -1,82 +1,102 @@
 package ddl
 
 import (
-	"cmp"
-	"context"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
-	"cairn/catalog/store"
 	"cairn/sql/pgerr"
+	"cairn/storage/txn"
 )
 
-// lockTables locks the named tables, and returns each once. A name that is not a
-// table's is an error unless excuse returns nil for it.
-func (c *change) lockTables(names []*pg.RangeVar, excuse func(*pg.RangeVar, *pgerr.Error) error) ([]*catalog.Table, error) {
-	var tables []*catalog.Table
-	seen := map[uint32]bool{}
-	for _, name := range names {
-		table, err := c.lockTable(name)
-		switch {
-		case err != nil:
-		case table == nil:
-			err = excuse(name, c.whyNoTable(name))
-		case !seen[table.OID]:
-			seen[table.OID], tables = true, append(tables, table)
-		}
-		if err := cmp.Or(err, context.Cause(c.Run.Cancel)); err != nil {
-			return nil, err
-		}
+func (c *change) drop(stmt *pg.DropStmt) error {
+	var find func(*pg.Node) (object, error)
+	switch class, isRelation := classesNamed[stmt.RemoveType]; {
+	case isRelation:
+		find = func(name *pg.Node) (object, error) { return c.relationToDrop(class, name.GetList().Items) }
+	case isTypeClass(stmt.RemoveType):
+		find = func(name *pg.Node) (object, error) { return c.typeToDrop(stmt.RemoveType, name.GetTypeName()) }
+	case stmt.RemoveType == pg.ObjectType_OBJECT_SCHEMA:
+		find = func(name *pg.Node) (object, error) { return c.schemaToDrop(name.GetString_().GetSval()) }
+	default:
+		return errNotHandled
 	}
-	return tables, nil
-}
-
-// dropTables has no use for CASCADE, since nothing can depend on a table.
-func (c *change) dropTables(stmt *pg.DropStmt) error {
-	names := make([]*pg.RangeVar, len(stmt.Objects))
-	for i, object := range stmt.Objects {
-		parts := stringsOf(object.GetList().Items)
-		if len(parts) > 3 {
-			return pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, "."))
-		}
-		parts = slices.Concat(make([]string, 3-len(parts)), parts)
-		names[i] = &pg.RangeVar{Catalogname: parts[0], Schemaname: parts[1], Relname: parts[2]}
-	}
-	tables, err := c.lockTables(names, func(name *pg.RangeVar, missing *pgerr.Error) error {
-		switch missing.Code {
-		case pgerr.UndefinedTable:
-			missing.Message = `table "` + name.Relname + `" does not exist`
-		case pgerr.WrongObjectType:
-			missing.Hint = "Use DROP INDEX to remove an index."
-		}
-		if !stmt.MissingOk || !isAbsence(missing) {
-			return missing
-		}
-		c.skip(missing, pgerr.SuccessfulCompletion)
-		return nil
-	})
-	if err != nil {
+	if err := c.checkConcurrentDrop(stmt); err != nil {
 		return err
 	}
-	for _, table := range tables {
-		if err := c.editor.Replace(table, nil); err != nil {
+	var targets []object
+	for _, name := range stmt.Objects {
+		switch target, err := find(name); {
+		case stmt.MissingOk && isAbsence(err):
+			c.skip(err, pgerr.SuccessfulCompletion)
+		case err != nil:
 			return err
+		default:
+			targets = append(targets, target)
 		}
 	}
-	return nil
+	if len(targets) == 0 {
+		return nil
+	}
+	return c.dropObjects(targets, cascades(stmt.Behavior), nil)
 }
 
-func (c *change) truncate(stmt *pg.TruncateStmt) error {
-	names := make([]*pg.RangeVar, len(stmt.Relations))
-	for i, relation := range stmt.Relations {
-		names[i] = relation.GetRangeVar()
+func (c *change) checkConcurrentDrop(stmt *pg.DropStmt) error {
+	if !stmt.Concurrent {
+		return nil
 	}
-	tables, err := c.lockTables(names, func(_ *pg.RangeVar, missing *pgerr.Error) error { return missing })
-	for _, table := range tables {
-		c.Run.Txn.ReplaceTable(table.OID, store.SchemaOf(table))
+	switch err := c.RunAlone("DROP INDEX CONCURRENTLY"); {
+	case err != nil:
+		return err
+	case len(stmt.Objects) > 1:
+		return pgerr.New(pgerr.FeatureNotSupported, "DROP INDEX CONCURRENTLY does not support dropping multiple objects")
+	case cascades(stmt.Behavior):
+		return pgerr.New(pgerr.FeatureNotSupported, "DROP INDEX CONCURRENTLY does not support CASCADE")
+	default:
+		return nil
 	}
-	return err
+}
+
+func (c *change) relationToDrop(wanted relationClass, parts []*pg.Node) (object, error) {
+	name, err := dottedName(parts)
+	if err != nil {
+		return object{}, err
+	}
+	table, class, err := c.lockRelation(name, txn.LockAlter)
+	switch {
+	case hasCode(err, pgerr.UndefinedTable):
+		code := pgerr.UndefinedTable
+		if wanted == anIndex {
+			code = pgerr.UndefinedObject
+		}
+		return object{}, pgerr.New(code, `%s "%s" does not exist`, wanted.noun, name.Relname)
+	case err != nil:
+		return object{}, err
+	case class != wanted:
+		return object{}, wanted.isNot(name.Relname).
+			WithHint("Use DROP %s to remove %s %s.", strings.ToUpper(class.noun), class.article, class.noun)
+	case class == anIndex:
+		return c.indexToDrop(table, name.Relname)
+	}
+	target := relationObject(table.OID)
+	if owner, isIdentity := ownerOf(c.current(), table); isIdentity {
+		g := c.graph(c.current(), nil)
+		return target, requiredBy(g.describe(target), g.describe(columnObject(owner.OID, table.Sequence.OwnerColumn)))
+	}
+	return target, nil
+}
+
+func (c *change) indexToDrop(table *catalog.Table, name string) (object, error) {
+	target := indexObject(table, name)
+	if target.class == indexClass && !table.Indexes[table.IndexNamed(name)].Constraint {
+		return target, nil
+	}
+	g := c.graph(c.current(), nil)
+	return target, requiredBy(g.describeIndex(target), g.describe(target))
+}
+
+func requiredBy(part, whole string) error {
+	return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because %s requires it", part, whole).
+		WithHint("You can drop %s instead.", whole)
 }

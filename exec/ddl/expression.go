@@ -1,12 +1,15 @@
 package ddl
 
 import (
+	"iter"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"cairn/catalog"
 	"cairn/sql/bind"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
@@ -14,15 +17,32 @@ import (
 	"cairn/sql/types"
 )
 
-// binder binds a default or a check.
+// binder binds an expression that is to be stored.
 type binder func(bind.Env, *pg.Node) (*plan.Statement, error)
 
-// storedText returns the text to store for a valid default or check. It means the
-// same in every later session, and under any later name of the table.
+// defaultOf binds the default of a column.
+func defaultOf(column catalog.Column) binder {
+	return func(env bind.Env, expr *pg.Node) (*plan.Statement, error) { return bind.Default(env, column, expr) }
+}
+
+// overRowsOf binds an expression of any type over the columns of a table.
+func overRowsOf(table *catalog.Table) binder {
+	return func(env bind.Env, expr *pg.Node) (*plan.Statement, error) {
+		test := &pg.NullTest{Arg: expr, Nulltesttype: pg.NullTestType_IS_NULL}
+		return bind.Violations(env, table, &pg.Node{Node: &pg.Node_NullTest{NullTest: test}})
+	}
+}
+
+// storedText returns the text to store for a valid expression. It means the
+// same in every later session, and under any later name of the objects in it.
 func (c *change) storedText(expr *pg.Node, bindExpr binder) (string, error) {
 	// The tree belongs to a statement that may be run again.
 	expr = proto.CloneOf(expr)
 	visitNodes(expr, func(ref *pg.ColumnRef) { ref.Fields = ref.Fields[len(ref.Fields)-1:] })
+	if err := c.pinRelations(expr); err != nil {
+		return "", err
+	}
+	c.pinTypes(expr)
 	text, err := parse.Deparse(expr)
 	if err != nil {
 		return "", err
@@ -84,13 +104,61 @@ func visitNodes[T proto.Message](tree *pg.Node, visit func(T)) {
 	})
 }
 
-// visitColumnNames visits the name of each column in a stored expression.
-func visitColumnNames(expr *pg.Node, visit func(*pg.String)) {
+// storedTexts yields each expression of a table, with the part that it belongs to.
+func storedTexts(table *catalog.Table) iter.Seq2[object, *string] {
+	return func(yield func(object, *string) bool) {
+		more := true
+		offer := func(part object, text *string) {
+			part.owner = table.OID
+			more = more && (*text == "" || yield(part, text))
+		}
+		for i := range table.Columns {
+			column := &table.Columns[i]
+			offer(object{class: defaultClass, column: column.ID}, &column.Default)
+			offer(object{class: columnClass, column: column.ID}, &column.Generated)
+		}
+		for i := range table.Checks {
+			offer(object{class: checkClass, name: table.Checks[i].Name}, &table.Checks[i].Expr)
+		}
+		for i := range table.Indexes {
+			index := &table.Indexes[i]
+			for j := range index.Fields {
+				offer(object{class: indexClass, oid: index.OID}, &index.Fields[j].Expr)
+			}
+			offer(object{class: indexClass, oid: index.OID}, &index.Predicate)
+		}
+	}
+}
+
+// namesOfColumn parses a stored expression, and returns the places in it that name
+// a column.
+func namesOfColumn(text, column string) (expr *pg.Node, names []*pg.String, err error) {
+	if expr, err = parse.Expr(text); err != nil {
+		return nil, nil, err
+	}
 	visitNodes(expr, func(ref *pg.ColumnRef) {
-		if name := ref.Fields[0].GetString_(); name != nil {
-			visit(name)
+		if name := ref.Fields[0].GetString_(); name != nil && catalog.SameName(name.Sval, column) {
+			names = append(names, name)
 		}
 	})
+	return expr, names, nil
+}
+
+// partsUsing returns the parts of a table whose expressions refer to a column.
+func partsUsing(table *catalog.Table, column string) (parts []object, err error) {
+	for part, text := range storedTexts(table) {
+		if part.class == defaultClass {
+			continue
+		}
+		_, names, err := namesOfColumn(*text, column)
+		if err != nil {
+			return nil, err
+		}
+		if len(names) > 0 {
+			parts = append(parts, part)
+		}
+	}
+	return parts, nil
 }
 
 // withoutPosition is for an error in text other than the client's.

@@ -12,13 +12,12 @@ import (
 
 const maxKeyFields = 32
 
-func deferrableKey(constraint *pg.Constraint) error {
-	return pgerr.Unsupported("a DEFERRABLE primary key").At(constraint.Location)
-}
-
 func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
 	if err := checkKeyClauses(constraint); err != nil {
 		return err
+	}
+	if constraint.Indexname != "" {
+		return d.promoteIndex(constraint)
 	}
 	location := constraint.Location
 	if d.old != nil {
@@ -29,7 +28,7 @@ func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
 		return err
 	}
 	if d.KeyConstraint != "" {
-		return pgerr.New(pgerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, d.Name).At(location)
+		return d.secondKey().At(location)
 	}
 	if !describesKey(key, d.Key) {
 		if err := d.setKey(key); err != nil {
@@ -39,23 +38,18 @@ func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
 	return d.nameKeyConstraint(constraint.Conname)
 }
 
+func (d *draft) secondKey() *pgerr.Error {
+	return pgerr.New(pgerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, d.Name)
+}
+
 func checkKeyClauses(constraint *pg.Constraint) error {
 	switch {
 	case constraint.Deferrable:
-		return deferrableKey(constraint)
-	case constraint.Indexname != "":
-		return pgerr.Unsupported("PRIMARY KEY USING INDEX").At(constraint.Location)
+		return pgerr.Unsupported("a DEFERRABLE primary key").At(constraint.Location)
 	case len(constraint.Including) > 0:
 		return pgerr.Unsupported("INCLUDE in a primary key").At(constraint.Location)
 	}
-	for _, node := range constraint.Options {
-		if option := node.GetDefElem(); option.Defname != "fillfactor" {
-			return unrecognizedOption(option)
-		} else if err := checkFillFactor(option); err != nil {
-			return err
-		}
-	}
-	return checkTablespace(constraint.Indexspace)
+	return checkIndexStorage(constraint.Options, constraint.Indexspace)
 }
 
 // describesKey reports whether a constraint's fields are those of a key. One that
@@ -85,7 +79,9 @@ func (d *draft) resolveKey(names []string, descending []bool, location int32) ([
 		case slices.ContainsFunc(key, func(field catalog.KeyField) bool { return field.Column == position }):
 			return nil, pgerr.New(pgerr.DuplicateColumn, `column "%s" appears twice in primary key constraint`, name).At(location)
 		case i == maxKeyFields:
-			return nil, pgerr.New(pgerr.TooManyColumns, "cannot use more than %d columns in an index", maxKeyFields)
+			return nil, tooManyIndexColumns()
+		case !d.Columns[position].Type.Orderable():
+			return nil, noOperatorClass(d.Columns[position].Type, btree)
 		}
 		key = append(key, catalog.KeyField{Column: position, Desc: i < len(descending) && descending[i]})
 	}
@@ -104,42 +100,18 @@ func (d *draft) setKey(key []catalog.KeyField) error {
 	return nil
 }
 
-// nameKeyConstraint claims the name of the key's constraint, which is also that
-// of its index. It makes one up if name is empty.
-func (d *draft) nameKeyConstraint(name string) error {
-	if name != "" {
-		if err := d.claimIndexName(name); err != nil {
-			return err
-		}
-		err := d.checkConstraintNameIsFree(name)
-		d.KeyConstraint = name
-		return err
-	}
-	for attempt := 0; ; attempt++ {
-		name = derivedName(d.Name, "", "pkey", attempt)
-		switch err := d.claimIndexName(name); {
-		case err == nil && !d.hasConstraint(name):
-			d.KeyConstraint = name
-			return nil
-		case err != nil && pgerr.From(err).Code != pgerr.DuplicateTable:
-			return err
-		}
-	}
-}
-
-func (d *draft) claimIndexName(name string) error {
-	switch {
-	case catalog.SameName(name, d.Name):
-		return relationExists(name)
-	case d.old != nil && d.KeyConstraint == "" && name == d.old.KeyConstraint:
-		return nil // dropped earlier in this statement
-	default:
-		return d.claimName(d.Schema, name)
-	}
+// nameKeyConstraint names the key's constraint, and so its index. It makes a name
+// up if it is given none.
+func (d *draft) nameKeyConstraint(name string) (err error) {
+	d.KeyConstraint, err = d.nameIndex(name, "", "pkey", true)
+	return err
 }
 
 // setKeyOption applies the option "key".
 func (d *draft) setKeyOption(text string) error {
+	if d.Kind == catalog.MaterializedView {
+		return pgerr.Unsupported("a materialized view with a key")
+	}
 	names, descending, ok := parseKeyText(text)
 	if !ok {
 		return pgerr.New(pgerr.InvalidParameterValue, `invalid value for parameter "key": "%s"`, text).

@@ -15,16 +15,21 @@ import (
 
 const maxNameBytes = 63
 
-// findTable returns the table that a statement names, or nil.
+// findTable returns the relation, other than an index, that a statement names, or nil.
 func (c *change) findTable(name *pg.RangeVar) (*catalog.Table, error) {
 	if err := c.checkDatabase(name); err != nil {
 		return nil, err
 	}
-	current, err := c.editor.Catalog()
-	if err != nil {
+	table, _ := c.current().Lookup(c.SearchPath, name.Schemaname, name.Relname)
+	return table, c.readErr
+}
+
+// findIndexed returns the table of the index that a statement names, or nil.
+func (c *change) findIndexed(name *pg.RangeVar) (*catalog.Table, error) {
+	if table, err := c.findTable(name); table != nil || err != nil {
 		return nil, err
 	}
-	table, _ := current.Lookup(c.SearchPath, name.Schemaname, name.Relname)
+	table, _ := c.current().LookupIndex(c.SearchPath, name.Schemaname, name.Relname)
 	return table, nil
 }
 
@@ -36,44 +41,137 @@ func (c *change) checkDatabase(name *pg.RangeVar) *pgerr.Error {
 		name.Catalogname, name.Schemaname, name.Relname)
 }
 
-// lockTable is findTable for a table that is to change. While it waits, the name
+// lockFound locks the table that find gives for a name. While it waits, the name
 // may come to mean another table, or none.
-func (c *change) lockTable(name *pg.RangeVar) (*catalog.Table, error) {
+func (c *change) lockFound(find func(*pg.RangeVar) (*catalog.Table, error), name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, error) {
 	var locked uint32
 	for {
-		table, err := c.findTable(name)
+		table, err := find(name)
 		if table == nil || table.OID == locked {
 			return table, err
 		}
-		if err := c.Run.Txn.LockTable(c.Run.Cancel, table.OID, txn.LockAlter); err != nil {
+		if err := c.lock(table.OID, mode); err != nil {
 			return nil, err
 		}
 		locked = table.OID
 	}
 }
 
+// lockTable finds and locks a relation that has to exist.
+func (c *change) lockTable(name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, error) {
+	table, err := c.lockFound(c.findTable, name, mode)
+	if table == nil && err == nil {
+		return nil, c.whyNoTable(name)
+	}
+	return table, err
+}
+
+// lockByOID locks a relation and returns it as it then is, or nil if it has gone.
+func (c *change) lockByOID(oid uint32, mode txn.TableMode) (*catalog.Table, error) {
+	if err := c.lock(oid, mode); err != nil {
+		return nil, err
+	}
+	table, _ := c.current().ByOID(oid)
+	return table, c.readErr
+}
+
+// relationClass is what a statement says that a relation is.
+type relationClass struct {
+	// noun is also the class in messages, after article.
+	article, noun string
+}
+
+var (
+	aTable            = relationClass{"a", "table"}
+	anIndex           = relationClass{"an", "index"}
+	aView             = relationClass{"a", "view"}
+	aMaterializedView = relationClass{"a", "materialized view"}
+	aSequence         = relationClass{"a", "sequence"}
+
+	classesNamed = map[pg.ObjectType]relationClass{
+		pg.ObjectType_OBJECT_TABLE: aTable, pg.ObjectType_OBJECT_INDEX: anIndex, pg.ObjectType_OBJECT_VIEW: aView,
+		pg.ObjectType_OBJECT_MATVIEW: aMaterializedView, pg.ObjectType_OBJECT_SEQUENCE: aSequence,
+	}
+)
+
+func classOf(table *catalog.Table) relationClass {
+	if rules := table.Kind.Rules(); !rules.Writable {
+		return relationClass{"a", rules.Noun}
+	}
+	return aTable
+}
+
+func (class relationClass) isNot(name string) *pgerr.Error {
+	return pgerr.New(pgerr.WrongObjectType, `"%s" is not %s %s`, name, class.article, class.noun)
+}
+
+// refusing adds the detail of an error for what cannot be done to the class.
+func (class relationClass) refusing(format string, args ...any) *pgerr.Error {
+	plural := class.noun + "s"
+	if class == anIndex {
+		plural = "indexes"
+	}
+	return pgerr.New(pgerr.WrongObjectType, format, args...).WithDetail("This operation is not supported for %s.", plural)
+}
+
+// lockRelation finds and locks a relation of any class. For an index it returns
+// the table.
+func (c *change) lockRelation(name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, relationClass, error) {
+	if table, err := c.lockFound(c.findIndexed, name, mode); table != nil || err != nil {
+		return table, anIndex, err
+	}
+	table, err := c.lockTable(name, mode)
+	if err != nil {
+		return nil, relationClass{}, err
+	}
+	return table, classOf(table), nil
+}
+
+// lockAs is lockRelation for a relation that has to be of one class.
+func (c *change) lockAs(class relationClass, name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, error) {
+	table, found, err := c.lockRelation(name, mode)
+	if err == nil && found != class {
+		return nil, class.isNot(name.Relname)
+	}
+	return table, err
+}
+
 // whyNoTable explains why findTable found nothing: the schema is missing, the
 // name is an index's, or else the relation is missing.
 func (c *change) whyNoTable(name *pg.RangeVar) *pgerr.Error {
-	current, err := c.editor.Catalog()
-	if err != nil {
-		return pgerr.From(err)
-	}
-	shown := name.Relname
-	if name.Schemaname != "" {
-		if !current.HasSchema(name.Schemaname) {
-			return missingSchema(name.Schemaname)
-		}
-		shown = name.Schemaname + "." + name.Relname
+	current := c.current()
+	if name.Schemaname != "" && !current.HasSchema(name.Schemaname) {
+		return missingSchema(name.Schemaname)
 	}
 	if _, isIndex := current.LookupIndex(c.SearchPath, name.Schemaname, name.Relname); isIndex {
-		return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table`, name.Relname)
+		return aTable.isNot(name.Relname)
 	}
-	return pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, shown)
+	return pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, asWritten(name))
 }
 
-func isAbsence(err *pgerr.Error) bool {
-	return err.Code == pgerr.UndefinedTable || err.Code == pgerr.InvalidSchemaName
+func asWritten(name *pg.RangeVar) string {
+	if name.Schemaname == "" {
+		return name.Relname
+	}
+	return name.Schemaname + "." + name.Relname
+}
+
+// dottedName reads a name that the parser gives as a list of its parts.
+func dottedName(nodes []*pg.Node) (*pg.RangeVar, error) {
+	parts := stringsOf(nodes)
+	if len(parts) > 3 {
+		return nil, pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, "."))
+	}
+	parts = slices.Concat(make([]string, 3-len(parts)), parts)
+	return &pg.RangeVar{Catalogname: parts[0], Schemaname: parts[1], Relname: parts[2], Location: -1}, nil
+}
+
+func hasCode(err error, codes ...pgerr.Code) bool {
+	return err != nil && slices.Contains(codes, pgerr.From(err).Code)
+}
+
+func isAbsence(err error) bool {
+	return hasCode(err, pgerr.UndefinedTable, pgerr.InvalidSchemaName, pgerr.UndefinedObject)
 }
 
 func missingSchema(name string) *pgerr.Error {
@@ -81,33 +179,75 @@ func missingSchema(name string) *pgerr.Error {
 }
 
 // skip reports as a notice what IF EXISTS or IF NOT EXISTS excuses.
-func (c *change) skip(err *pgerr.Error, code pgerr.Code) {
-	c.Notice(pgerr.Notice(code, "%s, skipping", err.Message))
+func (c *change) skip(err error, code pgerr.Code) {
+	c.Notice(pgerr.Notice(code, "%s, skipping", pgerr.From(err).Message))
 }
 
-// creationSchema returns the schema in which a new relation goes.
+// unlessExists returns err, unless it is for a relation that IF NOT EXISTS excuses.
+func (c *change) unlessExists(ifNotExists bool, err error) error {
+	if !ifNotExists || !hasCode(err, pgerr.DuplicateTable) {
+		return err
+	}
+	c.skip(err, pgerr.DuplicateTable)
+	return nil
+}
+
+// unlessMissing returns err, unless it is for a relation that IF EXISTS excuses.
+func (c *change) unlessMissing(ifExists bool, name *pg.RangeVar, err error) error {
+	if !ifExists || !isAbsence(err) {
+		return err
+	}
+	c.Notice(pgerr.Notice(pgerr.SuccessfulCompletion, `relation "%s" does not exist, skipping`, name.Relname))
+	return nil
+}
+
+// creationSchema returns the schema in which a new object goes, and keeps it from
+// being dropped.
 func (c *change) creationSchema(name *pg.RangeVar) (string, error) {
 	if err := c.checkDatabase(name); err != nil {
 		return "", err.At(name.Location)
 	}
-	schema := name.Schemaname
-	if schema == "" {
-		first := slices.IndexFunc(c.SearchPath, catalog.IsBuiltinSchema)
+	schema, current := name.Schemaname, c.current()
+	switch {
+	case schema == "" && name.Relpersistence == temporary:
+		schema = catalog.TempSchema
+	case schema == "":
+		first := slices.IndexFunc(c.SearchPath, func(s string) bool { return s == catalog.TempSchema || current.HasSchema(s) })
 		if first < 0 {
 			return "", pgerr.New(pgerr.InvalidSchemaName, "no schema has been selected to create in").At(name.Location)
 		}
 		schema = c.SearchPath[first]
 	}
-	switch {
-	case name.Relpersistence == "t" || schema == "pg_temp":
-		return "", pgerr.Unsupported("CREATE TEMPORARY TABLE")
-	case !catalog.IsBuiltinSchema(schema):
+	if schema == catalog.TempSchema {
+		return schema, c.useTempSchema(name)
+	}
+	switch exists, err := c.editor.UseSchema(schema); {
+	case err != nil:
+		return "", err
+	case !exists:
 		return "", missingSchema(schema).At(name.Location)
+	case name.Relpersistence == temporary:
+		return "", pgerr.New(pgerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Location)
 	case schema == catalog.SystemSchema:
 		return "", pgerr.New(pgerr.InsufficientPrivilege, `permission denied to create "%s.%s"`, schema, name.Relname).
 			WithDetail("System catalog modifications are currently disallowed.")
 	}
 	return schema, nil
+}
+
+// claimTableName takes a name for a relation, and for the type of its rows.
+func (c *change) claimTableName(schema, name string) error {
+	if err := c.claimName(schema, name); err != nil {
+		return err
+	}
+	if free, err := c.editor.ClaimTypeName(schema, name); free || err != nil {
+		return err
+	}
+	if declared, ok := c.current().TypeIn(schema, name); ok && declared.Kind == catalog.Composite {
+		return relationExists(name)
+	}
+	return typeExists(name).WithHint("A relation has an associated type of the same name, " +
+		"so you must use a name that doesn't conflict with any existing type.")
 }
 
 // claimName takes a name for a table or an index.

@@ -51,19 +51,18 @@ func (d *draft) setOption(option *pg.DefElem) error {
 		return pgerr.Unsupported(`parameter "toast.%s"`, name)
 	case option.Defnamespace != "":
 		return pgerr.New(pgerr.InvalidParameterValue, `unrecognized parameter namespace "%s"`, option.Defnamespace)
+	case d.Kind == catalog.View:
+		return d.setViewOption(option)
 	case name == "key":
 		return d.setKeyOption(optionText(option))
 	case name == "fillfactor":
 		return checkFillFactor(option)
 	case name == "autovacuum_enabled" || name == "oids":
-		on, ok := optionBool(option)
-		if !ok {
-			return pgerr.New(pgerr.InvalidParameterValue, `invalid value for boolean option "%s": %s`, name, optionText(option))
-		}
+		on, err := readBoolOption(option)
 		if on && name == "oids" {
 			return pgerr.New(pgerr.FeatureNotSupported, "tables declared WITH OIDS are not supported")
 		}
-		return nil
+		return err
 	case slices.Contains(unbuiltOptions, name) || strings.HasPrefix(name, "autovacuum_"):
 		return pgerr.Unsupported(`parameter "%s"`, name)
 	default:
@@ -78,6 +77,8 @@ func (d *draft) resetOptions(options []*pg.Node) error {
 		case option.Arg != nil:
 			err = pgerr.New(pgerr.SyntaxError, "RESET must not include values for parameters")
 		case option.Defnamespace != "":
+		case option.Defname == "check_option":
+			d.CheckOption = ""
 		case option.Defname == "key":
 			err = d.resetKeyOption()
 		case option.Defname == "status" && d.Kind.Rules().HasLifeCycle:
@@ -121,6 +122,14 @@ func optionText(option *pg.DefElem) string {
 	default:
 		return option.Arg.GetString_().GetSval()
 	}
+}
+
+func readBoolOption(option *pg.DefElem) (bool, error) {
+	on, ok := optionBool(option)
+	if !ok {
+		return false, pgerr.New(pgerr.InvalidParameterValue, `invalid value for boolean option "%s": %s`, option.Defname, optionText(option))
+	}
+	return on, nil
 }
 
 func optionBool(option *pg.DefElem) (value, ok bool) {

@@ -6,31 +6,76 @@ import (
 	"cairn/catalog"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
+	"cairn/storage/txn"
 )
 
-// renamesInTable reports whether stmt is an ALTER TABLE.
-func renamesInTable(stmt *pg.RenameStmt) bool {
-	return stmt.RenameType == pg.ObjectType_OBJECT_TABLE || stmt.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT ||
-		stmt.RenameType == pg.ObjectType_OBJECT_COLUMN && stmt.RelationType == pg.ObjectType_OBJECT_TABLE
+func (c *change) rename(stmt *pg.RenameStmt) error {
+	switch stmt.RenameType {
+	case pg.ObjectType_OBJECT_DATABASE:
+		return c.editor.RenameDatabase(stmt.Subname, stmt.Newname)
+	case pg.ObjectType_OBJECT_SCHEMA:
+		return c.renameSchema(stmt.Subname, stmt.Newname)
+	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN, pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		return c.renameInType(stmt)
+	case pg.ObjectType_OBJECT_ATTRIBUTE:
+		return c.alterFields(stmt.Relation, func(t *typeDraft, fields *draft) error {
+			if err := t.checkUnstored(); err != nil {
+				return err
+			}
+			return fields.renameColumn(stmt.Subname, stmt.Newname)
+		})
+	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_INDEX:
+		// Each of these may name a relation of any class.
+		return c.renameInRelation(aTable, stmt)
+	}
+	if class, isRelation := classesNamed[stmt.RenameType]; isRelation {
+		return c.renameInRelation(class, stmt)
+	}
+	return errNotHandled
 }
 
-func (c *change) rename(stmt *pg.RenameStmt) error {
-	d, err := c.editNamed(stmt.Relation, stmt.MissingOk)
-	if d == nil {
-		return err
+func (c *change) renameInRelation(wanted relationClass, stmt *pg.RenameStmt) error {
+	table, class, err := c.lockToAlter(wanted, stmt.Relation, txn.LockAlter)
+	if err != nil {
+		return c.unlessMissing(stmt.MissingOk, stmt.Relation, err)
 	}
-	switch stmt.RenameType {
-	case pg.ObjectType_OBJECT_TABLE:
-		err = d.renameTable(c.lastSpelling(stmt.Newname))
-	case pg.ObjectType_OBJECT_COLUMN:
+	d, name := c.edit(table), stmt.Relation.Relname
+	switch {
+	case stmt.Subname != "" && (class == anIndex || class == aSequence):
+		err = class.refusing(`cannot rename columns of relation "%s"`, name)
+	case stmt.RenameType == pg.ObjectType_OBJECT_COLUMN:
 		err = d.renameColumn(stmt.Subname, c.lastSpelling(stmt.Newname))
-	default:
+	case stmt.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT:
 		err = d.renameConstraint(stmt.Subname, stmt.Newname)
+	case class == anIndex:
+		err = d.renameIndex(indexObject(table, name), stmt.Newname)
+	default:
+		err = d.renameTable(c.lastSpelling(stmt.Newname))
 	}
 	if err != nil {
 		return err
 	}
 	return d.save()
+}
+
+func (c *change) renameInType(stmt *pg.RenameStmt) error {
+	class := stmt.RenameType
+	if class == pg.ObjectType_OBJECT_DOMCONSTRAINT {
+		class = pg.ObjectType_OBJECT_DOMAIN
+	}
+	t, err := c.editTypeNamed(class, stmt.Object.GetList().Items)
+	if err != nil {
+		return err
+	}
+	if class != stmt.RenameType {
+		err = t.renameDomainCheck(stmt.Subname, stmt.Newname)
+	} else {
+		t.Name, err = stmt.Newname, c.claimTypeName(t.Schema, stmt.Newname)
+	}
+	if err != nil {
+		return err
+	}
+	return t.save()
 }
 
 // respells reports whether a rename changes only the case in which a name is shown.
@@ -41,7 +86,7 @@ func (d *draft) renameTable(name string) error {
 		return err
 	}
 	if !respells(d.Name, name) {
-		if err := d.claimName(d.Schema, name); err != nil {
+		if err := d.claimTableName(d.Schema, name); err != nil {
 			return err
 		}
 	}
@@ -61,37 +106,49 @@ func (d *draft) renameColumn(from, to string) error {
 		}
 	}
 	d.Columns[position].Name = to
-	checks, err := d.checksOn(from)
-	if err != nil {
-		return err
-	}
-	for check, expr := range checks {
-		visitColumnNames(expr, func(name *pg.String) {
-			if catalog.SameName(name.Sval, from) {
-				name.Sval = to
-			}
-		})
-		if d.check(check).Expr, err = parse.Deparse(expr); err != nil {
+	for _, text := range storedTexts(d.Table) {
+		expr, names, err := namesOfColumn(*text, from)
+		for _, name := range names {
+			name.Sval = to
+		}
+		if len(names) > 0 {
+			*text, err = parse.Deparse(expr)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *draft) renameConstraint(from, to string) error {
-	name, found := d.findConstraint(from)
-	if !found {
-		return pgerr.New(pgerr.UndefinedObject, `constraint "%s" for table "%s" does not exist`, from, d.Name)
-	}
-	if name == d.KeyConstraint {
+func (d *draft) renameIndex(index object, to string) (err error) {
+	if index.class == keyClass {
 		return d.nameKeyConstraint(to)
+	}
+	renamed := &d.Indexes[indexByOID(d.Table, index.oid)]
+	renamed.Name, err = d.nameIndex(to, "", "", renamed.Constraint)
+	return err
+}
+
+func (d *draft) constraintNotFor(name string) error {
+	return pgerr.New(pgerr.UndefinedObject, `constraint "%s" for table "%s" does not exist`, name, d.Name)
+}
+
+func (d *draft) renameConstraint(from, to string) error {
+	constraint, found := d.findConstraint(from)
+	switch {
+	case !found:
+		return d.constraintNotFor(from)
+	case constraint.class == keyClass || constraint.class == indexClass:
+		return d.renameIndex(constraint, to)
 	}
 	if err := d.checkConstraintNameIsFree(to); err != nil {
 		return err
 	}
-	renamed := *d.check(name)
-	renamed.Name = to
-	d.removeCheck(name)
-	d.insertCheck(renamed)
+	if constraint.class == foreignKeyClass {
+		foreignKeyByOID(d.Table, constraint.oid).Name = to
+	} else {
+		d.Checks = renameCheck(d.Checks, constraint.name, to)
+	}
 	return nil
 }

@@ -91,8 +91,8 @@ func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command strin
 		if err != nil {
 			return nil, err
 		}
-		if table == nil {
-			if missing := c.whyNoTable(name); missing.Code != pgerr.WrongObjectType {
+		if table == nil || !table.Kind.Rules().Stored {
+			if missing := c.whyNoTable(name); table == nil && missing.Code != pgerr.WrongObjectType {
 				return nil, missing
 			}
 			c.Notice(pgerr.Warning(pgerr.GeneralWarning, `skipping "%s" --- cannot %s non-tables or special system tables`,
@@ -102,21 +102,17 @@ func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command strin
 		if err := checkColumnList(table, columns); err != nil {
 			return nil, err
 		}
-		ids = append(ids, table.OID)
+		ids = append(ids, table.StorageIDs()...)
 	}
 	return ids, nil
 }
 
 func (c *change) allTableIDs() ([]uint32, error) {
-	current, err := c.editor.Catalog()
-	if err != nil {
-		return nil, err
-	}
 	ids := store.SystemTableIDs()
-	for _, table := range current.Tables() {
-		ids = append(ids, table.OID)
+	for _, table := range c.current().Tables() {
+		ids = append(ids, table.StorageIDs()...)
 	}
-	return ids, nil
+	return ids, c.readErr
 }
 
 func checkColumnList(table *catalog.Table, names []string) error {

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/exec/ddl"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 	"cairn/storage/txn"
@@ -123,6 +124,11 @@ func (s *Session) commit() error {
 	s.tx.state, s.tx.savepoints = txImplicit, nil
 	if err := s.finishWork(); err != nil {
 		return err
+	}
+	if s.conn.UsesTemp() && s.txn.Wrote() {
+		if err := ddl.BeforeCommit(s.ddlContext()); err != nil {
+			return err
+		}
 	}
 	if err := s.txn.Commit(); err != nil {
 		return err

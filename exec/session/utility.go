@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +11,8 @@ import (
 	"cairn/exec/ddl"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/storage/txn"
 )
 
 // runUtility runs a statement that has no plan, and returns its tag.
@@ -53,12 +56,21 @@ func (s *Session) runUtility(p *portal) (tag string, err error) {
 
 func (s *Session) discard(target pg.DiscardMode) (tag string, err error) {
 	tag = strings.Replace(target.String(), "_", " ", 1)
-	if target != pg.DiscardMode_DISCARD_ALL {
-		// No plan is ever stale, and there are no sequences or temporary tables.
-		return tag, nil
+	all := target == pg.DiscardMode_DISCARD_ALL
+	if all {
+		if err := s.refuseInBlock(tag); err != nil {
+			return "", err
+		}
 	}
-	if err := s.refuseInBlock(tag); err != nil {
-		return "", err
+	if all || target == pg.DiscardMode_DISCARD_SEQUENCES {
+		s.conn.DiscardSequences()
+	}
+	if all || target == pg.DiscardMode_DISCARD_TEMP {
+		err = s.conn.Edit(s.interrupts.ctx, s.txn).DropTemp()
+	}
+	// DISCARD PLANS has nothing to do, since no plan is ever stale.
+	if !all || err != nil {
+		return tag, err
 	}
 	s.settings.resetAll()
 	s.closePortals()
@@ -73,6 +85,7 @@ func (s *Session) ddlContext() ddl.Context {
 	run.MemoryBytes = current.maintenanceBytes
 	return ddl.Context{
 		Run: run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify,
+		Statistics: func(view *txn.View) plan.Statistics { return s.engine.statistics.Reader(view) },
 	}
 }
 
@@ -94,9 +107,12 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 	return tag, s.commit()
 }
 
+// schemaVerbs begin the names of the statements that change the schema.
+var schemaVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "REFRESH", "SELECT"}
+
 func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 	name := statementName(stmt.Node)
-	if verb, _, _ := strings.Cut(name, " "); verb == "CREATE" || verb == "ALTER" || verb == "DROP" || verb == "TRUNCATE" {
+	if verb, _, _ := strings.Cut(name, " "); slices.Contains(schemaVerbs, verb) {
 		if err := s.refuseIfReadOnly(name); err != nil {
 			return "", err
 		}
@@ -105,11 +121,19 @@ func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 		return "", err
 	}
 	s.txn.View().Release() // fixes the snapshot of a transaction that keeps one
-	tag, handled, err := ddl.Run(s.ddlContext(), stmt)
-	if !handled && err == nil {
-		return "", pgerr.Unsupported("%s", name)
+	ctx, alone := s.ddlContext(), false
+	ctx.RunAlone = func(command string) error {
+		alone = true
+		return s.refuseInBlock(command)
 	}
-	return tag, err
+	switch tag, handled, err := ddl.Run(ctx, stmt); {
+	case !handled:
+		return "", pgerr.Unsupported("%s", name)
+	case err != nil || !alone:
+		return cmp.Or(tag, name), err
+	default:
+		return name, s.commit()
+	}
 }
 
 // sqlWords spells out, by the name of a node's type, the statements whose name
@@ -124,8 +148,8 @@ var sqlWords = map[string]string{
 	"CreateTrig": "CREATE TRIGGER", "Createdb": "CREATE DATABASE", "Dropdb": "DROP DATABASE",
 	"DropTableSpace": "DROP TABLESPACE", "Index": "CREATE INDEX", "Lock": "LOCK TABLE",
 	"RefreshMatView": "REFRESH MATERIALIZED VIEW", "Rule": "CREATE RULE", "SecLabel": "SECURITY LABEL",
-	"Truncate": "TRUNCATE TABLE", "View": "CREATE VIEW", "AlterObjectSchema": "ALTER ... SET SCHEMA",
-	"AlterOwner": "ALTER ... OWNER", "Grant": "GRANT or REVOKE", "GrantRole": "GRANT or REVOKE of a role",
+	"Truncate": "TRUNCATE TABLE", "View": "CREATE VIEW", "Select": "SELECT INTO",
+	"Grant": "GRANT or REVOKE", "GrantRole": "GRANT or REVOKE of a role",
 }
 
 // statementName names the kind of a statement for messages.
@@ -138,7 +162,14 @@ func statementName(node *pg.Node) string {
 	case *pg.Node_AlterTableStmt:
 		return "ALTER " + objectName(stmt.AlterTableStmt.GetObjtype())
 	case *pg.Node_RenameStmt:
+		if stmt.RenameStmt.GetRenameType() == pg.ObjectType_OBJECT_COLUMN {
+			return "ALTER " + objectName(stmt.RenameStmt.GetRelationType())
+		}
 		return "ALTER " + objectName(stmt.RenameStmt.GetRenameType())
+	case *pg.Node_AlterObjectSchemaStmt:
+		return "ALTER " + objectName(stmt.AlterObjectSchemaStmt.GetObjectType())
+	case *pg.Node_AlterOwnerStmt:
+		return "ALTER " + objectName(stmt.AlterOwnerStmt.GetObjectType())
 	case *pg.Node_CreateTableAsStmt:
 		if object := stmt.CreateTableAsStmt.GetObjtype(); object != pg.ObjectType_OBJECT_TABLE {
 			return "CREATE " + objectName(object)
@@ -163,8 +194,12 @@ func objectName(object pg.ObjectType) string {
 	switch object {
 	case pg.ObjectType_OBJECT_MATVIEW:
 		return "MATERIALIZED VIEW"
-	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT:
+	case pg.ObjectType_OBJECT_TABCONSTRAINT:
 		return "TABLE"
+	case pg.ObjectType_OBJECT_ATTRIBUTE:
+		return "TYPE"
+	case pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		return "DOMAIN"
 	default:
 		return strings.ReplaceAll(strings.TrimPrefix(object.String(), "OBJECT_"), "_", " ")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/builtin"
+	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -86,6 +87,16 @@ func IndexField(env Env, table *catalog.Table, expr *pg.Node) (t types.Type, ref
 		t, referenced = value.Type(), positionsRead(row.scan.Columns, value)
 	})
 	return t, referenced, err
+}
+
+// ExpressionName returns the name that a stored expression would have in a select
+// list, or "" if it suggests none.
+func ExpressionName(text string) string {
+	node, _ := parse.Expr(text)
+	if name, _ := new(binder).resultName(node); name != unnamedColumn {
+		return name
+	}
+	return ""
 }
 
 // IndexPredicate checks the condition of a partial index, and returns the

@@ -1,0 +1,97 @@
+package ddl
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/storage/txn"
+)
+
+func (c *change) comment(stmt *pg.CommentStmt) error {
+	parts, text := stmt.Object.GetList().GetItems(), stmt.Comment
+	switch stmt.Objtype {
+	case pg.ObjectType_OBJECT_DATABASE:
+		return c.editor.CommentOnDatabase(stmt.Object.GetString_().GetSval(), text)
+	case pg.ObjectType_OBJECT_SCHEMA:
+		old, err := c.lockSchema(stmt.Object.GetString_().GetSval())
+		if err != nil {
+			return err
+		}
+		return c.editor.ReplaceSchema(old, &catalog.Schema{OID: old.OID, Name: old.Name, Comment: text})
+	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN:
+		t, err := c.editTypeNamed(stmt.Objtype, stmt.Object.GetTypeName().Names)
+		if err != nil {
+			return err
+		}
+		t.Comment = text
+		return t.save()
+	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT:
+		if len(parts) < 2 {
+			return pgerr.New(pgerr.SyntaxError, "column name must be qualified")
+		}
+		return c.commentInTable(parts[:len(parts)-1], text, func(d *draft, name *pg.RangeVar, class relationClass) (*string, error) {
+			return d.commentOnPart(stmt.Objtype, lastName(parts), name, class)
+		})
+	}
+	wanted, isRelation := classesNamed[stmt.Objtype]
+	if !isRelation {
+		return errNotHandled
+	}
+	return c.commentInTable(parts, text, func(d *draft, name *pg.RangeVar, class relationClass) (*string, error) {
+		switch index := d.IndexNamed(name.Relname); {
+		case class != wanted:
+			return nil, wanted.isNot(name.Relname)
+		case class != anIndex:
+			return &d.Comment, nil
+		case index < 0:
+			return &d.KeyIndexComment, nil
+		default:
+			return &d.Indexes[index].Comment, nil
+		}
+	})
+}
+
+// commentInTable puts text at the place that find picks in a relation's descriptor.
+func (c *change) commentInTable(parts []*pg.Node, text string, find func(*draft, *pg.RangeVar, relationClass) (*string, error)) error {
+	name, err := dottedName(parts)
+	if err != nil {
+		return err
+	}
+	table, class, err := c.lockRelation(name, txn.ShareUpdateExclusive)
+	if err != nil {
+		return err
+	}
+	d := c.edit(table)
+	place, err := find(d, name, class)
+	if err != nil {
+		return err
+	}
+	*place = text
+	return d.save()
+}
+
+func (d *draft) commentOnPart(kind pg.ObjectType, part string, name *pg.RangeVar, class relationClass) (*string, error) {
+	if class == anIndex || class == aSequence {
+		return nil, class.refusing(`cannot set comment on relation "%s"`, name.Relname)
+	}
+	if kind == pg.ObjectType_OBJECT_COLUMN {
+		position, found := d.ColumnNamed(part)
+		if !found {
+			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, part, asWritten(name))
+		}
+		return &d.Columns[position].Comment, nil
+	}
+	switch constraint, found := d.findConstraint(part); {
+	case !found:
+		return nil, d.constraintNotFor(part)
+	case constraint.class == keyClass:
+		return &d.KeyComment, nil
+	case constraint.class == indexClass:
+		return &d.Indexes[indexByOID(d.Table, constraint.oid)].ConstraintComment, nil
+	case constraint.class == foreignKeyClass:
+		return &foreignKeyByOID(d.Table, constraint.oid).Comment, nil
+	default:
+		return &checkNamed(d.Checks, constraint.name).Comment, nil
+	}
+}

@@ -1,0 +1,273 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/bind"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+	"cairn/storage/txn"
+)
+
+func (c *change) createIndex(stmt *pg.IndexStmt) error {
+	if stmt.Concurrent {
+		if err := c.RunAlone("CREATE INDEX CONCURRENTLY"); err != nil {
+			return err
+		}
+	}
+	table, class, err := c.lockRelation(stmt.Relation, txn.ShareRowExclusive)
+	switch {
+	case err != nil:
+		return err
+	case class == anIndex:
+		return class.refusing(`cannot open relation "%s"`, stmt.Relation.Relname)
+	case !table.Kind.Rules().Stored:
+		return class.refusing(`cannot create index on relation "%s"`, table.Name)
+	}
+	if err := c.checkNoDeferred("CREATE INDEX", table); err != nil {
+		return err
+	}
+	d := c.edit(table)
+	index, err := d.readIndex(stmt)
+	if err != nil {
+		return err
+	}
+	if err := d.addIndex(index); err != nil {
+		return c.unlessExists(stmt.IfNotExists, err)
+	}
+	return d.save()
+}
+
+func tooManyIndexColumns() error {
+	return pgerr.New(pgerr.TooManyColumns, "cannot use more than %d columns in an index", maxKeyFields)
+}
+
+func (d *draft) readIndex(stmt *pg.IndexStmt) (index catalog.Index, err error) {
+	index = catalog.Index{Name: stmt.Idxname, Unique: stmt.Unique, NullsNotDistinct: stmt.NullsNotDistinct}
+	if len(stmt.IndexParams)+len(stmt.IndexIncludingParams) > maxKeyFields {
+		return index, tooManyIndexColumns()
+	}
+	method, err := findMethod(stmt)
+	if err != nil {
+		return index, err
+	}
+	if method.name != btree.name {
+		index.Method = method.name
+	}
+	if stmt.WhereClause != nil {
+		if _, err := bind.IndexPredicate(d.bindEnv(), d.Table, stmt.WhereClause); err != nil {
+			return index, err
+		}
+		if index.Predicate, err = d.storedText(stmt.WhereClause, overRowsOf(d.Table)); err != nil {
+			return index, err
+		}
+	}
+	for _, node := range stmt.IndexParams {
+		field, err := d.readIndexField(node.GetIndexElem(), method)
+		if err != nil {
+			return index, err
+		}
+		index.Fields = append(index.Fields, field)
+	}
+	for _, node := range stmt.IndexIncludingParams {
+		position, err := d.readIncluded(node.GetIndexElem())
+		if err != nil {
+			return index, err
+		}
+		index.Include = append(index.Include, position)
+	}
+	return index, checkIndexStorage(stmt.Options, stmt.TableSpace)
+}
+
+func (d *draft) readIndexField(element *pg.IndexElem, method accessMethod) (field catalog.IndexField, err error) {
+	field.Desc = element.Ordering == pg.SortByDir_SORTBY_DESC
+	field.NullsFirst = element.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST ||
+		field.Desc && element.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_DEFAULT
+	var typ types.Type
+	if element.Expr == nil {
+		if field.Column, err = d.indexedColumn(element.Name); err != nil {
+			return field, err
+		}
+		typ = d.Columns[field.Column].Type
+	} else {
+		var referenced []int
+		if typ, referenced, err = bind.IndexField(d.bindEnv(), d.Table, element.Expr); err != nil {
+			return field, err
+		}
+		if ref := element.Expr.GetColumnRef(); ref != nil && len(referenced) == 1 && d.Columns[referenced[0]].Type.Is(typ) {
+			field.Column = referenced[0]
+		} else {
+			field.Column = -1
+			field.Expr, err = d.storedText(element.Expr, overRowsOf(d.Table))
+		}
+	}
+	if len(element.Opclass) > 0 {
+		field.Class = lastName(element.Opclass)
+	}
+	return field, cmp.Or(err, checkCollation(typ, element.Collation, -1), method.checkClass(field.Class, typ), method.checkOrder(element))
+}
+
+func (d *draft) readIncluded(element *pg.IndexElem) (position int, err error) {
+	switch {
+	case element.Expr != nil:
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "expressions are not supported in included columns")
+	case len(element.Collation) > 0:
+		return 0, pgerr.New(pgerr.InvalidObjectDefinition, "including column does not support a collation")
+	case len(element.Opclass) > 0:
+		return 0, pgerr.New(pgerr.InvalidObjectDefinition, "including column does not support an operator class")
+	case element.Ordering != pg.SortByDir_SORTBY_DEFAULT:
+		return 0, pgerr.New(pgerr.InvalidObjectDefinition, "including column does not support ASC/DESC options")
+	case element.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_DEFAULT:
+		return 0, pgerr.New(pgerr.InvalidObjectDefinition, "including column does not support NULLS FIRST/LAST options")
+	}
+	return d.indexedColumn(element.Name)
+}
+
+func (d *draft) indexedColumn(name string) (int, error) {
+	position, found := d.ColumnNamed(name)
+	switch {
+	case found:
+		return position, nil
+	case slices.Contains(systemColumns, name):
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "index creation on system columns is not supported")
+	default:
+		return 0, pgerr.New(pgerr.UndefinedColumn, `column "%s" does not exist`, name)
+	}
+}
+
+// addIndex gives an index its OID, and its name if it has none.
+func (d *draft) addIndex(index catalog.Index) (err error) {
+	if d.Kind.Rules().IndexedAccess {
+		return pgerr.Unsupported("a secondary index or UNIQUE constraint on a %s", d.Kind.Rules().Noun)
+	}
+	label := "idx"
+	if index.Constraint {
+		label = "key"
+	}
+	if index.Name, err = d.nameIndex(index.Name, d.indexColumnsLabel(index), label, index.Constraint); err != nil {
+		return err
+	}
+	index.OID, err = d.editor.NewOIDs(1)
+	d.Indexes = append(d.Indexes, index)
+	return err
+}
+
+// indexColumnsLabel is the middle of the name that an index gets by default.
+func (d *draft) indexColumnsLabel(index catalog.Index) string {
+	var names []string
+	add := func(base string) {
+		name := base
+		for n := 1; slices.Contains(names, name); n++ {
+			name = base + strconv.Itoa(n)
+		}
+		names = append(names, name)
+	}
+	for _, field := range index.Fields {
+		if field.Column >= 0 {
+			add(catalog.FoldName(d.Columns[field.Column].Name))
+		} else {
+			add(cmp.Or(bind.ExpressionName(field.Expr), "expr"))
+		}
+	}
+	for _, position := range index.Include {
+		add(catalog.FoldName(d.Columns[position].Name))
+	}
+	return strings.Join(names, "_")
+}
+
+// nameIndex claims the name of an index. It makes one up if name is empty.
+func (d *draft) nameIndex(name, columns, label string, isConstraint bool) (string, error) {
+	if name != "" {
+		err := d.claimIndexName(name)
+		if err == nil && isConstraint {
+			err = d.checkConstraintNameIsFree(name)
+		}
+		return name, err
+	}
+	return d.chooseName(d.Name, columns, label, func(name string) (bool, error) {
+		if err := d.claimIndexName(name); err != nil || !isConstraint {
+			return err == nil, exceptTaken(err)
+		}
+		return d.isFreeForConstraint(name)
+	})
+}
+
+func exceptTaken(err error) error {
+	if hasCode(err, pgerr.DuplicateTable, pgerr.DuplicateObject) {
+		return nil
+	}
+	return err
+}
+
+func (d *draft) claimIndexName(name string) error {
+	switch {
+	case catalog.SameName(name, d.Name) || hasIndexNamed(d.Table, name):
+		return relationExists(name)
+	case d.old != nil && hasIndexNamed(d.old, name):
+		return nil // dropped earlier in this statement
+	default:
+		return d.claimName(d.Schema, name)
+	}
+}
+
+func hasIndexNamed(table *catalog.Table, name string) bool {
+	return catalog.SameName(name, table.KeyConstraint) || table.IndexNamed(name) >= 0
+}
+
+// indexObject returns an index that the table has, or its key.
+func indexObject(table *catalog.Table, name string) object {
+	if position := table.IndexNamed(name); position >= 0 {
+		return object{class: indexClass, owner: table.OID, oid: table.Indexes[position].OID}
+	}
+	return keyObject(table)
+}
+
+func indexByOID(table *catalog.Table, oid uint32) int {
+	return slices.IndexFunc(table.Indexes, func(index catalog.Index) bool { return index.OID == oid })
+}
+
+func indexHasColumn(index catalog.Index, position int) bool {
+	return slices.Contains(index.Include, position) ||
+		slices.ContainsFunc(index.Fields, func(field catalog.IndexField) bool { return field.Column == position })
+}
+
+// buildIndexes fills anew those of a table's indexes that have entries and are stale.
+func (c *change) buildIndexes(table *catalog.Table, stale func(catalog.Index) bool) error {
+	for i, index := range table.Indexes {
+		if !index.Unique || !stale(index) {
+			continue
+		}
+		if err := c.perform(bind.BuildIndex(c.bindEnv(), table, &table.Indexes[i])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func everyIndex(catalog.Index) bool { return true }
+
+// reindex runs REINDEX on a table or an index.
+func (c *change) reindex(stmt *pg.ReindexStmt) error {
+	if stmt.Relation == nil {
+		return pgerr.Unsupported("REINDEX of a schema or a database")
+	}
+	table, class, err := c.lockRelation(stmt.Relation, txn.ShareRowExclusive)
+	switch name, ofIndex := stmt.Relation.Relname, stmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_INDEX; {
+	case err != nil:
+		return err
+	case ofIndex && class != anIndex:
+		return anIndex.isNot(name)
+	case ofIndex:
+		return c.buildIndexes(table, func(index catalog.Index) bool { return catalog.SameName(index.Name, name) })
+	case class != aTable && class != aMaterializedView:
+		return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table or materialized view`, name)
+	default:
+		return c.buildIndexes(table, everyIndex)
+	}
+}

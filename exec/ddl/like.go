@@ -1,0 +1,150 @@
+package ddl
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/storage/txn"
+)
+
+// The parser's bits for what LIKE includes.
+const (
+	likeComments = 1 << iota
+	_
+	likeConstraints
+	likeDefaults
+	likeGenerated
+	likeIdentity
+	likeIndexes
+)
+
+// likeness is a LIKE clause whose columns have been copied.
+type likeness struct {
+	source  *catalog.Table
+	options uint32
+	// first is the position of the first of those columns.
+	first int
+}
+
+func (l likeness) includes(option uint32) bool { return l.options&option != 0 }
+
+func (l likeness) comment(text string) string {
+	if l.includes(likeComments) {
+		return text
+	}
+	return ""
+}
+
+func (d *draft) copyColumns(clause *pg.TableLikeClause) (like likeness, err error) {
+	like = likeness{options: clause.Options, first: len(d.Columns)}
+	if like.source, err = d.lockLikeSource(clause.Relation); err != nil {
+		return like, pgerr.From(err).At(clause.Relation.Location)
+	}
+	for _, source := range like.source.Columns {
+		if source.Hidden {
+			continue
+		}
+		column := catalog.Column{Name: source.Name, Type: source.Type, NotNull: source.NotNull, Comment: like.comment(source.Comment)}
+		if like.includes(likeDefaults) && source.Identity == catalog.NoIdentity {
+			column.Default = source.Default
+		}
+		if like.includes(likeGenerated) && source.Generated != "" {
+			if column.Generated = source.Generated; d.Kind.Rules().MergesRepeatedKey {
+				return like, d.cannotGenerate()
+			}
+		}
+		if err := d.appendColumn(column); err != nil {
+			return like, err
+		}
+		if like.includes(likeIdentity) && source.Identity != catalog.NoIdentity {
+			if err := d.copyIdentity(&d.Columns[len(d.Columns)-1], source); err != nil {
+				return like, err
+			}
+		}
+	}
+	return like, nil
+}
+
+func (c *change) lockLikeSource(name *pg.RangeVar) (*catalog.Table, error) {
+	if t, ok := c.current().LookupType(c.SearchPath, name.Schemaname, name.Relname); ok {
+		if declared, ok := c.current().DeclaredType(t.OID); ok && declared.Kind == catalog.Composite {
+			return c.draftOfFields(declared).Table, nil
+		}
+	}
+	source, class, err := c.lockRelation(name, txn.AccessShare)
+	if class == anIndex || class == aSequence {
+		return nil, class.refusing(`relation "%s" is invalid in LIKE clause`, name.Relname)
+	}
+	return source, err
+}
+
+func (d *draft) copyIdentity(column *catalog.Column, source catalog.Column) error {
+	sequence, err := d.lockByOID(identitySequence(source), txn.AccessShare)
+	if sequence == nil {
+		return err
+	}
+	s := sequence.Sequence
+	column.Identity = source.Identity
+	return d.giveSequence(column, optionSet{
+		"start": integerOption(s.Start), "increment": integerOption(s.Increment), "cache": integerOption(s.Cache),
+		"minvalue": integerOption(s.Min), "maxvalue": integerOption(s.Max),
+		"cycle": {Arg: &pg.Node{Node: &pg.Node_Boolean{Boolean: &pg.Boolean{Boolval: s.Cycle}}}},
+	})
+}
+
+func (d *draft) copyConstraints(like likeness) error {
+	source := like.source.Clone()
+	renumberColumns(source, func(position int) int { return position + like.first })
+	if like.includes(likeConstraints) {
+		for _, check := range source.Checks {
+			if err := d.checkConstraintNameIsFree(check.Name); err != nil {
+				return err
+			}
+			d.Checks = insertCheck(d.Checks, catalog.Check{Name: check.Name, Expr: check.Expr, Comment: like.comment(check.Comment)})
+		}
+	}
+	if !like.includes(likeIndexes) {
+		return nil
+	}
+	if source.KeyConstraint != "" {
+		if d.KeyConstraint != "" {
+			return d.secondKey()
+		}
+		d.Key = source.Key
+		if err := d.nameKeyConstraint(""); err != nil {
+			return err
+		}
+	}
+	for _, index := range source.Indexes {
+		index.Name, index.Comment, index.ConstraintComment = "", like.comment(index.Comment), ""
+		if err := d.addIndex(index); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// renumberColumns changes every position of a column in a table's keys and indexes.
+func renumberColumns(table *catalog.Table, renumber func(position int) int) {
+	var lists [][]int
+	for i, field := range table.Key {
+		table.Key[i].Column = renumber(field.Column)
+	}
+	for _, index := range table.Indexes {
+		for i, field := range index.Fields {
+			if field.Column >= 0 {
+				index.Fields[i].Column = renumber(field.Column)
+			}
+		}
+		lists = append(lists, index.Include)
+	}
+	for _, key := range table.ForeignKeys {
+		lists = append(lists, key.Columns, key.SetColumns)
+	}
+	for _, list := range lists {
+		for i, position := range list {
+			list[i] = renumber(position)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package ddl
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+	"cairn/storage/txn"
+)
+
+func (c *change) truncate(stmt *pg.TruncateStmt) error {
+	var tables []*catalog.Table
+	included := map[uint32]bool{}
+	for _, relation := range stmt.Relations {
+		table, err := c.lockAs(aTable, relation.GetRangeVar(), txn.LockAlter)
+		if err != nil {
+			return err
+		}
+		if !included[table.OID] {
+			included[table.OID], tables = true, append(tables, table)
+		}
+	}
+	// The list grows as it is read.
+	for i := 0; i < len(tables); i++ {
+		for _, reference := range c.current().Referencing(tables[i].OID) {
+			if included[reference.Child.OID] {
+				continue
+			}
+			if !cascades(stmt.Behavior) {
+				return stillReferenced(reference.Child, tables[i])
+			}
+			child, err := c.lockByOID(reference.Child.OID, txn.LockAlter)
+			if err != nil {
+				return err
+			}
+			if child != nil {
+				c.Notice(pgerr.Notice(pgerr.SuccessfulCompletion, `truncate cascades to table "%s"`, child.Name))
+				included[child.OID], tables = true, append(tables, child)
+			}
+		}
+	}
+	for _, table := range tables {
+		if err := c.checkNoDeferred("TRUNCATE", table); err != nil {
+			return err
+		}
+		c.empty(table)
+	}
+	if stmt.RestartSeqs {
+		return c.restartSequences(tables)
+	}
+	return nil
+}
+
+func stillReferenced(child, parent *catalog.Table) error {
+	return pgerr.New(pgerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
+		WithDetail(`Table "%s" references "%s".`, child.Name, parent.Name).
+		WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, child.Name)
+}
+
+// empty removes the rows of a table, and the entries of its indexes.
+func (c *change) empty(table *catalog.Table) {
+	view := c.Run.Txn.Newest()
+	defer view.Release()
+	for _, id := range table.StorageIDs() {
+		c.Run.Txn.ReplaceTable(id, view.Table(id).Schema())
+	}
+}
+
+func (c *change) restartSequences(tables []*catalog.Table) error {
+	var sequences []*catalog.Table
+	for _, table := range tables {
+		sequences = append(sequences, c.current().OwnedSequences(table.OID)...)
+	}
+	for _, sequence := range sequences {
+		if err := c.changeSequence(sequence.OID, optionSet{"restart": {}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

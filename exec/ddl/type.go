@@ -1,0 +1,249 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/bind"
+	"cairn/sql/pgerr"
+	"cairn/sql/types"
+	"cairn/storage/txn"
+)
+
+// typeDraft is a declared type being made or changed.
+type typeDraft struct {
+	*change
+	catalog.Type
+	// old is the stored descriptor, or nil for a new type.
+	old *catalog.Type
+}
+
+func isTypeClass(class pg.ObjectType) bool {
+	return class == pg.ObjectType_OBJECT_TYPE || class == pg.ObjectType_OBJECT_DOMAIN
+}
+
+func typeExists(name string) *pgerr.Error {
+	return pgerr.New(pgerr.DuplicateObject, `type "%s" already exists`, name)
+}
+
+// claimTypeName takes a name that no type has, nor the rows of any relation.
+func (c *change) claimTypeName(schema, name string) error {
+	free, err := c.editor.ClaimTypeName(schema, name)
+	if _, taken := c.current().LookupType(nil, schema, name); err == nil && (taken || !free) {
+		return typeExists(name)
+	}
+	return err
+}
+
+func (c *change) newType(name *pg.RangeVar, kind catalog.TypeKind) (t *typeDraft, err error) {
+	t = &typeDraft{change: c, Type: catalog.Type{Name: name.Relname, Kind: kind}}
+	if t.Schema, err = c.creationSchema(name); err != nil {
+		return nil, err
+	}
+	if err := c.claimTypeName(t.Schema, t.Name); err != nil {
+		return nil, err
+	}
+	t.OID, err = c.editor.NewOIDs(2)
+	return t, err
+}
+
+func (c *change) newTypeNamed(parts []*pg.Node, kind catalog.TypeKind) (*typeDraft, error) {
+	name, err := dottedName(parts)
+	if err != nil {
+		return nil, err
+	}
+	return c.newType(name, kind)
+}
+
+func (c *change) editType(old *catalog.Type) *typeDraft {
+	t := &typeDraft{change: c, Type: *old, old: old}
+	t.Checks = slices.Clone(old.Checks)
+	return t
+}
+
+func (t *typeDraft) save() error {
+	if t.Kind == catalog.Composite {
+		if err := checkNotMemberOfItself(t.Type.Type); err != nil {
+			return err
+		}
+	}
+	list := referenceList{catalog: t.current()}
+	list.addDeclared(&t.Type)
+	if err := t.hold(list.found, t.Schema); err != nil {
+		return err
+	}
+	return t.editor.ReplaceType(t.old, &t.Type)
+}
+
+// lockType finds any type and, if it is a declared one, locks it and returns its
+// descriptor.
+func (c *change) lockType(name *pg.TypeName, mode txn.TableMode) (t types.Type, declared *catalog.Type, err error) {
+	err = c.settled(func(current *catalog.Catalog) (err error) {
+		if t, err = bind.TypeName(c.bindEnv(), name); err != nil {
+			return withoutPosition(err)
+		}
+		if declared, _ = current.DeclaredType(t.OID); declared != nil {
+			return c.lock(declared.OID, mode)
+		}
+		return nil
+	})
+	return t, declared, err
+}
+
+// editTypeNamed starts a draft of a type, which class may say is a domain.
+func (c *change) editTypeNamed(class pg.ObjectType, parts []*pg.Node) (*typeDraft, error) {
+	t, declared, err := c.lockType(&pg.TypeName{Names: parts}, txn.ShareUpdateExclusive)
+	switch {
+	case err != nil:
+		return nil, err
+	case class == pg.ObjectType_OBJECT_DOMAIN && !t.IsDomain():
+		return nil, pgerr.New(pgerr.WrongObjectType, "%s is not a domain", t)
+	case declared != nil:
+		return c.editType(declared), nil
+	case t.Elem != nil:
+		return nil, pgerr.New(pgerr.WrongObjectType, "cannot alter array type %s", t).
+			WithHint("You can alter type %s, which will alter the array type as well.", t.ElemType())
+	case isBuiltin(t):
+		return nil, pgerr.Unsupported("altering a built-in type")
+	default:
+		return nil, pgerr.New(pgerr.WrongObjectType, "%s is a table's row type", t).WithHint("Use ALTER TABLE instead.")
+	}
+}
+
+func (c *change) typeToDrop(class pg.ObjectType, name *pg.TypeName) (object, error) {
+	t, declared, err := c.lockType(name, txn.LockAlter)
+	switch {
+	case err != nil:
+		return object{}, err
+	case class == pg.ObjectType_OBJECT_DOMAIN && !t.IsDomain():
+		return object{}, pgerr.New(pgerr.WrongObjectType, `"%s" is not a domain`, strings.Join(stringsOf(name.Names), "."))
+	case declared != nil:
+		return typeObject(declared.OID), nil
+	case isBuiltin(t):
+		return object{}, requiredBySystem("type " + t.WithMod(types.NoMod).String())
+	}
+	g := c.graph(c.current(), nil)
+	if t.Elem != nil {
+		return object{}, requiredBy("type "+g.typeName(t), "type "+g.typeName(t.ElemType()))
+	}
+	return object{}, requiredBy("type "+g.typeName(t), g.describe(relationObject(declarer(g.catalog, t.OID))))
+}
+
+func requiredBySystem(what string) error {
+	return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because it is required by the database system", what)
+}
+
+// removeFromType takes a field or a check out of a type.
+func (c *change) removeFromType(part object) error {
+	old, _ := c.current().DeclaredType(part.owner)
+	t := c.editType(old)
+	if part.class == domainCheckClass {
+		t.Checks = withoutCheck(t.Checks, part.name)
+		return c.editor.ReplaceType(old, &t.Type)
+	}
+	if err := t.checkUnstored(); err != nil {
+		return err
+	}
+	t.setFields(slices.DeleteFunc(slices.Clone(old.Type.Fields), func(field types.Field) bool { return field.Name == part.name }))
+	return c.editor.ReplaceType(old, &t.Type)
+}
+
+func (t *typeDraft) setFields(fields []types.Field) {
+	t.Type.Type = types.NewComposite(t.OID, t.OID+1, t.Name, fields)
+}
+
+// checkUnstored refuses to change the fields of values that are in storage.
+func (t *typeDraft) checkUnstored() error {
+	if uses := storedUses(t.current(), t.OID); len(uses) > 0 {
+		return pgerr.New(pgerr.FeatureNotSupported, `cannot alter type "%s" because column "%s" uses it`, t.Name, uses[0])
+	}
+	return nil
+}
+
+// draftOfFields returns a table whose columns are the fields of a composite type,
+// so that they are declared and altered by the same rules. It is never saved.
+func (c *change) draftOfFields(composite *catalog.Type) *draft {
+	table := &catalog.Table{Name: composite.Name, Kind: catalog.View}
+	if composite.Type.Def == nil {
+		return &draft{change: c, Table: table}
+	}
+	for _, field := range composite.Type.Fields {
+		table.LastColumnID++
+		table.Columns = append(table.Columns, catalog.Column{ID: table.LastColumnID, Name: field.Name, Type: field.Type})
+	}
+	return c.edit(table)
+}
+
+func (c *change) createComposite(stmt *pg.CompositeTypeStmt) error {
+	t, err := c.newType(stmt.Typevar, catalog.Composite)
+	if err != nil {
+		return err
+	}
+	fields := c.draftOfFields(&t.Type)
+	for _, def := range stmt.Coldeflist {
+		if _, err := fields.declareColumn(def.GetColumnDef()); err != nil {
+			return withoutPosition(err)
+		}
+	}
+	t.setFields(fields.RowType().Fields)
+	return t.save()
+}
+
+// alterFields applies ADD, DROP, ALTER or RENAME ATTRIBUTE.
+func (c *change) alterFields(name *pg.RangeVar, alter func(*typeDraft, *draft) error) error {
+	parts := []*pg.Node{pg.MakeStrNode(name.Relname)}
+	if name.Schemaname != "" {
+		parts = slices.Insert(parts, 0, pg.MakeStrNode(name.Schemaname))
+	}
+	_, declared, err := c.lockType(&pg.TypeName{Names: parts}, txn.LockAlter)
+	if declared == nil || declared.Kind != catalog.Composite {
+		if table, _ := c.findTable(name); table != nil {
+			return pgerr.New(pgerr.WrongObjectType, `"%s" is not a composite type`, name.Relname)
+		}
+		return c.whyNoTable(name)
+	}
+	t, fields := c.editType(declared), c.draftOfFields(declared)
+	if err := cmp.Or(err, t.checkNotInStoredText(), alter(t, fields)); err != nil {
+		return withoutPosition(err)
+	}
+	t.setFields(fields.RowType().Fields)
+	return t.save()
+}
+
+// checkNotInStoredText refuses to change fields that a view or an expression may
+// name, since its text does not follow them.
+func (t *typeDraft) checkNotInStoredText() error {
+	g := t.graph(t.current(), nil)
+	for _, user := range g.users[t.OID] {
+		if user.from.class != columnClass && user.from.class != fieldClass {
+			return pgerr.Unsupported("altering the attributes of a type that %s uses", g.describe(user.from))
+		}
+	}
+	return nil
+}
+
+func (t *typeDraft) alterField(fields *draft, cmd *pg.AlterTableCmd) error {
+	if err := t.checkUnstored(); err != nil {
+		return err
+	}
+	if cmd.Subtype == pg.AlterTableType_AT_AddColumn {
+		_, err := fields.declareColumn(cmd.Def.GetColumnDef())
+		return err
+	}
+	position, err := fields.findColumn(cmd.Name, "alter")
+	switch {
+	case err != nil && cmd.MissingOk:
+		t.skip(err, pgerr.SuccessfulCompletion)
+		return nil
+	case err != nil:
+	case cmd.Subtype == pg.AlterTableType_AT_DropColumn:
+		fields.Columns = slices.Delete(fields.Columns, position, position+1)
+	default:
+		fields.Columns[position].Type, err = t.readColumnType(cmd.Name, cmd.Def.GetColumnDef())
+	}
+	return err
+}

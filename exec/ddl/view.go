@@ -1,0 +1,227 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+
+	"cairn/catalog"
+	"cairn/sql/bind"
+	"cairn/sql/pgerr"
+	"cairn/sql/plan"
+	"cairn/storage/txn"
+)
+
+var checkOptions = map[pg.ViewCheckOption]string{
+	pg.ViewCheckOption_LOCAL_CHECK_OPTION: "local", pg.ViewCheckOption_CASCADED_CHECK_OPTION: "cascaded",
+}
+
+// bindView binds and locks the query of a view.
+func (c *change) bindView(node *pg.Node) (stored catalog.ViewQuery, query *plan.Statement, err error) {
+	if node.GetSelectStmt().GetIntoClause() != nil {
+		return stored, nil, pgerr.New(pgerr.FeatureNotSupported, "views must not contain SELECT INTO")
+	}
+	node = proto.CloneOf(node)
+	if err := c.pinRelations(node); err != nil {
+		return stored, nil, err
+	}
+	query, err = c.bindLocked(func(env bind.Env) (query *plan.Statement, err error) {
+		stored, query, err = bind.View(env, node)
+		return query, err
+	})
+	return stored, query, err
+}
+
+func (c *change) readsTemporary(query *plan.Statement) bool {
+	current := c.current()
+	return slices.ContainsFunc(query.Reads, func(oid uint32) bool { return isTemporary(current, declarer(current, oid)) })
+}
+
+// checkViewName refuses a name whose suffix declares another kind of object.
+func checkViewName(name string) error {
+	kind, err := kindByName(name)
+	if err != nil || kind == catalog.OrdinaryTable {
+		return err
+	}
+	return pgerr.New(pgerr.InvalidTableDefinition, `cannot create "%s" as a view`, name).
+		WithDetail("A name that ends in %s declares a big object.", catalog.BigObjectSuffix).
+		WithHint("Choose a name without the suffix.")
+}
+
+func (c *change) createView(stmt *pg.ViewStmt) error {
+	stored, query, err := c.bindView(stmt.Query)
+	switch {
+	case err != nil:
+		return err
+	case len(stmt.Aliases) > len(query.Results):
+		return pgerr.New(pgerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
+	case stmt.View.Relpersistence == unlogged:
+		return pgerr.New(pgerr.SyntaxError, "views cannot be unlogged because they do not have storage")
+	}
+	name := proto.CloneOf(stmt.View)
+	if name.Location = -1; name.Relpersistence != temporary && c.readsTemporary(query) {
+		c.Notice(pgerr.Notice(pgerr.SuccessfulCompletion, `view "%s" will be a temporary view`, name.Relname))
+		name.Relpersistence = temporary
+	}
+	name.Relname = c.spelling(name.Relname, stmt.View.Location)
+	d, err := c.startView(name, stmt.Replace)
+	if err != nil {
+		return err
+	}
+	old := d.old
+	d.old, d.Columns, d.LastColumnID = nil, nil, 0
+	d.View, d.CheckOption = &stored, checkOptions[stmt.WithCheckOption]
+	if err := d.declareResults(query.Results, stmt.Aliases, stmt.View.Location); err != nil {
+		return err
+	}
+	d.old = old
+	if err := cmp.Or(d.keepViewColumns(), d.setOptions(stmt.Options)); err != nil {
+		return err
+	}
+	return d.save()
+}
+
+// startView returns a draft of a new view, or of the one that is to be replaced.
+func (c *change) startView(name *pg.RangeVar, replace bool) (*draft, error) {
+	if err := checkViewName(name.Relname); err != nil {
+		return nil, err
+	}
+	d, err := c.newRelation(name, catalog.View)
+	if !replace || !hasCode(err, pgerr.DuplicateTable) {
+		return d, err
+	}
+	if name.Schemaname, err = c.creationSchema(name); err != nil {
+		return nil, err
+	}
+	old, err := c.lockAs(aView, name, txn.LockAlter)
+	if err != nil {
+		return nil, err
+	}
+	return c.edit(old), nil
+}
+
+// keepViewColumns lets a replaced view differ only by columns at the end.
+func (d *draft) keepViewColumns() error {
+	if d.old == nil {
+		return nil
+	}
+	if len(d.Columns) < len(d.old.Columns) {
+		return pgerr.New(pgerr.InvalidTableDefinition, "cannot drop columns from view")
+	}
+	for i, old := range d.old.Columns {
+		switch column := d.Columns[i]; {
+		case !catalog.SameName(column.Name, old.Name):
+			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, old.Name, column.Name).
+				WithHint("Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.")
+		case !column.Type.Identical(old.Type):
+			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`,
+				old.Name, old.Type, column.Type)
+		}
+		d.Columns[i] = old
+	}
+	if len(d.Columns) > len(d.old.Columns) {
+		return d.checkRowTypeIsUnused()
+	}
+	return nil
+}
+
+func (d *draft) setViewOption(option *pg.DefElem) error {
+	switch name := option.Defname; name {
+	case "check_option":
+		if d.CheckOption = strings.ToLower(optionText(option)); d.CheckOption != "local" && d.CheckOption != "cascaded" {
+			return pgerr.New(pgerr.InvalidParameterValue, `invalid value for enum option "%s": %s`, name, optionText(option)).
+				WithDetail(`Valid values are "local" and "cascaded".`)
+		}
+		return nil
+	case "security_barrier", "security_invoker":
+		on, err := readBoolOption(option)
+		if on {
+			return pgerr.Unsupported(`parameter "%s"`, name)
+		}
+		return err
+	default:
+		return unrecognizedOption(option)
+	}
+}
+
+// newMaterializedView returns no draft if IF NOT EXISTS finds the name taken.
+func (c *change) newMaterializedView(stmt *pg.CreateTableAsStmt) (*draft, *plan.Statement, error) {
+	into := stmt.Into
+	stored, query, err := c.bindView(stmt.Query)
+	switch {
+	case err != nil:
+	case c.readsTemporary(query):
+		err = pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")
+	case into.Rel.Relpersistence == unlogged:
+		err = pgerr.New(pgerr.FeatureNotSupported, "materialized views cannot be unlogged")
+	case into.AccessMethod != "" && into.AccessMethod != "heap":
+		err = pgerr.Unsupported("USING on a materialized view")
+	default:
+		err = cmp.Or(checkViewName(into.Rel.Relname), checkTablespace(into.TableSpaceName))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := c.newRelation(into.Rel, catalog.MaterializedView)
+	if err != nil {
+		return nil, nil, c.unlessExists(stmt.IfNotExists, err)
+	}
+	d.View, d.Populated = &stored, !into.SkipData
+	return d, query, nil
+}
+
+func (c *change) refresh(stmt *pg.RefreshMatViewStmt) error {
+	mode := txn.LockAlter
+	if stmt.Concurrent {
+		mode = txn.Exclusive
+	}
+	view, class, err := c.lockRelation(stmt.Relation, mode)
+	switch {
+	case err != nil:
+		return err
+	case class == aTable:
+		return pgerr.New(pgerr.FeatureNotSupported, `"%s" is not a materialized view`, view.Name)
+	case class != aMaterializedView:
+		return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table or materialized view`, stmt.Relation.Relname)
+	case stmt.Concurrent:
+		if err := checkConcurrentRefresh(view, stmt); err != nil {
+			return err
+		}
+	}
+	if c.empty(view); !stmt.SkipData {
+		query, err := c.bindLocked(func(env bind.Env) (*plan.Statement, error) { return bind.StoredView(env, *view.View) })
+		if err != nil {
+			return err
+		}
+		if _, err := c.fill(view, query); err != nil {
+			return withoutPosition(err)
+		}
+		if err := c.buildIndexes(view, everyIndex); err != nil {
+			return err
+		}
+	}
+	if view.Populated != stmt.SkipData {
+		return nil
+	}
+	d := c.edit(view)
+	d.Populated = !stmt.SkipData
+	return d.save()
+}
+
+func checkConcurrentRefresh(view *catalog.Table, stmt *pg.RefreshMatViewStmt) error {
+	switch {
+	case !view.Populated:
+		return pgerr.New(pgerr.FeatureNotSupported, "CONCURRENTLY cannot be used when the materialized view is not populated")
+	case stmt.SkipData:
+		return pgerr.New(pgerr.SyntaxError, "CONCURRENTLY and WITH NO DATA options cannot be used together")
+	case !slices.ContainsFunc(view.Indexes, func(i catalog.Index) bool { return i.Unique && i.Predicate == "" && !indexHasColumn(i, -1) }):
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot refresh materialized view "%s" concurrently`,
+			catalog.QuoteName(view.Schema)+"."+catalog.QuoteName(view.Name)).
+			WithHint("Create a unique index with no WHERE clause on one or more columns of the materialized view.")
+	default:
+		return nil
+	}
+}
