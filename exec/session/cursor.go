@@ -134,6 +134,9 @@ func (s *Session) fetch(p *portal, stmt *pg.FetchStmt) (Tag, error) {
 	if cursor.failed || cursor.compiled.results == nil || cursor.compiled.utility.Node.GetFetchStmt() != nil {
 		return Tag{}, errCannotRun(stmt.GetPortalname())
 	}
+	if !stmt.GetIsmove() && !slices.EqualFunc(p.compiled.results, cursor.compiled.results, sameResult) {
+		return Tag{}, errResultChanged
+	}
 	// Any failure from here on leaves the cursor at no known place.
 	cursor.failed = true
 	if err := s.resume(cursor); err != nil {

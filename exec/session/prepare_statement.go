@@ -60,6 +60,9 @@ func (s *Session) startExecute(p *portal) (Tag, error) {
 	if err := s.refresh(p); err != nil {
 		return Tag{}, withoutPosition(err)
 	}
+	if !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
+		return Tag{}, errResultChanged
+	}
 	if err := s.fillArguments(p, c.execute); err != nil {
 		return Tag{}, err
 	}

@@ -75,6 +75,13 @@ func (p *prepared) parse() (parse.Statement, error) {
 	}
 }
 
+var errResultChanged = func() error {
+	changed := pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
+	// Drivers tell by this that preparing again will help.
+	changed.Routine = "RevalidateCachedQuery"
+	return changed
+}()
+
 // revalidate makes p.compiled fit the schema of view, and the current settings.
 func (s *Session) revalidate(p *prepared, view *txn.View) error {
 	tables, err := s.conn.Catalog(view)
@@ -87,10 +94,7 @@ func (s *Session) revalidate(p *prepared, view *txn.View) error {
 			return err
 		}
 		if p.stored && !c.borrowsResults && !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
-			changed := pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
-			// Drivers tell by this that preparing again will help.
-			changed.Routine = "RevalidateCachedQuery"
-			return changed
+			return errResultChanged
 		}
 		p.compiled, p.paramTypes = c, append(p.paramTypes[:0], c.params...)
 	}

@@ -106,15 +106,16 @@ func (s *Session) beginQueries() error {
 		return nil
 	}
 	s.tx.queried = true
-	switch modes := s.tx.modes; modes.isolation {
+	// A mode that was set after a savepoint can be undone.
+	staysReadOnly := s.tx.modes.readOnly && len(s.tx.savepoints) == 0
+	switch s.tx.modes.isolation {
 	case "repeatable read":
-		s.txn.SetIsolation(txn.RepeatableRead, modes.readOnly)
+		s.txn.SetIsolation(txn.RepeatableRead, staysReadOnly)
 	case "serializable":
-		if modes.readOnly && modes.deferrable {
+		if staysReadOnly && s.tx.modes.deferrable {
 			return s.txn.AwaitSafeSnapshot(s.interrupts.ctx)
 		}
-		// A mode that was set after a savepoint can be undone.
-		s.txn.SetIsolation(txn.Serializable, modes.readOnly && len(s.tx.savepoints) == 0)
+		s.txn.SetIsolation(txn.Serializable, staysReadOnly)
 	}
 	return nil
 }

@@ -11,11 +11,13 @@ import (
 )
 
 // history knows what has been committed since the snapshots that transactions
-// keep. While there are none it holds only the commits on their way to the disk,
+// keep. While none of them may write, it holds only the commits on their way to the disk,
 // which a snapshot taken now would miss.
 type history struct {
 	mu       sync.Mutex
 	watchers map[*Txn]watcher
+	// writers counts the watchers that may yet write.
+	writers  int
 	inFlight []commitRecord
 	tables   map[uint32]*tableChanges
 	// size is about how many entries tables has, and pruneAt when to shed some.
@@ -27,9 +29,8 @@ type history struct {
 
 // watcher is a transaction that keeps its snapshot.
 type watcher struct {
-	snapshot uint64
-	// mayPivot is set if it is Serializable and may write.
-	mayPivot bool
+	snapshot               uint64
+	mayWrite, serializable bool
 }
 
 type commitRecord struct {
@@ -71,7 +72,10 @@ func (h *history) watch(t *Txn) *state {
 	if h.watchers == nil {
 		h.watchers = map[*Txn]watcher{}
 	}
-	if h.watchers[t] = (watcher{snapshot.commits, t.isolation == Serializable && !t.readOnly}); len(h.watchers) == 1 {
+	if h.watchers[t] = (watcher{snapshot.commits, !t.readOnly, t.isolation == Serializable}); t.readOnly {
+		return snapshot
+	}
+	if h.writers++; h.writers == 1 {
 		for _, record := range h.inFlight {
 			if record.commit > snapshot.commits {
 				h.index(record)
@@ -84,21 +88,36 @@ func (h *history) watch(t *Txn) *state {
 func (h *history) unwatch(t *Txn) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if delete(h.watchers, t); len(h.watchers) == 0 {
-		h.tables, h.size, h.pruneAt = nil, 0, 0
-	}
-	h.serial.prune(h.horizon(t.db))
+	h.endWrites(t)
+	delete(h.watchers, t)
+	h.serial.prune(h.horizon(t.db, func(w watcher) bool { return w.serializable }))
 	if h.ended != nil {
 		close(h.ended)
 		h.ended = nil
 	}
 }
 
-// horizon is the last commit that every snapshot has, open or yet to be taken.
-func (h *history) horizon(db *DB) uint64 {
+// endWrites notes that a transaction will check no more rows.
+func (h *history) endWrites(t *Txn) {
+	w := h.watchers[t]
+	if !w.mayWrite {
+		return
+	}
+	w.mayWrite = false
+	h.watchers[t] = w
+	if h.writers--; h.writers == 0 {
+		h.tables, h.size, h.pruneAt = nil, 0, 0
+	}
+}
+
+// horizon is the last commit that every snapshot has, open or yet to be taken,
+// among the watchers that count.
+func (h *history) horizon(db *DB, counts func(watcher) bool) uint64 {
 	oldest := db.published.Load().commits
 	for _, w := range h.watchers {
-		oldest = min(oldest, w.snapshot)
+		if counts(w) {
+			oldest = min(oldest, w.snapshot)
+		}
 	}
 	return oldest
 }
@@ -118,9 +137,9 @@ func (h *history) admit(t *Txn, commit uint64) error {
 		h.inFlight = slices.DeleteFunc(h.inFlight, func(r commitRecord) bool { return r.commit <= published })
 	}
 	h.inFlight = append(h.inFlight, record)
-	if len(h.watchers) > 0 {
+	if h.endWrites(t); h.writers > 0 {
 		if h.index(record); h.size > max(h.pruneAt, minPruneAt) {
-			h.prune(h.horizon(t.db))
+			h.prune(h.horizon(t.db, func(w watcher) bool { return w.mayWrite }))
 		}
 	}
 	return nil

@@ -206,7 +206,7 @@ func (h *history) admitReader(t *Txn) error {
 // snapshot that can be part of no chain. It then cannot fail, and its reads need
 // no record.
 func (t *Txn) AwaitSafeSnapshot(ctx context.Context) error {
-	t.isolation = RepeatableRead
+	t.SetIsolation(RepeatableRead, true)
 	for {
 		t.takeSnapshot()
 		spoiled, undecided := t.db.history.judge(t.snapshot.commits)
@@ -238,7 +238,7 @@ func (h *history) judge(snapshot uint64) (spoiled bool, undecided <-chan struct{
 		return f.last > snapshot && f.precedes <= snapshot && len(f.writes) > 0
 	})
 	for _, w := range h.watchers {
-		if !spoiled && w.mayPivot && w.snapshot < snapshot {
+		if !spoiled && w.mayWrite && w.serializable && w.snapshot < snapshot {
 			if h.ended == nil {
 				h.ended = make(chan struct{})
 			}
