@@ -54,7 +54,9 @@ func (d *deletion) Next() (*types.Batch, error) {
 		if err != nil {
 			return nil, err
 		}
-		if d.done = rows >= minRangeRows*int64(len(d.ranges.spans)); d.done {
+		// A range would also take rows that a kept snapshot does not see.
+		seesAll := d.txn().CheckSpansUnchanged(d.table.OID, d.ranges.spans) == nil
+		if d.done = seesAll && rows >= minRangeRows*int64(len(d.ranges.spans)); d.done {
 			return nil, d.deleteRanges(slices.Clone(d.ranges.spans), rows)
 		}
 	}

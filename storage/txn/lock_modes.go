@@ -39,9 +39,6 @@ const (
 	ForShare
 	// ForKeyShare keeps a row in being, with its keys.
 	ForKeyShare
-
-	// ReadsRow is for a write that depends on the stored row, or on its absence.
-	ReadsRow = ForUpdate
 )
 
 // modeSet has a bit for each TableMode, or for each RowMode.

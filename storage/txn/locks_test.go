@@ -49,18 +49,18 @@ func TestLocksConflict(t *testing.T) {
 		first, second lockStep
 		waits         bool
 	}{
-		"same row":                 {onRows(ReadsRow, "b"), onRows(Blind, "a", "b"), true},
-		"other rows":               {onRows(ReadsRow, "b"), onRows(ReadsRow, "a", "c"), false},
-		"row in a span":            {onSpan(ReadsRow, "a", "c"), onRows(Blind, "b"), true},
-		"row past a span":          {onSpan(ReadsRow, "a", "c"), onRows(ReadsRow, "c"), false},
-		"span over a row":          {onRows(ReadsRow, "b"), onSpan(Blind, "a", "c"), true},
+		"same row":                 {onRows(ForUpdate, "b"), onRows(Blind, "a", "b"), true},
+		"other rows":               {onRows(ForUpdate, "b"), onRows(ForUpdate, "a", "c"), false},
+		"row in a span":            {onSpan(ForUpdate, "a", "c"), onRows(Blind, "b"), true},
+		"row past a span":          {onSpan(ForUpdate, "a", "c"), onRows(ForUpdate, "c"), false},
+		"span over a row":          {onRows(ForUpdate, "b"), onSpan(Blind, "a", "c"), true},
 		"merge during a load":      {onSpan(Blind, "a", "c"), onRows(Blind, "b"), false},
-		"update during a load":     {onSpan(Blind, "a", "c"), onRows(ReadsRow, "b"), true},
+		"update during a load":     {onSpan(Blind, "a", "c"), onRows(ForUpdate, "b"), true},
 		"two loads":                {onSpan(Blind, "a", "c"), onSpan(Blind, "b", "d"), false},
-		"escalated range":          {onRows(ReadsRow, "a", "b", "c", "e"), onRows(ReadsRow, "d"), true},
-		"escalating around a row":  {onRows(ReadsRow, "d"), onRows(ReadsRow, "a", "b", "c", "e"), false},
-		"escalating onto a row":    {onRows(ReadsRow, "d"), onRows(ReadsRow, "a", "b", "c", "e", "d"), true},
-		"escalating side by side":  {onRows(ReadsRow, "a", "b", "c", "d"), onRows(ReadsRow, "w", "x", "y", "z"), false},
+		"escalated range":          {onRows(ForUpdate, "a", "b", "c", "e"), onRows(ForUpdate, "d"), true},
+		"escalating around a row":  {onRows(ForUpdate, "d"), onRows(ForUpdate, "a", "b", "c", "e"), false},
+		"escalating onto a row":    {onRows(ForUpdate, "d"), onRows(ForUpdate, "a", "b", "c", "e", "d"), true},
+		"escalating side by side":  {onRows(ForUpdate, "a", "b", "c", "d"), onRows(ForUpdate, "w", "x", "y", "z"), false},
 		"two sharers":              {onRows(ForShare, "b"), onRows(ForShare, "b"), false},
 		"merge into a shared row":  {onRows(ForShare, "b"), onRows(Blind, "b"), true},
 		"load around a parent":     {onRows(ForKeyShare, "b"), onSpan(Blind, "a", "c"), false},
@@ -92,11 +92,11 @@ func TestDeadlockFailsTheLastToWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b, c := newLockers()
 		ctx := t.Context()
-		if err := errors.Join(onRows(ReadsRow, "a")(ctx, a), onRows(ReadsRow, "b")(ctx, b), onSpan(ReadsRow, "c", "d")(ctx, c)); err != nil {
+		if err := errors.Join(onRows(ForUpdate, "a")(ctx, a), onRows(ForUpdate, "b")(ctx, b), onSpan(ForUpdate, "c", "d")(ctx, c)); err != nil {
 			t.Fatal(err)
 		}
-		first, second := attempt(ctx, a, onRows(ReadsRow, "b")), attempt(ctx, b, onRows(ReadsRow, "c"))
-		if err := onRows(ReadsRow, "a")(ctx, c); err == nil || pgerr.From(err).Code != pgerr.DeadlockDetected {
+		first, second := attempt(ctx, a, onRows(ForUpdate, "b")), attempt(ctx, b, onRows(ForUpdate, "c"))
+		if err := onRows(ForUpdate, "a")(ctx, c); err == nil || pgerr.From(err).Code != pgerr.DeadlockDetected {
 			t.Errorf("got %v", err)
 		}
 		c.Rollback()
