@@ -63,6 +63,13 @@ func (s *Session) SearchPath(implicit bool) ([]string, error) {
 	return path, nil
 }
 
+// Catalog implements builtin.Session.
+func (s *Session) Catalog() (*catalog.Catalog, error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	return s.newestCatalog()
+}
+
 // RelationBytes implements builtin.Session.
 func (s *Session) RelationBytes(oid uint32) int64 {
 	s.callLock.Lock()

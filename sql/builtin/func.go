@@ -5,6 +5,7 @@ package builtin
 import (
 	"context"
 
+	"cairn/catalog"
 	"cairn/sql/types"
 )
 
@@ -149,6 +150,8 @@ type Session interface {
 	// SearchPath lists the schemas of search_path that exist. With implicit it adds
 	// those that are searched without being named.
 	SearchPath(implicit bool) ([]string, error)
+	// Catalog returns the objects that the session sees now.
+	Catalog() (*catalog.Catalog, error)
 	// RelationBytes is the space on disk of a relation.
 	RelationBytes(oid uint32) int64
 }

@@ -13,7 +13,7 @@ var missingFunctions = strings.Fields(`
 	unicode_assigned unicode_version icu_unicode_version
 	phraseto_tsquery array_to_tsvector multirange query_to_xml* table_to_xml* area center diameter radius
 	getdatabaseencoding system_user row_security_active mxid_age oidvectortypes makeaclitem
-	acldefault aclexplode col_description obj_description shobj_description
+	acldefault aclexplode shobj_description
 	current_query to_regoper to_regoperator to_regcollation to_regtypemod`)
 
 // NotBuilt reports whether name is that of a well-known function of PostgreSQL's

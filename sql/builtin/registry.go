@@ -13,7 +13,7 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 		arithmeticFunctions(), bucketFunctions(), nullCounters(), randomFunctions(),
 		uuidFunctions(), networkFunctions(), jsonFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
-		lockFunctions(), sequenceFunctions(),
+		lockFunctions(), sequenceFunctions(), commentFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)
 })

@@ -1,0 +1,52 @@
+package catalog
+
+// Comment returns the comment on the object that has an OID, and the name of the
+// system table that PostgreSQL lists such objects in. Both are empty if there is no
+// such object.
+func (c *Catalog) Comment(oid uint32) (comment, listedIn string) {
+	const relations = "pg_class"
+	if table, ok := c.ByOID(oid); ok {
+		return table.Comment, relations
+	}
+	if declared, ok := c.DeclaredType(oid); ok {
+		return declared.Comment, "pg_type"
+	}
+	for _, schema := range c.Schemas() {
+		if schema.OID == oid {
+			return schema.Comment, "pg_namespace"
+		}
+	}
+	for _, table := range c.Tables() {
+		if table.KeyOID() == oid {
+			return table.KeyIndexComment, relations
+		}
+		for i := range table.Indexes {
+			if table.Indexes[i].OID == oid {
+				return table.Indexes[i].Comment, relations
+			}
+		}
+		for i := range table.ForeignKeys {
+			if table.ForeignKeys[i].OID == oid {
+				return table.ForeignKeys[i].Comment, "pg_constraint"
+			}
+		}
+	}
+	return "", ""
+}
+
+// ColumnComment returns the comment on a column, or on the relation for id 0.
+func (c *Catalog) ColumnComment(relation uint32, id int64) string {
+	table, ok := c.ByOID(relation)
+	if !ok {
+		return ""
+	}
+	for _, column := range table.Columns {
+		if int64(column.ID) == id {
+			return column.Comment
+		}
+	}
+	if id == 0 {
+		return table.Comment
+	}
+	return ""
+}
