@@ -1,7 +1,7 @@
 package optimize
 
 import (
-	"slices"
+	"strings"
 
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
@@ -37,6 +37,10 @@ func isInvariant(e plan.Expr) bool {
 	})
 }
 
+func isArithmetic(call *plan.Call) bool {
+	return call.Form == plan.OperatorForm && call.Typ.Category == types.CategoryNumeric && strings.Contains("+ - * / %", call.Func.Name)
+}
+
 // canFail reports whether e may raise an error, and so must not be evaluated for
 // rows that the query as written would have spared it.
 func canFail(e plan.Expr) bool {
@@ -48,8 +52,8 @@ func canFail(e plan.Expr) bool {
 		switch {
 		case call.Func.Comparison != builtin.NotComparison, call.Form == plan.ImplicitCastForm:
 			return false
-		case call.Form == plan.OperatorForm && call.Typ.Rep == types.RepNumeric:
-			return !slices.Contains([]string{"+", "-", "*"}, call.Func.Name)
+		case isArithmetic(call) && call.Typ.Rep == types.RepNumeric:
+			return strings.Contains("/ %", call.Func.Name) && !isInvariant(call)
 		case call.Form == plan.OperatorForm && (call.Func.Name == "~~" || call.Func.Name == "!~~"):
 			return !isInvariant(call.Args[1])
 		default:

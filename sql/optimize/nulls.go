@@ -33,22 +33,48 @@ func isNullConst(e plan.Expr) bool {
 	return ok && constant.Value.IsNull(0)
 }
 
-func alwaysNull(e plan.Expr) bool {
-	return isNullConst(e) || slices.ContainsFunc(strictOperands(e), alwaysNull)
+// nullSources lists the constant operands, at any depth, that may be NULL and then
+// make e NULL. Lifted literals hide which of them are.
+func nullSources(e plan.Expr) (sources []plan.Expr) {
+	if isNullConst(e) || (is[*plan.Case](e) || is[*plan.Coalesce](e)) && isInvariant(e) {
+		return []plan.Expr{e}
+	}
+	for _, operand := range strictOperands(e) {
+		sources = append(sources, nullSources(operand)...)
+	}
+	return sources
 }
 
-// foldNulls replaces the operators on columns that a NULL operand decides, so that
-// as in PostgreSQL their other operands raise no error.
+func alwaysNull(e plan.Expr) bool { return slices.ContainsFunc(nullSources(e), isNullConst) }
+
+// foldNulls skips the operators on columns that a constant NULL operand decides, so
+// that as in PostgreSQL their other operands raise no error.
 func foldNulls(e plan.Expr) plan.Expr {
 	if !containsExpr(e, isNullConst) {
 		return e
 	}
 	return plan.RewriteExpr(e, func(e plan.Expr) plan.Expr {
 		// A cast is left alone, since a domain may refuse NULL.
-		if call, ok := e.(*plan.Call); ok && call.Form != plan.OperatorForm || !alwaysNull(e) || isInvariant(e) {
+		call, isCall := e.(*plan.Call)
+		if isCall && call.Form != plan.OperatorForm {
 			return nil
 		}
-		return &plan.Const{Value: types.NullOf(e.Type())}
+		sources := nullSources(e)
+		if len(sources) == 0 || isInvariant(e) {
+			return nil
+		}
+		null := &plan.Const{Value: types.NullOf(e.Type())}
+		if alwaysNull(e) {
+			return null
+		}
+		if !isCall || call.Func.Comparison != builtin.NotComparison || !canFail(e) {
+			return nil
+		}
+		guarded := &plan.Case{Else: e, Typ: e.Type()}
+		for _, source := range sources {
+			guarded.Whens = append(guarded.Whens, plan.When{Cond: &plan.IsNull{Arg: source}, Result: null})
+		}
+		return guarded
 	})
 }
 

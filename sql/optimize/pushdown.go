@@ -1,8 +1,11 @@
 package optimize
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
+	"cairn/sql/builtin"
 	"cairn/sql/plan"
 )
 
@@ -62,18 +65,52 @@ func addToFilter(scan *plan.Scan, conds []plan.Expr) {
 	if slices.ContainsFunc(conds, func(cond plan.Expr) bool { return isBoolConst(cond, false) }) {
 		conds = []plan.Expr{boolConst(false)}
 	}
-	if len(conds) > 1 && slices.ContainsFunc(conds[:len(conds)-1], hasSubquery) {
-		dear, cheap := partition(conds, hasSubquery)
-		conds = append(cheap, dear...)
+	scan.Filter = conjoin(cheapFirst(conds))
+}
+
+// cheapFirst puts first the conditions that cannot fail, and then arithmetic by its
+// number of operators, as PostgreSQL does. The others stay in order, since one may
+// guard the next against an error, but those with subqueries come last.
+func cheapFirst(conds []plan.Expr) []plan.Expr {
+	if len(conds) < 2 || !slices.ContainsFunc(conds[:len(conds)-1], canFail) {
+		return conds
 	}
-	scan.Filter = conjoin(conds)
+	ranks := make(map[plan.Expr]int, len(conds))
+	for _, cond := range conds {
+		if canFail(cond) {
+			ranks[cond] = rank(cond)
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(conds), func(a, b plan.Expr) int { return cmp.Compare(ranks[a], ranks[b]) })
+}
+
+func rank(cond plan.Expr) int {
+	if hasSubquery(cond) {
+		return math.MaxInt
+	}
+	operators, others := 0, false
+	plan.WalkExpr(cond, func(e plan.Expr) bool {
+		call, ok := e.(*plan.Call)
+		switch {
+		case !ok || call.Form == plan.ImplicitCastForm || !slices.ContainsFunc(call.Args, func(arg plan.Expr) bool { return !isInvariant(arg) }):
+		case call.Func.Comparison != builtin.NotComparison || isArithmetic(call):
+			operators++
+		default:
+			others = true
+		}
+		return true
+	})
+	if others || isVolatile(cond) {
+		return math.MaxInt - 1
+	}
+	return operators
 }
 
 func filtered(n plan.Node, conds []plan.Expr) plan.Node {
 	if len(conds) == 0 {
 		return n
 	}
-	return &plan.Filter{Input: n, Cond: conjoin(conds)}
+	return &plan.Filter{Input: n, Cond: conjoin(cheapFirst(conds))}
 }
 
 func partition(conds []plan.Expr, test func(plan.Expr) bool) (passed, failed []plan.Expr) {
@@ -183,7 +220,7 @@ func (q *query) pushIntoInnerJoin(join *plan.Join, conds []plan.Expr) plan.Node 
 		join = &plan.Join{Left: joined, Right: q.push(group.inputs[i].node, own[i])}
 		joined = join
 	}
-	join.Cond = conjoin(shared)
+	join.Cond = conjoin(cheapFirst(shared))
 	return join
 }
 

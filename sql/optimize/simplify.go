@@ -51,6 +51,11 @@ func simplify(cond plan.Expr, negated bool) plan.Expr {
 		if len(e.Args) == 2 && isBoolConst(e.Args[1], negated) {
 			return simplify(e.Args[0], negated)
 		}
+	case *plan.In:
+		// NOT IN is never true of a list that holds a NULL.
+		if negated && len(e.Left) == 1 && slices.ContainsFunc(e.List, func(row []plan.Expr) bool { return alwaysNull(row[0]) }) && canFail(e) {
+			return boolConst(false)
+		}
 	case *plan.IsNull:
 		if constant, ok := e.Arg.(*plan.Const); ok {
 			return boolConst(constant.Value.IsNull(0) != e.Negated != negated)
