@@ -1,21 +1,19 @@
 package exec
 
 import (
-	"bytes"
 	"slices"
 
 	"cairn/exec/eval"
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/spill"
 )
 
 // aggregate groups its input by hashing.
 //
-// Each lane fills a grouping of its own, and those are then merged into the
-// first. A grouping that outgrows its share of memory takes no new groups, and
-// sends their rows to a sorter instead. Those come back in key order at the end,
-// when they can be aggregated and handed on a few groups at a time.
+// Each lane fills a grouping of its own, and those are then merged in pairs. A
+// grouping that outgrows its share of memory takes no new groups, and sends their
+// rows to a sorter instead. Those come back in key order at the end, when they can
+// be aggregated and handed on a few groups at a time (aggregate_spilled.go).
 type aggregate struct {
 	builder *builder
 	node    *plan.Aggregate
@@ -29,6 +27,8 @@ type aggregate struct {
 	current *grouping
 	at      int
 	out     *types.Batch
+	// throttle is set if results that may be long are made only as they are handed on.
+	throttle *eval.Throttle
 }
 
 func (b *builder) aggregate(node *plan.Aggregate) (_ operator, err error) {
@@ -40,6 +40,9 @@ func (b *builder) aggregate(node *plan.Aggregate) (_ operator, err error) {
 	ordered := slices.ContainsFunc(node.Calls, func(call *plan.AggregateCall) bool {
 		return call.Func.OrderMatters && !call.Distinct || len(call.OrderBy) > 0
 	})
+	if ordered {
+		a.throttle = new(eval.Throttle)
+	}
 	a.input, err = b.pipeline(node.Input, !ordered && eval.Portable(node.Input.Output(), plan.Exprs(node)...))
 	return a, err
 }
@@ -63,8 +66,11 @@ func (a *aggregate) Next() (*types.Batch, error) {
 	if err := a.builder.frame.Interrupted(); err != nil {
 		return nil, err
 	}
-	first := a.at
-	a.at = min(first+types.BatchRows, a.current.count())
+	first, count := a.at, min(types.BatchRows, a.current.count()-a.at)
+	if a.throttle != nil {
+		count = a.throttle.Take(a.builder.frame, count)
+	}
+	a.at += count
 	return a.out, a.current.results(first, a.at, a.out)
 }
 
@@ -87,35 +93,38 @@ func (a *aggregate) consume() error {
 	if err := a.input.run(func(l *lane) error { return a.lanes[l.index].consume(l.input) }); err != nil {
 		return err
 	}
-	var sorters []*spill.Sorter
-	for _, g := range a.lanes {
-		if g.overflow != nil {
-			sorters = append(sorters, g.overflow)
+	if err := mergeGroupings(a.lanes); err != nil {
+		return err
+	}
+	a.spilled, err = a.readSpilled(lanes)
+	return err
+}
+
+// mergeGroupings moves all groups to the first grouping. It merges many pairs at a
+// time, which halves their number in each round.
+func mergeGroupings(groupings []*grouping) error {
+	for gap := 1; gap < len(groupings); gap *= 2 {
+		var firsts []int
+		for first := 0; first+gap < len(groupings); first += 2 * gap {
+			firsts = append(firsts, first)
 		}
-		if g == a.main {
-			continue
-		}
-		if err := a.main.merge(g); err != nil {
+		if err := inParallel(firsts, func(first int) error { return groupings[first].merge(groupings[first+gap]) }); err != nil {
 			return err
 		}
 	}
-	if len(sorters) > 0 {
-		a.spilled, err = a.readSpilled(sorters)
-	}
-	return err
+	return nil
 }
 
 // advance finds the next groups to hand on. Those of main come last, because a
 // row that one lane spilled may belong to a group that another had room for.
-func (a *aggregate) advance() error {
-	a.current, a.at = a.main, 0
-	if a.spilled != nil && a.spilled.more {
-		a.current = a.spilled.groups
-		if err := a.spilled.readGroups(a.main); err != nil {
+func (a *aggregate) advance() (err error) {
+	if a.at = 0; a.spilled != nil {
+		if a.current, err = a.spilled.next(); a.current != nil || err != nil {
 			return err
 		}
 	}
-	return a.current.finish()
+	a.current = a.main
+	return a.main.finish()
 }
 
 func (a *aggregate) Close() {
@@ -124,63 +133,8 @@ func (a *aggregate) Close() {
 		g.close()
 	}
 	if a.spilled != nil {
-		a.spilled.groups.close()
+		a.spilled.close()
 	}
 	clear(a.lanes)
 	a.lanes, a.spilled, a.current = a.lanes[:0], nil, nil
-}
-
-// spilledGroups aggregates the rows that groupings had no room for.
-type spilledGroups struct {
-	records *spill.Iterator
-	// more is set while records is at one that has not been read.
-	more    bool
-	lastKey []byte
-	// decoder's columns are the groups, then the input's.
-	decoder rowDecoder
-	groups  *grouping
-}
-
-func (a *aggregate) readSpilled(sorters []*spill.Sorter) (*spilledGroups, error) {
-	columns := slices.Concat(a.main.keyTypes, eval.TypesOf(a.node.Input.Output()))
-	s := &spilledGroups{
-		records: spill.Merge(sorters, nil, nil), decoder: rowDecoder{batch: types.NewBatch(columns)},
-		groups: a.main.twin(),
-	}
-	s.more = s.records.Next()
-	return s, s.records.Err()
-}
-
-// readGroups aggregates a batch of rows, and then the rest of their last group.
-func (s *spilledGroups) readGroups(main *grouping) error {
-	s.groups.close()
-	s.groups.start(main.memoryBytes)
-	inLastGroup := func() bool { return s.more && bytes.Equal(s.records.Key(), s.lastKey) }
-	for first := true; first || inLastGroup(); first = false {
-		for s.decoder.reset(); !s.decoder.full() && (first && s.more || inLastGroup()); s.more = s.records.Next() {
-			s.decoder.add(s.records.Value())
-			s.lastKey = append(s.lastKey[:0], s.records.Key()...)
-		}
-		if err := s.records.Err(); err != nil {
-			return err
-		}
-		if err := s.fold(main); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *spilledGroups) fold(main *grouping) error {
-	if err := main.builder.frame.Interrupted(); err != nil {
-		return err
-	}
-	columns := s.decoder.batch.Columns
-	keys := columns[:len(main.keys)]
-	batch := &types.Batch{Columns: columns[len(keys):], Rows: s.decoder.batch.Rows}
-	unknown, err := main.foldKnown(batch, keys)
-	if err != nil || len(unknown) == 0 {
-		return err
-	}
-	return s.groups.foldAll(batch, keys, unknown)
 }

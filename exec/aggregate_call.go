@@ -110,5 +110,6 @@ func (c *aggregateCall) appendResults(first int, groups *types.Batch, out *types
 	if err := eval.List(c.direct, groups, nil, direct); err != nil {
 		return err
 	}
+	defer c.sorted.frame.CountText(out)
 	return c.sorted.appendResults(first, first+groups.Rows, direct, out)
 }

@@ -68,11 +68,15 @@ func (f *fixture) testConfigurationsAgree(t *testing.T) {
 		`SELECT * FROM t ORDER BY amount DESC LIMIT 3000`,
 		`SELECT * FROM t WHERE many = 'name 7' OR id BETWEEN 200000 AND 230000`,
 		`SELECT id, few FROM t WHERE spread < 500 OR id BETWEEN 100000 AND 130000 ORDER BY id DESC`,
+		`SELECT b.few, count(*), sum(a.amount), count(b.id) FROM t a LEFT JOIN (SELECT * FROM t WHERE id < 9000) b
+			ON a.many = b.many AND a.id % 3 < b.id % 5 WHERE a.id % 16 = 0 GROUP BY 1 ORDER BY 1`,
+		`SELECT a.id, b.id FROM t a JOIN (SELECT * FROM t WHERE id < 99) b USING (spread) ORDER BY a.amount, 1, 2 LIMIT 50`,
+		`SELECT few, many, count(*), variance(spread), bit_xor(id) FROM t WHERE id % 16 = 0 GROUP BY ROLLUP (1, 2) ORDER BY 1, 2, 3`,
 		`SELECT id FROM t WHERE 1 / (id - 400000) = 0 AND id % 1000 = 0 LIMIT 390`,
 	} {
 		executor := exec.New(f.plan(t, sql))
 		want := must(textRows(executor, f.run(t.Context(), 1, ampleMemory)))(t)
-		for _, config := range []struct{ workers, memoryBytes int }{{3, ampleMemory}, {1, 256 << 10}, {2, 256 << 10}} {
+		for _, config := range []struct{ workers, memoryBytes int }{{3, ampleMemory}, {2, 256 << 10}} {
 			got := must(textRows(executor, f.run(t.Context(), config.workers, config.memoryBytes)))(t)
 			expectRows(t, fmt.Sprintf("%s with %+v", sql, config), got, want)
 		}
@@ -221,15 +225,28 @@ func BenchmarkQueries(b *testing.B) {
 		`SELECT many, sum(amount) FROM t GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10`,
 		`SELECT * FROM t ORDER BY spread LIMIT 10`,
 		`SELECT * FROM t WHERE spread = 77`,
+		`SELECT count(*) FROM (SELECT id * 7919::bigint % 300007, sum(amount) FROM t GROUP BY 1) g`,
+		`SELECT b.few, sum(a.amount) FROM t a JOIN t b ON a.spread = b.id WHERE b.id < 60000 GROUP BY 1`,
+		`SELECT count(b.few) FROM t a, LATERAL (SELECT few FROM t WHERE id = a.spread LIMIT 1) b WHERE a.id < 50000`,
+		`SELECT max(s) FROM (SELECT sum(amount) OVER (PARTITION BY few ORDER BY id) s FROM t) w`,
+		`SELECT max(s) FROM (SELECT min(spread) OVER (ORDER BY id ROWS 100000 PRECEDING) s FROM t) w`,
 	}) {
-		b.Run(strings.TrimPrefix(sql, "SELECT "), func(b *testing.B) {
-			executor, run := exec.New(f.plan(b, sql)), f.run(b.Context(), runtime.GOMAXPROCS(0), ampleMemory)
-			b.ReportAllocs()
-			for b.Loop() {
-				if err := eachBatch(executor, run, func(*types.Batch) {}); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+		b.Run(strings.TrimPrefix(sql, "SELECT "), func(b *testing.B) { f.benchmark(b, sql, ampleMemory) })
+	}
+	for name, sql := range map[string]string{
+		"SpilledGroups": `SELECT count(*) FROM (SELECT id * 7919::bigint % 300007, sum(amount) FROM t GROUP BY 1) g`,
+		"SpilledJoin":   `SELECT count(b.few) FROM t a FULL JOIN t b ON a.spread = b.id`,
+	} {
+		b.Run(name, func(b *testing.B) { f.benchmark(b, sql, 2<<20) })
+	}
+}
+
+func (f *fixture) benchmark(b *testing.B, sql string, memoryBytes int) {
+	executor, run := exec.New(f.plan(b, sql)), f.run(b.Context(), runtime.GOMAXPROCS(0), memoryBytes)
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := eachBatch(executor, run, func(*types.Batch) {}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -29,6 +29,8 @@ type grouping struct {
 	// table is nil if there is no GROUP BY.
 	table *hashtable.Table
 	calls []aggregateCall
+	// makesText is set if the input must be throttled.
+	makesText bool
 
 	memoryBytes int
 	// overflow is set once the grouping is full. Its records have the key of a
@@ -51,6 +53,7 @@ type groupingScratch struct {
 func (b *builder) grouping(node *plan.Aggregate) (_ *grouping, err error) {
 	input := node.Input.Output()
 	g := &grouping{builder: b, node: node, keyTypes: keyTypes(node), calls: make([]aggregateCall, len(node.Calls))}
+	g.makesText = eval.MakesText(plan.Exprs(node)...)
 	g.keys = make([]*types.Vector, len(g.keyTypes))
 	if g.values = g.keys; node.Sets != nil {
 		g.sets, g.values = newGroupingSets(node), make([]*types.Vector, len(node.Groups))
@@ -141,7 +144,10 @@ func (g *grouping) full() bool {
 }
 
 func (g *grouping) consume(input operator) error {
-	err := drain(g.builder.throttle(input, plan.Exprs(g.node)...), g.add)
+	if g.makesText {
+		input = &throttled{input: input, frame: g.builder.frame}
+	}
+	err := drain(input, g.add)
 	if err == nil && g.overflow != nil {
 		g.overflow.Sort()
 	}
@@ -170,8 +176,8 @@ func (g *grouping) addByKeys(batch *types.Batch) error {
 	if g.overflow == nil {
 		return g.foldAll(batch, g.keys, types.AllRows(batch.Rows))
 	}
-	unknown, err := g.foldKnown(batch, g.keys)
-	if err != nil {
+	known, ids, unknown := g.scratch.find(g.table, g.keys, batch.Rows)
+	if err := g.fold(batch, known, ids); err != nil {
 		return err
 	}
 	return g.spill(batch, unknown)
@@ -201,25 +207,25 @@ func (g *grouping) foldAll(batch *types.Batch, keys []*types.Vector, rows types.
 	return g.fold(batch, rows, ids)
 }
 
-// foldKnown folds the rows whose groups exist, and returns the others.
-func (g *grouping) foldKnown(batch *types.Batch, keys []*types.Vector) (unknown types.Selection, err error) {
-	s := &g.scratch
+// find parts so many rows into those whose keys are in table, with their ids, and
+// the others.
+func (s *groupingScratch) find(table *hashtable.Table, keys []*types.Vector, rows int) (known types.Selection, ids []uint32, unknown types.Selection) {
 	s.known, s.unknown, s.knownIDs = s.known[:0], s.unknown[:0], s.knownIDs[:0]
-	for row, id := range g.table.Find(keys, types.AllRows(batch.Rows)) {
+	for row, id := range table.Find(keys, types.AllRows(rows)) {
 		if id == hashtable.Absent {
 			s.unknown = append(s.unknown, uint16(row))
 		} else {
 			s.known, s.knownIDs = append(s.known, uint16(row)), append(s.knownIDs, id)
 		}
 	}
-	if len(s.known) > 0 {
-		err = g.fold(batch, s.known, s.knownIDs)
-	}
-	return s.unknown, err
+	return s.known, s.knownIDs, s.unknown
 }
 
 // fold adds row rows[i] to group ids[i].
 func (g *grouping) fold(batch *types.Batch, rows types.Selection, ids []uint32) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	for i := range g.calls {
 		if err := g.foldCall(&g.calls[i], batch, rows, ids); err != nil {
 			return err

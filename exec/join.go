@@ -14,8 +14,9 @@ import (
 // the join has keys, and else as one list that every row meets. If it does not fit
 // in memory, both inputs go to disk (join_spilled.go).
 type join struct {
-	builder     *builder
-	node        *plan.Join
+	builder *builder
+	node    *plan.Join
+	// right is nil in the lane of a pipeline, which borrows stored.
 	left, right operator
 	leftKeys    []eval.Expr
 	cond        eval.Predicate
@@ -78,6 +79,7 @@ func (b *builder) joinOver(node *plan.Join, left operator) (_ *join, err error) 
 	loaded := b.compiler.Track(func() {
 		if j.right, err = b.BuildQuery(nested, node.Right, wanted); err == nil && len(node.RightKeys) > 0 {
 			rightKeys, err = b.compiler.CompileList(node.RightKeys, node.Right.Output())
+			j.right = b.throttle(j.right, node.RightKeys...)
 		}
 	})
 	if outer.Referenced() {

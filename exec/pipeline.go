@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"cairn/exec/eval"
@@ -15,14 +16,16 @@ import (
 const pipelinePartRows = 32 << 10
 
 // pipeline is the input of an operator that reads all of it, and can do so in
-// pieces. If it is a scan under filters and projections, and large, then it runs
-// as several lanes, which take parts of the scan from a queue.
+// pieces. If it is a large scan under filters, projections and the probes of hash
+// joins, then it runs as several lanes, which take parts of the scan from a queue.
 type pipeline struct {
 	// The serial lane is opened even if others do the work: that finds the spans.
 	serial *lane
 	node   plan.Node
 	// scan is nil if the pipeline cannot be shared out.
-	scan  *scan
+	scan *scan
+	// joins has those of the serial lane, whose stored rows the others share.
+	joins []*join
 	lanes []*lane
 }
 
@@ -50,7 +53,7 @@ func (b *builder) pipeline(node plan.Node, shareable bool) (_ *pipeline, err err
 		return nil, err
 	}
 	p.serial.reader = p.scan.reader
-	p.serial.input, err = b.buildOver(node, p.scan)
+	p.serial.input, err = p.buildOver(b, node, p.scan)
 	return p, err
 }
 
@@ -69,25 +72,56 @@ func sharedScan(node plan.Node) *plan.Scan {
 		if eval.Portable(node.Input.Output(), node.Exprs...) {
 			return sharedScan(node.Input)
 		}
+	case *plan.Join:
+		if len(node.LeftKeys) == 0 || node.Kind == plan.FullJoin {
+			return nil
+		}
+		if eval.Portable(slices.Concat(node.Left.Output(), node.Right.Output()), append(slices.Clip(node.LeftKeys), node.Cond)...) {
+			return sharedScan(node.Left)
+		}
 	}
 	return nil
 }
 
 // buildOver builds a node that sharedScan accepts, with source as its scan.
-func (b *builder) buildOver(node plan.Node, source operator) (op operator, err error) {
+func (p *pipeline) buildOver(b *builder, node plan.Node, source operator) (op operator, err error) {
+	if node == plan.Node(p.scan.node) {
+		return b.measure(node, source), nil
+	}
+	if op, err = p.buildOver(b, plan.Inputs(node)[0], source); err != nil {
+		return nil, err
+	}
 	switch node := node.(type) {
 	case *plan.Filter:
-		if op, err = b.buildOver(node.Input, source); err == nil {
-			op, err = b.filter(node, op, nil)
-		}
+		op, err = b.filter(node, op, nil)
 	case *plan.Project:
-		if op, err = b.buildOver(node.Input, source); err == nil {
-			op, err = b.project(node, op, nil)
-		}
-	default:
-		op = source
+		op, err = b.project(node, op, nil)
+	case *plan.Join:
+		op, err = p.joinOver(b, node, op)
 	}
 	return b.measure(node, op), err
+}
+
+func (p *pipeline) joinOver(b *builder, node *plan.Join, left operator) (*join, error) {
+	if b == p.serial.builder {
+		j, err := b.joinOver(node, left)
+		p.joins = append(p.joins, j)
+		return j, err
+	}
+	j, err := b.joinProbe(node, left, node.Left.Output())
+	j.stored = p.joins[slices.IndexFunc(p.joins, func(serial *join) bool { return serial.node == node })].stored
+	j.table = j.stored.table.Reader()
+	return j, err
+}
+
+// loadJoins stores the right side of each join, and reports whether all of them fit.
+func (p *pipeline) loadJoins() (fit bool, err error) {
+	for _, j := range p.joins {
+		if err := j.loadRight(); err != nil || j.spilled != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // scanColumn returns which of the scan's columns an output column is, or -1.
@@ -97,7 +131,11 @@ func (p *pipeline) scanColumn(column *plan.Column) int {
 	}
 	for node := p.node; node != p.scan.node; node = plan.Inputs(node)[0] {
 		if project, ok := node.(*plan.Project); ok {
-			if column, ok = project.Exprs[eval.Position(project.Columns, column)].(*plan.Column); !ok {
+			position := eval.Position(project.Columns, column)
+			if position < 0 {
+				return -1
+			}
+			if column, ok = project.Exprs[position].(*plan.Column); !ok {
 				return -1
 			}
 		}
@@ -119,6 +157,13 @@ func (p *pipeline) divide() ([]*lane, error) {
 	if p.scan != nil {
 		parts = p.scan.split(pipelinePartRows)
 	}
+	if parts != nil {
+		if fit, err := p.loadJoins(); err != nil {
+			return nil, err
+		} else if !fit {
+			parts = nil
+		}
+	}
 	if parts == nil {
 		p.lanes = []*lane{p.serial}
 		return p.lanes, nil
@@ -132,7 +177,7 @@ func (p *pipeline) divide() ([]*lane, error) {
 			return nil, err
 		}
 		l.reader.bounds = p.scan.reader.bounds
-		if l.input, err = l.builder.buildOver(p.node, &queuedScan{queue: queue, lane: l}); err != nil {
+		if l.input, err = p.buildOver(l.builder, p.node, &queuedScan{queue: queue, lane: l}); err != nil {
 			return nil, err
 		}
 		p.lanes = append(p.lanes, l)

@@ -59,7 +59,8 @@ func (s *sorting) sortInput() error {
 		return err
 	}
 	run := s.builder.run()
-	memoryBytes := run.MemoryBytes / len(lanes)
+	// The rest is for the buffers of the merge, and the batches on their way.
+	memoryBytes := run.MemoryBytes * 3 / 4 / len(lanes)
 	for range lanes {
 		s.sorters = append(s.sorters, run.newSorter(memoryBytes))
 	}

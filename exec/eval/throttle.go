@@ -9,7 +9,7 @@ import (
 
 const (
 	// BatchBytes is about the most text that a batch should hold.
-	BatchBytes = 2 << 20
+	BatchBytes = 1 << 20
 
 	throttleFirstRows = 8
 	throttleGrowth    = 16

@@ -139,6 +139,10 @@ func (t *Table) Find(columns []*types.Vector, rows types.Selection) []uint32 {
 // AppendKeys appends the keys from id first up to end to out, a vector per
 // column. Their strings are made in arena.
 func (t *Table) AppendKeys(first, end int, out []*types.Vector, arena *types.Arena) {
+	if t.kind == intKey && t.nullID == Absent {
+		out[0].Ints = append(out[0].Ints, t.ints[first:end]...)
+		return
+	}
 	for id := first; id < end; id++ {
 		t.appendKey(uint32(id), out, arena)
 	}

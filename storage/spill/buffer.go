@@ -29,10 +29,14 @@ const (
 
 func (b *buffer) size() int { return len(b.data) + len(b.entries)*entryBytes }
 
-func (b *buffer) add(key, value []byte) {
-	// Doubling copies less than append's gentler growth of large slices.
+// add takes a record into a buffer that will be emptied when its size is limitBytes.
+func (b *buffer) add(key, value []byte, limitBytes int) {
+	// Doubling copies less than append's gentler growth of large slices. The last
+	// step stops at the share of the limit that data can expect.
 	if need := len(key) + len(value) + 2*binary.MaxVarintLen32; need > cap(b.data)-len(b.data) {
-		b.data = slices.Grow(b.data, max(need, len(b.data)))
+		share := int(float64(limitBytes) * float64(len(b.data)) / float64(b.size()+1))
+		room := need + max(min(len(b.data), share-len(b.data)), len(b.data)/8)
+		b.data = append(make([]byte, 0, len(b.data)+room), b.data...)
 	}
 	b.entries = append(b.entries, entry{offset: len(b.data)})
 	b.data = appendRecord(b.data, key, value)

@@ -9,7 +9,11 @@ import (
 	"cairn/storage/kv"
 )
 
-const readBytes = 64 << 10
+// A run is read in blocks of readBytes, or less if its sorter has little memory.
+const (
+	readBytes    = 64 << 10
+	minReadBytes = 4 << 10
+)
 
 // Iterator merges sorted runs through a tree of losers.
 type Iterator struct {
@@ -28,7 +32,7 @@ func Merge(sorters []*Sorter, start, end []byte) *Iterator {
 	var sources []*source
 	for _, s := range sorters {
 		for _, l := range slices.Backward(s.levels) {
-			sources = append(sources, l.sources(start)...)
+			sources = append(sources, l.sources(start, s.memoryBytes/4)...)
 		}
 		sources = append(sources, s.buffer.source(start))
 	}
@@ -112,6 +116,7 @@ type source struct {
 	file          io.ReaderAt
 	offset, end   int64
 	block, unread []byte
+	blockBytes    int
 }
 
 func (b *buffer) source(start []byte) *source {
@@ -119,12 +124,13 @@ func (b *buffer) source(start []byte) *source {
 	return &source{buffer: b, entries: b.entries[first:]}
 }
 
-// sources opens each run at its last mark before start.
-func (l *level) sources(start []byte) []*source {
+// sources opens each run at its last mark before start. They share memoryBytes.
+func (l *level) sources(start []byte, memoryBytes int) []*source {
+	blockBytes := min(max(memoryBytes/max(len(l.runs), 1), minReadBytes), readBytes)
 	sources := make([]*source, len(l.runs))
 	for i, r := range l.runs {
 		past := sort.Search(len(r.marks), func(m int) bool { return bytes.Compare(r.marks[m].key, start) >= 0 })
-		sources[i] = &source{file: l.file, offset: r.marks[max(past-1, 0)].offset, end: r.end}
+		sources[i] = &source{file: l.file, offset: r.marks[max(past-1, 0)].offset, end: r.end, blockBytes: blockBytes}
 	}
 	return sources
 }
@@ -147,7 +153,7 @@ func (s *source) next() error {
 		if s.done = s.offset == s.end; s.done {
 			return nil
 		}
-		if err := s.refill(max(size, readBytes)); err != nil {
+		if err := s.refill(max(size, s.blockBytes)); err != nil {
 			return err
 		}
 	}

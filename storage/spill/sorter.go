@@ -55,7 +55,7 @@ func NewSorter(store *kv.Store, memoryBytes int) *Sorter {
 
 // Add copies in a record.
 func (s *Sorter) Add(key, value []byte) error {
-	s.buffer.add(key, value)
+	s.buffer.add(key, value, s.memoryBytes)
 	s.sorted = false
 	if s.buffer.size() < s.memoryBytes {
 		return nil
@@ -112,7 +112,7 @@ func (s *Sorter) spill() error {
 	s.buffer.data, s.buffer.entries = s.buffer.data[:0], s.buffer.entries[:0]
 	for depth := 0; len(s.levels[depth].runs) == maxRunsPerLevel; depth++ {
 		full := s.levels[depth]
-		if err := s.writeRun(depth+1, newIterator(full.sources(nil), nil, nil), full.size); err != nil {
+		if err := s.writeRun(depth+1, newIterator(full.sources(nil, s.memoryBytes/4), nil, nil), full.size); err != nil {
 			return err
 		}
 		full.clear()
