@@ -30,6 +30,7 @@ type childFinder struct {
 	columns   types.Batch
 	records   derive.Records
 	finder    table.Finder
+	selected  types.Selection
 }
 
 // childFinder returns nil if the transaction has dropped the child or the columns.
@@ -99,11 +100,7 @@ func (f *childFinder) search(chunk *keyChunk, wanted func(value int) bool, visit
 func (f *childFinder) leadingPairs(key []table.KeyField) (leading []table.KeyField) {
 	for _, field := range key {
 		pair := slices.Index(f.positions, field.Column)
-		if pair < 0 {
-			break
-		}
-		// After a cast, a value no longer tells the child's own.
-		if _, bare := f.key.Pairs[pair].Value.(*plan.Column); !bare {
+		if pair < 0 || !f.key.Pairs[pair].IsBare() {
 			break
 		}
 		leading = append(leading, table.KeyField{Column: pair, Desc: field.Desc})
@@ -145,24 +142,26 @@ func (f *childFinder) spans(chunk *keyChunk, leading []table.KeyField) []keys.Sp
 
 func (f *childFinder) scan(spans []keys.Span, chunk *keyChunk, wanted func(int) bool, add func(string) (bool, error)) error {
 	var scanner table.Scanner
-	scanner.Open(f.stored, spans, table.ScanOptions{})
-	schema := f.stored.Schema()
-	rows := schema.NewBatch()
+	schema, extremes := f.stored.Schema(), f.extremes(chunk)
+	scanner.Open(f.stored, spans, f.scanOptions(extremes))
+	rows, read := schema.NewBatch(), slices.Clone(f.positions)
+	for _, field := range schema.Key {
+		read = append(read, field.Column)
+	}
 	for {
-		err := f.builder.frame.Interrupted()
-		if err == nil {
-			rows.Rows, err = scanner.Next()
-		}
-		for i := 0; i < len(f.positions) && err == nil && rows.Rows > 0; i++ {
-			err = scanner.Column(f.positions[i], nil, rows.Columns[f.positions[i]])
-		}
-		if err != nil || rows.Rows == 0 {
+		selected, more, err := f.nextInRange(&scanner, extremes, rows.Columns[f.positions[0]])
+		if !more || err != nil {
 			return err
 		}
-		found, err := f.match(rows, chunk)
-		for i := 0; i < len(schema.Key) && err == nil && len(found.rows) > 0; i++ {
-			err = scanner.Column(schema.Key[i].Column, nil, rows.Columns[schema.Key[i].Column])
+		if rows.Rows = len(selected); rows.Rows == 0 {
+			continue
 		}
+		for _, position := range read {
+			if err := scanner.Column(position, selected, rows.Columns[position]); err != nil {
+				return err
+			}
+		}
+		found, err := f.match(rows, chunk)
 		for i := 0; i < len(found.rows) && err == nil; i++ {
 			if wanted(found.values[i]) {
 				_, err = add(string(schema.AppendKey(nil, rows, int(found.rows[i]))))
@@ -172,6 +171,53 @@ func (f *childFinder) scan(spans []keys.Span, chunk *keyChunk, wanted func(int) 
 			return err
 		}
 	}
+}
+
+// extremes returns the least and the greatest value that the first pair's column may
+// have in a child of the chunk, or nil if they are not known.
+func (f *childFinder) extremes(chunk *keyChunk) *types.Vector {
+	pair, ends := f.key.Pairs[0], []string{chunk.values[0], chunk.values[len(chunk.values)-1]}
+	if pair.Desc {
+		slices.Reverse(ends)
+	}
+	extremes := types.NewVector(pair.Value.Type())
+	for _, packed := range ends {
+		row.Decode(packed, extremes)
+	}
+	if !pair.IsBare() || extremes.HasNulls() {
+		return nil
+	}
+	return extremes
+}
+
+func (f *childFinder) scanOptions(extremes *types.Vector) (options table.ScanOptions) {
+	if extremes != nil {
+		least, greatest := keys.Append(nil, extremes, 0, keys.Order{}), keys.Append(nil, extremes, 1, keys.Order{})
+		options.Bounds = []table.Bound{{Column: f.positions[0], Span: keys.Span{Start: string(least), End: keys.After(string(greatest))}}}
+	}
+	return options
+}
+
+// nextInRange moves to the scanner's next batch, and selects the rows that extremes
+// do not rule out. That is far cheaper than encoding their keys.
+func (f *childFinder) nextInRange(scanner *table.Scanner, extremes, scratch *types.Vector) (_ types.Selection, more bool, err error) {
+	if err := f.builder.frame.Interrupted(); err != nil {
+		return nil, false, err
+	}
+	count, err := scanner.Next()
+	if count == 0 || err != nil || extremes == nil {
+		return types.AllRows(count), count > 0, err
+	}
+	if err := scanner.Column(f.positions[0], nil, scratch); err != nil {
+		return nil, false, err
+	}
+	f.selected = f.selected[:0]
+	for at := range count {
+		if !scratch.IsNull(at) && types.Compare(scratch, at, extremes, 0) >= 0 && types.Compare(scratch, at, extremes, 1) <= 0 {
+			f.selected = append(f.selected, uint16(at))
+		}
+	}
+	return f.selected, true, nil
 }
 
 // matches lists rows of a batch, each with the place of its value in a chunk.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -50,6 +51,8 @@ const (
 	maxLoadWorkers = 8
 	// minPartBytes keeps a modest load from being cut into tiny segments.
 	minPartBytes = 4 << 20
+	// maxSecondLookBytes is the most that a statement goes on to resolve once it has failed.
+	maxSecondLookBytes = 64 << 10
 )
 
 func (b *builder) insert(node *plan.Insert) (_ operator, err error) {
@@ -139,9 +142,17 @@ func (n *insert) write() (err error) {
 		err = drain(n.input, func(batch *types.Batch) error { return n.proposer.add(batch, nil) })
 		n.proposer.sorter.Sort()
 	}
-	if err != nil {
+	// A duplicate among the rows before a faulty one is the error to give, if it is
+	// cheap to look.
+	if _, faulty := errors.AsType[*rowError](err); faulty && n.proposer.bytes < maxSecondLookBytes {
+		return cmp.Or(n.resolve(), err)
+	} else if err != nil {
 		return err
 	}
+	return n.resolve()
+}
+
+func (n *insert) resolve() error {
 	var sorters []*spill.Sorter
 	var bytes, lastPlace int64
 	for _, p := range n.proposers {

@@ -106,15 +106,19 @@ func (p *proposer) add(input *types.Batch, places []int64) error {
 	return err
 }
 
-// propose takes p.rows, which come from the kept rows of the input.
-func (p *proposer) propose(kept types.Selection, places []int64) error {
+// propose takes p.rows, which come from the kept rows of the input. If one of them is
+// at fault it takes those before it.
+func (p *proposer) propose(kept types.Selection, places []int64) (err error) {
 	all := types.AllRows(len(kept))
 	if !p.merges {
-		if err := p.check(&p.rows, all); err != nil {
-			return err
-		}
+		err = p.check(&p.rows, all)
 	} else if failure := p.checkNotNull(&p.rows, all, true); failure != nil {
-		return failure
+		err = failure
+	}
+	if failed, ok := errors.AsType[*rowError](err); ok {
+		kept = kept[:failed.row]
+	} else if err != nil {
+		return err
 	}
 	keyed := p.table.HasDeclaredKey()
 	for at, from := range kept {
@@ -134,7 +138,7 @@ func (p *proposer) propose(kept types.Selection, places []int64) error {
 			return err
 		}
 	}
-	return nil
+	return err
 }
 
 // unnumbered stands for the hidden column until the rows are sorted.

@@ -22,8 +22,8 @@ type task struct {
 	deferral   catalog.Deferral
 	// table is the one whose write called for the task.
 	table uint32
-	// write is shared by the tasks whose keys have comparable places.
-	write *target
+	// first is the first task of the same write. Only such tasks' places can be compared.
+	first *task
 	keys  []*spill.Sorter
 	run   func(*builder, []*spill.Sorter) error
 }
@@ -49,6 +49,7 @@ func (w *statementWrites) add(t *task) { w.tasks = append(w.tasks, t) }
 
 // watched queues the tasks of the foreign keys that a write has touched.
 func (w *statementWrites) watched(t *target, others []*target) {
+	start := len(w.tasks)
 	for i, watch := range t.foreignKeys {
 		for kind := range watch.logs {
 			logged := appendLogged(nil, &watch.logs[kind])
@@ -57,8 +58,8 @@ func (w *statementWrites) watched(t *target, others []*target) {
 			}
 			if logged != nil {
 				next := watch.task(keyEvent(kind))
-				next.table, next.write, next.keys = t.table.OID, t, logged
 				w.add(next)
+				next.table, next.first, next.keys = t.table.OID, w.tasks[start], logged
 			}
 		}
 	}
@@ -95,7 +96,7 @@ func (b *builder) firstFailure(err error, tasks []*task) error {
 		return err
 	}
 	for _, t := range tasks[1:] {
-		if t.write != tasks[0].write || constraintsOf(b.run().Txn).defers(t) != constraintsOf(b.run().Txn).defers(tasks[0]) {
+		if t.first == nil || t.first != tasks[0].first || constraintsOf(b.run().Txn).defers(t) != constraintsOf(b.run().Txn).defers(tasks[0]) {
 			break
 		}
 		if other, ok := errors.AsType[*placeError](t.run(b, t.keys)); ok && failed.follows(other.place) {

@@ -35,6 +35,12 @@ type KeyPair struct {
 	Desc bool
 }
 
+// IsBare reports whether Value is the child's column as it is stored.
+func (p KeyPair) IsBare() bool {
+	_, bare := p.Value.(*Column)
+	return bare
+}
+
 // Referrer is a foreign key as its parent's writer sees it.
 type Referrer struct {
 	*ForeignKey
