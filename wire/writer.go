@@ -143,13 +143,15 @@ func (w *writer) describeRows(results []plan.Result, formats session.Formats) {
 	}
 	fields := types.Resize(w.description.Fields, len(results))
 	for i, result := range results {
+		// Clients know how to read a domain by its base.
+		t := result.Type.Underlying()
 		fields[i] = pgproto3.FieldDescription{
 			Name:                 types.Bytes(result.Name),
 			TableOID:             result.TableOID,
 			TableAttributeNumber: result.ColumnID,
-			DataTypeOID:          result.Type.OID,
-			DataTypeSize:         result.Type.Size,
-			TypeModifier:         result.Type.Mod,
+			DataTypeOID:          t.OID,
+			DataTypeSize:         t.Size,
+			TypeModifier:         t.Mod,
 			Format:               formats.Of(i),
 		}
 	}

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -49,7 +48,7 @@ func firstPart(of types.Type, name string, path []*pg.Node, location int32) part
 	switch {
 	case t.Is(types.JSONB):
 	case t.Elem == nil:
-		panic(pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t.WithMod(types.NoMod)))
+		panic(errNotSubscriptable(t))
 	case !slices.ContainsFunc(path[:p.steps], func(step *pg.Node) bool { return step.GetAIndices().GetIsSlice() }):
 		p.typ = t.ElemType()
 	}
@@ -72,7 +71,7 @@ func (b *binder) partValue(t types.Type, entry *pg.ResTarget, value operand) pla
 		if entry.GetIndirection()[0].GetAIndices() != nil {
 			what = "an array element"
 		}
-		panic(pgerr.New(pgerr.FeatureNotSupported, "cannot set %s to DEFAULT", what).At(locate(value.node)))
+		panic(pgerr.New(pgerr.FeatureNotSupported, "cannot set %s to DEFAULT", what).At(entry.GetLocation()))
 	}
 	p := lastPart(t, entry)
 	cast, ok := b.cast(value, p.typ, builtin.Assignment)
@@ -90,6 +89,11 @@ func (b *binder) partValue(t types.Type, entry *pg.ResTarget, value operand) pla
 // assignPart returns whole with the part that an entry names replaced. The result has
 // the type beneath any domain, which is checked once all parts have been assigned.
 func (b *binder) assignPart(whole plan.Expr, entry *pg.ResTarget, value operand) plan.Expr {
+	// Only a stored column has a place in the text.
+	_, stored := whole.(*plan.Column)
+	if t := whole.Type().Underlying(); stored && entry.GetIndirection()[0].GetAIndices() != nil && t.Elem == nil && !t.Is(types.JSONB) {
+		panic(errNotSubscriptable(t).At(entry.GetLocation()))
+	}
 	return b.withPart(whole, entry.GetIndirection(), b.partValue(whole.Type(), entry, value))
 }
 
@@ -106,7 +110,7 @@ func (b *binder) withPart(whole plan.Expr, path []*pg.Node, value plan.Expr) pla
 	case p.field >= 0:
 		call.Func, call.Args = builtin.SetRecordField, []plan.Expr{whole, integer(int64(p.field)), value}
 	case t.Is(types.JSONB):
-		call.Func, call.Args = builtin.JSONBAssign, append(call.Args, b.documentSteps(path[:p.steps])...)
+		call.Func, call.Args = builtin.JSONBAssign, append(call.Args, b.jsonbSubscripts(path[:p.steps])...)
 	default:
 		subscripts, sliced := b.arraySubscripts(path[:p.steps])
 		if call.Func, call.Args = builtin.SetArrayElement, append(call.Args, subscripts...); sliced {
@@ -121,25 +125,4 @@ func (b *binder) partOf(whole plan.Expr, p part, steps []*pg.Node) plan.Expr {
 		return fieldOf(whole, p.field)
 	}
 	return b.subscript(operand{expr: whole}, steps)
-}
-
-// documentSteps binds the subscripts of a jsonb value, each as an integer or as text.
-func (b *binder) documentSteps(steps []*pg.Node) (args []plan.Expr) {
-	for _, step := range steps {
-		indices := step.GetAIndices()
-		if indices.GetIsSlice() {
-			panic(pgerr.New(pgerr.DatatypeMismatch, "jsonb subscript does not support slices").At(locate(cmp.Or(indices.GetUidx(), indices.GetLidx()))))
-		}
-		subscript := b.expr(indices.GetUidx())
-		arg, ok := b.convert(subscript, types.Text, builtin.Implicit)
-		if !ok {
-			arg, ok = b.convert(subscript, types.Int4, builtin.Implicit)
-		}
-		if !ok {
-			panic(pgerr.New(pgerr.DatatypeMismatch, "subscript type %s is not supported", subscript.typ()).
-				WithHint("jsonb subscript must be coercible to either integer or text.").At(subscript.at()))
-		}
-		args = append(args, arg)
-	}
-	return args
 }

@@ -118,8 +118,7 @@ func (b *binder) subscript(container operand, steps []*pg.Node) plan.Expr {
 		return &plan.Call{Func: builtin.JSONBSubscript, Args: args, Typ: t, Location: nowhere}
 	}
 	if t.Elem == nil {
-		panic(pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting",
-			t.WithMod(types.NoMod)).At(container.at()))
+		panic(errNotSubscriptable(t).At(container.at()))
 	}
 	subscripts, sliced := b.arraySubscripts(steps)
 	args := append([]plan.Expr{relabel(container.expr, t)}, subscripts...)
@@ -179,4 +178,8 @@ func (b *binder) arrayBound(node *pg.Node) plan.Expr {
 		panic(pgerr.New(pgerr.DatatypeMismatch, "array subscript must have type integer").At(locate(node)))
 	}
 	return bound
+}
+
+func errNotSubscriptable(t types.Type) *pgerr.Error {
+	return pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t.WithMod(types.NoMod))
 }
