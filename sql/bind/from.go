@@ -95,6 +95,9 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 	if t := b.findCommonTable(n); t != nil {
 		return b.readCommonTable(t, n)
 	}
+	if s, ok := b.systemCatalog(n); ok {
+		return s
+	}
 	table, alias := b.table(n), n.GetAlias()
 	switch {
 	case table.Kind.Rules().Stored:
