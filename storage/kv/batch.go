@@ -31,13 +31,29 @@ func (b *Batch) note(err error) {
 	}
 }
 
-// Commit returns once the batch is on disk. After an error it may or may not be.
-func (b *Batch) Commit() error {
-	if b.err == nil && !b.batch.Empty() {
-		// Apply would end the process on a failed sync; SyncWait reports it.
-		if b.err = b.store.db.ApplyNoSyncWait(b.batch, pebble.Sync); b.err == nil {
-			b.err = b.batch.SyncWait()
-		}
+// Start puts the batch in the log, after those started before it. If it succeeds,
+// Wait must follow.
+func (b *Batch) Start() error {
+	if b.batch.Empty() {
+		// Pebble would skip it, and Wait would then not cover the earlier batches.
+		b.note(b.batch.LogData(nil, nil))
 	}
-	return Failure("write the commit log", errors.Join(b.err, b.batch.Close()))
+	if b.err == nil {
+		// Apply would end the process on a failed sync; SyncWait reports it.
+		b.err = b.store.db.ApplyNoSyncWait(b.batch, pebble.Sync)
+	}
+	return Failure("write the commit log", b.err)
+}
+
+// Wait returns once the batch is on disk. After an error it may or may not be.
+func (b *Batch) Wait() error {
+	return Failure("write the commit log", errors.Join(b.batch.SyncWait(), b.batch.Close()))
+}
+
+// Commit is Start and Wait.
+func (b *Batch) Commit() error {
+	if err := b.Start(); err != nil {
+		return err
+	}
+	return b.Wait()
 }

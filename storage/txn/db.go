@@ -125,6 +125,7 @@ func (db *DB) load() error {
 		first.set(id, view)
 	}
 	db.published.Store(first)
+	db.sequencer.tip = first
 	return nil
 }
 

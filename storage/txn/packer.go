@@ -201,13 +201,13 @@ func (p *packer) seal(ids ...uint32) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return p.db.commit(newRequest(func(g *group) {
+	return p.db.commit(func(g *group) {
 		for _, id := range ids {
 			if draft := g.draft(id); draft != nil {
 				draft.Seal()
 			}
 		}
-	}))
+	})
 }
 
 // choose leases the most pressing fold, if there is one.
@@ -257,14 +257,14 @@ func (p *packer) run(ctx context.Context, id uint32, fold *table.Fold) error {
 		if err != nil {
 			return err
 		}
-		err = p.db.commit(newRequest(func(g *group) {
+		err = p.db.commit(func(g *group) {
 			g.settle(id)
 			if draft := g.draft(id); fold.Apply(draft, written) {
 				g.save(id, draft)
 			} else {
 				g.retired = append(g.retired, written...)
 			}
-		}))
+		})
 		if err = errors.Join(err, p.db.reclaimer.reclaim(p.db.tables)); err != nil {
 			return err
 		}

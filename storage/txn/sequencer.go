@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"slices"
 	"sync"
 
 	"cairn/sql/pgerr"
@@ -8,32 +9,24 @@ import (
 	"cairn/storage/table"
 )
 
-// sequencer orders every commit, the packer's too. Whoever finds it free leads:
-// it applies all the requests that are waiting, writes them as one synced batch,
-// and only then publishes the new state and wakes them. Requests that arrive
-// meanwhile form the next group, and the first of them leads it.
+// sequencer orders every commit, the packer's too. A commit makes the next state
+// and joins the log under a mutex, and waits for the disk outside it, so Pebble
+// syncs all that arrive meanwhile together. A state is published only once it is
+// on disk, by its own commit or by a later one that woke first.
 type sequencer struct {
-	mu      sync.Mutex
-	waiting []*request
-	leading bool
+	mu sync.Mutex
+	// tip is the state after the last commit in the log.
+	tip *state
 	// failure is set once a batch has failed. What reached the disk is then
 	// unknown, so nothing more may commit until a restart has read it back.
 	failure error
+
+	publishing sync.Mutex
+	// unpublished is the commits that are waiting for the disk, oldest first.
+	unpublished []*group
 }
 
-// request is one commit.
-type request struct {
-	apply func(*group)
-	// wake receives true if the request is to lead, and false once it is done.
-	wake chan bool
-	err  error
-}
-
-func newRequest(apply func(*group)) *request {
-	return &request{apply: apply, wake: make(chan bool, 1)}
-}
-
-// group is the commits that share one sync.
+// group is the changes of one commit.
 type group struct {
 	store *table.Store
 	next  *state
@@ -72,68 +65,71 @@ func (g *group) settle(id uint32) {
 	}
 }
 
-// commit returns once the request is durable and visible.
-func (db *DB) commit(r *request) error {
-	s := &db.sequencer
-	s.mu.Lock()
-	s.waiting = append(s.waiting, r)
-	lead := !s.leading
-	s.leading = true
-	s.mu.Unlock()
-	if !lead && !<-r.wake {
-		return r.err
+// commit returns once what apply does is durable and visible.
+func (db *DB) commit(apply func(*group)) error {
+	g, err := db.sequence(apply)
+	if err != nil {
+		return err
 	}
+	if err := g.batch.Wait(); err != nil {
+		db.sequencer.mu.Lock()
+		defer db.sequencer.mu.Unlock()
+		return db.fail(err)
+	}
+	db.publish(g)
+	return nil
+}
 
-	s.mu.Lock()
-	requests := s.waiting
-	s.waiting = nil
-	s.mu.Unlock()
-	if s.failure == nil {
-		s.failure = db.commitGroup(requests)
-	}
-	err := s.failure
-
-	s.mu.Lock()
-	if s.leading = len(s.waiting) > 0; s.leading {
-		s.waiting[0].wake <- true
-	}
-	s.mu.Unlock()
-	for _, follower := range requests {
-		if follower != r {
-			follower.err = err
-			follower.wake <- false
-		}
+// fail needs the sequencer's mutex.
+func (db *DB) fail(err error) error {
+	if db.sequencer.failure == nil {
+		db.sequencer.failure = err
+		db.options.Logger.Error("a commit failed, and writes are refused until a restart", "error", err)
 	}
 	return err
 }
 
-func (db *DB) commitGroup(requests []*request) (err error) {
+func (db *DB) sequence(apply func(*group)) (g *group, err error) {
+	s := &db.sequencer
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure != nil {
+		return nil, s.failure
+	}
 	defer func() {
-		// Letting a panic pass would leave every later commit waiting for ever.
+		// The commit may be half applied.
 		if cause := recover(); cause != nil {
-			err = pgerr.New(pgerr.InternalError, "could not commit: %v", cause)
-		}
-		if err != nil {
-			db.options.Logger.Error("a commit failed, and writes are refused until a restart", "error", err)
+			err = db.fail(pgerr.New(pgerr.InternalError, "could not commit: %v", cause))
 		}
 	}()
-	previous := db.published.Load()
-	g := group{store: db.tables, next: previous.next(), batch: db.kv.NewBatch(), drafts: map[uint32]*table.Draft{}}
-	for _, r := range requests {
-		r.apply(&g)
-	}
+	g = &group{store: db.tables, next: s.tip.next(), batch: db.kv.NewBatch(), drafts: map[uint32]*table.Draft{}}
+	apply(g)
 	for id := range g.drafts {
 		g.settle(id)
-	}
-	if err := g.batch.Commit(); err != nil {
-		return err
 	}
 	if len(g.retired) > 0 {
 		g.next.epoch = &epoch{}
 	}
-	db.published.Store(g.next)
-	if len(g.retired) > 0 {
-		db.reclaimer.end(previous.epoch, g.retired)
+	if err := g.batch.Start(); err != nil {
+		return nil, db.fail(err)
 	}
-	return nil
+	s.tip = g.next
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	s.unpublished = append(s.unpublished, g)
+	return g, nil
+}
+
+// publish shows readers a commit that is on disk, and so all of those before it.
+func (db *DB) publish(last *group) {
+	s := &db.sequencer
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	count := slices.Index(s.unpublished, last) + 1
+	for _, g := range s.unpublished[:count] {
+		if previous := db.published.Swap(g.next); len(g.retired) > 0 {
+			db.reclaimer.end(previous.epoch, g.retired)
+		}
+	}
+	s.unpublished = slices.Delete(s.unpublished, 0, count)
 }

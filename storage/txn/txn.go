@@ -24,7 +24,6 @@ type Txn struct {
 	// retired holds private segments that were folded or dropped. The
 	// transaction's own views may still read them.
 	retired []*table.Segment
-	request *request
 	// refusal is why the sequencer turned the commit down.
 	refusal  error
 	locker   locker
@@ -54,9 +53,7 @@ type edit struct {
 
 // Begin returns an empty transaction.
 func (db *DB) Begin() *Txn {
-	t := &Txn{db: db}
-	t.request = newRequest(t.apply)
-	return t
+	return &Txn{db: db}
 }
 
 // BeginSession returns an empty transaction that will serve a session, known by
@@ -214,7 +211,7 @@ func (t *Txn) Commit() error {
 		t.Rollback()
 		return err
 	}
-	err := t.db.commit(t.request)
+	err := t.db.commit(t.apply)
 	if refusal := t.refusal; refusal != nil {
 		t.Rollback()
 		return refusal
@@ -257,7 +254,7 @@ func (t *Txn) Rollback() {
 	}
 	if len(t.retired) > 0 {
 		// If this fails, the next start removes the segments.
-		_ = t.db.commit(t.request)
+		_ = t.db.commit(t.apply)
 	}
 	t.reset()
 }
