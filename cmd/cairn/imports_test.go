@@ -34,6 +34,7 @@ var importOrder = []string{
 	"catalog/store",
 	"sql/builtin",
 	"sql/plan",
+	"compat/pgcatalog",
 	"compat/cql",
 	"sql/parse",
 	"sql/bind",
