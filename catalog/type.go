@@ -93,5 +93,16 @@ func (t *Table) RowType() types.Type {
 			fields = append(fields, types.Field{Name: column.Name, Type: column.Type})
 		}
 	}
-	return types.NewComposite(t.RowTypeOID(), t.RowTypeOID()+1, t.Name, fields)
+	return Spelled(types.NewComposite(t.RowTypeOID(), t.RowTypeOID()+1, t.Name, fields), t.Schema)
+}
+
+// Spelled gives a type that has just been made, and its array, the name that
+// messages show under the default search path.
+func Spelled(t types.Type, schema string) types.Type {
+	if t.SQLName = QuoteName(t.Name); schema != PublicSchema && schema != TempSchema {
+		t.SQLName = QuoteName(schema) + "." + t.SQLName
+	}
+	array, _ := types.ArrayOf(t)
+	array.SQLName = t.SQLName + "[]"
+	return t
 }

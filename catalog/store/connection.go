@@ -74,7 +74,13 @@ func (c *Connection) UsesTemp() bool { return c.catalogs != &c.database.catalogs
 // Catalog returns the catalog that view sees. It is the same pointer for as long
 // as the objects are the same.
 func (c *Connection) Catalog(view *txn.View) (*catalog.Catalog, error) {
-	return c.catalogs.get(view.Table(uint32(objects)))
+	rows := view.Table(uint32(objects))
+	own, err := c.catalogs.get(rows)
+	if err == nil && c.UsesTemp() && !own.HasSchema(catalog.TempSchema) {
+		// After DISCARD the session shares plans with the others again.
+		return c.database.catalogs.get(rows)
+	}
+	return own, err
 }
 
 func (c *Connection) spaceOf(schema string) space {

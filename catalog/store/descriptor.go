@@ -143,6 +143,7 @@ func (r *typeRecord) descriptor(resolve resolver) (t *catalog.Type, err error) {
 	default:
 		return nil, pgerr.New(pgerr.DataCorrupted, `type "%s" is of unknown kind "%s"`, t.Name, t.Kind)
 	}
+	t.Type = catalog.Spelled(t.Type, t.Schema)
 	return t, nil
 }
 

@@ -54,10 +54,15 @@ func (d *draft) save() error {
 	if err := d.holdDependencies(); err != nil {
 		return err
 	}
-	if d.Kind.Rules().Stored {
-		if err := d.saveRows(); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case d.Kind.Rules().Stored:
+		err = d.saveRows()
+	case d.CheckOption != "":
+		err = d.checkUpdatable()
+	}
+	if err != nil {
+		return err
 	}
 	if err := d.editor.Replace(d.old, d.Table); err != nil {
 		return err

@@ -128,6 +128,15 @@ func (d *draft) keepViewColumns() error {
 	return nil
 }
 
+func (d *draft) checkUpdatable() error {
+	err := bind.Updatable(d.bindEnv(), d.Table)
+	if !hasCode(err, pgerr.ObjectNotInPrerequisiteState) {
+		return withoutPosition(err)
+	}
+	return pgerr.New(pgerr.FeatureNotSupported, "WITH CHECK OPTION is supported only on automatically updatable views").
+		WithHint("%s", pgerr.From(err).Detail)
+}
+
 func (d *draft) setViewOption(option *pg.DefElem) error {
 	switch name := option.Defname; name {
 	case "check_option":

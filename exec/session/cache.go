@@ -17,8 +17,9 @@ const (
 	// maxVariants bounds the plans of one shape, which differ in pinned literals.
 	maxVariants = 16
 	// maxCachedCatalogs bounds the schema versions that cached plans keep alive.
-	// Several are in use while transactions have schema changes of their own.
-	maxCachedCatalogs = 4
+	// Each database has its own, as does a session with temporary tables or with
+	// schema changes that it has not committed.
+	maxCachedCatalogs = 16
 )
 
 // planCache holds compiled statements for all sessions, so that a statement that

@@ -173,6 +173,12 @@ func (b *binder) soleTable(view *catalog.Table, n *pg.SelectStmt, v verb) *pg.Ra
 	return from
 }
 
+// Updatable fails, as an INSERT would, unless a view can be written through.
+func Updatable(env Env, view *catalog.Table) error {
+	_, err := runForSchema(env, func(b *binder) { b.rowsOf(view, nil, rowRequest{verb: inserting, location: nowhere}) })
+	return err
+}
+
 func checkUpdatable(view *catalog.Table, v verb, fails bool, reason string) {
 	if fails {
 		panic(pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, v.imperative, view.Name).

@@ -65,6 +65,12 @@ func (b *binder) domainTests(value plan.Expr, t types.Type) (tests []domainTest)
 	case !b.constrained(t):
 	case t.IsDomain():
 		tests = append(b.domainTests(value, t.Base), b.ownTests(relabel(value, t.Underlying()), t)...)
+		for i := range tests {
+			// What it inherits from a domain is reported under its own name.
+			if tests[i].domain.Is(t.Base) {
+				tests[i].domain = t
+			}
+		}
 	case t.Elem != nil:
 		tests = b.elementTests(relabel(value, t))
 	default:

@@ -53,9 +53,10 @@ const maxStoredDepth = 64
 
 // defaultOf is the default of a column, or NULL.
 func (b *binder) defaultOf(column catalog.Column) plan.Expr {
-	for t := column.Type; column.Default == "" && t.IsDomain(); t = t.Base {
-		if declared, ok := b.env.Catalog.DeclaredType(t.OID); ok {
-			column.Default = declared.Default
+	// A domain has copied the default of its base.
+	if column.Default == "" && column.Type.IsDomain() {
+		if domain, ok := b.env.Catalog.DeclaredType(column.Type.OID); ok {
+			column.Default = domain.Default
 		}
 	}
 	if column.Default == "" {
