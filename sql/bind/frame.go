@@ -112,7 +112,9 @@ func (b *binder) rangeBound(bound *plan.FrameBound, node *pg.Node, key operand) 
 	switch t := key.typ(); {
 	case t.Is(types.Date):
 		return b.explicit(key, types.Timestamp, nowhere)
-	case t.Category == types.CategoryDateTime && !t.Is(types.Timestamp) && !t.Is(types.Timestamptz):
+	case t.Is(types.Timetz):
+		return b.apply(builtin.SinceUTCMidnight, []operand{key}, plan.ExplicitCastForm, nowhere)
+	case t.Is(types.Time):
 		// A time of day would wrap around at midnight.
 		return b.explicit(key, types.Interval, nowhere)
 	}

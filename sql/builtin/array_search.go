@@ -197,7 +197,7 @@ func membership(tested int, all bool) Kernel {
 		if err := checkComparable(args[0].Type, args[1].Type, needEquality); err != nil {
 			return err
 		}
-		var set elementSet
+		set := &ctx.members
 		var key []byte
 		return fillRows(ctx, args, strictResults[int64](ctx, args, rows, out), out, func(_ *Context, args []*types.Vector, row int) (int64, error) {
 			set.fill(args[1-tested].Text(row))

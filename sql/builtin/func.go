@@ -135,6 +135,8 @@ type Context struct {
 	scratch []byte
 	// array is where a function builds an array.
 	array types.ArrayBuilder
+	// members is the array that was last searched for others' elements.
+	members elementSet
 }
 
 // Session is what functions can ask of the session that runs them.

@@ -88,6 +88,12 @@ func clockOfTimetz(value int64) int64 {
 	return clock
 }
 
+// SinceUTCMidnight turns a timetz into an interval in the same order, to which
+// others can be added without going round the clock.
+var SinceUTCMidnight = func1("interval", types.Timetz, types.Interval, pure1(func(value int64) types.Span {
+	return types.Span{Micros: utcClock(value)}
+}))
+
 // utcClock is the time of a timetz in UTC, which may lie outside the day.
 func utcClock(value int64) int64 {
 	clock, offset := types.SplitTimetz(value)

@@ -15,8 +15,10 @@ var (
 		OID: 26, Name: "oid", SQLName: "oid", Rep: RepInt, Size: 4, Category: CategoryNumeric, Preferred: true,
 		ParseText: parseOID, ParseBinary: parseOIDBinary, AppendText: appendInteger, AppendBinary: appendIntegerBinary,
 	}, NoMod}
+)
 
-	// The reg types are OIDs that are read and written as the names of their objects.
+// The reg types are OIDs that are read and written as the names of their objects.
+var (
 	Regclass     = regType(2205, "regclass", RelationObject)
 	Regtype      = regType(2206, "regtype", TypeObject)
 	Regnamespace = regType(4089, "regnamespace", SchemaObject)
