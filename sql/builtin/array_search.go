@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math"
 	"slices"
-	"sort"
 
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
@@ -33,7 +32,6 @@ func arraySearchFunctions() []*Func {
 		searching("array_positions", integers, arrayPositions, array, elem),
 		searching("array_remove", array, replaceInArray, array, elem),
 		searching("array_replace", array, replaceInArray, array, elem, elem),
-		{Name: "width_bucket", Args: []types.Type{elem, array}, Result: integer, Kernel: bucketAmong},
 		subscripts(types.AnyArray, integer), subscripts(types.AnyArray, integer, types.Bool),
 	}
 }
@@ -129,28 +127,6 @@ func replaceInArray(ctx *Context, s *search, args []*types.Vector, row int) (str
 		return ctx.keepArray(types.ArrayDims(s.array)...)
 	}
 	return ctx.keepArray(types.Dim{First: outerDim(s.array).First, Len: int64(builder.Len())})
-}
-
-// bucketAmong counts the thresholds, which must be in order, that a value has reached.
-func bucketAmong(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
-	if err := checkComparable(args[0].Type, args[0].Type, needOrder); err != nil {
-		return err
-	}
-	thresholds, decoded := types.NewVector(args[0].Type), ""
-	return liftRows(func(_ *Context, args []*types.Vector, row int) (int64, error) {
-		if array := args[1].Text(row); array != decoded {
-			thresholds.Reset()
-			types.DecodeArray(array, thresholds)
-			decoded = array
-		}
-		switch {
-		case len(types.ArrayDims(decoded)) > 1:
-			return 0, badSubscript("thresholds must be one-dimensional array")
-		case thresholds.HasNulls():
-			return 0, pgerr.New(pgerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
-		}
-		return int64(sort.Search(thresholds.Len(), func(i int) bool { return types.Compare(args[0], row, thresholds, i) < 0 })), nil
-	})(ctx, args, rows, out)
 }
 
 // An elementSet holds the keys of the elements of an array that are not NULL.
