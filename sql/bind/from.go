@@ -76,6 +76,8 @@ func (b *binder) fromItem(item *pg.Node, before namespace) source {
 		s = b.sampled(n.RangeTableSample)
 	case *pg.Node_RangeSubselect:
 		s = b.subselect(n.RangeSubselect, before)
+	case *pg.Node_JsonTable:
+		s = b.jsonTable(n.JsonTable, before)
 	case *pg.Node_RangeFunction:
 		s = b.tableFunction(n.RangeFunction, before)
 	case *pg.Node_JoinExpr:

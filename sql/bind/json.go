@@ -40,6 +40,8 @@ func (b *binder) jsonSyntax(node *pg.Node) plan.Expr {
 	case *pg.Node_JsonScalarExpr:
 		value := b.expr(n.JsonScalarExpr.GetExpr())
 		return b.callByName("to_json", operand{b.settled(value.expr), value.node})
+	case *pg.Node_JsonFuncExpr:
+		return b.jsonQueryCall(n.JsonFuncExpr)
 	case *pg.Node_JsonSerializeExpr:
 		value := b.jsonValue(n.JsonSerializeExpr.GetExpr())
 		text := b.explicit(operand{expr: b.explicit(value, types.JSON, value.at())}, types.Text, nowhere)
@@ -72,6 +74,8 @@ func jsonName(node *pg.Node) string {
 		return "json_scalar"
 	case *pg.Node_JsonSerializeExpr:
 		return "json_serialize"
+	case *pg.Node_JsonFuncExpr:
+		return jsonQueryKinds[node.GetJsonFuncExpr().GetOp()].name
 	}
 	return ""
 }

@@ -54,11 +54,15 @@ func (b *binder) tableFunction(n *pg.RangeFunction, before namespace) source {
 			r.rowType = t.Underlying()
 		}
 	}
-	node := b.project(input, exprs, columnNames)
+	return functionSource(r, b.project(input, exprs, columnNames), columnNames, n.GetAlias())
+}
+
+// functionSource gives r the columns of node.
+func functionSource(r *relation, node plan.Node, columnNames []string, alias *pg.Alias) source {
 	for i, column := range node.Output() {
 		r.add(columnNames[i], column)
 	}
-	r.rename(n.GetAlias(), "table")
+	r.rename(alias, "table")
 	for _, f := range r.fields {
 		f.column.Relation, f.column.Name = r.name, f.name
 	}

@@ -167,7 +167,7 @@ type tablePath struct {
 
 func tableRows(ctx *Context, args []*types.Vector, row int) (nextValue, error) {
 	var paths []*tablePath
-	for at := queryOptions - 1; at < len(args); at += 2 {
+	for at := queryOptions; at < len(args); at += 2 {
 		path, text := &tablePath{}, args[queryPath]
 		if len(paths) > 0 {
 			parent := paths[args[at].Int(row)]
