@@ -105,7 +105,8 @@ func (c jsonContainer) build(ctx *Context, encoders []jsonEncoder, args []*types
 	if c.t.Is(types.JSONB) {
 		return ctx.buildJSONB(func(out *jsondoc.Builder) error { return c.buildBinary(ctx, out, encoders, args, row) })
 	}
-	buf := append(ctx.scratch[:0], c.brackets()[0])
+	buf := ctx.scratch[:0]
+	buf = append(buf, c.brackets()[0])
 	for i := 0; i < len(args); i += c.width() {
 		if i > 0 {
 			buf = append(buf, ", "...)
@@ -114,7 +115,8 @@ func (c jsonContainer) build(ctx *Context, encoders []jsonEncoder, args []*types
 			return "", err
 		}
 	}
-	ctx.scratch = append(buf, c.brackets()[1])
+	buf = append(buf, c.brackets()[1])
+	ctx.scratch = buf
 	return ctx.keepScratch()
 }
 

@@ -198,7 +198,7 @@ func (r *templateReader) specifier(ctx *Context) (string, error) {
 	switch r.accept(conversion); {
 	case conversion == "":
 		return "", badSpecifier("unterminated format() type specifier")
-	case !strings.Contains("sIL", conversion):
+	case conversion != "s" && conversion != "I" && conversion != "L":
 		return "", badSpecifier(`unrecognized format() type specifier "%s"`, conversion)
 	}
 	value, err := r.take(position)

@@ -36,12 +36,6 @@ func (b *Builder) Reset() { *b = Builder{buf: b.buf[:0], open: b.open[:0], marks
 // Bytes is the size so far.
 func (b *Builder) Bytes() int { return len(b.buf) }
 
-// Err reports whether a limit has been passed.
-func (b *Builder) Err() error { return b.err }
-
-// RepeatedKeys reports whether an object that has been closed had a key twice.
-func (b *Builder) RepeatedKeys() bool { return b.repeatedKeys }
-
 // admits reports whether this many more bytes may be added.
 func (b *Builder) admits(bytes int) bool {
 	if len(b.buf)+bytes > MaxBytes {

@@ -101,7 +101,8 @@ func TestDepthIsBounded(t *testing.T) {
 	wrapper.Open(Array)
 	wrapper.Add(deepest)
 	wrapper.Close()
-	for _, err := range []error{wrapper.Err(), Validate(strings.Repeat("[", 100*MaxDepth))} {
+	_, wrapErr := wrapper.Finish()
+	for _, err := range []error{wrapErr, Validate(strings.Repeat("[", 100*MaxDepth))} {
 		if err == nil || pgerr.From(err).Code != pgerr.StatementTooComplex {
 			t.Errorf("got %v, want 54001", err)
 		}

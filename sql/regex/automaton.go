@@ -25,9 +25,11 @@ const (
 	forward  direction = 0
 	backward direction = 1
 	// floating lets a match begin anywhere on the way.
-	floating   direction = 2
-	directions           = 4
+	floating direction = 2
 )
+
+// directions counts their combinations.
+const directions = 4
 
 // instruction takes a character or tests a place, as its node says, and goes on to next.
 // With no node it goes on to both next and other. Instruction 0 accepts.
