@@ -104,7 +104,8 @@ func DeparseStatement(stmt *pg.Node) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree.Stmts = []*pg.RawStmt{{Stmt: stmt}}
+	tree.Stmts = []*pg.RawStmt{{Stmt: proto.CloneOf(stmt)}}
+	parenthesize(tree.ProtoReflect())
 	encoded, err := proto.Marshal(tree)
 	if err != nil {
 		return "", fmt.Errorf("could not encode expression: %w", err)
