@@ -206,14 +206,15 @@ func (h *history) admitReader(t *Txn) error {
 // snapshot that can be part of no chain. It then cannot fail, and its reads need
 // no record.
 func (t *Txn) AwaitSafeSnapshot(ctx context.Context) error {
-	t.SetIsolation(RepeatableRead, true)
+	t.SetIsolation(Serializable, true)
 	for {
 		t.takeSnapshot()
-		spoiled, undecided := t.db.history.judge(t.snapshot.commits)
+		spoiled, undecided := t.db.history.judge(t)
 		switch {
 		case spoiled:
 			t.dropSnapshot()
 		case undecided == nil:
+			t.isolation = RepeatableRead
 			return nil
 		}
 		if undecided != nil {
@@ -231,7 +232,8 @@ func (t *Txn) AwaitSafeSnapshot(ctx context.Context) error {
 // judge reports whether a snapshot sees the out of a pivot that it does not see.
 // If an open transaction may yet become one, it returns a channel that is closed
 // when it is worth asking again.
-func (h *history) judge(snapshot uint64) (spoiled bool, undecided <-chan struct{}) {
+func (h *history) judge(t *Txn) (spoiled bool, undecided <-chan struct{}) {
+	snapshot := t.snapshot.commits
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	spoiled = slices.ContainsFunc(h.serial.committed, func(f *footprint) bool {
@@ -245,5 +247,7 @@ func (h *history) judge(snapshot uint64) (spoiled bool, undecided <-chan struct{
 			return false, h.ended
 		}
 	}
+	// Either way the log need no longer be kept for it.
+	h.watchers[t] = watcher{snapshot: snapshot}
 	return spoiled, nil
 }
