@@ -169,9 +169,17 @@ func (s *joinSearch) newLink(input int, conds []plan.Expr) *link {
 	return l
 }
 
+// ranges reports whether a condition could narrow the keys of a scan.
+func ranges(scan *plan.Scan, cond plan.Expr) bool {
+	return newAccess(scan, primaryIndex(scan.Table)).term(cond).narrows()
+}
+
 func (s *joinSearch) tryLookUp(l *link, facts *inputFacts) {
 	q, table := s.query, facts.scan.Table
-	onInput, onOthers := partition(l.conds, func(cond plan.Expr) bool { return s.usedBy(cond).has(l.input) })
+	// A subquery that stays with the join can be run once for all of its rows.
+	onInput, onOthers := partition(l.conds, func(cond plan.Expr) bool {
+		return s.usedBy(cond).has(l.input) && (q.governs(table) || !hasSubquery(cond) || ranges(facts.scan, cond))
+	})
 	l.scanConds, l.otherConds = q.reachScan(facts.path, onInput)
 	l.otherConds = append(l.otherConds, onOthers...)
 	if !q.governs(table) && !slices.ContainsFunc(l.scanConds, keyColumnsOf(facts.scan).usedBy) {

@@ -50,6 +50,8 @@ type joinSearch struct {
 	facts     []inputFacts
 	// governed is set if the rules apply to any input.
 	governed bool
+	// streams allows only the joins that store nothing, and so keep the order of rows.
+	streams bool
 
 	deadEnds map[inputSet]bool
 	// refusal is what stopped the order that got furthest, at refusalDepth inputs.
@@ -79,7 +81,7 @@ func (s *joinSearch) bestOrder() (best *joinStep, err error) {
 	}
 	stepsPerWidth := len(s.inputs) * len(s.inputs)
 	for width, tried := max(1, firstSteps/stepsPerWidth), 0; width > 2*tried; {
-		order, err := s.cheapOrder(width)
+		order, err := s.cheapOrder(width, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -113,14 +115,17 @@ func (s *joinSearch) legalOrder(last *joinStep, depth int) *joinStep {
 	return nil
 }
 
-// cheapOrder adds one input at a time, and keeps only so many of the most
-// promising orders, the cheapest for each set of inputs. Few inputs have no more
-// sets than that, and get their best order. It returns nil if the rules let none
-// of the kept ones go on.
-func (s *joinSearch) cheapOrder(width int) (*joinStep, error) {
-	kept := []*joinStep{nil}
+// cheapOrder adds one input at a time to first, which may be nil. It keeps only so
+// many of the most promising orders, the cheapest for each set of inputs. Few inputs
+// have no more sets than that, and get their best order. It returns nil if none of
+// the kept ones can go on.
+func (s *joinSearch) cheapOrder(width int, first *joinStep) (*joinStep, error) {
+	kept, left := []*joinStep{first}, len(s.inputs)-1
+	if first != nil {
+		left--
+	}
 	var best []rankedStep
-	for left := len(s.inputs) - 1; left >= 0; left-- {
+	for ; left >= 0; left-- {
 		if err := s.query.interrupted(); err != nil {
 			return nil, err
 		}
@@ -199,10 +204,10 @@ func (s *joinSearch) extend(last *joinStep, input int) (step joinStep, possible 
 	default:
 		step.method, step.cost = hashInput, alone.Cost+plan.HashCost(last.rows, alone.Rows)
 	}
-	if cost := last.rows * step.lookUpCost; step.mustLookUp || step.narrows && cost < step.cost {
+	if cost := last.rows * step.lookUpCost; step.mustLookUp || step.narrows && (cost < step.cost || s.streams) {
 		step.method, step.cost = lookUp, cost
 	}
 	step.rows = min(max(1, last.rows*step.rowsEach), plan.MaxEstimate)
 	step.cost += last.cost + step.rows*plan.RowCost
-	return step, true
+	return step, !s.streams || step.method == lookUp && step.narrows
 }

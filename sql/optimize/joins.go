@@ -7,25 +7,34 @@ func (q *query) planJoins() error {
 	if !q.hasJoins {
 		return nil
 	}
-	return q.planJoinsAt(&q.root)
+	return q.planJoinsAt(&q.root, map[*plan.Join]*page{})
 }
 
 // planJoinsAt works from the top down, because a join may add to the filter of a
 // scan that is part of a join below.
-func (q *query) planJoinsAt(slot *plan.Node) error {
+func (q *query) planJoinsAt(slot *plan.Node, pages map[*plan.Join]*page) error {
 	below := plan.InputSlots(*slot)
-	if join, ok := (*slot).(*plan.Join); ok && join.Kind == plan.FullJoin {
-		q.planFullJoin(join)
-	} else if ok {
-		search := newJoinSearch(q, join)
+	switch n := (*slot).(type) {
+	case *plan.Limit:
+		join, page := pageOf(n)
+		pages[join] = page
+	case *plan.Join:
+		if n.Kind == plan.FullJoin {
+			q.planFullJoin(n)
+			break
+		}
+		search := newJoinSearch(q, n)
 		last, err := search.bestOrder()
+		if err == nil && pages[n] != nil {
+			last, err = search.pagedOrder(pages[n], last)
+		}
 		if err != nil {
 			return err
 		}
 		*slot, below = search.assemble(last)
 	}
 	for _, input := range below {
-		if err := q.planJoinsAt(input); err != nil {
+		if err := q.planJoinsAt(input, pages); err != nil {
 			return err
 		}
 	}

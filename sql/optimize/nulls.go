@@ -47,10 +47,18 @@ func nullSources(e plan.Expr) (sources []plan.Expr) {
 
 func alwaysNull(e plan.Expr) bool { return slices.ContainsFunc(nullSources(e), isNullConst) }
 
+// maxFoldedParts bounds the expressions that are folded, which takes quadratic time.
+const maxFoldedParts = 1000
+
 // foldNulls skips the operators on columns that a constant NULL operand decides, so
 // that as in PostgreSQL their other operands raise no error.
 func foldNulls(e plan.Expr) plan.Expr {
-	if !containsExpr(e, isNullConst) {
+	parts, hasNull := 0, false
+	plan.WalkExpr(e, func(e plan.Expr) bool {
+		parts, hasNull = parts+1, hasNull || isNullConst(e)
+		return parts <= maxFoldedParts
+	})
+	if !hasNull || parts > maxFoldedParts {
 		return e
 	}
 	return plan.RewriteExpr(e, func(e plan.Expr) plan.Expr {

@@ -5,7 +5,7 @@ import "cairn/sql/plan"
 // dropSorts removes each Sort whose rows a scan can yield in order.
 func (q *query) dropSorts() error {
 	q.root = rewriteUp(q.root, func(n plan.Node) plan.Node {
-		if sort, ok := n.(*plan.Sort); ok && scanInOrder(sort) {
+		if sort, ok := n.(*plan.Sort); ok && (len(sort.Keys) == 0 || scanInOrder(sort)) {
 			return sort.Input
 		}
 		return n
@@ -16,16 +16,16 @@ func (q *query) dropSorts() error {
 // scanInOrder has the scan beneath a Sort yield its rows in that order, if it can.
 func scanInOrder(sort *plan.Sort) bool {
 	scan, keys := sortedScan(sort)
-	if scan == nil {
-		return false
-	}
+	// A sort further down would upset the scan's order.
+	return scan != nil && len(nodesOf[*plan.Sort](sort.Input)) == 0 && orderScan(scan, keys)
+}
+
+// orderScan has a scan yield its rows in the order of keys, if it can.
+func orderScan(scan *plan.Scan, keys []orderKey) bool {
 	a := newAccess(scan, primaryIndex(scan.Table))
 	fit := a.fitOrder(keys, a.fixedColumns(false))
 	if fit.misfit != nil && (fit.nextField < len(a.index.fields) || len(a.index.fields) == 0) {
 		return false
-	}
-	if len(nodesOf[*plan.Sort](sort.Input)) > 0 {
-		return false // a sort further down upsets the scan's order
 	}
 	if fit.directed {
 		scan.Ordered, scan.Reverse = true, fit.reverse
@@ -41,13 +41,18 @@ type orderKey struct {
 	location int32
 }
 
-// sortedScan returns the scan whose rows sort orders, if only projections,
-// filters and sorts lie between, and those of the keys that are not constant.
-func sortedScan(sort *plan.Sort) (*plan.Scan, []orderKey) {
+func orderKeys(sort *plan.Sort) []orderKey {
 	keys := make([]orderKey, len(sort.Keys))
 	for i, key := range sort.Keys {
 		keys[i] = orderKey{column: key.Column, desc: key.Desc, location: key.Location}
 	}
+	return keys
+}
+
+// sortedScan returns the scan whose rows sort orders, if only projections,
+// filters and sorts lie between, and those of the keys that are not constant.
+func sortedScan(sort *plan.Sort) (*plan.Scan, []orderKey) {
+	keys := orderKeys(sort)
 	for n := sort.Input; ; n = plan.Inputs(n)[0] {
 		switch n := n.(type) {
 		case *plan.Scan:

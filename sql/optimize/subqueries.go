@@ -24,7 +24,10 @@ const (
 // run for each row. It comes after the rules, which judge the query as written.
 func (q *query) joinSubqueries() error {
 	if q.hasSubqueries {
-		j := subqueryJoiner{query: q, estimator: q.newEstimator(), joined: map[plan.Node]bool{}}
+		j := subqueryJoiner{query: q, estimator: q.newEstimator(), joined: map[plan.Node]bool{}, uses: map[plan.Node]int{}}
+		for _, subquery := range subqueriesBelow(q.root) {
+			j.uses[subquery.Query]++
+		}
 		q.root = j.visit(q.root, false)
 		return j.err
 	}
@@ -36,7 +39,10 @@ type subqueryJoiner struct {
 	estimator *plan.Estimator
 	// joined holds the subqueries whose columns are now in the plan.
 	joined map[plan.Node]bool
-	err    error
+	// uses counts the places that run each subquery. One that has several cannot become
+	// an input, which later passes change.
+	uses map[plan.Node]int
+	err  error
 }
 
 // host is the input of a node whose expressions hold subqueries.
@@ -58,33 +64,38 @@ func (j *subqueryJoiner) visit(n plan.Node, limited bool) plan.Node {
 	switch n := n.(type) {
 	case *plan.Scan:
 		if hasSubquery(n.Filter) && !j.rangeBySubquery(n) {
-			rest := *n
-			conds, plain := partition(conjuncts(n.Filter), hasSubquery)
-			rest.Filter = conjoin(plain)
-			joined, conds := j.filter(&rest, conds, limited)
-			if joined != nil {
-				return joined
-			}
-			n.Filter = conjoin(append(plain, conds...))
+			return j.filter(n, &n.Filter, limited)
 		}
 	case *plan.Filter:
-		if conds, plain := partition(conjuncts(n.Cond), hasSubquery); len(conds) > 0 {
-			joined, conds := j.filter(filtered(n.Input, plain), conds, limited)
-			if joined != nil {
-				return joined
-			}
-			n.Cond = conjoin(append(plain, conds...))
+		return j.filter(n, &n.Cond, limited)
+	case *plan.Join:
+		if n.Kind == plan.InnerJoin {
+			return j.filter(n, &n.Cond, limited)
 		}
 	case *plan.Project:
 		if slices.ContainsFunc(n.Exprs, hasSubquery) {
-			h, exprs := j.newHost(n.Input, limited), make([]plan.Expr, len(n.Exprs))
-			for i, e := range n.Exprs {
-				exprs[i] = j.rewrite(h, e)
-			}
-			n.Input, n.Exprs = h.input, exprs
+			h := j.newHost(n.Input, limited)
+			n.Exprs = j.rewriteEach(h, n.Exprs)
+			n.Input = h.input
+		}
+	case *plan.Aggregate:
+		if slices.ContainsFunc(plan.Exprs(n), hasSubquery) {
+			j.aggregate(n)
 		}
 	}
 	return n
+}
+
+func (j *subqueryJoiner) aggregate(n *plan.Aggregate) {
+	h := j.newHost(n.Input, false)
+	n.Groups, n.Calls = j.rewriteEach(h, n.Groups), slices.Clone(n.Calls)
+	for i, shared := range n.Calls {
+		if call := *shared; call.OrderBy == nil {
+			call.Args, call.Filter = j.rewriteEach(h, call.Args), j.rewrite(h, call.Filter)
+			n.Calls[i] = &call
+		}
+	}
+	n.Input = h.input
 }
 
 func (j *subqueryJoiner) newHost(input plan.Node, limited bool) *host {
@@ -99,19 +110,31 @@ func (j *subqueryJoiner) newHost(input plan.Node, limited bool) *host {
 	return h
 }
 
-// filter applies conds to input by way of joins. If none pays, it returns nil and
-// the conditions rewritten.
-func (j *subqueryJoiner) filter(input plan.Node, conds []plan.Expr, limited bool) (joined plan.Node, rest []plan.Expr) {
+// filter returns n with those parts of its condition that pay moved to joins above it.
+func (j *subqueryJoiner) filter(n plan.Node, cond *plan.Expr, limited bool) plan.Node {
+	conds, plain := partition(conjuncts(*cond), hasSubquery)
+	if len(conds) == 0 {
+		return n
+	}
+	*cond = conjoin(plain)
+	input := n
+	if filter, ok := n.(*plan.Filter); ok && len(plain) == 0 {
+		input = filter.Input
+	}
+	j.estimator.Forget(input)
 	h := j.newHost(input, limited)
+	var rest []plan.Expr
 	for _, cond := range conds {
 		if !j.semiJoin(h, cond) {
 			rest = append(rest, j.rewrite(h, cond))
 		}
 	}
-	if h.input == input {
-		return nil, rest
+	if h.input != input {
+		return yielding(filtered(h.input, rest), input.Output())
 	}
-	return yielding(filtered(h.input, rest), input.Output()), nil
+	*cond = conjoin(append(plain, rest...))
+	j.estimator.Forget(n)
+	return n
 }
 
 // semiJoin makes a join of a condition that is EXISTS, NOT EXISTS or IN, if it pays.
@@ -138,23 +161,19 @@ func (j *subqueryJoiner) semiJoin(h *host, cond plan.Expr) bool {
 }
 
 func (j *subqueryJoiner) isLargeSet(s *plan.Subquery) bool {
-	if s.Kind != plan.InSubquery || j.options.Statistics == nil || j.joined[s.Query] || isVolatile(s) || len(plan.OuterColumns(s.Query)) > 0 {
+	if s.Kind != plan.InSubquery || j.options.Statistics == nil || j.uses[s.Query] > 1 || isVolatile(s) || len(plan.OuterColumns(s.Query)) > 0 {
 		return false
 	}
 	rows := j.estimator.Estimate(s.Query).Rows
-	return rows >= minJoinedSet && j.estimator.Groups(asExprs(s.Query.Output()), rows) >= minJoinedSet && !sharesQuery(j.root, s)
+	return rows >= minJoinedSet && j.estimator.Groups(asExprs(s.Query.Output()), rows) >= minJoinedSet
 }
 
-// sharesQuery reports whether the query of s is run from another place too, and so
-// cannot be made an input, which later passes change.
-func sharesQuery(root plan.Node, s *plan.Subquery) bool {
-	uses := 0
-	for _, other := range subqueriesBelow(root) {
-		if other.Query == s.Query {
-			uses++
-		}
+func (j *subqueryJoiner) rewriteEach(h *host, exprs []plan.Expr) []plan.Expr {
+	rewritten := make([]plan.Expr, len(exprs))
+	for i, e := range exprs {
+		rewritten[i] = j.rewrite(h, e)
 	}
-	return uses > 1
+	return rewritten
 }
 
 // rewrite replaces the subqueries of e that need not run for each row of a host.

@@ -74,6 +74,9 @@ func (e *Estimator) Estimate(n Node) Estimate {
 	return estimate
 }
 
+// Forget drops the estimate of a node that has changed.
+func (e *Estimator) Forget(n Node) { delete(e.known, n) }
+
 func yielding(rows float64) Estimate { return Estimate{Rows: rows, Cost: rows * RowCost} }
 
 func (e *Estimator) compute(n Node) Estimate {
