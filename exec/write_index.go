@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"strings"
+
 	"cairn/catalog"
 	"cairn/exec/derive"
 	"cairn/exec/eval"
@@ -66,15 +68,40 @@ func (t *target) verify(changes derive.Changes) (*placeError, error) {
 
 func indexKey(env *types.Env, of *catalog.Table, index *plan.Index, values []*types.Vector, at int) (key shownKey) {
 	for i, field := range index.Fields {
-		name := field.Expr
-		if field.Column >= 0 {
+		name, spelled := spell(index.Values[i])
+		switch {
+		case field.Column >= 0:
 			name = catalog.QuoteName(of.Columns[field.Column].Name)
-		} else if !looksLikeCall(index.Values[i]) {
-			name = "(" + name + ")"
+		case spelled:
+		case looksLikeCall(index.Values[i]):
+			name = field.Expr
+		default:
+			name = "(" + field.Expr + ")"
 		}
 		key.add(name, env, values[i], at)
 	}
 	return key
+}
+
+// spell writes a function of columns with the casts that its text leaves out, as in
+// lower(email::text). It reports false for any other expression.
+func spell(e plan.Expr) (text string, ok bool) {
+	switch e := e.(type) {
+	case *plan.Column:
+		return catalog.QuoteName(e.Name), true
+	case *plan.Relabel:
+		text, ok = spell(e.Arg)
+		return text + "::" + e.Typ.String(), ok
+	case *plan.Call:
+		args := make([]string, len(e.Args))
+		for i, arg := range e.Args {
+			if args[i], ok = spell(arg); !ok {
+				break
+			}
+		}
+		return e.Func.Name + "(" + strings.Join(args, ", ") + ")", ok && e.Form == plan.FunctionForm
+	}
+	return "", false
 }
 
 func looksLikeCall(e plan.Expr) bool {

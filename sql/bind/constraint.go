@@ -52,6 +52,8 @@ func (b *binder) constrain(t *plan.Target, e effect) {
 	if e.inserts || e.sets != nil {
 		b.generatedColumns(t, e)
 		b.checks(t)
+	} else {
+		t.Checks = nil // those of views
 	}
 	b.indexes(t, e)
 	for i := range t.Table.ForeignKeys {

@@ -24,12 +24,15 @@ type destination struct {
 }
 
 // verb is what a statement does, in the words of messages.
-type verb struct{ imperative, gerund, keyword string }
+type verb struct {
+	imperative, gerund, keyword string
+	inMerge                     bool
+}
 
 var (
-	inserting = verb{"insert into", "inserting into", "INSERT"}
-	updating  = verb{"update", "updating", "UPDATE"}
-	deleting  = verb{"delete from", "deleting from", "DELETE"}
+	inserting = verb{"insert into", "inserting into", "INSERT", false}
+	updating  = verb{"update", "updating", "UPDATE", false}
+	deleting  = verb{"delete from", "deleting from", "DELETE", false}
 )
 
 func (b *binder) destination(n *pg.RangeVar, v verb) *destination {
@@ -41,8 +44,10 @@ func (b *binder) destinationOf(named *catalog.Table, alias *pg.Alias, v verb) *d
 	var filters []viewFilter
 	d.row, filters = b.rowsOf(named, alias, rowRequest{verb: v, location: nowhere})
 	d.target = plan.Target{Table: b.writable(d.row.scan.Table), Row: d.row.scan.Columns}
-	if v != deleting {
-		d.target.Checks = checkOptions(filters)
+	d.target.Checks = checkOptions(filters)
+	if named != d.target.Table && v.keyword != deleting.keyword {
+		writable := slices.ContainsFunc(d.row.fields, func(f field) bool { return d.behind(f) >= 0 })
+		checkUpdatable(named, v, !writable, "that have no updatable columns")
 	}
 	return d
 }
@@ -180,17 +185,29 @@ func Updatable(env Env, view *catalog.Table) error {
 }
 
 func checkUpdatable(view *catalog.Table, v verb, fails bool, reason string) {
-	if fails {
-		panic(pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, v.imperative, view.Name).
-			WithDetail("Views %s are not automatically updatable.", reason).
-			WithHint("To enable %s the view, provide an INSTEAD OF %s trigger or an unconditional ON %[2]s DO INSTEAD rule.", v.gerund, v.keyword))
+	if !fails {
+		return
 	}
+	hint := "To enable %s the view, provide an INSTEAD OF %s trigger or an unconditional ON %[2]s DO INSTEAD rule."
+	if v.inMerge {
+		hint = "To enable %s the view using MERGE, provide an INSTEAD OF %s trigger."
+	}
+	panic(pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, v.imperative, view.Name).
+		WithDetail("Views %s are not automatically updatable.", reason).WithHint(hint, v.gerund, v.keyword))
+}
+
+// behind returns the column of the table that a field of d.row is, or -1.
+func (d *destination) behind(f field) int {
+	return slices.IndexFunc(d.target.Row, func(column *plan.Column) bool { return f.value == plan.Expr(column) })
 }
 
 // position returns the column of the table behind the destination's ith.
 func (d *destination) position(i int, v verb) int {
+	if d.named == d.target.Table {
+		return i // only the hidden column, which is the last, has no field
+	}
 	f := d.row.fields[i]
-	position := slices.IndexFunc(d.target.Row, func(column *plan.Column) bool { return f.value == plan.Expr(column) })
+	position := d.behind(f)
 	if position < 0 {
 		panic(pgerr.New(pgerr.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, v.imperative, f.name, d.named.Name).
 			WithDetail("View columns that are not columns of their base relation are not updatable."))

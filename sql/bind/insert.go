@@ -179,15 +179,25 @@ func (b *binder) insertValues(ins *insertion, lists []*pg.Node) {
 	}
 }
 
-// valuesOrDefaults binds a list in which DEFAULT becomes an operand with no expression.
+// valuesOrDefaults binds the items of a row, in which t.* expands, and DEFAULT becomes
+// an operand with no expression.
 func (b *binder) valuesOrDefaults(nodes []*pg.Node) []operand {
-	row := make([]operand, len(nodes))
+	row := make([]operand, 0, len(nodes))
 	for i, node := range nodes {
-		if row[i].node = node; node.GetSetToDefault() == nil {
-			row[i] = b.expr(node)
+		if expands(node) {
+			row = append(row, b.expanded(nodes[i:i+1])...)
+		} else {
+			row = append(row, b.valueOrDefault(node))
 		}
 	}
 	return row
+}
+
+func (b *binder) valueOrDefault(node *pg.Node) operand {
+	if node.GetSetToDefault() != nil {
+		return operand{node: node}
+	}
+	return b.expr(node)
 }
 
 func isDefault(cell operand) bool { return cell.expr == nil }

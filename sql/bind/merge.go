@@ -74,16 +74,14 @@ func mergeArms(clauses []*pg.Node) (arms []plan.MergeArm) {
 	return arms
 }
 
-// mergeVerb names a MERGE after its first arm that writes a row, if there is one.
+// mergeVerb names a MERGE after its first arm that does anything.
 func mergeVerb(arms []plan.MergeArm) verb {
-	for _, arm := range arms {
-		if arm.Action == plan.MergeInsert {
-			return inserting
-		} else if arm.Action == plan.MergeUpdate {
-			return updating
-		}
+	v := deleting
+	if i := slices.IndexFunc(arms, func(arm plan.MergeArm) bool { return arm.Action != plan.MergeNothing }); i >= 0 {
+		v = [...]verb{plan.MergeDelete: deleting, plan.MergeUpdate: updating, plan.MergeInsert: inserting}[arms[i].Action]
 	}
-	return deleting
+	v.inMerge = true
+	return v
 }
 
 // mergeJoin keeps the rows without a partner on the sides that some arm acts on.

@@ -97,7 +97,7 @@ func (b *binder) assignedValues(list []*pg.Node, into *plan.Assignments) (values
 		node := list[len(values)].GetResTarget().GetVal()
 		ref := node.GetMultiAssignRef()
 		if ref == nil {
-			values = append(values, b.valuesOrDefaults([]*pg.Node{node})...)
+			values = append(values, b.valueOrDefault(node))
 			continue
 		}
 		var row []operand
