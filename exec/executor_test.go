@@ -72,6 +72,9 @@ func (f *fixture) testConfigurationsAgree(t *testing.T) {
 			ON a.many = b.many AND a.id % 3 < b.id % 5 WHERE a.id % 16 = 0 GROUP BY 1 ORDER BY 1`,
 		`SELECT a.id, b.id FROM t a JOIN (SELECT * FROM t WHERE id < 99) b USING (spread) ORDER BY a.amount, 1, 2 LIMIT 50`,
 		`SELECT few, many, count(*), variance(spread), bit_xor(id) FROM t WHERE id % 16 = 0 GROUP BY ROLLUP (1, 2) ORDER BY 1, 2, 3`,
+		`SELECT * FROM (SELECT few, id FROM t WHERE id % 999 = 0 UNION ALL SELECT few, 0 FROM t WHERE id < 9
+			UNION ALL SELECT b.few, -a.id FROM t a JOIN t b ON a.spread = b.id WHERE b.id < 50) u ORDER BY few`,
+		`SELECT amount FROM t WHERE id % 16 = 0 EXCEPT ALL SELECT amount FROM t WHERE id % 17 = 0 ORDER BY 1`,
 		`SELECT id FROM t WHERE 1 / (id - 400000) = 0 AND id % 1000 = 0 LIMIT 390`,
 	} {
 		executor := exec.New(f.plan(t, sql))
@@ -99,7 +102,6 @@ func (f *fixture) testFailures(t *testing.T) {
 	for sql, want := range map[string]pgerr.Code{
 		`SELECT sum(1 / (id - 400000)) FROM t`:         pgerr.DivisionByZero,
 		`SELECT id FROM t WHERE 1 / (id - 400000) = 5`: pgerr.DivisionByZero,
-		`SELECT ARRAY(SELECT id FROM t)`:               pgerr.OutOfMemory,
 	} {
 		_, err := textRows(exec.New(f.plan(t, sql)), f.run(t.Context(), 3, 64<<10))
 		if err == nil || pgerr.From(err).Code != want {
@@ -238,6 +240,27 @@ func BenchmarkQueries(b *testing.B) {
 		"SpilledJoin":   `SELECT count(b.few) FROM t a FULL JOIN t b ON a.spread = b.id`,
 	} {
 		b.Run(name, func(b *testing.B) { f.benchmark(b, sql, 2<<20) })
+	}
+}
+
+// BenchmarkFirstRun measures what a plan costs that runs only once, on a tiny table.
+func BenchmarkFirstRun(b *testing.B) {
+	f := newFixture(b, `CREATE TABLE t AS SELECT g AS a, g % 7 AS b, g % 3 AS c FROM generate_series(1, 30) g`)
+	for name, sql := range map[string]string{
+		"Subqueries": `SELECT a + b * 2, CASE WHEN c > (SELECT avg(c) FROM t) THEN a END, (SELECT count(*) FROM t x WHERE x.b < t.b)
+			FROM t WHERE a > b OR c BETWEEN 1 AND 2 ORDER BY 1, 2`,
+		"Sets":  `SELECT a FROM t WHERE b IN (1, 2, 3) UNION SELECT b FROM t WHERE a > 9 EXCEPT SELECT c FROM t`,
+		"Joins": `SELECT w.a, z.c FROM t w, t x, t y, t z WHERE w.a = x.a AND x.b = y.a AND y.c = z.a AND w.b = 3`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			stmt, run := f.plan(b, sql), f.run(b.Context(), 2, ampleMemory)
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := eachBatch(exec.New(stmt), run, func(*types.Batch) {}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 

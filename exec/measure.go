@@ -41,6 +41,7 @@ func (b *builder) statsOf(node plan.Node) *plan.NodeStats {
 func (b *builder) absorb(worker *builder, workers int) {
 	for node, part := range worker.stats {
 		whole := b.statsOf(node)
+		whole.Loops = max(whole.Loops, min(part.Loops, 1)) // the later inputs of a union are opened only by workers
 		whole.Rows += part.Rows
 		whole.RowsRead += part.RowsRead
 		whole.First += part.First / time.Duration(workers)

@@ -9,24 +9,26 @@ import (
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
-	"cairn/storage/table"
 )
 
 // pipelinePartRows is small enough for workers to finish at about the same time.
 const pipelinePartRows = 32 << 10
 
 // pipeline is the input of an operator that reads all of it, and can do so in
-// pieces. If it is a large scan under filters, projections and the probes of hash
-// joins, then it runs as several lanes, which take parts of the scan from a queue.
+// pieces. If it is large scans under filters, projections, unions and the probes of
+// hash joins, then it runs as several lanes, which take parts of them from queues.
 type pipeline struct {
 	// The serial lane is opened even if others do the work: that finds the spans.
 	serial *lane
 	node   plan.Node
-	// scan is nil if the pipeline cannot be shared out.
-	scan *scan
-	// joins has those of the serial lane, whose stored rows the others share.
+	// scans and joins are those of the serial lane, in the order that it reads them.
+	// The other lanes share their spans and stored rows. scans is empty if the
+	// pipeline cannot be shared out.
+	scans []*scan
 	joins []*join
-	lanes []*lane
+	// queues has one for each scan while there are several lanes.
+	queues []*partQueue
+	lanes  []*lane
 }
 
 // lane is one goroutine's copy of a pipeline.
@@ -35,80 +37,89 @@ type lane struct {
 	index   int
 	builder *builder
 	input   operator
-	// reader is that of the scan at the bottom, if the pipeline has one.
+	// reader is that of the scan at the bottom, if the pipeline has just one.
 	reader *scanReader
-	// part numbers, in key order, the part that the latest batch came from.
+	// part numbers, in the order of a serial run, the part that the latest batch came from.
 	part int64
 }
 
 // pipeline builds node. shareable says whether its consumer can work in lanes.
 func (b *builder) pipeline(node plan.Node, shareable bool) (_ *pipeline, err error) {
 	p := &pipeline{node: node, serial: &lane{builder: b}}
-	source := sharedScan(node)
-	if source == nil || !shareable {
+	if shareable && runsInLanes(node) {
+		p.serial.input, err = p.build(p.serial, node)
+	} else {
 		p.serial.input, err = b.build(node)
-		return p, err
 	}
-	if p.scan, err = b.scan(source, nil); err != nil {
-		return nil, err
-	}
-	p.serial.reader = p.scan.reader
-	p.serial.input, err = p.buildOver(b, node, p.scan)
 	return p, err
 }
 
-// sharedScan returns the scan under node, if all from there up can run in lanes.
-func sharedScan(node plan.Node) *plan.Scan {
+func runsInLanes(node plan.Node) bool {
 	switch node := node.(type) {
 	case *plan.Scan:
-		if !node.Ordered && eval.Portable(node.Columns, node.Filter) {
-			return node
-		}
+		return !node.Ordered && eval.Portable(node.Columns, node.Filter)
 	case *plan.Filter:
-		if eval.Portable(node.Input.Output(), node.Cond) {
-			return sharedScan(node.Input)
-		}
+		return runsInLanes(node.Input) && eval.Portable(node.Input.Output(), node.Cond)
 	case *plan.Project:
-		if eval.Portable(node.Input.Output(), node.Exprs...) {
-			return sharedScan(node.Input)
-		}
+		return runsInLanes(node.Input) && eval.Portable(node.Input.Output(), node.Exprs...)
+	case *plan.Append:
+		return len(node.Inputs) > 0 && !slices.ContainsFunc(node.Inputs, func(input plan.Node) bool { return !runsInLanes(input) })
 	case *plan.Join:
-		if len(node.LeftKeys) == 0 || node.Kind == plan.FullJoin {
-			return nil
-		}
-		if eval.Portable(slices.Concat(node.Left.Output(), node.Right.Output()), append(slices.Clip(node.LeftKeys), node.Cond)...) {
-			return sharedScan(node.Left)
-		}
+		return len(node.LeftKeys) > 0 && node.Kind != plan.FullJoin && runsInLanes(node.Left) &&
+			eval.Portable(slices.Concat(node.Left.Output(), node.Right.Output()), append(slices.Clip(node.LeftKeys), node.Cond)...)
+	default:
+		return false
 	}
-	return nil
 }
 
-// buildOver builds a node that sharedScan accepts, with source as its scan.
-func (p *pipeline) buildOver(b *builder, node plan.Node, source operator) (op operator, err error) {
-	if node == plan.Node(p.scan.node) {
-		return b.measure(node, source), nil
+// build builds one lane's operator for a node that runsInLanes.
+func (p *pipeline) build(l *lane, node plan.Node) (op operator, err error) {
+	planned := plan.Inputs(node)
+	if join, ok := node.(*plan.Join); ok {
+		planned = []plan.Node{join.Left}
 	}
-	if op, err = p.buildOver(b, plan.Inputs(node)[0], source); err != nil {
-		return nil, err
+	inputs := make([]operator, len(planned))
+	for i, input := range planned {
+		if inputs[i], err = p.build(l, input); err != nil {
+			return nil, err
+		}
 	}
 	switch node := node.(type) {
+	case *plan.Scan:
+		op, err = p.buildScan(l, node)
 	case *plan.Filter:
-		op, err = b.filter(node, op, nil)
+		op, err = l.builder.filter(node, inputs[0], nil)
 	case *plan.Project:
-		op, err = b.project(node, op, nil)
+		op, err = l.builder.project(node, inputs[0], nil)
+	case *plan.Append:
+		op = &appending{inputs: inputs}
 	case *plan.Join:
-		op, err = p.joinOver(b, node, op)
+		op, err = p.buildJoin(l, node, inputs[0])
 	}
-	return b.measure(node, op), err
+	return l.builder.measure(node, op), err
 }
 
-func (p *pipeline) joinOver(b *builder, node *plan.Join, left operator) (*join, error) {
-	if b == p.serial.builder {
-		j, err := b.joinOver(node, left)
+func (p *pipeline) buildScan(l *lane, node *plan.Scan) (operator, error) {
+	if l == p.serial {
+		s, err := l.builder.scan(node, nil)
+		if err == nil {
+			p.scans, l.reader = append(p.scans, s), s.reader
+		}
+		return s, err
+	}
+	queue := p.queues[slices.IndexFunc(p.scans, func(s *scan) bool { return s.node == node })]
+	reader, err := l.builder.scanReader(node, false)
+	l.reader, reader.bounds = reader, queue.scan.reader.bounds
+	return &queuedScan{queue: queue, lane: l, reader: reader}, err
+}
+
+func (p *pipeline) buildJoin(l *lane, node *plan.Join, left operator) (*join, error) {
+	if l == p.serial {
+		j, err := l.builder.joinOver(node, left)
 		p.joins = append(p.joins, j)
 		return j, err
 	}
-	j, err := b.joinProbe(node, left, node.Left.Output())
+	j, err := l.builder.joinProbe(node, left, node.Left.Output())
 	j.stored = p.joins[slices.IndexFunc(p.joins, func(serial *join) bool { return serial.node == node })].stored
 	j.table = j.stored.table.Reader()
 	return j, err
@@ -126,10 +137,14 @@ func (p *pipeline) loadJoins() (fit bool, err error) {
 
 // scanColumn returns which of the scan's columns an output column is, or -1.
 func (p *pipeline) scanColumn(column *plan.Column) int {
-	if p.scan == nil {
+	if len(p.scans) != 1 {
 		return -1
 	}
-	for node := p.node; node != p.scan.node; node = plan.Inputs(node)[0] {
+	source := p.scans[0].node
+	for node := p.node; node != source; node = plan.Inputs(node)[0] {
+		if _, renames := node.(*plan.Append); renames {
+			return -1
+		}
 		if project, ok := node.(*plan.Project); ok {
 			position := eval.Position(project.Columns, column)
 			if position < 0 {
@@ -140,49 +155,78 @@ func (p *pipeline) scanColumn(column *plan.Column) int {
 			}
 		}
 	}
-	return eval.Position(p.scan.node.Columns, column)
+	return eval.Position(source.Columns, column)
 }
 
 func (p *pipeline) open() error { return p.serial.input.Open() }
 
 func (p *pipeline) close() {
 	p.serial.input.Close()
-	p.lanes = nil
+	if len(p.queues) > 1 {
+		// Those under a union may have been started without the serial lane.
+		for _, s := range p.scans {
+			s.Close()
+		}
+		for _, j := range p.joins {
+			j.Close()
+		}
+	}
+	p.lanes, p.queues = nil, nil
 }
 
 // divide chooses the lanes of an open pipeline. The first will run on the
 // caller's goroutine, so it may feed a state that the caller's builder made.
 func (p *pipeline) divide() ([]*lane, error) {
-	var parts [][]keys.Span
-	if p.scan != nil {
-		parts = p.scan.split(pipelinePartRows)
+	parts, err := p.fillQueues()
+	shared := parts > len(p.scans)
+	if shared {
+		shared, err = p.loadJoins()
 	}
-	if parts != nil {
-		if fit, err := p.loadJoins(); err != nil {
-			return nil, err
-		} else if !fit {
-			parts = nil
+	if !shared {
+		for _, s := range p.scans[min(1, len(p.scans)):] {
+			s.Close() // the serial lane opens it in its turn
 		}
-	}
-	if parts == nil {
 		p.lanes = []*lane{p.serial}
-		return p.lanes, nil
+		return p.lanes, err
 	}
 	leader := p.serial.builder
-	queue := &partQueue{view: p.scan.view, parts: parts}
-	for index := range min(leader.run().Workers, len(parts)) {
+	for index := range min(leader.run().Workers, parts) {
 		l := &lane{index: index, builder: leader.helper()}
-		var err error
-		if l.reader, err = l.builder.scanReader(p.scan.node, false); err != nil {
-			return nil, err
-		}
-		l.reader.bounds = p.scan.reader.bounds
-		if l.input, err = p.buildOver(l.builder, p.node, &queuedScan{queue: queue, lane: l}); err != nil {
+		if l.input, err = p.build(l, p.node); err != nil {
 			return nil, err
 		}
 		p.lanes = append(p.lanes, l)
 	}
 	return p.lanes, nil
+}
+
+// fillQueues cuts the scans into parts, and counts those. It returns 0 if it can
+// tell that they are not worth sharing.
+func (p *pipeline) fillQueues() (parts int, err error) {
+	large := func(s *scan) bool {
+		view := s.builder.run().View.Table(s.node.Table.OID)
+		return view != nil && view.EstimatedRows() > pipelinePartRows
+	}
+	if len(p.scans) > 1 && !slices.ContainsFunc(p.scans, large) {
+		return 0, nil
+	}
+	for i, s := range p.scans {
+		if i > 0 {
+			err = s.Open()
+		}
+		if err != nil || s.ranges.Partial() {
+			return 0, err
+		}
+		split := s.split(pipelinePartRows)
+		if split == nil && len(p.scans) == 1 {
+			return 0, nil
+		} else if split == nil {
+			split = [][]keys.Span{s.spans}
+		}
+		p.queues = append(p.queues, &partQueue{scan: s, parts: split, before: int64(parts)})
+		parts += len(split)
+	}
+	return parts, nil
 }
 
 // run calls consume for each lane that divide chose, all at the same time.
@@ -214,15 +258,18 @@ func (p *pipeline) run(consume func(*lane) error) error {
 }
 
 type partQueue struct {
-	view  *table.View
+	scan  *scan
 	parts [][]keys.Span
-	taken atomic.Int64
+	// before counts the parts of the earlier scans.
+	before int64
+	taken  atomic.Int64
 }
 
 // queuedScan is a lane's scan. It reads one part after another, in key order.
 type queuedScan struct {
 	queue   *partQueue
 	lane    *lane
+	reader  *scanReader
 	reading bool
 }
 
@@ -231,15 +278,16 @@ func (s *queuedScan) Open() error { return nil }
 func (s *queuedScan) Next() (*types.Batch, error) {
 	for {
 		if s.reading {
-			if batch, err := s.lane.reader.next(); batch != nil || err != nil {
+			if batch, err := s.reader.next(); batch != nil || err != nil {
 				return batch, err
 			}
 		}
-		s.lane.part = s.queue.taken.Add(1) - 1
-		if s.reading = s.lane.part < int64(len(s.queue.parts)); !s.reading {
+		part := s.queue.taken.Add(1) - 1
+		if s.reading = part < int64(len(s.queue.parts)); !s.reading {
 			return nil, nil
 		}
-		s.lane.reader.start(s.queue.view, s.queue.parts[s.lane.part], types.BatchRows)
+		s.lane.part = s.queue.before + part
+		s.reader.start(s.queue.scan.view, s.queue.parts[part], types.BatchRows)
 	}
 }
 

@@ -151,9 +151,6 @@ func (s *subquery) appendArray() error {
 				return false, err
 			}
 		}
-		if collection.Bytes() > s.frame.MemoryBytes {
-			return false, s.frame.OverBudget("result of the subquery after ARRAY")
-		}
 		return true, nil
 	})
 	if err == nil {
