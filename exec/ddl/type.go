@@ -227,11 +227,12 @@ func (t *typeDraft) checkNotInStoredText() error {
 }
 
 func (t *typeDraft) alterField(fields *draft, cmd *pg.AlterTableCmd) error {
-	if err := t.checkUnstored(); err != nil {
-		return err
-	}
+	// Stored values need no change for this: the fields that they lack are NULL.
 	if cmd.Subtype == pg.AlterTableType_AT_AddColumn {
 		_, err := fields.declareColumn(cmd.Def.GetColumnDef())
+		return err
+	}
+	if err := t.checkUnstored(); err != nil {
 		return err
 	}
 	position, err := fields.findColumn(cmd.Name, "alter")

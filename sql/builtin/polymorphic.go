@@ -62,7 +62,9 @@ func (f *Func) Instantiate(given []types.Type) (in Instance, ok bool) {
 			if !Convertible(have, want, Implicit) {
 				return in, false
 			}
-		case want.Is(types.Any) || have.Is(types.Unknown) && !isCompatible(want):
+		case have.Is(types.Unknown) && isCompatible(want):
+			in.compatible = types.Text // unless a typed argument tells
+		case want.Is(types.Any) || have.Is(types.Unknown):
 		default:
 			told, ok := elementTold(want, have)
 			switch {
@@ -94,8 +96,6 @@ func isCompatible(t types.Type) bool {
 // elementTold returns the element type that an argument implies.
 func elementTold(want, have types.Type) (told types.Type, fits bool) {
 	switch have.Mod = types.NoMod; {
-	case have.Is(types.Unknown):
-		return have, true
 	case want.Is(types.AnyArray) || want.Is(types.AnyCompatibleArray):
 		return have.ElemType(), have.Elem != nil
 	case want.Is(types.AnyNonArray):
