@@ -156,7 +156,7 @@ func (c *change) settled(find func(*catalog.Catalog) error) error {
 }
 
 func (c *change) bindEnv() bind.Env {
-	return bind.Env{Catalog: c.current(), SearchPath: c.SearchPath, Types: c.Run.Env}
+	return bind.Env{Catalog: c.current(), Database: c.Run.Session.Database(), SearchPath: c.SearchPath, Types: c.Run.Env}
 }
 
 // names reads and writes the names of objects as the search path requires.

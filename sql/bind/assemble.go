@@ -26,11 +26,17 @@ func (b *binder) assemble(s *selection) openQuery {
 	return b.projectThenSort(node, s)
 }
 
-// postponesTargets reports whether the select list has side effects, as nextval
-// does, which must come in the order of the result and only for its rows.
+// postponesTargets reports whether the select list is computed after the sort, since
+// it has sets, or side effects as nextval does. Those must come in the order of the
+// result, and only for its rows.
 func (b *binder) postponesTargets(s *selection) bool {
-	return (len(s.order) > 0 || s.count != nil) && !s.distinct && len(b.level.setCalls) == 0 &&
-		slices.ContainsFunc(s.list.targets, func(t target) bool { return isVolatile(t.expr) })
+	if s.distinct || len(s.order) == 0 && s.count == nil {
+		return false
+	}
+	if len(b.level.setCalls) > 0 {
+		return s.ordered > 0 && !slices.ContainsFunc(s.order, func(item sortItem) bool { return hasSetCall(s.list.targets[item.target].expr) })
+	}
+	return slices.ContainsFunc(s.list.targets, func(t target) bool { return isVolatile(t.expr) })
 }
 
 func isVolatile(e plan.Expr) bool { return plan.Volatility(e) == builtin.Volatile }
@@ -47,7 +53,7 @@ func (b *binder) projectThenSort(node plan.Node, s *selection) openQuery {
 	if s.distinct {
 		node = &plan.Aggregate{Input: node, Groups: columnExprs(columns), Columns: columns}
 	}
-	node = s.arrange(node, columns)
+	node = s.limited(s.arranged(node, columns), columns)
 	if kept > s.list.visible {
 		node = b.project(node, columnExprs(columns[:s.list.visible]), nil)
 	}
@@ -65,36 +71,48 @@ func (b *binder) sortThenProject(node plan.Node, s *selection) openQuery {
 		}
 	}
 	exprs = exprs[:s.list.visible]
-	node = b.project(s.arrange(keys.node(), columns), exprs, names)
+	node = b.generate(s.arranged(keys.node(), columns), exprs)
+	node = b.project(s.limited(node, columns), exprs, names)
 	return openQuery{query: query{node, s.list.targets[:s.list.visible]}, exprs: exprs}
 }
 
-// arrange sorts, thins, locks and limits rows. columns has those of the targets
-// that are sorted by.
-func (s *selection) arrange(node plan.Node, columns []*plan.Column) plan.Node {
-	keys := make([]*plan.Column, len(s.order))
+// arranged sorts, thins and locks rows. columns has those of the targets that are
+// sorted by.
+func (s *selection) arranged(node plan.Node, columns []*plan.Column) plan.Node {
 	if len(s.order) > 0 {
 		sort := &plan.Sort{Input: node, Keys: make([]plan.SortKey, len(s.order))}
 		for i, item := range s.order {
-			keys[i], sort.Keys[i] = columns[item.target], item.key
-			sort.Keys[i].Column = keys[i]
+			sort.Keys[i] = item.key
+			sort.Keys[i].Column = columns[item.target]
 		}
 		node = sort
 	}
 	if len(s.distinctOn) > 0 {
-		node = &plan.DistinctOn{Input: node, Keys: slices.Clone(keys[:len(s.distinctOn)])}
+		node = &plan.DistinctOn{Input: node, Keys: s.leadingKeys(len(s.distinctOn), columns)}
 	}
 	if len(s.locking.tables) > 0 {
 		node = s.locking.node(node)
 	}
+	return node
+}
+
+func (s *selection) limited(node plan.Node, columns []*plan.Column) plan.Node {
 	if s.offset == nil && s.count == nil {
 		return node
 	}
 	limit := &plan.Limit{Input: node, Count: s.count, Offset: s.offset}
 	if s.withTies {
-		limit.WithTies = keys[:s.ordered]
+		limit.WithTies = s.leadingKeys(s.ordered, columns)
 	}
 	return limit
+}
+
+// leadingKeys lists the first columns that are sorted by.
+func (s *selection) leadingKeys(count int, columns []*plan.Column) (keys []*plan.Column) {
+	for _, item := range s.order[:count] {
+		keys = append(keys, columns[item.target])
+	}
+	return keys
 }
 
 func exprsAndNames(targets []target) ([]plan.Expr, []string) {

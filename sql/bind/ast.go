@@ -59,12 +59,10 @@ func mayBeBuiltin(schema string) bool { return schema == "" || schema == catalog
 // checkDatabase fails if a name is in another database. Stored text was checked
 // when it was declared.
 func (b *binder) checkDatabase(database, reference string, location int32) {
-	if database != "" && database != cmp.Or(b.env.Database, defaultDatabase) && !b.stored {
+	if database != "" && database != b.env.Database && !b.stored {
 		panic(pgerr.New(pgerr.FeatureNotSupported, "cross-database references are not implemented: %s", reference).At(location))
 	}
 }
-
-const defaultDatabase = "postgres"
 
 // locate returns where an expression starts. The parser locates an operator's
 // expression at the operator.

@@ -43,7 +43,7 @@ func (b *binder) convert(o operand, to types.Type, context builtin.CastContext) 
 	case to.IsDomain():
 		return b.toDomain(o, to, context)
 	case isCompositeCast(from, to):
-		return b.toComposite(o, to, context), true
+		return b.toComposite(o, to, context, o.at()), true
 	case isUntyped && u.fields != nil:
 		return b.convert(operand{b.settled(u), o.node}, to, context)
 	case isUntyped:
@@ -124,6 +124,9 @@ func (b *binder) typeCast(n *pg.TypeCast) plan.Expr {
 }
 
 func (b *binder) explicit(o operand, to types.Type, location int32) plan.Expr {
+	if isCompositeCast(o.typ(), to) {
+		o.expr = b.toComposite(o, to.Underlying(), builtin.Explicit, location)
+	}
 	cast, ok := b.cast(o, to, builtin.Explicit)
 	if !ok {
 		panic(pgerr.New(pgerr.CannotCoerce, "cannot cast type %s to %s", o.typ(), to.WithMod(types.NoMod)).At(location))

@@ -61,7 +61,9 @@ func (b *binder) nullIf(op operator, n *pg.A_Expr) plan.Expr {
 func (b *binder) extreme(n *pg.MinMaxExpr) plan.Expr {
 	name := extremeName(n)
 	args, t := b.unify(b.exprs(n.GetArgs()), strings.ToUpper(name))
-	checkComparable(operand{expr: args[0]}, "ordering")
+	if !t.Orderable() {
+		panic(pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type %s", t))
+	}
 	return &plan.Call{Func: builtin.Functions(name)[0], Args: args, Typ: t, Location: n.GetLocation()}
 }
 

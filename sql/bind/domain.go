@@ -50,6 +50,7 @@ func (b *binder) validated(e plan.Expr, t types.Type) plan.Expr {
 	}
 	if base := t.Underlying(); (base.Elem != nil || base.IsRecord()) && b.constrained(base) {
 		// Elements are tested in subqueries, which cannot see a Let.
+		refuse(hasSetCall(e), "casting a set to a type that holds domains", nowhere)
 		value := b.stmt.NewColumn("value", e.Type())
 		row := withColumns(oneRow(), []*plan.Column{value}, []plan.Expr{e})
 		return relabel(scalarSubquery(b.project(row, []plan.Expr{checked(value)}, nil)), t)

@@ -207,6 +207,7 @@ func (b *binder) collate(n *pg.CollateClause) plan.Expr {
 		panic(pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", t).At(n.GetLocation()))
 	}
 	name := b.builtinName(n.GetCollname(), n.GetLocation())
+	refuse(name == "unicode" || strings.HasSuffix(name, "-x-icu"), `collation "`+name+`"`, n.GetLocation())
 	if !slices.Contains([]string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8"}, name) {
 		panic(pgerr.New(pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`,
 			dotted(n.GetCollname())).At(n.GetLocation()))

@@ -45,7 +45,7 @@ func (f frame) equal(other frame) bool {
 func (b *binder) frame(def *pg.WindowDef, spec windowSpec) (f frame) {
 	defer b.matchingLiterals()()
 	options := def.GetFrameOptions()
-	f.Start.Kind, f.End.Kind, f.Exclusion = boundKind(options), boundKind(options>>1), exclusion(options)
+	f.Start.Kind, f.End.Kind, f.Exclusion = boundKind(options), boundKind(options>>1), exclusions[options&(excludeCurrentRow|excludeGroup|excludeTies)]
 	offsets := [2]*pg.Node{def.GetStartOffset(), def.GetEndOffset()}
 	switch {
 	case options&rowsFrame != 0:
@@ -87,20 +87,14 @@ func boundKind(options int32) plan.BoundKind {
 	return plan.CurrentRow
 }
 
-func exclusion(options int32) plan.FrameExclusion {
-	switch {
-	case options&excludeCurrentRow != 0:
-		return plan.ExcludeCurrentRow
-	case options&excludeGroup != 0:
-		return plan.ExcludeGroup
-	case options&excludeTies != 0:
-		return plan.ExcludeTies
-	}
-	return plan.ExcludeNothing
+// exclusions has the meaning of each bit that leaves rows out.
+var exclusions = map[int32]plan.FrameExclusion{
+	excludeCurrentRow: plan.ExcludeCurrentRow, excludeGroup: plan.ExcludeGroup, excludeTies: plan.ExcludeTies,
 }
 
 // rangeBound binds an offset in RANGE mode, and returns the key that it moves.
 func (b *binder) rangeBound(bound *plan.FrameBound, node *pg.Node, key operand) plan.Expr {
+	key.expr = relabel(key.expr, key.expr.Type().Underlying())
 	offset := func() plan.Expr {
 		return b.invariant("RANGE", func() plan.Expr { return b.rangeOffset(b.exprIn(rangeClause, node), key.typ()) })
 	}

@@ -116,7 +116,10 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 	default:
 		s = b.sequenceRow(table, cmp.Or(alias.GetAliasname(), n.GetRelname()))
 	}
-	s.whole.table, s.whole.aliased = table, alias != nil
+	s.whole.table, s.whole.schema, s.whole.aliased = table, table.Schema, alias != nil
+	if b.stored {
+		s.whole.schema = n.GetSchemaname()
+	}
 	b.pinColumns(s.whole, n)
 	s.whole.rename(alias, "table")
 	return s
@@ -200,7 +203,7 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *relation {
 	b.spend(fieldWork * len(table.Columns))
 	scan := &plan.Scan{Table: table, Alias: alias.GetAliasname(), Location: location}
-	r := &relation{name: cmp.Or(scan.Alias, table.Name), scan: scan, table: table, aliased: alias != nil}
+	r := &relation{name: cmp.Or(scan.Alias, table.Name), scan: scan, table: table, schema: table.Schema, aliased: alias != nil}
 	for position, c := range table.Columns {
 		column := b.stmt.NewColumn(c.Name, c.Type)
 		column.Relation = r.name

@@ -65,20 +65,20 @@ func isCompositeCast(from, to types.Type) bool {
 }
 
 // toComposite casts an anonymous record to a composite type, field by field.
-func (b *binder) toComposite(o operand, to types.Type, context builtin.CastContext) plan.Expr {
+func (b *binder) toComposite(o operand, to types.Type, context builtin.CastContext, location int32) plan.Expr {
 	if u, ok := o.expr.(*untyped); ok {
-		return b.compose(u.fields, to, context, o.at())
+		return b.compose(u.fields, to, context, location)
 	}
 	if call, ok := o.expr.(*plan.Call); ok && call.Func == builtin.MakeRecord {
 		fields := make([]operand, len(call.Args))
 		for i, arg := range call.Args {
 			fields[i].expr = arg
 		}
-		return b.compose(fields, to, context, o.at())
+		return b.compose(fields, to, context, location)
 	}
 	var lets sharing
 	record := b.share(&lets, o.expr)
-	return lets.around(nullWith(record, b.compose(fieldsOf(record), to, context, o.at())))
+	return lets.around(nullWith(record, b.compose(fieldsOf(record), to, context, location)))
 }
 
 func (b *binder) compose(fields []operand, to types.Type, context builtin.CastContext, location int32) plan.Expr {

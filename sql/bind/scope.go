@@ -47,7 +47,9 @@ type relation struct {
 	// table is set for what has a name in the catalog, and aliased if it has another here.
 	table   *catalog.Table
 	aliased bool
-	kind    relationKind
+	// schema may qualify its name. If it is empty any may, as in a view whose table has moved.
+	schema string
+	kind   relationKind
 	// A function's whole row is its one field if it is scalar, and may have a rowType.
 	scalar  bool
 	rowType types.Type
@@ -336,7 +338,7 @@ func (b *binder) findRelation(schema, name string, location int32) (*level, *rel
 // isNamed reports whether r goes by this name. Only a table without an alias has a schema.
 func (r *relation) isNamed(schema, name string) bool {
 	return catalog.SameName(r.name, name) &&
-		(schema == "" || r.table != nil && !r.aliased && r.table.Schema == schema)
+		(schema == "" || r.table != nil && !r.aliased && (r.schema == schema || r.schema == ""))
 }
 
 // star expands *, t.* or (value).* to its columns.

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/sql/builtin"
@@ -93,6 +95,7 @@ func (b *binder) comparedSubquery(n *pg.SubLink, node plan.Node) plan.Expr {
 	case len(calls) == 1 && found[0].Type().Elem == nil:
 		return &plan.Quantified{Op: calls[0].Func, Left: sought[0], Array: arraySubquery(node, op.location), All: all}
 	}
+	refuse(slices.ContainsFunc(sought, hasSetCall), "comparing a set of rows or arrays with a subquery", op.location)
 	for i, column := range node.Output() {
 		calls[i].Args[1] = column
 	}

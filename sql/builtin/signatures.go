@@ -37,7 +37,9 @@ func InPostgres(name string, given []types.Type) bool {
 }
 
 // Takes reports whether f can be given so many arguments, apart from any defaults.
-func (f *Func) Takes(count int) bool { return count == len(f.Args) || f.Variadic && count > len(f.Args) }
+func (f *Func) Takes(count int) bool {
+	return count == len(f.Args) || f.Variadic && count > len(f.Args)
+}
 
 func readSignature(signature string) *Func {
 	f := &Func{}
