@@ -187,7 +187,8 @@ func (d *draft) scheduleOnColumn(steps *agenda, cmd *pg.AlterTableCmd) bool {
 		run(keyPass, d.setExpression)
 	case pg.AlterTableType_AT_DropExpression:
 		run(dropPass, d.dropExpression)
-	case pg.AlterTableType_AT_SetStatistics, pg.AlterTableType_AT_SetStorage, pg.AlterTableType_AT_SetCompression:
+	case pg.AlterTableType_AT_SetStatistics, pg.AlterTableType_AT_SetStorage, pg.AlterTableType_AT_SetCompression,
+		pg.AlterTableType_AT_SetOptions, pg.AlterTableType_AT_ResetOptions:
 		// Statistics and encodings are chosen automatically.
 		run(optionPass, func(*catalog.Column, *pg.AlterTableCmd) error { return nil })
 	default:

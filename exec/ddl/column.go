@@ -61,8 +61,9 @@ func (d *draft) declareColumn(def *pg.ColumnDef) (*declaredColumn, error) {
 }
 
 func (d *draft) readColumn(def *pg.ColumnDef) (*declaredColumn, error) {
-	if def.StorageName != "" || def.Compression != "" || len(def.Fdwoptions) > 0 {
-		return nil, pgerr.Unsupported("STORAGE, COMPRESSION or OPTIONS on a column")
+	// STORAGE and COMPRESSION ask for nothing, since encodings are chosen automatically.
+	if len(def.Fdwoptions) > 0 {
+		return nil, pgerr.Unsupported("OPTIONS on a column")
 	}
 	column := &declaredColumn{Column: catalog.Column{Name: d.spelling(def.Colname, def.Location)}}
 	constraints, err := foldAttributes(def.Constraints)

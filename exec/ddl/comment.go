@@ -26,6 +26,8 @@ func (c *change) comment(stmt *pg.CommentStmt) error {
 		}
 		t.Comment = text
 		return t.save()
+	case pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		return c.commentOnDomainCheck(parts[0].GetTypeName(), lastName(parts), text)
 	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT:
 		if len(parts) < 2 {
 			return pgerr.New(pgerr.SyntaxError, "column name must be qualified")
@@ -52,6 +54,19 @@ func (c *change) comment(stmt *pg.CommentStmt) error {
 	})
 }
 
+func (c *change) commentOnDomainCheck(domain *pg.TypeName, name, text string) error {
+	t, err := c.editTypeNamed(pg.ObjectType_OBJECT_DOMAIN, domain.Names)
+	if err != nil {
+		return err
+	}
+	check, err := t.findCheck(name)
+	if err != nil {
+		return err
+	}
+	check.Comment = text
+	return t.save()
+}
+
 // commentInTable puts text at the place that find picks in a relation's descriptor.
 func (c *change) commentInTable(parts []*pg.Node, text string, find func(*draft, *pg.RangeVar, relationClass) (*string, error)) error {
 	name, err := dottedName(parts)
@@ -59,6 +74,9 @@ func (c *change) commentInTable(parts []*pg.Node, text string, find func(*draft,
 		return err
 	}
 	table, class, err := c.lockRelation(name, txn.ShareUpdateExclusive)
+	if t, isType := c.current().LookupType(c.SearchPath, name.Schemaname, name.Relname); isAbsence(err) && isType && t.IsRecord() {
+		return pgerr.Unsupported("a comment on an attribute of a composite type")
+	}
 	if err != nil {
 		return err
 	}

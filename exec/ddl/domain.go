@@ -60,10 +60,11 @@ func (t *typeDraft) declareConstraint(constraint *pg.Constraint, seen []pg.Const
 		}
 		return t.setDomainDefault(constraint.RawExpr)
 	case pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_NULL:
-		if slices.Contains(seen, pg.ConstrType_CONSTR_NOTNULL+pg.ConstrType_CONSTR_NULL-kind) {
+		notNull := kind == pg.ConstrType_CONSTR_NOTNULL
+		if notNull && slices.Contains(seen, pg.ConstrType_CONSTR_NULL) || !notNull && t.NotNull {
 			return pgerr.New(pgerr.SyntaxError, "conflicting NULL/NOT NULL constraints")
 		}
-		t.NotNull = kind == pg.ConstrType_CONSTR_NOTNULL
+		t.NotNull = notNull
 		return nil
 	case pg.ConstrType_CONSTR_CHECK:
 		_, err := t.addDomainCheck(constraint)
@@ -197,9 +198,16 @@ func isOrNarrows(t types.Type, domain uint32) bool {
 	return t.OID == domain
 }
 
+func (t *typeDraft) findCheck(name string) (*catalog.Check, error) {
+	if check := checkNamed(t.Checks, name); check != nil {
+		return check, nil
+	}
+	return nil, pgerr.New(pgerr.UndefinedObject, `constraint "%s" for domain %s does not exist`, name, t.Type.Type)
+}
+
 func (t *typeDraft) renameDomainCheck(from, to string) error {
-	if checkNamed(t.Checks, from) == nil {
-		return pgerr.New(pgerr.UndefinedObject, `constraint "%s" for domain %s does not exist`, from, t.Type.Type)
+	if _, err := t.findCheck(from); err != nil {
+		return err
 	}
 	if checkNamed(t.Checks, to) != nil {
 		return pgerr.New(pgerr.DuplicateObject, `constraint "%s" for domain %s already exists`, to, t.Type.Type)

@@ -38,7 +38,14 @@ func overRowsOf(table *catalog.Table) binder {
 func (c *change) storedText(expr *pg.Node, bindExpr binder) (string, error) {
 	// The tree belongs to a statement that may be run again.
 	expr = proto.CloneOf(expr)
-	visitNodes(expr, func(ref *pg.ColumnRef) { ref.Fields = ref.Fields[len(ref.Fields)-1:] })
+	visitNodes(expr, func(ref *pg.ColumnRef) {
+		// Of t.a this leaves a, and of t.* the whole row t.
+		last := len(ref.Fields) - 1
+		if last > 0 && ref.Fields[last].GetAStar() != nil {
+			last--
+		}
+		ref.Fields = ref.Fields[last : last+1]
+	})
 	if err := c.pinRelations(expr); err != nil {
 		return "", err
 	}

@@ -87,9 +87,14 @@ func (d *draft) renameTable(name string) error {
 			return err
 		}
 	}
+	from := d.Name
 	d.Name = name
 	d.warnIfPluralized()
-	return nil
+	if _, isColumn := d.ColumnNamed(from); isColumn {
+		return nil
+	}
+	// An expression may refer to the whole row.
+	return d.renameInTexts(from, name)
 }
 
 func (d *draft) renameColumn(from, to string) error {
@@ -103,6 +108,10 @@ func (d *draft) renameColumn(from, to string) error {
 		}
 	}
 	d.Columns[position].Name = to
+	return d.renameInTexts(from, to)
+}
+
+func (d *draft) renameInTexts(from, to string) error {
 	for _, text := range storedTexts(d.Table) {
 		expr, names, err := namesOfColumn(*text, from)
 		for _, name := range names {
