@@ -22,9 +22,10 @@ type Connection struct {
 	closed    chan struct{}
 
 	// drawnMutex is for functions, which may run on a statement's workers.
-	drawnMutex sync.Mutex
-	drawn      map[uint32]int64 // by the OID of the sequence
-	lastDrawn  uint32
+	drawnMutex   sync.Mutex
+	drawn        map[uint32]int64 // by the OID of the sequence
+	lastDrawn    uint32
+	tempCounters map[uint32]*counter // by state
 }
 
 // Connect enters a database. terminate, which any goroutine may call, must bring
@@ -44,7 +45,7 @@ func (s *Store) Connect(ctx context.Context, name string, terminate func()) (*Co
 	d := s.database(record.OID)
 	c := &Connection{
 		store: s, database: d, temp: space(s.lastTempSpace.Add(-1)), catalogs: &d.catalogs,
-		terminate: terminate, closed: make(chan struct{}), drawn: map[uint32]int64{},
+		terminate: terminate, closed: make(chan struct{}), drawn: map[uint32]int64{}, tempCounters: map[uint32]*counter{},
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()

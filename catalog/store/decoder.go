@@ -31,6 +31,7 @@ type entry struct {
 	// that brought built up to date.
 	lastRead, checkedRead uint64
 	built                 *built
+	building              bool
 }
 
 // built is a descriptor, with the declared types that went into it.
@@ -96,6 +97,11 @@ func (d *decoder) meet(_ recordKey, encoded string) error {
 }
 
 func (d *decoder) build(e *entry) (_ *built, err error) {
+	if e.building {
+		return nil, pgerr.New(pgerr.DataCorrupted, "type %d is a member of itself", e.record.oid())
+	}
+	e.building = true
+	defer func() { e.building = false }()
 	if e.checkedRead == d.reads || e.built != nil && !slices.ContainsFunc(e.built.uses, d.isStale) {
 		e.checkedRead = d.reads
 		return e.built, nil

@@ -45,18 +45,36 @@ type counterSet struct {
 func stateKey(state uint32) recordKey { return nameKey(strconv.FormatUint(uint64(state), 10)) }
 
 // lockCounter returns the counter of a sequence, locked.
-func (s *Store) lockCounter(definition *catalog.Counter) (*counter, error) {
-	s.counters.RLock()
-	c := s.counters.byState[definition.State]
-	s.counters.RUnlock()
-	if c == nil {
-		var err error
-		if c, err = s.loadCounter(definition); err != nil {
+func (c *Connection) lockCounter(sequence *catalog.Table) (found *counter, err error) {
+	definition, set := sequence.Sequence, &c.store.counters
+	if sequence.IsTemporary() {
+		found = c.tempCounter(definition)
+	} else {
+		set.RLock()
+		found = set.byState[definition.State]
+		set.RUnlock()
+	}
+	if found == nil {
+		if found, err = c.store.loadCounter(definition); err != nil {
 			return nil, err
 		}
 	}
-	c.Lock()
-	return c, nil
+	found.Lock()
+	return found, nil
+}
+
+func newCounter(definition *catalog.Counter) *counter {
+	return &counter{Position: Position{definition.First, definition.FirstCalled}}
+}
+
+// tempCounter returns a counter that is never stored, and goes with the session.
+func (c *Connection) tempCounter(definition *catalog.Counter) *counter {
+	c.drawnMutex.Lock()
+	defer c.drawnMutex.Unlock()
+	if c.tempCounters[definition.State] == nil {
+		c.tempCounters[definition.State] = newCounter(definition)
+	}
+	return c.tempCounters[definition.State]
 }
 
 func (s *Store) loadCounter(definition *catalog.Counter) (c *counter, err error) {
@@ -69,7 +87,7 @@ func (s *Store) loadCounter(definition *catalog.Counter) (c *counter, err error)
 		maps.DeleteFunc(s.counters.byState, s.isDropped)
 		s.counters.sweepAt = 2*len(s.counters.byState) + 1
 	}
-	c = &counter{Position: Position{definition.First, definition.FirstCalled}}
+	c = newCounter(definition)
 	if c.hasRecord, err = s.readCommitted(sequences, stateKey(definition.State), &c.Position); err != nil {
 		return nil, err
 	}
@@ -84,8 +102,11 @@ func (s *Store) isDropped(state uint32, c *counter) bool {
 	return c.hasRecord && !found && err == nil
 }
 
-func (s *Store) record(state uint32, c *counter, at Position, reserved uint64) error {
-	err := s.commit(func(tx *txn.Txn) error { return sequences.put(tx, stateKey(state), at) })
+func (s *Store) record(sequence *catalog.Table, c *counter, at Position, reserved uint64) error {
+	if sequence.IsTemporary() {
+		return nil
+	}
+	err := s.commit(func(tx *txn.Txn) error { return sequences.put(tx, stateKey(sequence.Sequence.State), at) })
 	if err == nil {
 		c.reserved, c.hasRecord = reserved, true
 	}
@@ -118,24 +139,19 @@ func following(sequence *catalog.Table, at Position) (int64, error) {
 	}
 }
 
-func (s *Store) advance(sequence *catalog.Table) (int64, error) {
+func (s *Store) advance(sequence *catalog.Table, c *counter) (int64, error) {
 	definition := sequence.Sequence
-	c, err := s.lockCounter(definition)
-	if err != nil {
-		return 0, err
-	}
-	defer c.Unlock()
 	next, err := following(sequence, c.Position)
 	if err != nil {
 		return 0, err
 	}
-	if c.reserved == 0 && !sequence.IsTemporary() {
+	if c.reserved == 0 {
 		c.blockValues = min(max(2*c.blockValues, firstBlockValues), lastBlockValues)
 		ahead := min(c.blockValues, stepsLeft(definition, next))
-		if err := s.record(definition.State, c, Position{next + int64(ahead)*definition.Increment, true}, ahead); err != nil {
+		if err := s.record(sequence, c, Position{next + int64(ahead)*definition.Increment, true}, ahead); err != nil {
 			return 0, err
 		}
-	} else if c.reserved > 0 {
+	} else {
 		c.reserved--
 	}
 	c.Position = Position{next, true}
@@ -154,7 +170,12 @@ func (s *Store) giveBackReserved(tx *txn.Txn) (err error) {
 
 // NextValue advances a sequence. Like SetValue, it is not undone by a rollback.
 func (c *Connection) NextValue(sequence *catalog.Table) (int64, error) {
-	value, err := c.store.advance(sequence)
+	state, err := c.lockCounter(sequence)
+	if err != nil {
+		return 0, err
+	}
+	value, err := c.store.advance(sequence, state)
+	state.Unlock()
 	if err != nil {
 		return 0, err
 	}
@@ -172,12 +193,12 @@ func (c *Connection) SetValue(sequence *catalog.Table, value int64, called bool)
 		return pgerr.New(pgerr.NumericValueOutOfRange, `setval: value %d is out of bounds for sequence "%s" (%d..%d)`,
 			value, sequence.Name, definition.Min, definition.Max)
 	}
-	state, err := c.store.lockCounter(definition)
+	state, err := c.lockCounter(sequence)
 	if err != nil {
 		return err
 	}
 	defer state.Unlock()
-	if err := c.store.record(definition.State, state, at, 0); err != nil {
+	if err := c.store.record(sequence, state, at, 0); err != nil {
 		return err
 	}
 	if state.Position = at; called {
@@ -190,7 +211,7 @@ func (c *Connection) SetValue(sequence *catalog.Table, value int64, called bool)
 
 // Position returns where a sequence stands, for all sessions.
 func (c *Connection) Position(sequence *catalog.Table) (Position, error) {
-	state, err := c.store.lockCounter(sequence.Sequence)
+	state, err := c.lockCounter(sequence)
 	if err != nil {
 		return Position{}, err
 	}

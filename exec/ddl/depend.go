@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"cmp"
 	"slices"
 
 	"cairn/catalog"
@@ -151,16 +150,28 @@ func (d *draft) holdDependencies() error {
 	return d.hold(list.found, d.Schema)
 }
 
+// hold also locks the types within those referred to, so that two transactions
+// cannot each make one a member of the other.
 func (c *change) hold(references []reference, schema string) error {
-	for _, needed := range references {
-		if err := c.lock(needed.to, txn.AccessShare); err != nil {
+	var needed []uint32
+	for _, found := range references {
+		if needed = append(needed, found.to); found.through.Def != nil {
+			current := c.current()
+			for oid := range typesWithin(found.through) {
+				needed = append(needed, declarer(current, oid))
+			}
+		}
+	}
+	slices.Sort(needed)
+	for _, oid := range slices.Compact(needed) {
+		if err := c.lock(oid, txn.AccessShare); err != nil {
 			return err
 		}
 		current := c.current()
-		if needed.to == 0 || declarer(current, needed.to) != needed.to {
+		if oid == 0 || declarer(current, oid) != oid {
 			return pgerr.New(pgerr.UndefinedObject, "a type or relation that the statement names was concurrently dropped")
 		}
-		if schema != catalog.TempSchema && isTemporary(current, needed.to) {
+		if schema != catalog.TempSchema && isTemporary(current, oid) {
 			return pgerr.Unsupported("a permanent object that depends on a temporary one")
 		}
 	}
@@ -175,26 +186,35 @@ func isTemporary(current *catalog.Catalog, oid uint32) bool {
 	return ok && declared.Schema == catalog.TempSchema
 }
 
-// holds reports whether values of t have values of the type oid in them. seen has
-// the types that have been looked at.
-func holds(t types.Type, oid uint32, seen map[uint32]bool) bool {
-	if t.OID == oid || seen[t.OID] || isBuiltin(t) {
-		return t.OID == oid
+// typesWithin returns the OIDs of t and of the types that its values have in them,
+// but for those that are built in.
+func typesWithin(t types.Type) map[uint32]bool {
+	if isBuiltin(t) {
+		return nil
 	}
-	seen[t.OID] = true
-	switch {
-	case t.IsDomain():
-		return holds(t.Base, oid, seen)
-	case t.Elem != nil:
-		return holds(t.ElemType(), oid, seen)
-	default:
-		return slices.ContainsFunc(t.Fields, func(field types.Field) bool { return holds(field.Type, oid, seen) })
+	found := map[uint32]bool{}
+	var add func(types.Type)
+	add = func(t types.Type) {
+		if isBuiltin(t) || found[t.OID] {
+			return
+		}
+		switch found[t.OID] = true; {
+		case t.IsDomain():
+			add(t.Base)
+		case t.Elem != nil:
+			add(t.ElemType())
+		default:
+			for _, field := range t.Fields {
+				add(field.Type)
+			}
+		}
 	}
+	add(t)
+	return found
 }
 
 func checkNotMemberOfItself(composite types.Type) error {
-	seen := map[uint32]bool{}
-	if slices.ContainsFunc(composite.Fields, func(field types.Field) bool { return holds(field.Type, composite.OID, seen) }) {
+	if slices.ContainsFunc(composite.Fields, func(field types.Field) bool { return typesWithin(field.Type)[composite.OID] }) {
 		return pgerr.New(pgerr.InvalidTableDefinition, "composite type %s cannot be made a member of itself", composite)
 	}
 	return nil
@@ -211,154 +231,10 @@ func (u storedUse) String() string { return u.table.Name + "." + u.table.Columns
 func storedUses(current *catalog.Catalog, oid uint32) (uses []storedUse) {
 	for _, table := range current.Tables() {
 		for position, column := range table.Columns {
-			if table.Kind.Rules().Stored && !isBuiltin(column.Type) && holds(column.Type, oid, map[uint32]bool{}) {
+			if table.Kind.Rules().Stored && typesWithin(column.Type)[oid] {
 				uses = append(uses, storedUse{table, position})
 			}
 		}
 	}
 	return uses
-}
-
-// graph answers what depends on an object.
-type graph struct {
-	catalog *catalog.Catalog
-	names   types.Names
-	// edited, if set, is a draft that stands for its table.
-	edited *catalog.Table
-	users  map[uint32][]reference
-}
-
-// edge is a dependency on an object.
-type edge struct {
-	reference
-	// silent is set if the dependent is dropped with it, without CASCADE or a word.
-	silent bool
-}
-
-func (c *change) graph(current *catalog.Catalog, edited *draft) *graph {
-	g := &graph{catalog: current, names: c.names(), users: map[uint32][]reference{}}
-	if edited != nil {
-		g.edited = edited.Table
-	}
-	list := referenceList{catalog: current}
-	for _, table := range current.Tables() {
-		list.addTable(g.latest(table))
-	}
-	for _, declared := range current.Types() {
-		list.addDeclared(declared)
-	}
-	for _, found := range list.found {
-		g.users[found.to] = append(g.users[found.to], found)
-	}
-	return g
-}
-
-func (g *graph) latest(stored *catalog.Table) *catalog.Table {
-	if g.edited != nil && g.edited.OID == stored.OID {
-		return g.edited
-	}
-	return stored
-}
-
-func (g *graph) table(oid uint32) *catalog.Table {
-	stored, _ := g.catalog.ByOID(oid)
-	return g.latest(stored)
-}
-
-// dependents lists what depends on o, newest first.
-func (g *graph) dependents(o object) (edges []edge, err error) {
-	switch o.class {
-	case schemaClass:
-		edges = g.inSchema(o.name)
-	case typeClass:
-		edges = g.usersOf(o.owner)
-	case tableClass:
-		edges = slices.Concat(g.usersOf(o.owner), g.ownedBy(o), g.foreignKeysTo(o.owner, func(*catalog.ForeignKey) bool { return true }))
-	case columnClass:
-		edges, err = g.onColumn(o)
-	case keyClass:
-		edges = g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return key.ParentIndex == 0 })
-	case indexClass:
-		edges = g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return key.ParentIndex == o.oid })
-	}
-	slices.SortStableFunc(edges, func(a, b edge) int {
-		return cmp.Or(cmp.Compare(cmp.Or(b.from.oid, b.from.owner), cmp.Or(a.from.oid, a.from.owner)), cmp.Compare(a.from.column, b.from.column))
-	})
-	return edges, err
-}
-
-func needs(dependent object) edge   { return edge{reference: reference{from: dependent}} }
-func follows(dependent object) edge { return edge{reference{from: dependent}, true} }
-
-func (g *graph) inSchema(name string) (edges []edge) {
-	for _, table := range g.catalog.TablesIn(name) {
-		edges = append(edges, needs(relationObject(table.OID)))
-	}
-	for _, declared := range g.catalog.Types() {
-		if declared.Schema == name {
-			edges = append(edges, needs(typeObject(declared.OID)))
-		}
-	}
-	return edges
-}
-
-func (g *graph) usersOf(oid uint32) (edges []edge) {
-	for _, user := range g.users[oid] {
-		edges = append(edges, edge{reference: user})
-	}
-	return edges
-}
-
-// ownedBy lists the sequences of a table or of one column.
-func (g *graph) ownedBy(o object) (edges []edge) {
-	for _, sequence := range g.catalog.OwnedSequences(o.owner) {
-		if o.class == tableClass || sequence.Sequence.OwnerColumn == o.column {
-			edges = append(edges, follows(relationObject(sequence.OID)))
-		}
-	}
-	return edges
-}
-
-func (g *graph) foreignKeysTo(parent uint32, matches func(*catalog.ForeignKey) bool) (edges []edge) {
-	for _, stored := range g.catalog.Referencing(parent) {
-		if key := foreignKeyByOID(g.latest(stored.Child), stored.Key.OID); key != nil && matches(key) {
-			edges = append(edges, needs(object{class: foreignKeyClass, owner: stored.Child.OID, oid: key.OID}))
-		}
-	}
-	return edges
-}
-
-// viewsOn lists the views that use a column.
-func (g *graph) viewsOn(column object) (edges []edge) {
-	for _, user := range g.users[column.owner] {
-		if user.from.class == tableClass && slices.ContainsFunc(g.table(user.from.owner).View.Pins, func(pin catalog.Pin) bool {
-			return pin.OID == column.owner && slices.ContainsFunc(pin.Columns, func(c catalog.PinnedColumn) bool { return c.ID == column.column && c.Used })
-		}) {
-			edges = append(edges, needs(user.from))
-		}
-	}
-	return edges
-}
-
-func (g *graph) onColumn(o object) ([]edge, error) {
-	table := g.table(o.owner)
-	position := table.Position(o.column)
-	edges := slices.Concat(g.viewsOn(o), g.ownedBy(o),
-		g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return slices.Contains(key.ParentColumns, o.column) }),
-		[]edge{follows(object{class: defaultClass, owner: o.owner, column: o.column})})
-	parts, err := partsUsing(table, table.Columns[position].Name)
-	for _, part := range parts {
-		edges = append(edges, edge{reference{from: part}, part.class != columnClass})
-	}
-	for _, index := range table.Indexes {
-		if indexHasColumn(index, position) {
-			edges = append(edges, follows(object{class: indexClass, owner: o.owner, oid: index.OID}))
-		}
-	}
-	for _, key := range table.ForeignKeys {
-		if slices.Contains(key.Columns, position) {
-			edges = append(edges, follows(object{class: foreignKeyClass, owner: o.owner, oid: key.OID}))
-		}
-	}
-	return edges, err
 }

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -117,13 +118,13 @@ func (t *typeDraft) renameLabel(labels []types.EnumLabel, position int, to strin
 		}
 	}
 	// In order of creation, a view comes after those that it reads.
-	tables := slices.SortedFunc(slices.Values(current.Tables()), func(a, b *catalog.Table) int { return int(a.OID) - int(b.OID) })
+	tables := slices.SortedFunc(slices.Values(current.Tables()), func(a, b *catalog.Table) int { return cmp.Compare(a.OID, b.OID) })
 	for _, table := range tables {
 		if err := t.respellInTable(table, from, to); err != nil {
 			return err
 		}
 	}
-	return nil
+	return t.canceled()
 }
 
 func (c *change) respellInDomain(domain *catalog.Type, from, to string) error {
@@ -221,6 +222,9 @@ func (c *change) respell(text *string, language syntax, from, to string, bindTex
 	}
 	tree, err := language.parse(*text)
 	binds := func() bool {
+		if c.canceled() != nil {
+			return false
+		}
 		_, err := bindText(c.bindEnv(), tree)
 		return err == nil
 	}

@@ -26,8 +26,7 @@ var (
 
 // Vacuum runs VACUUM or ANALYZE, and returns its command tag. VACUUM packs each
 // table whole and returns its space, so FULL and the other options add nothing.
-// ANALYZE only checks its arguments: the one statistic that plans use, a table's
-// number of rows, is always current.
+// ANALYZE only checks its arguments, since statistics keep themselves.
 func Vacuum(ctx Context, db *txn.DB, stmt *pg.VacuumStmt) (tag string, err error) {
 	tag = "ANALYZE"
 	if stmt.IsVacuumcmd {

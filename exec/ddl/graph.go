@@ -1,0 +1,153 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+
+	"cairn/catalog"
+	"cairn/sql/types"
+)
+
+// graph answers what depends on an object.
+type graph struct {
+	catalog *catalog.Catalog
+	names   types.Names
+	// edited, if set, is a draft that stands for its table.
+	edited *catalog.Table
+	users  map[uint32][]reference
+}
+
+// edge is a dependency on an object.
+type edge struct {
+	reference
+	// silent is set if the dependent is dropped with it, without CASCADE or a word.
+	silent bool
+}
+
+func (c *change) graph(current *catalog.Catalog, edited *draft) *graph {
+	g := &graph{catalog: current, names: c.names(), users: map[uint32][]reference{}}
+	if edited != nil {
+		g.edited = edited.Table
+	}
+	list := referenceList{catalog: current}
+	for _, table := range current.Tables() {
+		list.addTable(g.latest(table))
+	}
+	for _, declared := range current.Types() {
+		list.addDeclared(declared)
+	}
+	for _, found := range list.found {
+		g.users[found.to] = append(g.users[found.to], found)
+	}
+	return g
+}
+
+func (g *graph) latest(stored *catalog.Table) *catalog.Table {
+	if g.edited != nil && g.edited.OID == stored.OID {
+		return g.edited
+	}
+	return stored
+}
+
+func (g *graph) table(oid uint32) *catalog.Table {
+	stored, _ := g.catalog.ByOID(oid)
+	return g.latest(stored)
+}
+
+// dependents lists what depends on o, newest first.
+func (g *graph) dependents(o object) (edges []edge, err error) {
+	switch o.class {
+	case schemaClass:
+		edges = g.inSchema(o.name)
+	case typeClass:
+		edges = g.usersOf(o.owner)
+	case tableClass:
+		edges = slices.Concat(g.usersOf(o.owner), g.ownedBy(o), g.foreignKeysTo(o.owner, func(*catalog.ForeignKey) bool { return true }))
+	case columnClass:
+		edges, err = g.onColumn(o)
+	case keyClass:
+		edges = g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return key.ParentIndex == 0 })
+	case indexClass:
+		edges = g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return key.ParentIndex == o.oid })
+	}
+	slices.SortStableFunc(edges, func(a, b edge) int {
+		return cmp.Or(cmp.Compare(cmp.Or(b.from.oid, b.from.owner), cmp.Or(a.from.oid, a.from.owner)), cmp.Compare(a.from.column, b.from.column))
+	})
+	return edges, err
+}
+
+func needs(dependent object) edge   { return edge{reference: reference{from: dependent}} }
+func follows(dependent object) edge { return edge{reference{from: dependent}, true} }
+
+func (g *graph) inSchema(name string) (edges []edge) {
+	for _, table := range g.catalog.TablesIn(name) {
+		edges = append(edges, needs(relationObject(table.OID)))
+	}
+	for _, declared := range g.catalog.Types() {
+		if declared.Schema == name {
+			edges = append(edges, needs(typeObject(declared.OID)))
+		}
+	}
+	return edges
+}
+
+func (g *graph) usersOf(oid uint32) (edges []edge) {
+	for _, user := range g.users[oid] {
+		edges = append(edges, edge{reference: user})
+	}
+	return edges
+}
+
+// ownedBy lists the sequences of a table or of one column.
+func (g *graph) ownedBy(o object) (edges []edge) {
+	for _, sequence := range g.catalog.OwnedSequences(o.owner) {
+		if o.class == tableClass || sequence.Sequence.OwnerColumn == o.column {
+			edges = append(edges, follows(relationObject(sequence.OID)))
+		}
+	}
+	return edges
+}
+
+func (g *graph) foreignKeysTo(parent uint32, matches func(*catalog.ForeignKey) bool) (edges []edge) {
+	for _, stored := range g.catalog.Referencing(parent) {
+		if key := foreignKeyByOID(g.latest(stored.Child), stored.Key.OID); key != nil && matches(key) {
+			edges = append(edges, needs(object{class: foreignKeyClass, owner: stored.Child.OID, oid: key.OID}))
+		}
+	}
+	return edges
+}
+
+// viewsOn lists the views that use a column.
+func (g *graph) viewsOn(column object) (edges []edge) {
+	for _, user := range g.users[column.owner] {
+		if user.from.class == tableClass && slices.ContainsFunc(g.table(user.from.owner).View.Pins, func(pin catalog.Pin) bool {
+			return pin.OID == column.owner && slices.ContainsFunc(pin.Columns, func(c catalog.PinnedColumn) bool { return c.ID == column.column && c.Used })
+		}) {
+			edges = append(edges, needs(user.from))
+		}
+	}
+	return edges
+}
+
+func (g *graph) onColumn(o object) ([]edge, error) {
+	table := g.table(o.owner)
+	position := table.Position(o.column)
+	edges := slices.Concat(g.viewsOn(o), g.ownedBy(o),
+		g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return slices.Contains(key.ParentColumns, o.column) }),
+		[]edge{follows(object{class: defaultClass, owner: o.owner, column: o.column})})
+	parts, err := partsUsing(table, table.Columns[position].Name)
+	for _, part := range parts {
+		edges = append(edges, edge{reference{from: part}, part.class != columnClass})
+	}
+	for _, index := range table.Indexes {
+		if indexHasColumn(index, position) {
+			edges = append(edges, follows(object{class: indexClass, owner: o.owner, oid: index.OID}))
+		}
+	}
+	for _, key := range table.ForeignKeys {
+		if slices.Contains(key.Columns, position) {
+			edges = append(edges, follows(object{class: foreignKeyClass, owner: o.owner, oid: key.OID}))
+		}
+	}
+	return edges, err
+}
