@@ -90,12 +90,13 @@ func (w *rowWriter) wrote(rows, input *types.Batch, others ...*types.Vector) err
 	if !w.node.Returning {
 		return nil
 	}
-	columns := append(w.returned.Columns[:0], rows.Columns...)
+	out := &w.returned
+	out.Columns, out.Rows = append(out.Columns[:0], rows.Columns...), rows.Rows
 	for _, at := range w.carried {
-		columns = append(columns, input.Columns[at])
+		out.Columns = append(out.Columns, input.Columns[at])
 	}
-	w.returned = types.Batch{Columns: append(columns, others...), Rows: rows.Rows}
-	return w.returning.add(&w.returned, nil)
+	out.Columns = append(out.Columns, others...)
+	return w.returning.add(out, nil)
 }
 
 // rowChange is what UPDATE, DELETE and MERGE share: they work on stored rows.
