@@ -1,7 +1,7 @@
 package optimize
 
 import (
-	"strings"
+	"slices"
 
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
@@ -38,7 +38,8 @@ func isInvariant(e plan.Expr) bool {
 }
 
 func isArithmetic(call *plan.Call) bool {
-	return call.Form == plan.OperatorForm && call.Typ.Category == types.CategoryNumeric && strings.Contains("+ - * / %", call.Func.Name)
+	return call.Form == plan.OperatorForm && call.Typ.Category == types.CategoryNumeric &&
+		slices.Contains([]string{"+", "-", "*", "/", "%"}, call.Func.Name)
 }
 
 // canFail reports whether e may raise an error, and so must not be evaluated for
@@ -53,7 +54,7 @@ func canFail(e plan.Expr) bool {
 		case call.Func.Comparison != builtin.NotComparison, call.Form == plan.ImplicitCastForm:
 			return false
 		case isArithmetic(call) && call.Typ.Rep == types.RepNumeric:
-			return strings.Contains("/ %", call.Func.Name) && !isInvariant(call)
+			return (call.Func.Name == "/" || call.Func.Name == "%") && !isInvariant(call)
 		case call.Form == plan.OperatorForm && (call.Func.Name == "~~" || call.Func.Name == "!~~"):
 			return !isInvariant(call.Args[1])
 		default:

@@ -178,7 +178,7 @@ func (q *query) pushIntoArms(n plan.Node, conds []plan.Expr) plan.Node {
 	excepts := operation != nil && operation.Kind == plan.Except
 	columns := n.Output()
 	shared, above := partition(conds, func(cond plan.Expr) bool {
-		return !isVolatile(cond) && !(excepts && canFail(cond)) &&
+		return !isVolatile(cond) && (!excepts || !canFail(cond)) &&
 			!slices.ContainsFunc(subqueriesIn(cond), func(s *plan.Subquery) bool {
 				return columnsOf(columns).hasAny(plan.OuterColumns(s.Query))
 			})

@@ -105,7 +105,7 @@ func (j *subqueryJoiner) newHost(input plan.Node, limited bool) *host {
 	}
 	plan.WalkNodes(input, func(n plan.Node) {
 		scan, isScan := n.(*plan.Scan)
-		h.joinable = h.joinable && !is[*plan.Sort](n) && !(isScan && scan.Ordered)
+		h.joinable = h.joinable && !is[*plan.Sort](n) && (!isScan || !scan.Ordered)
 	})
 	return h
 }
