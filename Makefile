@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./compat/clients/...
 
-.PHONY: build test race fuzz lint run demo bench logictest clean bin/cairn bin/cairn-bench
+.PHONY: build test race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -46,6 +46,10 @@ bench: build
 # DIR holds sqllogictest files. POSTGRES is the URL of a server to compare with.
 logictest: bin/cairn
 	$(GO) run ./cmd/cairn-logictest $(if $(POSTGRES),--postgres '$(POSTGRES)') $(ARGS) '$(DIR)'
+
+# Runs random statements on Cairn and on the server at the URL POSTGRES.
+compare: bin/cairn
+	$(GO) run ./cmd/cairn-compare $(ARGS) '$(POSTGRES)'
 
 clean:
 	rm -rf bin

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"cairn/compat/clients/cairntest"
 )
 
@@ -80,12 +78,8 @@ func TestReportsExactlyTheWrongRecords(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	config, err := pgconn.ParseConfig(cairntest.Start(t).URL)
-	if err != nil {
-		t.Fatal(err)
-	}
 	o := options{shownFailures: 9, runOnCairn: func(ctx context.Context, records []record) ([]outcome, error) {
-		return runRecords(ctx, config, records)
+		return runOnServer(ctx, cairntest.Start(t).URL, records)
 	}}
 	files, _ := findFiles([]string{dir})
 	if err := o.run(t.Context(), files, &out); err == nil || err.Error() != "3 of 9 records failed" {

@@ -54,9 +54,11 @@ var importOrder = []string{
 	"compat/clients/sqlscript",
 	"compat/clients",
 	"cmd/internal/workload",
+	"cmd/internal/scratch",
 	"cmd/cairn",
 	"cmd/cairn-bench",
 	"cmd/cairn-logictest",
+	"cmd/cairn-compare",
 }
 
 const (
