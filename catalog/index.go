@@ -20,6 +20,9 @@ type Index struct {
 	NullsNotDistinct bool `json:"nulls_not_distinct,omitzero"`
 	// Constraint is set if the index is that of a UNIQUE constraint of the same name.
 	Constraint bool `json:"constraint,omitzero"`
+	// Primary is set if that constraint is a DEFERRABLE primary key. Rows may repeat
+	// it for a while, so it cannot be the key that they are stored by.
+	Primary bool `json:"primary,omitzero"`
 	Deferral
 
 	Comment           string `json:"comment,omitzero"`

@@ -128,7 +128,9 @@ func TestCrashDropsTemporaryTablesAndRepeatsNoValue(t *testing.T) {
 	withStore(t, dir, firstStart, func(s *Store, c *Connection) {
 		check(t, s.commit(func(tx *txn.Txn) error {
 			tx.CreateTable(temporary.OID, SchemaOf(temporary))
-			return errors.Join(c.Edit(t.Context(), tx).Replace(nil, sequence), c.Edit(t.Context(), tx).Replace(nil, temporary))
+			editor := c.Edit(t.Context(), tx)
+			return errors.Join(editor.ReplaceSchema(nil, &catalog.Schema{Name: catalog.TempSchema}),
+				editor.Replace(nil, sequence), editor.Replace(nil, temporary))
 		}))
 		other := must[*Connection](t)(s.Connect(t.Context(), FirstDatabase, nil))
 		if own, others := catalogOf(t, c, s.db.Begin()), catalogOf(t, other, s.db.Begin()); len(own.Tables()) != 2 || len(others.Tables()) != 1 {

@@ -148,10 +148,11 @@ func setNotNull(column *catalog.Column, _ *pg.AlterTableCmd) error {
 }
 
 func (d *draft) dropNotNull(column *catalog.Column, _ *pg.AlterTableCmd) error {
-	switch {
+	deferrable, _ := deferrableKey(d.Table)
+	switch position := d.Position(column.ID); {
 	case column.Identity != catalog.NoIdentity:
 		return d.columnIs(pgerr.SyntaxError, column, "is an identity column")
-	case !d.InKey(d.Position(column.ID)):
+	case !d.InKey(position) && !indexHasColumn(deferrable, position):
 		column.NotNull = false
 		return nil
 	case d.wasDeployed():

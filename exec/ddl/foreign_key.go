@@ -141,6 +141,9 @@ func resolveParentColumns(key *catalog.ForeignKey, parent *catalog.Table, names 
 		}
 	}
 	if len(names) == 0 {
+		if _, deferrable := deferrableKey(parent); deferrable {
+			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot use a deferrable primary key for referenced table "%s"`, parent.Name)
+		}
 		if positions = primary; len(primary) == 0 {
 			return pgerr.New(pgerr.UndefinedObject, `there is no primary key for referenced table "%s"`, parent.Name)
 		}

@@ -108,7 +108,7 @@ func (d *draft) setIdentity(column *catalog.Column, cmd *pg.AlterTableCmd) error
 		return err
 	}
 	if when := options["generated"]; when != nil {
-		column.Identity = identityWhen(string(rune(when.Arg.GetInteger().GetIval())))
+		column.Identity = identityWhen(string(when.Arg.GetInteger().GetIval()))
 		delete(options, "generated")
 	}
 	return d.changeSequence(identitySequence(*column), options)

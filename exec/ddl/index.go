@@ -146,11 +146,14 @@ func (d *draft) addIndex(index catalog.Index) (err error) {
 	if d.Kind.Rules().IndexedAccess {
 		return pgerr.Unsupported("a secondary index or UNIQUE constraint on a %s", d.Kind.Rules().Noun)
 	}
-	label := "idx"
-	if index.Constraint {
+	columns, label := d.indexColumnsLabel(index), "idx"
+	switch {
+	case index.Primary:
+		columns, label = "", "pkey"
+	case index.Constraint:
 		label = "key"
 	}
-	if index.Name, err = d.nameIndex(index.Name, d.indexColumnsLabel(index), label, index.Constraint); err != nil {
+	if index.Name, err = d.nameIndex(index.Name, columns, label, index.Constraint); err != nil {
 		return err
 	}
 	index.OID, err = d.editor.NewOIDs(1)

@@ -13,7 +13,7 @@ import (
 const maxKeyFields = 32
 
 func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
-	if err := checkKeyClauses(constraint); err != nil {
+	if err := d.checkKeyClauses(constraint); err != nil {
 		return err
 	}
 	if constraint.Indexname != "" {
@@ -27,8 +27,11 @@ func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
 	if err != nil {
 		return err
 	}
-	if d.KeyConstraint != "" {
+	if hasPrimaryKey(d.Table) {
 		return d.secondKey().At(location)
+	}
+	if constraint.Deferrable {
+		return d.addDeferrableKey(key, constraint)
 	}
 	if !describesKey(key, d.Key) {
 		if err := d.setKey(key); err != nil {
@@ -38,14 +41,36 @@ func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
 	return d.nameKeyConstraint(constraint.Conname)
 }
 
+func (d *draft) addDeferrableKey(key []catalog.KeyField, constraint *pg.Constraint) error {
+	index := catalog.Index{Name: constraint.Conname, Unique: true, Constraint: true, Primary: true, Deferral: deferralOf(constraint)}
+	for _, field := range key {
+		d.Columns[field.Column].NotNull = true
+		index.Fields = append(index.Fields, catalog.IndexField{Column: field.Column, Desc: field.Desc, NullsFirst: field.Desc})
+	}
+	return d.addIndex(index)
+}
+
+// deferrableKey returns the index of a DEFERRABLE primary key, if the table has one.
+func deferrableKey(table *catalog.Table) (catalog.Index, bool) {
+	if i := slices.IndexFunc(table.Indexes, func(index catalog.Index) bool { return index.Primary }); i >= 0 {
+		return table.Indexes[i], true
+	}
+	return catalog.Index{}, false
+}
+
+func hasPrimaryKey(table *catalog.Table) bool {
+	_, deferrable := deferrableKey(table)
+	return deferrable || table.KeyConstraint != ""
+}
+
 func (d *draft) secondKey() *pgerr.Error {
 	return pgerr.New(pgerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, d.Name)
 }
 
-func checkKeyClauses(constraint *pg.Constraint) error {
+func (d *draft) checkKeyClauses(constraint *pg.Constraint) error {
 	switch {
-	case constraint.Deferrable:
-		return pgerr.Unsupported("a DEFERRABLE primary key").At(constraint.Location)
+	case constraint.Deferrable && (d.Kind.Rules().HasLifeCycle || constraint.Indexname != ""):
+		return pgerr.Unsupported("a DEFERRABLE primary key on a big object or USING INDEX").At(constraint.Location)
 	case len(constraint.Including) > 0:
 		return pgerr.Unsupported("INCLUDE in a primary key").At(constraint.Location)
 	}

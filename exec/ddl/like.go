@@ -107,10 +107,10 @@ func (d *draft) copyConstraints(like likeness) error {
 	if !like.includes(likeIndexes) {
 		return nil
 	}
+	if hasPrimaryKey(source) && hasPrimaryKey(d.Table) {
+		return d.secondKey()
+	}
 	if source.KeyConstraint != "" {
-		if d.KeyConstraint != "" {
-			return d.secondKey()
-		}
 		d.Key = source.Key
 		if err := d.nameKeyConstraint(""); err != nil {
 			return err

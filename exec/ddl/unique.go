@@ -134,7 +134,7 @@ func (d *draft) checkPromotable(name string) *pgerr.Error {
 // makeKeyOf puts a primary key in the place of an index, for the foreign keys that
 // refer to it as well.
 func (d *draft) makeKeyOf(position int, name string) error {
-	if d.KeyConstraint != "" {
+	if hasPrimaryKey(d.Table) {
 		return d.secondKey()
 	}
 	index := d.Indexes[position]
