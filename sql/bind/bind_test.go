@@ -182,6 +182,13 @@ func TestRepeatedBindingIsBounded(t *testing.T) {
 	}
 }
 
+func TestNestedRecordsAreBounded(t *testing.T) {
+	_, _, err := bindLifting(strings.Repeat("select (x, x) x from (", 60) + "select 1 x" + strings.Repeat(") s", 60))
+	if err == nil || pgerr.From(err).Code != pgerr.ProgramLimitExceeded {
+		t.Errorf("got %v, want 54000", err)
+	}
+}
+
 // FuzzStatement checks that any statement gives an error for the client, or a
 // tree in which every value has a type and every column a source.
 func FuzzStatement(f *testing.F) {

@@ -30,9 +30,7 @@ type source struct {
 	rechecks []plan.Expr
 }
 
-// from binds a FROM list, and makes it visible.
-func (b *binder) from(items []*pg.Node) plan.Node { return b.fromList(items).node }
-
+// fromList binds a FROM list, and makes it visible.
 func (b *binder) fromList(items []*pg.Node) (all source) {
 	if len(items) == 0 {
 		return source{node: oneRow()}

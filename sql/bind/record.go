@@ -31,7 +31,30 @@ func (b *binder) anonymousRecord(values []operand) plan.Expr {
 		args[i] = b.settled(value.expr)
 		fields[i] = types.Field{Name: "f" + strconv.Itoa(i+1), Type: args[i].Type()}
 	}
-	return makeRecord(types.RecordOf(fields), args)
+	return makeRecord(b.recordType(fields), args)
+}
+
+// maxNestedFields bounds a record type, which could otherwise double with each query
+// that pairs the record of the one before.
+const maxNestedFields = 100_000
+
+func (b *binder) recordType(fields []types.Field) types.Type {
+	t := types.RecordOf(fields)
+	count := 0
+	for pending := []*types.Def{t.Def}; len(pending) > 0; {
+		def := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; def.Elem != nil {
+			pending = append(pending, def.Elem)
+		}
+		for _, f := range def.Fields {
+			pending = append(pending, f.Type.Def)
+		}
+		if count += len(def.Fields); count > maxNestedFields {
+			panic(pgerr.New(pgerr.ProgramLimitExceeded, "a row can have at most %d fields, those of nested rows included", maxNestedFields))
+		}
+	}
+	b.spend(count)
+	return t
 }
 
 func makeRecord(t types.Type, args []plan.Expr) plan.Expr {
@@ -120,7 +143,7 @@ func (b *binder) wholeRow(l *level, r *relation, location int32) plan.Expr {
 	}
 	// A view may see fewer columns than its table has come to have.
 	if t.Def == nil || !slices.EqualFunc(t.Fields, fields, func(x, y types.Field) bool { return x.Type.Is(y.Type) }) {
-		t = types.RecordOf(fields)
+		t = b.recordType(fields)
 	}
 	if !r.nullable {
 		return makeRecord(t, args)
