@@ -53,6 +53,7 @@ func stages() []stage {
 		{"prefix", (*bench).prefix},
 		{"export", (*bench).export},
 		{"upsert", (*bench).upsert},
+		{"tpcb", (*bench).tpcb},
 	}
 }
 

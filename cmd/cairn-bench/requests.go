@@ -65,13 +65,17 @@ func (b *bench) serve(ctx context.Context, load requestLoad) error {
 	if err := os.WriteFile(b.scriptPath(), []byte(load.request.Script(variables)), 0o600); err != nil {
 		return err
 	}
+	return b.measureRate(ctx, load, "--file="+b.scriptPath(), random)
+}
+
+func (b *bench) measureRate(ctx context.Context, load requestLoad, script string, random *rand.Rand) error {
 	m := b.results.add(load.name+", "+string(load.protocol), perSecond, load.target)
 	return b.inTurns(b.rounds, func(s *server) error {
 		// Each run has its own seed, or upserts would repeat earlier ones.
-		if _, err := b.pgbench(ctx, s, load.protocol, warmUpDuration, random.Uint32()); err != nil {
+		if _, err := b.pgbench(ctx, s, script, load.protocol, warmUpDuration, random.Uint32()); err != nil {
 			return err
 		}
-		rate, err := b.pgbench(ctx, s, load.protocol, b.duration, random.Uint32())
+		rate, err := b.pgbench(ctx, s, script, load.protocol, b.duration, random.Uint32())
 		if err != nil {
 			return err
 		}
@@ -85,17 +89,25 @@ func (b *bench) serve(ctx context.Context, load requestLoad) error {
 
 func (b *bench) scriptPath() string { return filepath.Join(b.dir, "script.sql") }
 
-// pgbench runs the script and returns the requests served per second.
-func (b *bench) pgbench(ctx context.Context, s *server, mode protocol, duration time.Duration, seed uint32) (float64, error) {
-	command := exec.CommandContext(ctx, b.postgresProgram("pgbench"), "--no-vacuum", "--file", b.scriptPath(),
-		"--protocol", string(mode), "--client", strconv.Itoa(clients), "--time", strconv.Itoa(int(duration.Seconds())),
-		"--random-seed", fmt.Sprint(seed), s.connString())
+// pgbench runs a script, which is a flag of pgbench's, and returns the requests
+// served per second.
+func (b *bench) pgbench(ctx context.Context, s *server, script string, mode protocol, duration time.Duration, seed uint32) (float64, error) {
+	output, err := b.runPgbench(ctx, s, "--no-vacuum", script, "--protocol", string(mode), "--client", strconv.Itoa(clients),
+		"--time", strconv.Itoa(int(duration.Seconds())), "--random-seed", fmt.Sprint(seed))
+	if err != nil {
+		return 0, err
+	}
+	return parseRate(output)
+}
+
+func (b *bench) runPgbench(ctx context.Context, s *server, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, b.postgresProgram("pgbench"), append(args, s.connString())...)
 	command.Env = append(os.Environ(), "PGPASSWORD="+s.password, "LC_ALL=C")
 	output, err := command.CombinedOutput()
 	if err != nil {
-		return 0, fmt.Errorf("pgbench failed on %s: %w\n%s", s.name, err, output)
+		return "", fmt.Errorf("pgbench failed on %s: %w\n%s", s.name, err, output)
 	}
-	return parseRate(string(output))
+	return string(output), nil
 }
 
 // parseRate reads pgbench's summary. Its rate leaves out failed requests.
