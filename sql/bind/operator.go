@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"sync"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -67,11 +68,29 @@ func (op operator) resolve(given ...types.Type) *builtin.Func {
 	if f := exactOverload(overloads, exact); f != nil {
 		return f
 	}
-	best := bestOverloads(overloads, given)
-	if len(best) == 1 {
-		return best[0]
+	key := mixedOperator{op.name, given[0].OID, given[len(given)-1].OID, len(given)}
+	known, _ := mixedOperators.Load(key)
+	if f, ok := known.(*builtin.Func); ok {
+		return f
 	}
-	panic(op.errUnresolved(given, len(best) > 1).At(op.location))
+	best := bestOverloads(overloads, given)
+	if len(best) != 1 {
+		panic(op.errUnresolved(given, len(best) > 1).At(op.location))
+	}
+	if !slices.ContainsFunc(given, func(t types.Type) bool { return t.Category != types.CategoryNumeric || t.Base.Def != nil }) {
+		mixedOperators.Store(key, best[0])
+	}
+	return best[0]
+}
+
+// mixedOperators remembers the overloads for built-in numbers of different types,
+// which are common, and take weighing every overload to find.
+var mixedOperators sync.Map
+
+type mixedOperator struct {
+	name        string
+	first, last uint32
+	operands    int
 }
 
 func (op operator) errUnresolved(given []types.Type, ambiguous bool) *pgerr.Error {
