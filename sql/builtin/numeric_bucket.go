@@ -3,6 +3,7 @@ package builtin
 import (
 	"cmp"
 	"math"
+	"sort"
 
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
@@ -12,7 +13,24 @@ func bucketFunctions() []*Func {
 	declare := func(t types.Type, body rowBody[int64]) *Func {
 		return &Func{Name: "width_bucket", Args: []types.Type{t, t, t, types.Int4}, Result: types.Int4, Kernel: liftRows(body)}
 	}
-	return []*Func{declare(types.Float8, floatBucket), declare(types.Numeric, decimalBucket)}
+	return []*Func{declare(types.Float8, floatBucket), declare(types.Numeric, decimalBucket), {
+		Name: "width_bucket", Args: []types.Type{types.AnyCompatible, types.AnyCompatibleArray}, Result: types.Int4,
+		Kernel: withCallState(thresholdBucket),
+	}}
+}
+
+// thresholdBucket counts the thresholds, which are in order, up to the operand.
+func thresholdBucket(list *decodedList, _ *Context, args []*types.Vector, row int) (int64, error) {
+	thresholds := list.of(args[1], row)
+	switch {
+	case len(types.ArrayDims(args[1].Text(row))) > 1:
+		return 0, pgerr.New(pgerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+	case thresholds.HasNulls():
+		return 0, pgerr.New(pgerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
+	case !thresholds.Type.Orderable():
+		return 0, pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type %s", thresholds.Type)
+	}
+	return int64(sort.Search(thresholds.Len(), func(i int) bool { return types.Compare(args[0], row, thresholds, i) < 0 })), nil
 }
 
 // bucketOf checks the arguments of width_bucket, and answers for a value outside the bounds.
