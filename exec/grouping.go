@@ -323,7 +323,7 @@ func (g *grouping) results(first, end int, out *types.Batch) (err error) {
 	out.Rows = end - first
 	groups := len(g.node.Groups)
 	if g.table != nil {
-		keys := append(out.Columns[:groups:groups], out.Columns[groups+len(g.calls):]...)
+		keys := slices.Concat(out.Columns[:groups], out.Columns[groups+len(g.calls):])
 		g.table.AppendKeys(first, end, keys, &g.builder.frame.Arena)
 	}
 	for i := 0; i < len(g.calls) && err == nil; i++ {

@@ -51,9 +51,10 @@ type pairScratch struct {
 	// matched marks the rows of batch that have found a partner.
 	matched []bool
 	// ids has the number of the key of each row of batch.
-	ids                  []uint32
-	leftRows, real, kept types.Selection
-	rightRows            []uint32
+	ids []uint32
+	// A pair is leftRows[i] and rightRows[i]. partnered lists those that are no padding.
+	leftRows, partnered, kept types.Selection
+	rightRows                 []uint32
 }
 
 func (b *builder) join(node *plan.Join) (operator, error) {
@@ -228,7 +229,7 @@ func (j *join) pairStored() (_ types.Selection, err error) {
 	var passed types.Selection
 	if j.listPairs(); len(j.leftRows) > 0 {
 		j.makePairs(j.stored.gather(j.rightRows, &j.rightOut))
-		if passed, err = j.passing(j.real); err != nil {
+		if passed, err = j.passing(j.partnered); err != nil {
 			return nil, err
 		}
 	}
@@ -243,7 +244,7 @@ func (j *join) pairStored() (_ types.Selection, err error) {
 	switch {
 	case j.filters:
 		return types.AllRows(j.at)[first:], nil
-	case len(j.real) == len(j.leftRows):
+	case len(j.partnered) == len(j.leftRows):
 		return passed, nil
 	}
 	return j.withPadding(passed), nil
@@ -252,14 +253,14 @@ func (j *join) pairStored() (_ types.Selection, err error) {
 // listPairs lists the next pairs. If the join pads, a left row that may end up
 // alone is last paired with noRow.
 func (j *join) listPairs() {
-	leftRows, rightRows, real := j.leftRows[:0], j.rightRows[:0], j.real[:0]
+	leftRows, rightRows, partnered := j.leftRows[:0], j.rightRows[:0], j.partnered[:0]
 	at, partner, next := j.at, j.partner, j.stored.next
 	if j.filters && j.matched[at] {
 		partner = noRow
 	}
 	for at < len(j.ids) && len(leftRows) < types.BatchRows {
 		if partner != noRow {
-			real = append(real, uint16(len(leftRows)))
+			partnered = append(partnered, uint16(len(leftRows)))
 			leftRows, rightRows, partner = append(leftRows, uint16(at)), append(rightRows, partner), next[partner]
 			if partner != noRow || j.pads {
 				continue
@@ -271,7 +272,7 @@ func (j *join) listPairs() {
 			partner = j.stored.firstRow(j.ids[at])
 		}
 	}
-	j.leftRows, j.rightRows, j.real, j.at, j.partner = leftRows, rightRows, real, at, partner
+	j.leftRows, j.rightRows, j.partnered, j.at, j.partner = leftRows, rightRows, partnered, at, partner
 }
 
 // withPadding merges the real pairs that passed with the padding of left rows that

@@ -131,8 +131,8 @@ func (b *frameBound) open(store *rowstore.Store, name string) (err error) {
 	return nil
 }
 
-// edges returns the value at which a RANGE bound lies for each of rows, unless they
-// are integers.
+// edges returns the value at which a RANGE bound lies for each of rows, unless
+// compareToEdge works without it.
 func (b *frameBound) edges(rows *windowRows) (*types.Vector, error) {
 	if b.unit != plan.RangeUnit || b.offsetExpr == nil {
 		return nil, nil
@@ -145,10 +145,16 @@ func (b *frameBound) edges(rows *windowRows) (*types.Vector, error) {
 			}
 		}
 	}
-	if b.edgeExpr == nil {
+	if b.edgeExpr == nil || b.isEndless() {
 		return nil, nil
 	}
 	return b.edgeExpr.Eval(rows.Batch, nil)
+}
+
+// isEndless reports whether the offset is an infinite interval, which cannot be added
+// to every time.
+func (b *frameBound) isEndless() bool {
+	return b.offset.Type.Rep == types.RepInterval && b.offset.Span(0).Infinite() != 0
 }
 
 // find returns where the bound lies for a row, as a number in the store.
@@ -215,6 +221,11 @@ func (b *frameBound) compareToEdge(keys, edges *types.Vector, row int) (order in
 	switch {
 	case values.IsNull(at):
 		return 1 - 2*int(types.Truth(b.order.NullsFirst))
+	case b.isEndless():
+		// The edge is an infinity, but from the opposite one the offset takes in every row.
+		if side := 2*types.Truth(adds) - 1; timeInfinity(keys, row) != -side && timeInfinity(values, at) != side {
+			order = -int(side)
+		}
 	case edges == nil:
 		order = compareToSum(values.Int(at), keys.Int(row), b.offset.Int(0), adds)
 	case isNaN(edges, row) && !isNaN(keys, row):
@@ -243,4 +254,12 @@ func compareToSum(value, base, offset int64, adds bool) int {
 
 func isNaN(v *types.Vector, row int) bool {
 	return v.Type.Rep == types.RepFloat && math.IsNaN(v.Float(row)) || v.Type.Rep == types.RepNumeric && v.Decimal(row).IsNaN()
+}
+
+// timeInfinity is the sign of an infinite timestamp or interval, and otherwise 0.
+func timeInfinity(v *types.Vector, row int) int64 {
+	if v.Type.Rep == types.RepInterval {
+		return v.Span(row).Infinite()
+	}
+	return types.Truth(v.Int(row) == math.MaxInt64) - types.Truth(v.Int(row) == math.MinInt64)
 }

@@ -24,7 +24,9 @@ type Sorter struct {
 const (
 	maxRunsPerLevel = 128
 	marksPerRun     = 128
-	writeBytes      = 256 << 10
+	// bytesPerMarkByte thins out the marks of long keys, which stay in memory.
+	bytesPerMarkByte = 512
+	writeBytes       = 256 << 10
 )
 
 // level is a file of runs, oldest first.
@@ -136,7 +138,7 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 	for nextMark, more := l.size, records.Next(); more; {
 		if offset := l.size + int64(len(out)); offset >= nextMark {
 			marks = append(marks, mark{bytes.Clone(records.Key()), offset})
-			nextMark = offset + max(size/marksPerRun, readBytes)
+			nextMark = offset + max(size/marksPerRun, readBytes, bytesPerMarkByte*int64(len(records.Key())))
 		}
 		start := len(out)
 		out = appendRecord(out, records.Key(), records.Value())
