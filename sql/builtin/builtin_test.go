@@ -108,6 +108,10 @@ func TestMergedPartsEqualTheWhole(t *testing.T) {
 		want, got := types.NewVector(f.Result), types.NewVector(f.Result)
 		must(t, errors.Join(whole.AppendResults(0, groupCount, want), merged.AppendResults(0, groupCount, got)))
 		for group := range groupCount {
+			// Floats are rounded in another order.
+			if f.Result.Is(types.Float8) && !got.IsNull(group) && !want.IsNull(group) && math.Abs(got.Float(group)-want.Float(group)) < 1e-6 {
+				continue
+			}
 			if got, want := types.ValueText(ctx.Env, got, group), types.ValueText(ctx.Env, want, group); got != want {
 				t.Errorf("%s(%s), group %d: got %s, want %s", f.Name, f.Args[0], group, got, want)
 			}
