@@ -81,10 +81,11 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
-func TestSQLKnowsOnlyKeysOfStorage(t *testing.T) {
+func TestSQLKnowsOnlyEncodingsOfStorage(t *testing.T) {
+	encodings := []string{modulePrefix + "storage/keys", modulePrefix + "storage/row"}
 	for _, file := range productFiles(t) {
 		for _, imported := range file.imports() {
-			if within(file.path, "sql") && within(imported, modulePrefix+"storage") && imported != modulePrefix+"storage/keys" {
+			if within(file.path, "sql") && within(imported, modulePrefix+"storage") && !slices.Contains(encodings, imported) {
 				t.Errorf("%s imports %s", file.path, imported)
 			}
 		}
