@@ -12,7 +12,7 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 		regexpFunctions(), formatFunctions(), splitFunctions(), unicodeFunctions(), byteaFunctions(), trigonometricFunctions(),
 		arithmeticFunctions(), bucketFunctions(), nullCounters(), randomFunctions(),
 		uuidFunctions(), networkFunctions(), jsonFunctions(),
-		patternFunctions(), extremeFunctions(), systemFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
+		patternFunctions(), extremeFunctions(), systemFunctions(), hashFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
 		lockFunctions(), sequenceFunctions(), commentFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)

@@ -29,6 +29,8 @@ func systemFunctions() []*Func {
 			return "PostgreSQL 17.0 (Cairn) on " + runtime.GOARCH + "-" + runtime.GOOS + ", 64-bit", nil
 		})),
 		stable(func0("current_database", types.Name, func(ctx *Context) (string, error) { return ctx.Session.Database(), nil })),
+		// A server accepts connections only once it has recovered, and is never a standby.
+		stable(func0("pg_is_in_recovery", types.Bool, func(*Context) (int64, error) { return types.Truth(false), nil })),
 		stable(func0("current_schema", types.Name, currentSchema)),
 		stable(func1("current_schemas", types.Bool, names, currentSchemas)),
 		stable(func0("pg_backend_pid", types.Int4, func(ctx *Context) (int64, error) {
