@@ -104,37 +104,59 @@ func (t *typeDraft) insertLabel(labels []types.EnumLabel, position int, label st
 	return t.saveLabels(append(labels, types.EnumLabel{Label: label, Order: order}))
 }
 
+// relabeling is the renaming of an enum's label.
+type relabeling struct {
+	from, to           string
+	oldArray, newArray types.Type
+}
+
+// apply returns a literal as it is now spelled, if it is a value of the enum or an
+// array of them.
+func (r relabeling) apply(literal string) string {
+	if literal == r.from {
+		return r.to
+	}
+	env, array := types.DefaultEnv(), types.NewVector(r.oldArray)
+	if r.oldArray.ParseText(env, literal, array) != nil {
+		return literal
+	}
+	array.Type = r.newArray
+	return string(r.newArray.AppendText(env, nil, array, 0))
+}
+
 // renameLabel also respells the label in stored text.
 func (t *typeDraft) renameLabel(labels []types.EnumLabel, position int, to string) error {
-	from := labels[position].Label
+	r := relabeling{from: labels[position].Label, to: to}
+	r.oldArray, _ = types.ArrayOf(t.Type.Type)
 	labels[position].Label = to
 	if err := t.saveLabels(labels); err != nil {
 		return err
 	}
+	r.newArray, _ = types.ArrayOf(t.Type.Type)
 	current := t.current()
 	for _, declared := range current.Types() {
-		if err := t.respellInDomain(declared, from, to); err != nil {
+		if err := t.respellInDomain(declared, r); err != nil {
 			return err
 		}
 	}
 	// In order of creation, a view comes after those that it reads.
 	tables := slices.SortedFunc(slices.Values(current.Tables()), func(a, b *catalog.Table) int { return cmp.Compare(a.OID, b.OID) })
 	for _, table := range tables {
-		if err := t.respellInTable(table, from, to); err != nil {
+		if err := t.respellInTable(table, r); err != nil {
 			return err
 		}
 	}
 	return t.canceled()
 }
 
-func (c *change) respellInDomain(domain *catalog.Type, from, to string) error {
+func (c *change) respellInDomain(domain *catalog.Type, r relabeling) error {
 	if domain.Kind != catalog.Domain {
 		return nil
 	}
 	t := c.editType(domain)
-	changed := c.respell(&t.Default, exprSyntax, from, to, defaultOf(catalog.Column{Type: domain.Type.Base}))
+	changed := c.respell(&t.Default, exprSyntax, r, defaultOf(catalog.Column{Type: domain.Type.Base}))
 	for i := range t.Checks {
-		changed = c.respell(&t.Checks[i].Expr, exprSyntax, from, to, overRowsOf(t.valueTable())) || changed
+		changed = c.respell(&t.Checks[i].Expr, exprSyntax, r, overRowsOf(t.valueTable())) || changed
 	}
 	if !changed {
 		return nil
@@ -145,18 +167,18 @@ func (c *change) respellInDomain(domain *catalog.Type, from, to string) error {
 	return t.save()
 }
 
-func (c *change) respellInTable(table *catalog.Table, from, to string) error {
+func (c *change) respellInTable(table *catalog.Table, r relabeling) error {
 	d, changed := c.edit(table), false
 	for part, text := range storedTexts(d.Table) {
 		bindText := overRowsOf(table)
 		if part.class == defaultClass {
 			bindText = defaultOf(d.Columns[d.Position(part.column)])
 		}
-		changed = c.respell(text, exprSyntax, from, to, bindText) || changed
+		changed = c.respell(text, exprSyntax, r, bindText) || changed
 	}
 	if table.View != nil {
 		d.View = new(*table.View)
-		changed = c.respell(&d.View.Text, querySyntax, from, to, pinnedBy(table.View.Pins)) || changed
+		changed = c.respell(&d.View.Text, querySyntax, r, pinnedBy(table.View.Pins)) || changed
 	}
 	if !changed {
 		return nil
@@ -216,8 +238,8 @@ func pinnedBy(pins []catalog.Pin) binder {
 
 // respell changes the literals of text that were an enum's label, and reports
 // whether it had any. They are the ones that no longer bind as they are.
-func (c *change) respell(text *string, language syntax, from, to string, bindText binder) bool {
-	if !strings.Contains(*text, strings.ReplaceAll(from, "'", "''")) {
+func (c *change) respell(text *string, language syntax, r relabeling, bindText binder) bool {
+	if !strings.Contains(*text, strings.ReplaceAll(r.from, "'", "''")) {
 		return false
 	}
 	tree, err := language.parse(*text)
@@ -232,14 +254,16 @@ func (c *change) respell(text *string, language syntax, from, to string, bindTex
 		return false
 	}
 	var literals []*pg.String
+	var originals []string
 	visitNodes(tree, func(literal *pg.A_Const) {
-		if value := literal.GetSval(); value != nil && value.Sval == from {
-			value.Sval, literals = to, append(literals, value)
+		if value := literal.GetSval(); value != nil && r.apply(value.Sval) != value.Sval {
+			literals, originals = append(literals, value), append(originals, value.Sval)
+			value.Sval = r.apply(value.Sval)
 		}
 	})
-	for _, literal := range literals {
-		if literal.Sval = from; !binds() {
-			literal.Sval = to
+	for i, literal := range literals {
+		if literal.Sval = originals[i]; !binds() {
+			literal.Sval = r.apply(originals[i])
 		}
 	}
 	respelled, err := language.deparse(tree)

@@ -50,52 +50,27 @@ func (c *change) storedText(expr *pg.Node, bindExpr binder) (string, error) {
 		return "", err
 	}
 	c.pinTypes(expr)
-	text, err := parse.Deparse(expr)
-	if err != nil {
-		return "", err
+	if _, err := fixTimes(c.bindEnv(), expr, bindExpr); err != nil {
+		return "", withoutPosition(err)
 	}
-	text, err = c.fixTimes(text, bindExpr)
-	return text, withoutPosition(err)
+	return parse.Deparse(expr)
 }
 
 // fixTimes spells out the literals of dates and times, whose meaning otherwise
-// depends on when they are read ('now') and on TimeZone and DateStyle. It learns
-// their types by having the binder lift them.
-func (c *change) fixTimes(text string, bindExpr binder) (string, error) {
-	query := "SELECT " + text
-	parsed, err := parse.Parse(query)
-	if err != nil {
-		return "", err
+// depends on when they are read ('now') and on TimeZone and DateStyle. It binds the
+// tree to learn their types, and returns the statement as it then stands.
+func fixTimes(env bind.Env, tree *pg.Node, bindTree binder) (*plan.Statement, error) {
+	env.Times = map[int32]*types.Vector{}
+	bound, err := bindTree(env, tree)
+	if err != nil || len(env.Times) == 0 {
+		return bound, err
 	}
-	var shape parse.Shape
-	if !shape.Scan(query) || len(shape.Literals) == 0 {
-		return text, nil
-	}
-	expr := parsed[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val
-	env := c.bindEnv()
-	env.Literals = shape.Literals
-	bound, err := bindExpr(env, expr)
-	if err != nil {
-		return "", err
-	}
-	fixed := map[int32]string{}
-	for slot, lifted := range bound.Literals {
-		typ, literal := bound.Params[slot], shape.Literals[lifted.Index]
-		if typ.Category != types.CategoryDateTime {
-			continue
-		}
-		value := types.NewVector(typ)
-		if err := typ.ParseText(env.Types, literal.Text, value); err != nil {
-			return "", err
-		}
-		fixed[literal.Location] = string(typ.AppendText(types.DefaultEnv(), nil, value, 0))
-	}
-	visitNodes(expr, func(literal *pg.A_Const) {
-		if spelled, ok := fixed[literal.Location]; ok {
-			literal.Val = &pg.A_Const_Sval{Sval: &pg.String{Sval: spelled}}
+	visitNodes(tree, func(literal *pg.A_Const) {
+		if value := env.Times[literal.Location]; value != nil && literal.GetSval() != nil {
+			literal.GetSval().Sval = string(value.Type.AppendText(types.DefaultEnv(), nil, value, 0))
 		}
 	})
-	return parse.Deparse(expr)
+	return bindTree(env, tree)
 }
 
 // visitNodes visits the nodes of type T in a tree.

@@ -28,10 +28,11 @@ func (c *change) bindView(node *pg.Node) (stored catalog.ViewQuery, query *plan.
 	if err := c.pinRelations(node); err != nil {
 		return stored, nil, err
 	}
-	query, err = c.bindLocked(func(env bind.Env) (query *plan.Statement, err error) {
+	declare := func(env bind.Env, node *pg.Node) (query *plan.Statement, err error) {
 		stored, query, err = bind.View(env, node)
 		return query, err
-	})
+	}
+	query, err = c.bindLocked(func(env bind.Env) (*plan.Statement, error) { return fixTimes(env, node, declare) })
 	return stored, query, err
 }
 

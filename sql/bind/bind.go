@@ -32,6 +32,9 @@ type Env struct {
 	// parameters. The plan holds for any values of those that it lists in
 	// Statement.Literals, and only for the same values of the rest.
 	Literals []parse.Literal
+	// Times, unless nil, is given the value of each literal of a date or a time, or
+	// an array of them, by its location. It is for text that is to be stored.
+	Times map[int32]*types.Vector
 }
 
 // binder holds the state of binding one statement.

@@ -173,6 +173,9 @@ func (b *binder) valueAs(u *untyped, t types.Type) plan.Expr {
 		return b.lift(plan.Literal{Index: u.literal}, t)
 	}
 	value := b.read(u.text, t, u.location, &types.Vector{})
+	if b.env.Times != nil && !b.stored && u.location >= 0 && holdsTimes(t) {
+		b.env.Times[u.location] = value
+	}
 	if !readsClock(t, u.text) {
 		return &plan.Const{Value: value}
 	}
@@ -181,9 +184,11 @@ func (b *binder) valueAs(u *untyped, t types.Type) plan.Expr {
 	return cast
 }
 
+func holdsTimes(t types.Type) bool { return cmp.Or(t.Elem, t.Def).Category == types.CategoryDateTime }
+
 // readsClock reports whether the value of a literal depends on when it is read.
 func readsClock(t types.Type, text string) bool {
-	if cmp.Or(t.Elem, t.Def).Category != types.CategoryDateTime {
+	if !holdsTimes(t) {
 		return false
 	}
 	text = strings.ToLower(text)
