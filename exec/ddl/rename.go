@@ -18,9 +18,7 @@ func (c *change) rename(stmt *pg.RenameStmt) error {
 	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN, pg.ObjectType_OBJECT_DOMCONSTRAINT:
 		return c.renameInType(stmt)
 	case pg.ObjectType_OBJECT_ATTRIBUTE:
-		return c.alterFields(stmt.Relation, func(_ *typeDraft, fields *draft) error {
-			return fields.renameColumn(stmt.Subname, stmt.Newname)
-		})
+		return c.renameAttribute(stmt.Relation, stmt.Subname, stmt.Newname)
 	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_INDEX:
 		// Each of these may name a relation of any class.
 		return c.renameInRelation(aTable, stmt)
