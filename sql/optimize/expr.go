@@ -152,7 +152,8 @@ func bareColumn(e plan.Expr) (*plan.Column, plan.KeyMatch) {
 	case *plan.Relabel:
 		arg = e.Arg
 	case *plan.Call:
-		if e.Form != plan.ImplicitCastForm || len(e.Args) != 1 {
+		// A cast to name cuts long texts short, which joins them.
+		if e.Form != plan.ImplicitCastForm || len(e.Args) != 1 || e.Typ.Is(types.Name) {
 			return nil, plan.NoMatch
 		}
 		arg = e.Args[0]

@@ -98,11 +98,11 @@ const (
 // MatchKey says how a field of one type is matched against values of another.
 func MatchKey(field, value types.Type) KeyMatch {
 	field, value = field.Underlying(), value.Underlying()
-	// A cast to oid moves the negative numbers, and one to name joins long texts.
+	// A cast to oid moves the negative numbers.
 	numbers := field.Category == types.CategoryNumeric && value.Category == types.CategoryNumeric && !value.Is(types.OID)
-	texts := field.Category == types.CategoryString && field.ByRep() && (value.Is(types.Text) || value.Is(types.Varchar))
+	texts := field.Category == types.CategoryString && field.ByRep() && value.Category == types.CategoryString && value.ByRep()
 	switch {
-	case field.Is(value), field.Rep == value.Rep && (numbers || texts || value.Is(types.Inet)),
+	case field.Is(value), field.IsRecord() && value.IsRecord(), field.Rep == value.Rep && (numbers || texts || value.Is(types.Inet)),
 		value.Is(types.OID) && slices.ContainsFunc(types.RegTypes, field.Is):
 		return SameEncoding
 	case numbers && field.Rep == types.RepInt && value.Rep == types.RepNumeric,
