@@ -86,7 +86,7 @@ func (b *binder) copyFrom(table *catalog.Table, positions []int, where *pg.Node)
 		input.Columns, ins.Values[position] = append(input.Columns, column), column
 		if input.Options.HasDefault {
 			flag := b.stmt.NewColumn("defaulted", types.Bool)
-			when := plan.When{Cond: flag, Result: relabel(b.defaultOf(described), column.Typ)}
+			when := plan.When{Cond: flag, Result: relabel(b.defaultOf(b.proposedColumn(ins, position)), column.Typ)}
 			input.Defaulted, ins.Values[position] = append(input.Defaulted, flag), &plan.Case{Whens: []plan.When{when}, Else: column, Typ: column.Typ}
 			if ins.tracksDefault(position) {
 				ins.setDefaulted(position, flag)

@@ -21,6 +21,21 @@ type domainTest struct {
 	holds      plan.Expr
 }
 
+// guard is value, but fails when it runs if the test does not hold.
+func (test domainTest) guard(value plan.Expr) plan.Expr {
+	args := []plan.Expr{value, test.holds, textConstant(test.schema), textConstant(test.domain.String()), textConstant(test.constraint)}
+	return &plan.Call{Func: builtin.CheckDomain, Args: args, Typ: value.Type(), Location: nowhere}
+}
+
+// forbidsNull reports whether t is a domain that is NOT NULL, or is over one.
+func (b *binder) forbidsNull(t types.Type) bool {
+	if !t.IsDomain() {
+		return false
+	}
+	declared, ok := b.env.Catalog.DeclaredType(t.OID)
+	return ok && declared.NotNull || b.forbidsNull(t.Base)
+}
+
 // constrained reports whether t, or the type of any part of its values, is a domain
 // that has constraints.
 func (b *binder) constrained(t types.Type) bool {
@@ -43,8 +58,7 @@ func (b *binder) validated(e plan.Expr, t types.Type) plan.Expr {
 	}
 	checked := func(value plan.Expr) plan.Expr {
 		for _, test := range b.domainTests(value, t) {
-			args := []plan.Expr{value, test.holds, textConstant(test.schema), textConstant(test.domain.String()), textConstant(test.constraint)}
-			value = &plan.Call{Func: builtin.CheckDomain, Args: args, Typ: e.Type(), Location: nowhere}
+			value = test.guard(value)
 		}
 		return value
 	}

@@ -131,7 +131,7 @@ func (b *binder) insertQuery(ins *insertion, source *pg.SelectStmt) {
 // insertValue makes value that of the input's ith column.
 func (b *binder) insertValue(ins *insertion, i int, value operand) {
 	position := ins.position(i)
-	column, into := ins.Table.Columns[position], &ins.Values[position]
+	column, into := b.proposedColumn(ins, position), &ins.Values[position]
 	switch entry := ins.partAt(i); {
 	case entry != nil && *into == nil:
 		*into = b.assignPart(null(column.Type), entry, value)
@@ -206,7 +206,7 @@ func isDefault(cell operand) bool { return cell.expr == nil }
 // cast as they share is left to the Insert, which runs it a batch at a time.
 func (b *binder) insertColumn(ins *insertion, node *plan.Values, field int, cells []operand) {
 	position := ins.position(field)
-	column, exprs := ins.destination.described(position), make([]plan.Expr, len(cells))
+	column, exprs := b.proposedColumn(ins, position), make([]plan.Expr, len(cells))
 	var t types.Type
 	switch entry := ins.partAt(field); {
 	case entry != nil:
@@ -298,7 +298,7 @@ func (ins *insertion) setDefaulted(position int, cond plan.Expr) {
 // complete gives the columns that have no value their defaults.
 func (b *binder) complete(ins *insertion) {
 	for _, position := range visibleColumns(ins.Table) {
-		column, value := ins.destination.described(position), &ins.Values[position]
+		column, value := b.proposedColumn(ins, position), &ins.Values[position]
 		switch {
 		case *value != nil:
 			// One that was put together from parts has yet to meet its domain.
@@ -308,5 +308,27 @@ func (b *binder) complete(ins *insertion) {
 				ins.setDefaulted(position, truth(true))
 			}
 		}
+		if b.defersDomain(ins, position) {
+			t := ins.Table.Columns[position].Type
+			*value = relabel(*value, t)
+			for _, test := range b.domainTests(ins.Row[position], t) {
+				ins.Checks = append(ins.Checks, plan.Check{Name: test.constraint, Cond: test.guard(truth(true))})
+			}
+		}
 	}
+}
+
+// defersDomain reports whether a column's domain has to be met by the merged row
+// rather than the proposed one, whose NULL only means to keep the stored value.
+func (b *binder) defersDomain(ins *insertion, position int) bool {
+	return ins.OnConflict == plan.MergeRow && !ins.Table.InKey(position) && b.forbidsNull(ins.Table.Columns[position].Type)
+}
+
+// proposedColumn describes a column as the input has to fit it.
+func (b *binder) proposedColumn(ins *insertion, position int) catalog.Column {
+	column := ins.destination.described(position)
+	if b.defersDomain(ins, position) {
+		column.Default, column.Type = b.defaultText(column), column.Type.Underlying()
+	}
+	return column
 }

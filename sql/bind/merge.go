@@ -114,6 +114,7 @@ func (b *binder) mergeArm(d *destination, node *plan.Merge, arm *plan.MergeArm, 
 		return does.andSets(arm.Set)
 	case plan.MergeInsert:
 		ins := newInsertion(d, n.GetTargetList(), n.GetOverride())
+		ins.OnConflict = plan.RaiseError
 		b.level.clause = valuesClause
 		row := b.valuesOrDefaults(n.GetValues())
 		ins.checkRow(row)

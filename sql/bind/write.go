@@ -51,15 +51,20 @@ func (b *binder) storedExpr(sql string, bind func(*pg.Node) plan.Expr) plan.Expr
 // maxStoredDepth ends a chain of constraints that cast to each other's domains.
 const maxStoredDepth = 64
 
-// defaultOf is the default of a column, or NULL.
-func (b *binder) defaultOf(column catalog.Column) plan.Expr {
+// defaultText is the SQL of a column's default, or else of its domain's, if any.
+func (b *binder) defaultText(column catalog.Column) string {
 	// A domain has copied the default of its base.
 	if column.Default == "" && column.Type.IsDomain() {
 		if domain, ok := b.env.Catalog.DeclaredType(column.Type.OID); ok {
-			column.Default = domain.Default
+			return domain.Default
 		}
 	}
-	if column.Default == "" {
+	return column.Default
+}
+
+// defaultOf is the default of a column, or NULL.
+func (b *binder) defaultOf(column catalog.Column) plan.Expr {
+	if column.Default = b.defaultText(column); column.Default == "" {
 		return b.nullFor(column)
 	}
 	return b.storedExpr(column.Default, func(node *pg.Node) plan.Expr { return b.defaultExpr(column, node) })
