@@ -57,6 +57,8 @@ func (c *change) createView(stmt *pg.ViewStmt) error {
 	switch {
 	case err != nil:
 		return err
+	case c.stmt.AllowFiltering:
+		return pgerr.Unsupported("ALLOW FILTERING in a view").WithHint("Add ALLOW FILTERING to the queries that read the view, or SET cairn.rules = off.")
 	case len(stmt.Aliases) > len(query.Results):
 		return pgerr.New(pgerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
 	case stmt.View.Relpersistence == unlogged:
