@@ -19,6 +19,9 @@ type Pin struct {
 	OID    uint32 `json:"oid,omitzero"`
 	// Columns are those that the relation had, under the names that they had.
 	Columns []PinnedColumn `json:"columns,omitzero"`
+	// KeyUsed is set if the query groups by the table's primary key, and so reads
+	// other columns ungrouped. The key then cannot be dropped.
+	KeyUsed bool `json:"key_used,omitzero"`
 }
 
 // PinnedColumn is a column of a Pin.

@@ -104,7 +104,7 @@ func (r *removal) report(cascade bool) (lines []string) {
 			lines = append(lines, "drop cascades to "+r.describe(o))
 		case why.through.Def != nil:
 			lines = append(lines, r.describe(o)+" depends on type "+r.typeName(why.through))
-		case why.on.class == keyClass || why.on.class == indexClass:
+		case o.class == foreignKeyClass && (why.on.class == keyClass || why.on.class == indexClass):
 			lines = append(lines, r.describe(o)+" depends on "+r.describeIndex(why.on))
 		default:
 			lines = append(lines, r.describe(o)+" depends on "+r.describe(why.on))

@@ -67,6 +67,7 @@ func (g *graph) dependents(o object) (edges []edge, err error) {
 		edges, err = g.onColumn(o)
 	case keyClass:
 		edges = g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return key.ParentIndex == 0 })
+		edges = append(edges, g.viewsPinning(o.owner, func(pin catalog.Pin) bool { return pin.KeyUsed })...)
 	case indexClass:
 		edges = g.foreignKeysTo(o.owner, func(key *catalog.ForeignKey) bool { return key.ParentIndex == o.oid })
 	}
@@ -118,10 +119,16 @@ func (g *graph) foreignKeysTo(parent uint32, matches func(*catalog.ForeignKey) b
 }
 
 // viewsOn lists the views that use a column.
-func (g *graph) viewsOn(column object) (edges []edge) {
-	for _, user := range g.users[column.owner] {
+func (g *graph) viewsOn(column object) []edge {
+	return g.viewsPinning(column.owner, func(pin catalog.Pin) bool {
+		return slices.ContainsFunc(pin.Columns, func(c catalog.PinnedColumn) bool { return c.ID == column.column && c.Used })
+	})
+}
+
+func (g *graph) viewsPinning(table uint32, matches func(catalog.Pin) bool) (edges []edge) {
+	for _, user := range g.users[table] {
 		if user.from.class == tableClass && slices.ContainsFunc(g.table(user.from.owner).View.Pins, func(pin catalog.Pin) bool {
-			return pin.OID == column.owner && slices.ContainsFunc(pin.Columns, func(c catalog.PinnedColumn) bool { return c.ID == column.column && c.Used })
+			return pin.OID == table && matches(pin)
 		}) {
 			edges = append(edges, needs(user.from))
 		}

@@ -113,7 +113,8 @@ func (g *grouping) require(column *plan.Column, uses []use, message string) {
 	if !g.ungrouped[column.ID] {
 		return
 	}
-	if slices.ContainsFunc(g.level.relations, func(r *relation) bool { return g.determines(r.scan, column) }) {
+	if at := slices.IndexFunc(g.level.relations, func(r *relation) bool { return g.determines(r.scan, column) }); at >= 0 {
+		g.naming.noteKeyUsed(g.level.relations[at].scan.Table)
 		for i, set := range g.node.Sets {
 			g.node.Sets[i] = append(slices.Clip(set), len(g.node.Groups))
 		}

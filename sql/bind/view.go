@@ -59,6 +59,15 @@ func (n *naming) find(schema, name string, isType bool) *catalog.Pin {
 	return &n.pins[i]
 }
 
+// noteKeyUsed makes a view that is being declared depend on a table's primary key.
+func (n *naming) noteKeyUsed(table *catalog.Table) {
+	for i, pin := range n.pins {
+		if n.recording && pin.OID == table.OID {
+			n.pins[i].KeyUsed = true
+		}
+	}
+}
+
 // noteRead records that the statement names an object, and pins the name if a view
 // is being declared.
 func (b *binder) noteRead(pin catalog.Pin) {
