@@ -3,7 +3,7 @@ package clients
 import (
 	"fmt"
 	"math/rand/v2"
-	"strings"
+	"slices"
 	"sync"
 	"testing"
 
@@ -103,7 +103,7 @@ func TestRacingWritersKeepConstraints(t *testing.T) {
 		group.Go(func() {
 			for range 150 {
 				sql := fmt.Sprintf("BEGIN ISOLATION LEVEL %s; %s; %s; COMMIT", level, drawWrite(random, numbers, 3), drawWrite(random, numbers, 3))
-				if code := client.outcome(sql); !strings.Contains("23503 23505 40001 40P01", code) {
+				if code := client.outcome(sql); !slices.Contains([]string{"", "23503", "23505", "40001", "40P01"}, code) {
 					t.Errorf("%s: %s", sql, code)
 				}
 				client.outcome("ROLLBACK")
