@@ -20,7 +20,7 @@ type packer struct {
 	cancel context.CancelFunc
 	ctx    context.Context
 	done   sync.WaitGroup
-	nudge  chan struct{}
+	nudges [packerWorkers]chan struct{}
 
 	mu     sync.Mutex
 	leases map[uint64]bool
@@ -54,11 +54,14 @@ const (
 )
 
 func (p *packer) start(db *DB) {
-	p.db, p.nudge, p.progress = db, make(chan struct{}, packerWorkers), make(chan struct{})
+	p.db, p.progress = db, make(chan struct{})
 	p.leases, p.vacuums, p.quiet = map[uint64]bool{}, map[uint32]bool{}, map[uint32]quietSince{}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
-	for worker := range packerWorkers {
-		p.done.Go(func() { p.work(worker > 0) })
+	for worker := range p.nudges {
+		p.nudges[worker] = make(chan struct{}, 1)
+	}
+	for worker, nudge := range p.nudges {
+		p.done.Go(func() { p.work(nudge, worker > 0) })
 	}
 }
 
@@ -68,9 +71,9 @@ func (p *packer) stop() {
 }
 
 func (p *packer) wake() {
-	for range packerWorkers {
+	for _, nudge := range p.nudges {
 		select {
-		case p.nudge <- struct{}{}:
+		case nudge <- struct{}{}:
 		default:
 		}
 	}
@@ -97,6 +100,9 @@ func (p *packer) admit(id uint32) error {
 		if failure != nil {
 			return failure
 		}
+		if !behind() {
+			break // it caught up before progress was taken
+		}
 		p.wake()
 		select {
 		case <-progress:
@@ -110,7 +116,7 @@ func (p *packer) admit(id uint32) error {
 
 func (p *packer) round() time.Duration { return p.db.options.IdleAfter / 4 }
 
-func (p *packer) work(merges bool) {
+func (p *packer) work(nudges <-chan struct{}, merges bool) {
 	rounds := time.NewTicker(p.round())
 	defer rounds.Stop()
 	for p.ctx.Err() == nil {
@@ -123,11 +129,12 @@ func (p *packer) work(merges bool) {
 			p.failure = err
 			p.mu.Unlock()
 		}
-		nudge := p.nudge
+		nudge := nudges
 		if err != nil {
 			p.db.options.Logger.Error("packing failed, and will be tried again", "error", err)
 			nudge = nil
 		} else if worked {
+			p.wake() // a new run may be due for merging
 			continue
 		}
 		select {
