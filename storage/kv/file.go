@@ -40,6 +40,13 @@ type FileWriter struct {
 	writer *sstable.Writer
 }
 
+// pageCompression is zstd at its fastest level, for every block that it shrinks.
+var pageCompression = func() sstable.CompressionProfile {
+	profile := *sstable.BalancedCompression
+	profile.Name, profile.AdaptiveReductionCutoffPercent = "Pages", 0
+	return profile
+}()
+
 // NewFileWriter starts a file, which must be ingested or discarded.
 func (s *Store) NewFileWriter() (*FileWriter, error) {
 	temp, err := s.NewTempFile()
@@ -47,7 +54,7 @@ func (s *Store) NewFileWriter() (*FileWriter, error) {
 		return nil, err
 	}
 	options := s.options.MakeWriterOptions(0, s.db.TableFormat())
-	options.Compression = sstable.BalancedCompression
+	options.Compression = &pageCompression
 	writer := sstable.NewWriter(objstorageprovider.NewFileWritable(temp.File), options)
 	return &FileWriter{store: s, temp: temp, writer: writer}, nil
 }
