@@ -33,18 +33,19 @@ type Server struct {
 	URL  string
 	Addr string
 
-	t      testing.TB
-	config Config
-	engine *session.Engine
-	server *wire.Server
-	served chan error
+	t        testing.TB
+	config   Config
+	engine   *session.Engine
+	server   *wire.Server
+	served   chan error
+	listener *net.TCPListener
 }
 
 // Start starts a server on an empty data folder and a free port.
 func Start(t testing.TB, options ...Option) *Server {
 	t.Helper()
 	logger := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
-	s := &Server{t: t, Addr: "127.0.0.1:0", config: Config{
+	s := &Server{t: t, config: Config{
 		Dir:    t.TempDir(),
 		Engine: session.Options{Password: Password, CacheBytes: 32 << 20, Logger: logger},
 	}}
@@ -52,19 +53,18 @@ func Start(t testing.TB, options ...Option) *Server {
 		option(&s.config)
 	}
 	t.Cleanup(s.Stop)
-	s.start()
+	s.start(net.Listen("tcp", "127.0.0.1:0"))
 	return s
 }
 
-func (s *Server) start() {
+func (s *Server) start(listener net.Listener, err error) {
 	s.t.Helper()
-	var err error
-	if s.engine, err = session.Open(s.config.Dir, s.config.Engine); err != nil {
-		s.t.Fatalf("open the data folder: %v", err)
-	}
-	listener, err := net.Listen("tcp", s.Addr)
 	if err != nil {
 		s.t.Fatalf("listen: %v", err)
+	}
+	s.listener, _ = listener.(*net.TCPListener)
+	if s.engine, err = session.Open(s.config.Dir, s.config.Engine); err != nil {
+		s.t.Fatalf("open the data folder: %v", err)
 	}
 	s.Addr = listener.Addr().String()
 	s.URL = "postgres://postgres:" + Password + "@" + s.Addr + "/postgres?sslmode=disable"
@@ -81,8 +81,14 @@ func (s *Server) Engine() *session.Engine { return s.engine }
 // Restart stops the server cleanly and starts it on the same folder and port.
 func (s *Server) Restart() {
 	s.t.Helper()
+	// A second handle holds the port, which any other socket could otherwise take.
+	port, err := s.listener.File()
+	if err != nil {
+		s.t.Fatalf("keep the port: %v", err)
+	}
+	defer func() { _ = port.Close() }()
 	s.Stop()
-	s.start()
+	s.start(net.FileListener(port))
 }
 
 // Stop shuts the server down cleanly, if it is running.
