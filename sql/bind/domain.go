@@ -124,15 +124,6 @@ func (b *binder) domainCheck(value plan.Expr, node *pg.Node) plan.Expr {
 	return b.condition(checkClause, node, "CHECK")
 }
 
-// DomainCheck checks the CHECK constraint of a domain over base. The statement that
-// it returns tells what the constraint Reads.
-func DomainCheck(env Env, base types.Type, expr *pg.Node) (*plan.Statement, error) {
-	return runForSchema(env, func(b *binder) {
-		holds := b.domainCheck(null(base.Underlying()), expr)
-		b.stmt.Root = b.project(oneRow(), []plan.Expr{holds}, nil)
-	})
-}
-
 // elementTests lists the tests that no element of an array may fail.
 func (b *binder) elementTests(array plan.Expr) []domainTest {
 	t := array.Type().ElemType()
