@@ -39,6 +39,8 @@ type Objects struct {
 	Schemas []*Schema
 	Types   []*Type
 	Tables  []*Table
+	// Extension is nil unless postgres_fdw is installed.
+	Extension *Extension
 }
 
 // Catalog is the objects that a session sees at one moment. It never changes, so

@@ -10,6 +10,7 @@ const (
 	View             Kind = "view"
 	MaterializedView Kind = "materialized_view"
 	Sequence         Kind = "sequence"
+	ForeignTable     Kind = "zero_copy_object"
 )
 
 // Rules is all that sets one kind apart from another. The binder, the optimizer
@@ -40,6 +41,7 @@ var kindRules = map[Kind]Rules{
 	View:             {Noun: "view"},
 	MaterializedView: {Noun: "materialized view", Stored: true},
 	Sequence:         {Noun: "sequence"},
+	ForeignTable:     {Noun: "foreign table"},
 	BigObject: {
 		Noun: "big object", Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
 		FixedKeyValues: true, HasLifeCycle: true, WritesAlone: true,

@@ -39,6 +39,8 @@ type Table struct {
 	// View is set for a view and a materialized view, and Sequence for a sequence.
 	View     *ViewQuery `json:"view,omitzero"`
 	Sequence *Counter   `json:"sequence,omitzero"`
+	// Foreign is set for a foreign table.
+	Foreign *ForeignSource `json:"foreign,omitzero"`
 	// Populated is set if a materialized view may be read.
 	Populated bool `json:"populated,omitzero"`
 	// CheckOption is that of a view: "local", "cascaded" or empty.
@@ -95,6 +97,8 @@ type Column struct {
 	// has no name in SQL, and the write pipeline fills it.
 	Hidden  bool   `json:"hidden,omitzero"`
 	Comment string `json:"comment,omitzero"`
+	// RemoteName is the option column_name of a foreign table's column, or empty.
+	RemoteName string `json:"remote_name,omitzero"`
 }
 
 // Identity tells whether a statement may give an identity column its value.

@@ -74,7 +74,7 @@ func (c *catalogCache) load(rows *table.View) (*catalog.Catalog, error) {
 		// A commit, the packer or a change elsewhere gives the same objects a new
 		// version. Plans survive that.
 		if slices.Equal(cached.catalog.Tables(), objects.Tables) && slices.Equal(cached.catalog.Types(), objects.Types) &&
-			slices.Equal(cached.catalog.Schemas(), objects.Schemas) {
+			slices.Equal(cached.catalog.Schemas(), objects.Schemas) && cached.catalog.Extension() == objects.Extension {
 			loaded.catalog = cached.catalog
 		}
 		if cached.used.Swap(false) {

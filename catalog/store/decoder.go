@@ -59,6 +59,10 @@ func (d *decoder) read(rows *table.View, spaces []space) (objects catalog.Object
 			objects.Schemas = append(objects.Schemas, e.record.Schema)
 			continue
 		}
+		if e.record.Extension != nil {
+			objects.Extension = e.record.Extension
+			continue
+		}
 		switch b, err := d.build(e); {
 		case err != nil && i >= ends[0]:
 			// Another session has dropped a type of this temporary object, which it
