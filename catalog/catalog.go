@@ -59,6 +59,7 @@ type links struct {
 	indexes     map[[2]string]*Table
 	referencing map[uint32][]Reference
 	owned       map[uint32][]*Table
+	keyed       map[uint32][]*Table
 }
 
 // New returns a catalog of the built-in schemas and the given tables, and keeps
@@ -78,7 +79,7 @@ func Of(objects Objects) *Catalog {
 func (o Objects) link() *links {
 	l := &links{
 		tables: make(map[uint32]*Table, len(o.Tables)), types: map[uint32]*Type{}, indexes: map[[2]string]*Table{},
-		referencing: map[uint32][]Reference{}, owned: map[uint32][]*Table{},
+		referencing: map[uint32][]Reference{}, owned: map[uint32][]*Table{}, keyed: map[uint32][]*Table{},
 	}
 	for _, declared := range o.Types {
 		l.types[declared.OID] = declared
@@ -90,6 +91,9 @@ func (o Objects) link() *links {
 		}
 		for i, key := range table.ForeignKeys {
 			l.referencing[key.Parent] = append(l.referencing[key.Parent], Reference{table, &table.ForeignKeys[i]})
+		}
+		if table.Keyed != nil {
+			l.keyed[table.Keyed.Base] = append(l.keyed[table.Keyed.Base], table)
 		}
 		if table.Sequence != nil && table.Sequence.OwnerTable != 0 {
 			l.owned[table.Sequence.OwnerTable] = append(l.owned[table.Sequence.OwnerTable], table)

@@ -115,6 +115,9 @@ func (t *Table) StorageIDs() []uint32 {
 		return nil
 	}
 	ids := []uint32{t.OID}
+	if t.Keyed != nil {
+		ids = append(ids, t.Keyed.Extremes...)
+	}
 	for i := range t.Indexes {
 		if t.Indexes[i].Unique {
 			ids = append(ids, t.Indexes[i].OID)

@@ -9,6 +9,7 @@ const (
 	BigObject        Kind = "big_object"
 	View             Kind = "view"
 	MaterializedView Kind = "materialized_view"
+	KeyedView        Kind = "keyed_view"
 	Sequence         Kind = "sequence"
 	ForeignTable     Kind = "zero_copy_object"
 )
@@ -40,6 +41,7 @@ var kindRules = map[Kind]Rules{
 	OrdinaryTable:    {Noun: "table", Stored: true, Writable: true},
 	View:             {Noun: "view"},
 	MaterializedView: {Noun: "materialized view", Stored: true},
+	KeyedView:        {Noun: "materialized view", Stored: true},
 	Sequence:         {Noun: "sequence"},
 	ForeignTable:     {Noun: "foreign table"},
 	BigObject: {

@@ -28,6 +28,8 @@ type Table struct {
 	// without one is keyed by its hidden column. A big object declared without
 	// one has none, and takes no rows.
 	Key []KeyField `json:"key,omitzero"`
+	// PartitionFields is how many fields of Key make the partition key, if more than one.
+	PartitionFields int `json:"partition_fields,omitzero"`
 	// KeyConstraint names the primary key constraint, if there is one.
 	KeyConstraint string  `json:"key_constraint,omitzero"`
 	Checks        []Check `json:"checks,omitzero"`
@@ -41,6 +43,8 @@ type Table struct {
 	Sequence *Counter   `json:"sequence,omitzero"`
 	// Foreign is set for a foreign table.
 	Foreign *ForeignSource `json:"foreign,omitzero"`
+	// Keyed is set for a keyed view, which also has View.
+	Keyed *Keyed `json:"keyed,omitzero"`
 	// Populated is set if a materialized view may be read.
 	Populated bool `json:"populated,omitzero"`
 	// CheckOption is that of a view: "local", "cascaded" or empty.
@@ -167,8 +171,24 @@ func (t *Table) IndexName() string {
 	return FoldName(t.Name) + "_pkey"
 }
 
-// KeyText spells the key as the option "key" does: a, b DESC, c. It is empty if
-// no key is declared.
+// PartitionKey returns the first fields of the key, with which a local index starts.
+// It is empty if no key is declared.
+func (t *Table) PartitionKey() []KeyField {
+	if !t.HasDeclaredKey() {
+		return nil
+	}
+	return t.Key[:max(t.PartitionFields, 1)]
+}
+
+// NeedsKeyOption reports whether it takes the option "key" to declare the key, because
+// there is no constraint or PostgreSQL's PRIMARY KEY cannot say all of it.
+func (t *Table) NeedsKeyOption() bool {
+	return t.HasDeclaredKey() && (t.KeyConstraint == "" || t.PartitionFields > 1 ||
+		slices.ContainsFunc(t.Key, func(field KeyField) bool { return field.Desc }))
+}
+
+// KeyText spells the key as the option "key" does: a, b DESC, c, or (a, b), c with a
+// partition key of several fields. It is empty if no key is declared.
 func (t *Table) KeyText() string {
 	if !t.HasDeclaredKey() {
 		return ""
@@ -182,6 +202,10 @@ func (t *Table) KeyText() string {
 		if fields[i] = name; field.Desc {
 			fields[i] += " DESC"
 		}
+	}
+	if t.PartitionFields > 1 {
+		fields[0] = "(" + fields[0]
+		fields[t.PartitionFields-1] += ")"
 	}
 	return strings.Join(fields, ", ")
 }

@@ -150,6 +150,9 @@ func (r *typeRecord) descriptor(resolve resolver) (t *catalog.Type, err error) {
 
 // SchemaOf returns what storage needs to know of a table.
 func SchemaOf(t *catalog.Table) *table.Schema {
+	if t.IsRollUp() {
+		t = t.Lanes()
+	}
 	schema := &table.Schema{}
 	for _, column := range t.Columns {
 		stored := table.Column{ID: column.ID, Type: column.Type.Stored()}
