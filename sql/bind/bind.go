@@ -74,6 +74,8 @@ type binder struct {
 	lets []*plan.Let
 	// reactions has the foreign keys' actions that are bound or being bound.
 	reactions map[occasion]*plan.Reaction
+	// meaning is set if a stored text is being described.
+	meaning *Meaning
 	// work counts towards maxWork.
 	work int
 	// repeats counts the calls of repeat that are under way.

@@ -15,7 +15,9 @@ import (
 
 func (b *binder) expr(node *pg.Node) operand {
 	b.spend(repeatWork * b.repeats)
-	return operand{b.bindExpr(node), node}
+	e := b.bindExpr(node)
+	b.noteType(node, e)
+	return operand{e, node}
 }
 
 func (b *binder) exprs(nodes []*pg.Node) []operand {

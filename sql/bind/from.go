@@ -83,6 +83,7 @@ func (b *binder) fromItem(item *pg.Node, before namespace) source {
 	default:
 		panic(unsupportedNode(item))
 	}
+	b.noteSource(item, s.whole)
 	s.names = append(s.names, entry{relation: s.whole})
 	if b.level.relations = append(b.level.relations, s.whole); len(b.level.relations) > maxRelations {
 		panic(pgerr.New(pgerr.StatementTooComplex, "a FROM clause can have at most %d tables and joins", maxRelations))

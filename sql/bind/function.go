@@ -42,6 +42,7 @@ func (b *binder) call(n *pg.FuncCall, written arguments, before mark) plan.Expr 
 		b.matchDirectArguments(n, f, args)
 	}
 	call := b.apply(f, args, plan.FunctionForm, location)
+	b.noteCall(n, written, call)
 	switch {
 	case n.GetOver() != nil:
 		return b.windowCall(n, call, before)

@@ -86,6 +86,8 @@ type field struct {
 	id uint16
 	// used, if set, is where a view that is being declared notes a reference.
 	used *bool
+	// mention is set if the text is being described.
+	mention *Mention
 	// unstarred leaves the field out of *.
 	unstarred bool
 }
@@ -198,6 +200,9 @@ func (b *binder) see(relations ...*relation) {
 
 func (l *level) use(f *field, location int32) plan.Expr {
 	l.uses = append(l.uses, use{field: f, location: location})
+	if f.mention != nil {
+		f.noteUse(location)
+	}
 	return f.read()
 }
 

@@ -89,6 +89,7 @@ func (b *binder) open(n *pg.SelectStmt, at placement) (q openQuery) {
 		q = b.finish(n, &s)
 	}
 	b.level = b.level.outer
+	b.noteResults(n, q.query)
 	if node := b.leaveWith(with, q.node); node != q.node {
 		q.node, q.union = node, nil
 	}

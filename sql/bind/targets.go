@@ -77,6 +77,7 @@ func (b *binder) findTarget(list *targetList, c *clause, item *pg.Node) int {
 		}
 	}
 	list.targets[i].expr = b.settled(list.targets[i].expr)
+	b.noteTarget(item, i)
 	return i
 }
 

@@ -36,6 +36,18 @@ func InPostgres(name string, given []types.Type) bool {
 	})
 }
 
+// ExactlyInPostgres reports whether PostgreSQL has a function or operator of this name
+// whose arguments are of just the given types, so that it converts none of them.
+func ExactlyInPostgres(name string, given []types.Type) bool {
+	names := make([]string, len(given))
+	for i, t := range given {
+		if names[i] = t.Name; t.OID >= types.FirstUserOID {
+			return false
+		}
+	}
+	return strings.Contains(signaturesByName()[name], "("+strings.Join(names, ",")+")")
+}
+
 // Takes reports whether f can be given so many arguments, apart from any defaults.
 func (f *Func) Takes(count int) bool {
 	return count == len(f.Args) || f.Variadic && count > len(f.Args)
