@@ -2,8 +2,14 @@ package catalog
 
 import "slices"
 
-// Index describes an index other than the table's key. Only a unique one has
-// entries in storage, since nothing reads the others.
+// Index describes an index other than the table's key. A btree is a table in storage,
+// with an entry for each row that passes its predicate. The columns of an entry are
+//
+//	its fields | the rest of the table's key | the rest of INCLUDE
+//
+// where the rest leaves out the columns that have come already. The first two parts are
+// the entry's key, each field in its own direction, so entries with equal fields lie
+// together in the order of their rows. Layout gives the positions.
 type Index struct {
 	// OID names the index to clients, and its entries to storage.
 	OID    uint32       `json:"oid,omitzero"`
@@ -15,6 +21,12 @@ type Index struct {
 	Predicate string `json:"predicate,omitzero"`
 	// Method is the access method, if it is not btree. Such an index is not unique.
 	Method string `json:"method,omitzero"`
+	// Local is set if the index was declared to lie within a partition. Its first fields
+	// are then the table's partition key. It is stored as any other.
+	Local bool `json:"local,omitzero"`
+	// Building is set while CREATE INDEX CONCURRENTLY fills the index. Writes keep it,
+	// but nothing may read it.
+	Building bool `json:"building,omitzero"`
 
 	Unique           bool `json:"unique,omitzero"`
 	NullsNotDistinct bool `json:"nulls_not_distinct,omitzero"`
@@ -39,6 +51,46 @@ type IndexField struct {
 	NullsFirst bool   `json:"nulls_first,omitzero"`
 	// Class is the operator class, if one was named.
 	Class string `json:"class,omitzero"`
+}
+
+// HasEntries reports whether the index is stored. Those of other methods are only
+// recorded, and nothing reads them.
+func (x *Index) HasEntries() bool { return x.Method == "" }
+
+// IsWhole reports whether the index is stored and may be read.
+func (x *Index) IsWhole() bool { return x.HasEntries() && !x.Building }
+
+// EntryLayout is how the entries of an index are stored.
+type EntryLayout struct {
+	// Columns has, for each column of an entry, its position in the table, or -1 for a
+	// field that is an expression.
+	Columns []int
+	// Key has the first columns, in order.
+	Key []KeyField
+	// RowKey has the column of an entry that holds each field of the table's key.
+	RowKey []int
+}
+
+// Layout returns how the entries of an index of a table are stored.
+func (x *Index) Layout(of *Table) (layout EntryLayout) {
+	for i, field := range x.Fields {
+		layout.Columns = append(layout.Columns, field.Column)
+		layout.Key = append(layout.Key, KeyField{Column: i, Desc: field.Desc, FlipsNulls: field.NullsFirst != field.Desc})
+	}
+	for _, field := range of.Key {
+		at := slices.Index(layout.Columns, field.Column)
+		if at < 0 {
+			at = len(layout.Columns)
+			layout.Columns, layout.Key = append(layout.Columns, field.Column), append(layout.Key, KeyField{Column: at, Desc: field.Desc})
+		}
+		layout.RowKey = append(layout.RowKey, at)
+	}
+	for _, position := range x.Include {
+		if !slices.Contains(layout.Columns, position) {
+			layout.Columns = append(layout.Columns, position)
+		}
+	}
+	return layout
 }
 
 // Deferral tells when a constraint is checked.
@@ -119,7 +171,7 @@ func (t *Table) StorageIDs() []uint32 {
 		ids = append(ids, t.Keyed.Extremes...)
 	}
 	for i := range t.Indexes {
-		if t.Indexes[i].Unique {
+		if t.Indexes[i].HasEntries() {
 			ids = append(ids, t.Indexes[i].OID)
 		}
 	}

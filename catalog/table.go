@@ -119,6 +119,13 @@ const (
 type KeyField struct {
 	Column int  `json:"column,omitzero"` // position in Table.Columns
 	Desc   bool `json:"desc,omitzero"`
+	// FlipsNulls is set for ASC NULLS FIRST and DESC NULLS LAST.
+	FlipsNulls bool `json:"flips_nulls,omitzero"`
+}
+
+// Order returns how the field sorts.
+func (f KeyField) Order() types.Order {
+	return types.Order{Desc: f.Desc, NullsFirst: f.Desc != f.FlipsNulls}
 }
 
 // Check is a CHECK constraint.

@@ -83,7 +83,7 @@ func (f *childFinder) search(chunk *keyChunk, wanted func(value int) bool, visit
 	leading := f.leadingPairs(f.stored.Schema().Key)
 	if index, fields := f.coveringIndex(); seeks && index != nil && len(leading) < len(f.positions) {
 		var lookup derive.Lookup
-		err = lookup.Rows(f.view.Table(index.OID), len(index.Fields), f.spans(chunk, fields), add)
+		err = lookup.Rows(f.view.Table(index.OID), derive.RowKeyFields(f.key.Child, index.Layout(f.key.Child).RowKey), f.spans(chunk, fields), add)
 	} else if seeks && len(leading) > 0 {
 		err = f.scan(f.spans(chunk, leading), chunk, wanted, add)
 	} else {
@@ -103,7 +103,7 @@ func (f *childFinder) leadingPairs(key []table.KeyField) (leading []table.KeyFie
 		if pair < 0 || !f.key.Pairs[pair].IsBare() {
 			break
 		}
-		leading = append(leading, table.KeyField{Column: pair, Desc: field.Desc})
+		leading = append(leading, table.KeyField{Column: pair, Desc: field.Desc, FlipsNulls: field.FlipsNulls})
 	}
 	return leading
 }
@@ -112,13 +112,13 @@ func (f *childFinder) leadingPairs(key []table.KeyField) (leading []table.KeyFie
 func (f *childFinder) coveringIndex() (*catalog.Index, []table.KeyField) {
 	for i := range f.key.Child.Indexes {
 		index := &f.key.Child.Indexes[i]
-		if index.Predicate != "" || len(index.Fields) < len(f.positions) || f.view.Table(index.OID) == nil {
+		if !index.IsWhole() || index.Predicate != "" || len(index.Fields) < len(f.positions) || f.view.Table(index.OID) == nil {
 			continue
 		}
 		var key []table.KeyField
 		for _, field := range index.Fields[:len(f.positions)] {
 			if pair := slices.IndexFunc(f.key.Pairs, func(pair plan.KeyPair) bool { return pair.Child == field.Column }); pair >= 0 {
-				key = append(key, table.KeyField{Column: f.positions[pair], Desc: field.Desc})
+				key = append(key, table.KeyField{Column: f.positions[pair], Desc: field.Desc, FlipsNulls: field.NullsFirst != field.Desc})
 			}
 		}
 		if leading := f.leadingPairs(key); len(leading) == len(f.positions) {

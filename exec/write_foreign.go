@@ -9,6 +9,7 @@ import (
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
+	"cairn/storage/keys"
 	"cairn/storage/row"
 	"cairn/storage/spill"
 	"cairn/storage/table"
@@ -51,7 +52,7 @@ func (b *builder) keyWatches(node *plan.Target) (watches []*keyWatch, err error)
 	for _, referrer := range node.Referrers {
 		layout := derive.Layout{Leading: len(referrer.Pairs)}
 		for _, pair := range referrer.Pairs {
-			layout.Fields = append(layout.Fields, derive.Field{Value: node.Row[pair.Parent], Desc: pair.Desc})
+			layout.Fields = append(layout.Fields, derive.Field{Value: node.Row[pair.Parent], Order: keys.Direction(pair.Desc)})
 		}
 		watch, err := b.keyWatch(referrer.ForeignKey, layout, node.Row)
 		if err != nil {
@@ -81,7 +82,7 @@ func (b *builder) keyWatch(key *plan.ForeignKey, layout derive.Layout, input []*
 func childLayout(key *plan.ForeignKey) derive.Layout {
 	layout := derive.Layout{Leading: len(key.Pairs)}
 	for _, pair := range key.Pairs {
-		layout.Fields = append(layout.Fields, derive.Field{Value: pair.Value, Desc: pair.Desc})
+		layout.Fields = append(layout.Fields, derive.Field{Value: pair.Value, Order: keys.Direction(pair.Desc)})
 	}
 	return layout
 }
@@ -299,10 +300,11 @@ func (p *parentFinder) read(view *txn.View, values, rowKeys []string) (err error
 	}
 	stored := view.Table(id)
 	p.dropped = stored == nil
+	rowKey := derive.RowKeyFields(p.key.Parent, p.key.ParentRowKey)
 	for i := 0; i < len(values) && err == nil && !p.dropped; i++ {
 		found := false
 		if p.key.ParentIndex != 0 {
-			rowKeys[i], err = p.lookup.Row(stored, len(p.key.Pairs), values[i])
+			rowKeys[i], err = p.lookup.Row(stored, rowKey, values[i])
 		} else if found, err = p.finder.Find(stored, values[i], nil); found {
 			rowKeys[i] = values[i]
 		} else {

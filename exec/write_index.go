@@ -46,7 +46,7 @@ func (t *target) writeIndexes(failed *placeError, others []*target) error {
 // verify returns the first duplicate among changes. A deferrable index has none
 // yet, but gets a task.
 func (t *target) verify(changes derive.Changes) (*placeError, error) {
-	if changes.Deferrable {
+	if changes.IsUnique() && changes.Derived.Index.Deferrable {
 		return nil, t.verifyLater(changes)
 	}
 	var first derive.Clash
@@ -63,11 +63,11 @@ func (t *target) verify(changes derive.Changes) (*placeError, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &placeError{first.Place, errDuplicate(t.table, changes.Name, indexKey(t.builder.frame.Env, t.table, changes.Index.Index, values, 0))}, nil
+	return &placeError{first.Place, errDuplicate(t.table, changes.Name, indexKey(t.builder.frame.Env, t.table, changes.Derived, values, 0))}, nil
 }
 
-func indexKey(env *types.Env, of *catalog.Table, index *plan.Index, values []*types.Vector, at int) (key shownKey) {
-	for i, field := range index.Fields {
+func indexKey(env *types.Env, of *catalog.Table, index *plan.Derived, values []*types.Vector, at int) (key shownKey) {
+	for i, field := range index.Index.Fields {
 		name, spelled := spell(index.Values[i])
 		switch {
 		case field.Column >= 0:
@@ -115,9 +115,9 @@ func (t *target) verifyLater(changes derive.Changes) error {
 	log := keyLog{builder: t.builder}
 	err := changes.Verify(t.txn(), func(clash derive.Clash) error { return log.add([]byte(clash.Key), clash.Place) })
 	if log.sorter != nil {
-		check := &uniqueCheck{table: t.table, index: changes.Index.Index}
+		check := &uniqueCheck{table: t.table, index: changes.Derived}
 		t.builder.executor.writes.add(&task{
-			constraint: changes.OID, deferral: changes.Deferral, table: t.table.OID,
+			constraint: changes.OID, deferral: changes.Derived.Index.Deferral, table: t.table.OID,
 			keys: []*spill.Sorter{log.take()}, run: check.run,
 		})
 	}
@@ -127,7 +127,7 @@ func (t *target) verifyLater(changes derive.Changes) error {
 // uniqueCheck fails if a deferrable index holds one of some values twice.
 type uniqueCheck struct {
 	table *catalog.Table
-	index *plan.Index
+	index *plan.Derived
 }
 
 func (c *uniqueCheck) run(b *builder, logged []*spill.Sorter) error {
@@ -169,7 +169,7 @@ func (c *uniqueCheck) repeated(index *table.View, key string) ([]*types.Vector, 
 			return nil, err
 		}
 	}
-	fields := types.NewBatch(eval.TypesOf(c.index.Values))
+	fields := types.NewBatch(eval.TypesOf(c.index.Fields()))
 	return fields.Columns, scanner.Columns(fields)
 }
 
@@ -186,7 +186,7 @@ func (b *builder) buildIndex(node *plan.BuildIndex) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	index, err := derive.NewIndex(b.compiler, &node.Target, node.Indexes[0], node.Input.Output())
+	index, err := derive.NewIndex(b.compiler, &node.Target, node.Derived[0], node.Input.Output())
 	return utility{input, func() error { return b.fillIndex(node.Table, index, input) }}, err
 }
 
@@ -209,7 +209,7 @@ func (b *builder) fillIndex(of *catalog.Table, index *derive.Index, input operat
 			return err
 		}
 		return constraintError(pgerr.UniqueViolation, of, index.Name, `could not create unique index "%s"`, index.Name).
-			WithDetail("Key %s is duplicated.", indexKey(b.frame.Env, of, index.Index, values, 0))
+			WithDetail("Key %s is duplicated.", indexKey(b.frame.Env, of, index.Derived, values, 0))
 	})
 	if err != nil {
 		return err

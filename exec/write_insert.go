@@ -268,7 +268,7 @@ func (n *insert) withLine(err error) error {
 // mergesBlindly reports whether nothing about a write depends on the stored row,
 // so that storage can merge the two later.
 func mergesBlindly(node *plan.Insert) bool {
-	if node.OnConflict != plan.MergeRow || node.Returning || len(node.Checks)+len(node.Generated)+len(node.Indexes)+len(node.References) > 0 {
+	if node.OnConflict != plan.MergeRow || node.Returning || len(node.Checks)+len(node.Generated)+len(node.Derived)+len(node.References) > 0 {
 		return false
 	}
 	for position, column := range node.Table.Columns {

@@ -102,7 +102,7 @@ func (b *builder) target(node *plan.Target, sets ...[]plan.Expr) (*target, error
 		return nil, err
 	}
 	t.movesRows = slices.ContainsFunc(sets, node.SetsKey)
-	for _, index := range node.Indexes {
+	for _, index := range node.Derived {
 		compiled, err := derive.NewIndex(b.compiler, node, index, node.Row)
 		if err != nil {
 			return nil, err

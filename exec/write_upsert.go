@@ -52,7 +52,7 @@ func (b *builder) upsert(node *plan.Insert) (operator, error) {
 		return nil, err
 	}
 	for _, index := range u.indexes {
-		if slices.Contains(node.Arbiters, index.Index) {
+		if slices.Contains(node.Arbiters, index.Derived) {
 			u.arbiters = append(u.arbiters, index)
 		}
 	}
@@ -197,7 +197,7 @@ func (u *upsert) findConflict() (rowKey string, err error) {
 	}
 	for i := 0; i < len(u.arbiters) && rowKey == "" && err == nil; i++ {
 		if index, key := u.arbiters[i], u.claims[i+1]; key != "" {
-			rowKey, err = u.lookup.Row(newest.Table(index.OID), len(index.Fields), key)
+			rowKey, err = u.lookup.Row(newest.Table(index.OID), index.RowKeyFields, key)
 		}
 	}
 	return rowKey, err

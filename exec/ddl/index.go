@@ -143,8 +143,10 @@ func (d *draft) indexedColumn(name string) (int, error) {
 
 // addIndex gives an index its OID, and its name if it has none.
 func (d *draft) addIndex(index catalog.Index) (err error) {
-	if d.Kind.Rules().IndexedAccess {
-		return pgerr.Unsupported("a secondary index or UNIQUE constraint on a %s", d.Kind.Rules().Noun)
+	if rules := d.Kind.Rules(); index.Unique && rules.MergesRepeatedKey {
+		return pgerr.New(pgerr.FeatureNotSupported, `cannot create a unique index or constraint on %s "%s"`, rules.Noun, d.Name).
+			WithDetail("Only its key is unique, so that repeating a write is always harmless.").
+			WithHint("Create the index without UNIQUE, or make these fields the key.")
 	}
 	columns, label := d.indexColumnsLabel(index), "idx"
 	switch {
@@ -243,7 +245,7 @@ func indexHasColumn(index catalog.Index, position int) bool {
 // buildIndexes fills anew those of a table's indexes that have entries and are stale.
 func (c *change) buildIndexes(table *catalog.Table, stale func(catalog.Index) bool) error {
 	for i, index := range table.Indexes {
-		if !index.Unique || !stale(index) {
+		if !index.HasEntries() || !stale(index) {
 			continue
 		}
 		if err := c.perform(bind.BuildIndex(c.bindEnv(), table, &table.Indexes[i])); err != nil {

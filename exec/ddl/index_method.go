@@ -11,8 +11,8 @@ import (
 	"cairn/sql/types"
 )
 
-// accessMethod is what PostgreSQL lets an index of one method be. Only a btree can
-// be unique, so the others change no result.
+// accessMethod is what PostgreSQL lets an index of one method be. Only a btree has
+// entries, and only it can be unique, so the others change no result.
 type accessMethod struct {
 	name                 string
 	ordered, multicolumn bool

@@ -10,8 +10,10 @@ import (
 
 // Layout says what record to make of a row.
 type Layout struct {
-	// Fields are the record's values, and in this order make its key.
+	// Fields in this order make the record's key.
 	Fields []Field
+	// Values are what the record holds, if that is not Fields.
+	Values []plan.Expr
 	// Leading is how many of the fields are compared with those of other records.
 	// The rest tell records apart.
 	Leading int
@@ -22,7 +24,7 @@ type Layout struct {
 // Field is a value of a record.
 type Field struct {
 	Value plan.Expr
-	Desc  bool
+	Order keys.Order
 }
 
 // Types returns the type of each field.
@@ -50,6 +52,8 @@ type Encoder struct {
 	values []eval.Expr
 	where  eval.Predicate
 	fields []*types.Vector
+	held   []eval.Expr
+	packed []*types.Vector
 }
 
 // NewEncoder compiles a layout for batches that hold the input columns.
@@ -57,6 +61,12 @@ func NewEncoder(compiler *eval.Compiler, layout Layout, input []*plan.Column) (_
 	e := &Encoder{layout: layout, values: make([]eval.Expr, len(layout.Fields)), fields: make([]*types.Vector, len(layout.Fields))}
 	for i, field := range layout.Fields {
 		if e.values[i], err = compiler.Compile(field.Value, input); err != nil {
+			return nil, err
+		}
+	}
+	if e.packed = e.fields; layout.Values != nil {
+		e.packed = make([]*types.Vector, len(layout.Values))
+		if e.held, err = compiler.CompileList(layout.Values, input); err != nil {
 			return nil, err
 		}
 	}
@@ -100,12 +110,15 @@ func (e *Encoder) Encode(rows *types.Batch, out *Records) (err error) {
 	if err := eval.List(e.values, rows, selected, e.fields); err != nil {
 		return err
 	}
+	if err := eval.List(e.held, rows, selected, e.packed); err != nil {
+		return err
+	}
 	out.rows = types.Resize(out.rows, rows.Rows)
 	clear(out.rows)
 	for i, at := range selected {
 		record, start := &out.rows[at], len(out.data)
 		for n, v := range e.fields {
-			out.data = keys.Append(out.data, v, i, keys.Direction(e.layout.Fields[n].Desc))
+			out.data = keys.Append(out.data, v, i, e.layout.Fields[n].Order)
 			if n >= e.layout.Leading {
 				continue
 			}
@@ -114,7 +127,7 @@ func (e *Encoder) Encode(rows *types.Batch, out *Records) (err error) {
 			}
 		}
 		end := len(out.data)
-		out.data = row.AppendAll(out.data, e.fields, i)
+		out.data = row.AppendAll(out.data, e.packed, i)
 		record.Key, record.Values = out.data[start:end], out.data[end:]
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 	"encoding/binary"
 
 	"cairn/catalog"
+	"cairn/catalog/store"
 	"cairn/exec/eval"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -40,10 +41,11 @@ const (
 
 // Index gathers the changes to one index, on one goroutine.
 type Index struct {
-	*plan.Index
-	table   *catalog.Table
-	frame   *eval.Frame
-	encoder *Encoder
+	*plan.Derived
+	RowKeyFields []table.KeyField
+	table        *catalog.Table
+	frame        *eval.Frame
+	encoder      *Encoder
 
 	before, after Records
 	value         []byte
@@ -60,26 +62,31 @@ type Index struct {
 }
 
 // NewIndex compiles an index of target, for batches that hold the input columns.
-func NewIndex(compiler *eval.Compiler, target *plan.Target, node *plan.Index, input []*plan.Column) (_ *Index, err error) {
-	layout := Layout{Leading: len(node.Values), Where: node.Where}
-	for i, value := range node.Values {
-		layout.Fields = append(layout.Fields, Field{value, node.Fields[i].Desc})
+func NewIndex(compiler *eval.Compiler, target *plan.Target, node *plan.Derived, input []*plan.Column) (_ *Index, err error) {
+	layout := Layout{Values: node.Values, Where: node.Where}
+	for _, field := range node.Key {
+		layout.Fields = append(layout.Fields, Field{node.Values[field.Column], field.Order()})
 	}
-	for _, field := range target.Table.Key {
-		layout.Fields = append(layout.Fields, Field{target.Row[field.Column], field.Desc})
+	if node.IsUnique() {
+		layout.Leading = len(node.Fields())
 	}
-	x := &Index{Index: node, table: target.Table, frame: compiler.Frame()}
-	x.entries = x.frame.NewBatch(layout.Types())
+	x := &Index{Derived: node, RowKeyFields: RowKeyFields(target.Table, node.RowKey), table: target.Table, frame: compiler.Frame()}
+	x.entries = x.frame.NewBatch(eval.TypesOf(node.Values))
 	x.encoder, err = NewEncoder(compiler, layout, input)
 	return x, err
 }
 
 // Schema returns the index as storage knows it.
 func (x *Index) Schema() *table.Schema {
+	if x.View != nil {
+		return store.SchemaOf(x.View)
+	}
 	schema := &table.Schema{}
-	for i, field := range x.encoder.layout.Fields {
-		schema.Columns = append(schema.Columns, table.Column{ID: uint16(i + 1), Type: field.Value.Type().Stored()})
-		schema.Key = append(schema.Key, table.KeyField{Column: i, Desc: field.Desc})
+	for i, value := range x.Values {
+		schema.Columns = append(schema.Columns, table.Column{ID: uint16(i + 1), Type: value.Type().Stored()})
+	}
+	for _, field := range x.Key {
+		schema.Key = append(schema.Key, table.KeyField(field))
 	}
 	return schema
 }
@@ -129,7 +136,7 @@ func (x *Index) add(db *txn.DB, op table.Op, record Record, place int64) error {
 		x.sorter = db.NewSorter(min(x.frame.MemoryBytes, MaxSortBytes))
 	}
 	var uniqueBytes uint16
-	if x.Unique && (record.Nulls == 0 || x.NullsNotDistinct) {
+	if x.IsUnique() && (record.Nulls == 0 || x.Index.NullsNotDistinct) {
 		uniqueBytes = uint16(record.LeadingBytes)
 	}
 	x.value = append(binary.BigEndian.AppendUint64(x.value[:0], uint64(place)), byte(op))
@@ -142,7 +149,7 @@ func (x *Index) add(db *txn.DB, op table.Op, record Record, place int64) error {
 // would clash with, or "" if it can clash with none.
 func (x *Index) UniqueKey(oneRow *types.Batch) (string, error) {
 	err := x.encoder.Encode(oneRow, &x.after)
-	if record := x.after.Row(0); err == nil && (record.Nulls == 0 || x.NullsNotDistinct) {
+	if record := x.after.Row(0); err == nil && (record.Nulls == 0 || x.Index.NullsNotDistinct) {
 		return string(record.Key[:record.LeadingBytes]), nil
 	}
 	return "", err

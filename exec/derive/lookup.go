@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cairn/catalog"
 	"cairn/sql/types"
 	"cairn/storage/keys"
 	"cairn/storage/table"
@@ -13,9 +14,19 @@ type Lookup struct {
 	keys    [][]byte
 }
 
+// RowKeyFields returns the fields of a table's key, each with its column in an entry.
+func RowKeyFields(of *catalog.Table, rowKey []int) []table.KeyField {
+	fields := make([]table.KeyField, len(rowKey))
+	for i, column := range rowKey {
+		fields[i] = table.KeyField(of.Key[i])
+		fields[i].Column = column
+	}
+	return fields
+}
+
 // Rows visits the key of each row whose entry is in spans, for as long as visit
-// returns true. fields is the number of the index's own fields.
-func (l *Lookup) Rows(index *table.View, fields int, spans []keys.Span, visit func(rowKey string) (bool, error)) error {
+// returns true. fields is from RowKeyFields.
+func (l *Lookup) Rows(index *table.View, fields []table.KeyField, spans []keys.Span, visit func(rowKey string) (bool, error)) error {
 	l.scanner.Open(index, spans, table.ScanOptions{FirstRows: 1})
 	defer l.scanner.Close()
 	for {
@@ -27,13 +38,13 @@ func (l *Lookup) Rows(index *table.View, fields int, spans []keys.Span, visit fu
 		for at := range l.keys {
 			l.keys[at] = l.keys[at][:0]
 		}
-		for _, field := range index.Schema().Key[fields:] {
+		for _, field := range fields {
 			l.field.Type = index.Schema().Columns[field.Column].Type
 			if err := l.scanner.Column(field.Column, nil, &l.field); err != nil {
 				return err
 			}
 			for at := range l.keys {
-				l.keys[at] = keys.Append(l.keys[at], &l.field, at, keys.Direction(field.Desc))
+				l.keys[at] = keys.Append(l.keys[at], &l.field, at, field.Order())
 			}
 		}
 		for _, key := range l.keys {
@@ -45,7 +56,7 @@ func (l *Lookup) Rows(index *table.View, fields int, spans []keys.Span, visit fu
 }
 
 // Row returns the key of the first row whose entry starts with prefix, or "".
-func (l *Lookup) Row(index *table.View, fields int, prefix string) (rowKey string, err error) {
+func (l *Lookup) Row(index *table.View, fields []table.KeyField, prefix string) (rowKey string, err error) {
 	err = l.Rows(index, fields, []keys.Span{keys.Prefix(prefix)}, func(found string) (bool, error) {
 		rowKey = found
 		return false, nil

@@ -61,7 +61,7 @@ func (c Changes) VerifyAlone(report func(Clash) error) error {
 
 // inClaims puts the values in c.keys and c.claims, a batch at a time.
 func (c Changes) inClaims(settle func() error) error {
-	if len(c.sorters) == 0 || !c.Unique {
+	if len(c.sorters) == 0 || !c.IsUnique() {
 		return nil
 	}
 	c.keys, c.claims = c.keys[:0], c.claims[:0]
@@ -96,7 +96,7 @@ func (c Changes) settleClaims(stored *table.View, report func(Clash) error) (err
 	for i, claim := range c.claims {
 		clash, taken := Clash{c.keys[i], claim.second}, false
 		// Only a deferrable index can hold a value again after a row has given it up.
-		if stored != nil && claim.first != never && (claim.first < claim.freed || c.Deferrable) {
+		if stored != nil && claim.first != never && (claim.first < claim.freed || c.Derived.Index.Deferrable) {
 			if taken, err = c.holds(stored, clash.Key); err != nil {
 				return err
 			}
@@ -124,7 +124,7 @@ func (c Changes) Values(clash Clash) ([]*types.Vector, error) {
 			break
 		}
 	}
-	return c.entries.Columns[:len(c.Fields)], sorted.Err()
+	return c.entries.Columns[:len(c.Fields())], sorted.Err()
 }
 
 // holds reports whether an entry starts with the given whole fields.

@@ -107,11 +107,11 @@ func (a arbiter) takesKey(table *catalog.Table) bool {
 // choose finds the arbiters among the key and the indexes of an Insert.
 func (a arbiter) choose(node *plan.Insert) {
 	node.KeyIsArbiter = a.takesKey(node.Table)
-	for _, index := range node.Indexes {
-		if !a.takes(index.Name, index.Values, index.Where) {
+	for _, index := range node.Derived {
+		if !index.IsUnique() || index.Index.Building || !a.takes(index.Name, index.Fields(), index.Where) {
 			continue
 		}
-		if index.Deferrable {
+		if index.Index.Deferrable {
 			err := pgerr.New(pgerr.ObjectNotInPrerequisiteState, "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters")
 			err.Schema, err.Table, err.Constraint = node.Table.Schema, node.Table.Name, index.Name
 			panic(err)

@@ -55,7 +55,7 @@ func (b *binder) constrain(t *plan.Target, e effect) {
 	} else {
 		t.Checks = nil // those of views
 	}
-	b.indexes(t, e)
+	b.derived(t, e)
 	for i := range t.Table.ForeignKeys {
 		if key := &t.Table.ForeignKeys[i]; e.inserts || slices.ContainsFunc(key.Columns, e.changes) {
 			t.References = append(t.References, b.foreignKey(t.Table, key, t.Row))
@@ -108,42 +108,6 @@ func (b *binder) generation(column catalog.Column, node *pg.Node) plan.Expr {
 	return b.assign(operand{expr: b.exprIn(generatedClause, node).expr}, column, "default expression")
 }
 
-func (b *binder) indexes(t *plan.Target, e effect) {
-	all := e.inserts || e.deletes || slices.ContainsFunc(t.Table.Key, func(field catalog.KeyField) bool { return e.changes(field.Column) })
-	for i := range t.Table.Indexes {
-		if !t.Table.Indexes[i].Unique {
-			continue
-		}
-		index := b.index(t, &t.Table.Indexes[i])
-		if all || e.changesAny(t.Row, index.Values...) || e.changesAny(t.Row, index.Where) {
-			t.Indexes = append(t.Indexes, index)
-		}
-	}
-}
-
-func (b *binder) index(t *plan.Target, described *catalog.Index) *plan.Index {
-	index := &plan.Index{Index: described}
-	for _, field := range described.Fields {
-		if field.Column >= 0 {
-			index.Values = append(index.Values, t.Row[field.Column])
-		} else {
-			index.Values = append(index.Values, b.rowExpr(t, field.Expr, b.indexField))
-		}
-	}
-	if described.Predicate != "" {
-		index.Where = b.rowExpr(t, described.Predicate, b.indexPredicate)
-	}
-	return index
-}
-
-func (b *binder) indexField(node *pg.Node) plan.Expr {
-	return b.settled(b.exprIn(arbiterClause, node).expr)
-}
-
-func (b *binder) indexPredicate(node *pg.Node) plan.Expr {
-	return b.condition(predicateClause, node, "WHERE")
-}
-
 // foreignKey binds a foreign key over a row of its child.
 func (b *binder) foreignKey(child *catalog.Table, described *catalog.ForeignKey, row []*plan.Column) *plan.ForeignKey {
 	key := &plan.ForeignKey{ForeignKey: described, Child: child, Parent: child, Row: row}
@@ -153,7 +117,9 @@ func (b *binder) foreignKey(child *catalog.Table, described *catalog.ForeignKey,
 			panic(pgerr.New(pgerr.UndefinedTable, "relation with OID %d does not exist", described.Parent))
 		}
 	}
-	for _, field := range referencedFields(key.Parent, described.ParentIndex) {
+	var fields []catalog.KeyField
+	fields, key.ParentRowKey = referencedFields(key.Parent, described.ParentIndex)
+	for _, field := range fields {
 		parent := key.Parent.Columns[field.Column]
 		pair := plan.KeyPair{Declared: slices.Index(described.ParentColumns, parent.ID), Parent: field.Column, Desc: field.Desc}
 		pair.Child = described.Columns[pair.Declared]
@@ -164,16 +130,16 @@ func (b *binder) foreignKey(child *catalog.Table, described *catalog.ForeignKey,
 }
 
 // referencedFields returns the fields of a unique index, or for 0 those of the key.
-func referencedFields(parent *catalog.Table, oid uint32) []catalog.KeyField {
+// For an index it also returns where an entry has its row's key.
+func referencedFields(parent *catalog.Table, oid uint32) (fields []catalog.KeyField, rowKey []int) {
 	i := slices.IndexFunc(parent.Indexes, func(index catalog.Index) bool { return index.OID == oid })
 	if i < 0 {
-		return parent.Key
+		return parent.Key, nil
 	}
-	var fields []catalog.KeyField
 	for _, field := range parent.Indexes[i].Fields {
 		fields = append(fields, catalog.KeyField{Column: field.Column, Desc: field.Desc})
 	}
-	return fields
+	return fields, parent.Indexes[i].Layout(parent).RowKey
 }
 
 // asKeyOf makes a value encode as the equal value of another type does.

@@ -124,7 +124,7 @@ func requireImmutable(e plan.Expr, message string) {
 func BuildIndex(env Env, table *catalog.Table, index *catalog.Index) (*plan.Statement, error) {
 	return runForSchema(env, func(b *binder) {
 		target, row := b.written(table, nil)
-		target.Indexes = []*plan.Index{b.index(&target, index)}
+		target.Derived = []*plan.Derived{b.index(table, target.Row, index)}
 		b.stmt.Command, b.stmt.Root = plan.InsertCommand, &plan.BuildIndex{Target: target, Input: row.scan}
 	})
 }

@@ -2,16 +2,6 @@ package plan
 
 import "cairn/catalog"
 
-// Index is an index that a write keeps up to date. Its expressions refer to the
-// Row of the Target that has it.
-type Index struct {
-	*catalog.Index
-	// Values computes each field.
-	Values []Expr
-	// Where is the condition of a partial index, or nil.
-	Where Expr
-}
-
 // ForeignKey is a bound foreign key. It needs nothing else of its statement, which
 // a deferred check outlives.
 type ForeignKey struct {
@@ -21,6 +11,8 @@ type ForeignKey struct {
 	Row []*Column
 	// Pairs is in the order of the parent's key, or of its unique index.
 	Pairs []KeyPair
+	// ParentRowKey is the RowKey of that index, or nil.
+	ParentRowKey []int
 }
 
 // KeyPair is a column of a foreign key, with the one that it refers to.
@@ -60,11 +52,11 @@ type Reaction struct {
 	Set []Expr
 }
 
-// BuildIndex makes the storage of the one index of its Target anew, from the rows
+// BuildIndex makes the storage of all that is Derived in its Target anew, from the rows
 // of the table.
 type BuildIndex struct {
 	Target
-	// Input yields the columns of Row that the index and the key need.
+	// Input yields the columns of Row that those need.
 	Input Node
 }
 

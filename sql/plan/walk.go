@@ -131,9 +131,8 @@ func Exprs(n Node) []Expr {
 	case *Merge:
 		exprs = n.exprs()
 	case *BuildIndex:
-		exprs = append(slices.Clone(n.Indexes[0].Values), n.Indexes[0].Where)
-		for _, field := range n.Table.Key {
-			exprs = append(exprs, n.Row[field.Column])
+		for _, derived := range n.Derived {
+			exprs = append(exprs, derived.Exprs()...)
 		}
 	case *CheckReferences:
 		for _, pair := range n.Key.Pairs {

@@ -16,7 +16,7 @@ type Target struct {
 	Checks    []Check
 	// These list only what the write can affect. References are the table's own
 	// foreign keys, and Referrers those whose parent it is.
-	Indexes    []*Index
+	Derived    []*Derived
 	References []*ForeignKey
 	Referrers  []*Referrer
 	// Returning makes the node yield Row for each row written or deleted. The
@@ -41,7 +41,7 @@ func (t *Target) SetsKey(set []Expr) bool {
 }
 
 // ReadsOldRows reports whether more than its key is needed to remove a row.
-func (t *Target) ReadsOldRows() bool { return t.Returning || len(t.Indexes)+len(t.Referrers) > 0 }
+func (t *Target) ReadsOldRows() bool { return t.Returning || len(t.Derived)+len(t.Referrers) > 0 }
 
 // Generated is a generated column, which is computed from the others.
 type Generated struct {
@@ -82,9 +82,9 @@ type Insert struct {
 
 	OnConflict ConflictAction
 	// KeyIsArbiter and Arbiters tell whether OnConflict applies to the table's
-	// key, and to which of Indexes.
+	// key, and to which of Derived.
 	KeyIsArbiter bool
-	Arbiters     []*Index
+	Arbiters     []*Derived
 	// Update is set for UpdateRow.
 	Update *ConflictUpdate
 }

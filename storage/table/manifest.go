@@ -27,7 +27,7 @@ func (v *View) appendManifest(buf []byte) []byte {
 	buf = binary.AppendUvarint(buf, uint64(len(v.schema.Key)))
 	for _, field := range v.schema.Key {
 		buf = binary.AppendUvarint(buf, uint64(field.Column))
-		buf = append(buf, byte(types.Truth(field.Desc)))
+		buf = append(buf, byte(types.Truth(field.Desc)), byte(types.Truth(field.FlipsNulls)))
 	}
 	buf = binary.AppendUvarint(buf, uint64(len(v.layers)))
 	for _, l := range v.layers {
@@ -77,7 +77,7 @@ func (d *decoder) schema() *Schema {
 		schema.Columns[i] = column
 	}
 	for range d.count() {
-		schema.Key = append(schema.Key, KeyField{Column: int(d.uvarint()), Desc: d.uvarint() != 0})
+		schema.Key = append(schema.Key, KeyField{Column: int(d.uvarint()), Desc: d.uvarint() != 0, FlipsNulls: d.uvarint() != 0})
 	}
 	return schema
 }

@@ -118,7 +118,7 @@ func (p *pageReader) appendKeyField(key []byte, field, row int) []byte {
 	if p.err = p.decoder.Peek(p.keyColumns[field], row, p, &p.peeked); p.err != nil {
 		return key
 	}
-	return keys.Append(key, &p.peeked, 0, keys.Direction(definition.Desc))
+	return keys.Append(key, &p.peeked, 0, definition.Order())
 }
 
 // key returns a row's key, built in buf if the directory does not have it.

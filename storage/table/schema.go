@@ -27,6 +27,13 @@ type Column struct {
 type KeyField struct {
 	Column int // position in Schema.Columns
 	Desc   bool
+	// FlipsNulls puts NULL before all other values, where it is otherwise the greatest.
+	FlipsNulls bool
+}
+
+// Order returns how the field sorts.
+func (f KeyField) Order() keys.Order {
+	return keys.Order{Desc: f.Desc, NullsFirst: f.Desc != f.FlipsNulls}
 }
 
 // Op is what a stored row does to the older rows with its key.
@@ -53,7 +60,7 @@ func (op Op) over(older Op) Op {
 // AppendKey appends the key of one of a batch of whole rows.
 func (s *Schema) AppendKey(key []byte, rows *types.Batch, row int) []byte {
 	for _, field := range s.Key {
-		key = keys.Append(key, rows.Columns[field.Column], row, keys.Direction(field.Desc))
+		key = keys.Append(key, rows.Columns[field.Column], row, field.Order())
 	}
 	return key
 }
