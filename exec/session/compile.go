@@ -192,7 +192,9 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 	if stmt.AllowFiltering {
 		level = catalog.LevelOff
 	}
-	return optimize.Statement(c.plan, optimize.Options{Level: level, Statistics: c.statistics, Interrupted: s.interrupts.check})
+	return optimize.Statement(c.plan, optimize.Options{
+		Level: level, IgnoresIndexes: s.settings.current.ignoresIndexes, Statistics: c.statistics, Interrupted: s.interrupts.check,
+	})
 }
 
 func (s *Session) bindEnv(tables *catalog.Catalog) bind.Env {

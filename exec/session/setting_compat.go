@@ -35,7 +35,7 @@ func adviceSettings() (list []*setting) {
 		}
 	}
 	add(readBool, on, `enable_bitmapscan enable_gathermerge enable_hashagg enable_hashjoin enable_incremental_sort
-		enable_indexonlyscan enable_indexscan enable_material enable_memoize enable_mergejoin enable_nestloop
+		enable_indexonlyscan enable_material enable_memoize enable_mergejoin enable_nestloop
 		enable_parallel_append enable_parallel_hash enable_partition_pruning enable_seqscan enable_sort enable_tidscan
 		geqo parallel_leader_participation synchronize_seqscans`)
 	add(readBool, off, "jit log_duration")

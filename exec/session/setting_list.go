@@ -99,6 +99,10 @@ var ownSettings = []*setting{
 		name: "default_transaction_read_only", initial: off, about: "Whether new transactions are read-only.",
 		read: readBool, reported: true, apply: func(s *settings, v string) { s.defaultModes.readOnly = v == on },
 	},
+	{
+		name: "enable_indexscan", initial: on, about: "Whether queries read secondary indexes.", read: readBool,
+		shapesPlans: true, apply: func(s *settings, v string) { s.ignoresIndexes = v == off },
+	},
 	{name: "escape_string_warning", initial: on, about: "Has no effect while strings conform to the standard.", read: readBool},
 	{
 		name: "extra_float_digits", initial: "1", about: "Above 0, floats are written exactly; otherwise rounded.",

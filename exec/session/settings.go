@@ -28,7 +28,7 @@ type settings struct {
 	env                                               types.Env
 	searchPath                                        []string
 	level                                             catalog.Level
-	mixedTransactions                                 bool
+	mixedTransactions, ignoresIndexes                 bool
 	defaultModes                                      txModes
 	minMessages                                       string
 	statementTimeout, lockTimeout, transactionTimeout time.Duration

@@ -43,6 +43,8 @@ func passes() []pass {
 type Options struct {
 	// Level is that of the setting cairn.rules.
 	Level catalog.Level
+	// IgnoresIndexes has no secondary index read. The rules still count them.
+	IgnoresIndexes bool
 	// Statistics may be nil, and then the sizes of tables are assumed.
 	Statistics plan.Statistics
 	// Interrupted, if set, is asked now and then whether to give up.
