@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/btree"
 )
 
 // The schemas with fixed names.
@@ -49,17 +51,9 @@ type Objects struct {
 type Catalog struct {
 	objects Objects
 	hasTemp bool
-	links   func() *links
-}
-
-// links are the ways to an object other than by its name.
-type links struct {
-	tables      map[uint32]*Table
-	types       map[uint32]*Type
-	indexes     map[[2]string]*Table
-	referencing map[uint32][]Reference
-	owned       map[uint32][]*Table
-	keyed       map[uint32][]*Table
+	// These are made when first needed.
+	links      func() *btree.BTreeG[link]
+	typesByOID func() map[uint32]*Type
 }
 
 // New returns a catalog of the built-in schemas and the given tables, and keeps
@@ -71,38 +65,25 @@ func New(tables ...*Table) *Catalog {
 
 // Of returns the catalog of the given objects, and keeps their lists.
 func Of(objects Objects) *Catalog {
-	c := &Catalog{objects: objects, links: sync.OnceValue(objects.link)}
+	c := &Catalog{objects: objects, typesByOID: sync.OnceValue(objects.typesByOID)}
+	c.links = sync.OnceValue(func() *btree.BTreeG[link] { return newLinks(objects.Tables) })
 	c.hasTemp = c.HasSchema(TempSchema)
 	return c
 }
 
-func (o Objects) link() *links {
-	l := &links{
-		tables: make(map[uint32]*Table, len(o.Tables)), types: map[uint32]*Type{}, indexes: map[[2]string]*Table{},
-		referencing: map[uint32][]Reference{}, owned: map[uint32][]*Table{}, keyed: map[uint32][]*Table{},
-	}
+func (o Objects) typesByOID() map[uint32]*Type {
+	byOID := make(map[uint32]*Type, len(o.Types))
 	for _, declared := range o.Types {
-		l.types[declared.OID] = declared
+		byOID[declared.OID] = declared
 	}
-	for _, table := range o.Tables {
-		l.tables[table.OID] = table
-		for _, name := range table.IndexNames() {
-			l.indexes[[2]string{table.Schema, FoldName(name)}] = table
-		}
-		for i, key := range table.ForeignKeys {
-			l.referencing[key.Parent] = append(l.referencing[key.Parent], Reference{table, &table.ForeignKeys[i]})
-		}
-		if table.Keyed != nil {
-			l.keyed[table.Keyed.Base] = append(l.keyed[table.Keyed.Base], table)
-		}
-		if table.Sequence != nil && table.Sequence.OwnerTable != 0 {
-			l.owned[table.Sequence.OwnerTable] = append(l.owned[table.Sequence.OwnerTable], table)
-		}
-	}
-	for _, references := range l.referencing {
-		slices.SortFunc(references, func(a, b Reference) int { return cmp.Compare(a.Key.OID, b.Key.OID) })
-	}
-	return l
+	return byOID
+}
+
+// HasSameObjects reports whether two catalogs share all of their descriptors.
+func (c *Catalog) HasSameObjects(other *Catalog) bool {
+	a, b := &c.objects, &other.objects
+	return a == b || slices.Equal(a.Tables, b.Tables) && slices.Equal(a.Types, b.Types) && slices.Equal(a.Schemas, b.Schemas) &&
+		a.Extension == b.Extension
 }
 
 func compareName(schema, name, otherSchema, otherFolded string) int {
@@ -139,10 +120,14 @@ func (c *Catalog) Lookup(searchPath []string, schema, name string) (*Table, bool
 	return nil, false
 }
 
-func (c *Catalog) tableIn(schema, name string) (*Table, bool) {
-	position, found := slices.BinarySearchFunc(c.objects.Tables, FoldName(name), func(t *Table, folded string) int {
+func searchTables(tables []*Table, schema, name string) (position int, found bool) {
+	return slices.BinarySearchFunc(tables, FoldName(name), func(t *Table, folded string) int {
 		return compareName(t.Schema, t.Name, schema, folded)
 	})
+}
+
+func (c *Catalog) tableIn(schema, name string) (*Table, bool) {
+	position, found := searchTables(c.objects.Tables, schema, name)
 	if !found {
 		return nil, false
 	}
@@ -163,7 +148,7 @@ func (c *Catalog) TypeIn(schema, name string) (*Type, bool) {
 // LookupIndex finds the table that has an index, or a primary key, of this name.
 func (c *Catalog) LookupIndex(searchPath []string, schema, name string) (*Table, bool) {
 	for schema := range c.searched(searchPath, schema) {
-		if table, ok := c.links().indexes[[2]string{schema, FoldName(name)}]; ok {
+		if table, ok := c.linkedTable(linkKey{by: byIndexName, schema: schema, name: FoldName(name)}); ok {
 			return table, true
 		}
 	}
@@ -172,12 +157,17 @@ func (c *Catalog) LookupIndex(searchPath []string, schema, name string) (*Table,
 
 // ByOID finds a relation by its OID.
 func (c *Catalog) ByOID(oid uint32) (*Table, bool) {
-	table, ok := c.links().tables[oid]
-	return table, ok
+	return c.linkedTable(linkKey{by: byOwnOID, oid: oid})
 }
 
 // Referencing lists the foreign keys whose parent is a table, oldest first.
-func (c *Catalog) Referencing(parent uint32) []Reference { return c.links().referencing[parent] }
+func (c *Catalog) Referencing(parent uint32) (references []Reference) {
+	for l := range c.linked(linkKey{by: byParent, oid: parent}) {
+		position := slices.IndexFunc(l.table.ForeignKeys, func(key ForeignKey) bool { return key.OID == l.order })
+		references = append(references, Reference{l.table, &l.table.ForeignKeys[position]})
+	}
+	return references
+}
 
 // Tables lists every relation by schema and name. The caller must not change it.
 func (c *Catalog) Tables() []*Table { return c.objects.Tables }

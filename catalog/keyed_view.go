@@ -40,4 +40,6 @@ func (t *Table) Lanes() *Table {
 
 // KeyedViews lists the keyed views of a table, populated or not, by schema and name.
 // The caller must not change it.
-func (c *Catalog) KeyedViews(base uint32) []*Table { return c.links().keyed[base] }
+func (c *Catalog) KeyedViews(base uint32) []*Table {
+	return c.linkedTables(linkKey{by: byBase, oid: base})
+}

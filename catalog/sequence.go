@@ -25,4 +25,6 @@ type Counter struct {
 }
 
 // OwnedSequences lists the sequences that the columns of a table own.
-func (c *Catalog) OwnedSequences(table uint32) []*Table { return c.links().owned[table] }
+func (c *Catalog) OwnedSequences(table uint32) []*Table {
+	return c.linkedTables(linkKey{by: byOwner, oid: table})
+}

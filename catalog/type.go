@@ -39,7 +39,7 @@ func (c *Catalog) Types() []*Type { return c.objects.Types }
 
 // DeclaredType finds a declared type, such as a domain, by its OID.
 func (c *Catalog) DeclaredType(oid uint32) (*Type, bool) {
-	declared, ok := c.links().types[oid]
+	declared, ok := c.typesByOID()[oid]
 	return declared, ok
 }
 

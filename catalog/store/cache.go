@@ -14,8 +14,9 @@ import (
 const cachedVersions = 8
 
 // catalogCache maps versions of the objects table to catalogs. A hit takes no
-// lock and, between schema changes, writes to no shared memory. A miss scans the
-// table, but decodes only the records that it has not seen.
+// lock and, between schema changes, writes to no shared memory. A miss patches a
+// cached catalog if it can. Else it scans the table, but decodes only the records
+// that it has not seen.
 type catalogCache struct {
 	decoder *decoder
 	spaces  []space
@@ -26,8 +27,10 @@ type catalogCache struct {
 }
 
 type cachedCatalog struct {
-	version uint64
+	rows    *table.View
 	catalog *catalog.Catalog
+	// typeMakers has the entries that the types of its columns may come from.
+	typeMakers map[uint32]*entry
 	// used is set by a hit and cleared by a load.
 	used atomic.Bool
 }
@@ -48,7 +51,7 @@ func (c *catalogCache) cached() []*cachedCatalog {
 
 func (c *catalogCache) find(version uint64) *catalog.Catalog {
 	for _, cached := range c.cached() {
-		if cached.version == version {
+		if cached.rows.Version() == version {
 			if !cached.used.Load() {
 				cached.used.Store(true)
 			}
@@ -64,19 +67,12 @@ func (c *catalogCache) load(rows *table.View) (*catalog.Catalog, error) {
 	if cached := c.find(rows.Version()); cached != nil {
 		return cached, nil
 	}
-	objects, err := c.decoder.read(rows, c.spaces)
+	loaded, err := c.derive(rows)
 	if err != nil {
 		return nil, err
 	}
-	loaded := &cachedCatalog{version: rows.Version(), catalog: catalog.Of(objects)}
 	var used, idle []*cachedCatalog
 	for _, cached := range c.cached() {
-		// A commit, the packer or a change elsewhere gives the same objects a new
-		// version. Plans survive that.
-		if slices.Equal(cached.catalog.Tables(), objects.Tables) && slices.Equal(cached.catalog.Types(), objects.Types) &&
-			slices.Equal(cached.catalog.Schemas(), objects.Schemas) && cached.catalog.Extension() == objects.Extension {
-			loaded.catalog = cached.catalog
-		}
 		if cached.used.Swap(false) {
 			used = append(used, cached)
 		} else {
@@ -87,4 +83,35 @@ func (c *catalogCache) load(rows *table.View) (*catalog.Catalog, error) {
 	versions = slices.Clone(versions[:min(len(versions), cachedVersions)])
 	c.versions.Store(&versions)
 	return loaded.catalog, nil
+}
+
+// derive returns a cached catalog again if it has the same objects, as after a
+// commit, a packing or a change elsewhere. Plans survive that.
+func (c *catalogCache) derive(rows *table.View) (*cachedCatalog, error) {
+	derived, err := c.read(rows)
+	if err != nil {
+		return nil, err
+	}
+	for _, cached := range c.cached() {
+		if cached.catalog.HasSameObjects(derived.catalog) {
+			derived.catalog = cached.catalog
+			break
+		}
+	}
+	return derived, nil
+}
+
+func (c *catalogCache) read(rows *table.View) (*cachedCatalog, error) {
+	c.decoder.Lock()
+	defer c.decoder.Unlock()
+	for _, base := range c.cached() {
+		if patched := c.decoder.patched(base, rows, c.spaces); patched != nil {
+			return &cachedCatalog{rows: rows, catalog: patched, typeMakers: base.typeMakers}, nil
+		}
+	}
+	objects, err := c.decoder.read(rows, c.spaces)
+	if err != nil {
+		return nil, err
+	}
+	return &cachedCatalog{rows: rows, catalog: catalog.Of(objects), typeMakers: c.decoder.typeMakers()}, nil
 }

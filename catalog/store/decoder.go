@@ -43,9 +43,8 @@ type built struct {
 }
 
 // read returns the objects of a database's space, and of a temporary one after it.
+// The caller holds the lock.
 func (d *decoder) read(rows *table.View, spaces []space) (objects catalog.Objects, err error) {
-	d.Lock()
-	defer d.Unlock()
 	d.reads, d.current, d.byOID = d.reads+1, d.current[:0], nil
 	var ends []int
 	for _, s := range spaces {
@@ -88,16 +87,22 @@ func (d *decoder) meet(_ recordKey, encoded string) error {
 	if strings.HasPrefix(encoded, indexRecordPrefix) {
 		return nil
 	}
+	e, err := d.entryOf(encoded)
+	d.current = append(d.current, e)
+	return err
+}
+
+func (d *decoder) entryOf(encoded string) (*entry, error) {
 	e := d.entries[encoded]
 	if e == nil {
 		e = &entry{}
 		if err := decodeRecord(encoded, &e.record); err != nil {
-			return err
+			return nil, err
 		}
 		d.entries[strings.Clone(encoded)] = e
 	}
-	e.lastRead, d.current = d.reads, append(d.current, e)
-	return nil
+	e.lastRead = d.reads
+	return e, nil
 }
 
 func (d *decoder) build(e *entry) (_ *built, err error) {
@@ -183,7 +188,9 @@ func (b *built) elementType() types.Type {
 // forgetUnused drops the entries that no recent read has met, once they are
 // enough to pay for the search.
 func (d *decoder) forgetUnused() {
-	if len(d.entries) > 2*(len(d.current)+cachedVersions) {
+	if d.holdsTooMany(len(d.current)) {
 		maps.DeleteFunc(d.entries, func(_ string, e *entry) bool { return e.lastRead+cachedVersions <= d.reads })
 	}
 }
+
+func (d *decoder) holdsTooMany(inUse int) bool { return len(d.entries) > 2*(inUse+cachedVersions) }
