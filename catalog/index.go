@@ -36,6 +36,7 @@ type Index struct {
 	// it for a while, so it cannot be the key that they are stored by.
 	Primary bool `json:"primary,omitzero"`
 	Deferral
+	Upkeep
 
 	Comment           string `json:"comment,omitzero"`
 	ConstraintComment string `json:"constraint_comment,omitzero"`
@@ -166,7 +167,7 @@ func (t *Table) StorageIDs() []uint32 {
 	if !t.Kind.Rules().Stored {
 		return nil
 	}
-	ids := []uint32{t.OID}
+	ids := append([]uint32{t.OID}, t.lagStorageIDs()...)
 	if t.Keyed != nil {
 		ids = append(ids, t.Keyed.Extremes...)
 	}

@@ -1,5 +1,7 @@
 package catalog
 
+import "cmp"
+
 // Kind is a kind of object.
 type Kind string
 
@@ -12,6 +14,9 @@ const (
 	KeyedView        Kind = "keyed_view"
 	Sequence         Kind = "sequence"
 	ForeignTable     Kind = "zero_copy_object"
+	DataLakeObject   Kind = "data_lake_object"
+	DataModelObject  Kind = "data_model_object"
+	MaterializedDMO  Kind = "materialized_dmo"
 )
 
 // Rules is all that sets one kind apart from another. The binder, the optimizer
@@ -19,6 +24,8 @@ const (
 type Rules struct {
 	// Noun names the kind in messages.
 	Noun string
+	// form is the kind of PostgreSQL's that this one is a variant of, if it is not one itself.
+	form Kind
 	// Stored gives the object rows in storage, under its OID.
 	Stored bool
 	// Writable lets INSERT, UPDATE, DELETE and TRUNCATE change those rows.
@@ -26,11 +33,18 @@ type Rules struct {
 	// MergesRepeatedKey makes a write to an existing key merge into that row
 	// instead of failing.
 	MergesRepeatedKey bool
+	// ReplacesRepeatedKey makes such a write replace the row. The object has a Category.
+	ReplacesRepeatedKey bool
+	// KeepsKey gives the object a key apart from its constraint, which the option "key"
+	// stores. Without one it takes no rows.
+	KeepsKey bool
+	// SchedulesIndexes gives its indexes the option "refresh".
+	SchedulesIndexes bool
 	// IndexedAccess subjects queries and deletes to the level of cairn.rules.
 	IndexedAccess bool
 	// FixedKeyValues forbids UPDATE of key fields.
 	FixedKeyValues bool
-	// HasLifeCycle gives the object a Status, and a key apart from its constraint.
+	// HasLifeCycle gives the object a Status.
 	HasLifeCycle bool
 	// WritesAlone keeps its writes out of transactions that write other kinds,
 	// unless cairn.mixed_transactions is on.
@@ -41,17 +55,27 @@ var kindRules = map[Kind]Rules{
 	OrdinaryTable:    {Noun: "table", Stored: true, Writable: true},
 	View:             {Noun: "view"},
 	MaterializedView: {Noun: "materialized view", Stored: true},
-	KeyedView:        {Noun: "materialized view", Stored: true},
+	KeyedView:        {Noun: "materialized view", form: MaterializedView, Stored: true},
 	Sequence:         {Noun: "sequence"},
 	ForeignTable:     {Noun: "foreign table"},
 	BigObject: {
-		Noun: "big object", Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
-		FixedKeyValues: true, HasLifeCycle: true, WritesAlone: true,
+		Noun: "big object", form: OrdinaryTable, Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
+		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true,
 	},
+	DataLakeObject: {
+		Noun: "data lake object", form: OrdinaryTable, Stored: true, Writable: true, ReplacesRepeatedKey: true,
+		KeepsKey: true, SchedulesIndexes: true,
+	},
+	DataModelObject: {Noun: "data model object", form: View},
+	MaterializedDMO: {Noun: "materialized data model object", form: MaterializedView, Stored: true, SchedulesIndexes: true},
 }
 
 // Rules returns the rules of the kind.
 func (k Kind) Rules() Rules { return kindRules[k] }
+
+// Form returns the kind of PostgreSQL's that statements name this one as, and that
+// clients see: a data model object is a View.
+func (k Kind) Form() Kind { return cmp.Or(kindRules[k].form, k) }
 
 // Level is a value of the setting cairn.rules.
 type Level string

@@ -50,6 +50,7 @@ type Table struct {
 	// CheckOption is that of a view: "local", "cascaded" or empty.
 	CheckOption string   `json:"check_option,omitzero"`
 	OnCommit    OnCommit `json:"on_commit,omitzero"`
+	Lake
 
 	Comment string `json:"comment,omitzero"`
 	// KeyComment is on the primary key constraint, and KeyIndexComment on its index.

@@ -166,7 +166,7 @@ func dropStorage(tx *txn.Txn, previous, next *catalog.Table) error {
 	if old := previous.Sequence; old != nil && (next == nil || next.Sequence.State != old.State) {
 		return sequences.delete(tx, stateKey(old.State))
 	}
-	return nil
+	return dropRefreshes(tx, previous, next)
 }
 
 // DropTemp drops all of the session's temporary objects.

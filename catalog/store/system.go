@@ -25,9 +25,11 @@ const (
 	objects
 	// sequences has the Position of each state that has left its first value.
 	sequences
+	// refreshes has the Refresh of each index and relation that has a schedule.
+	refreshes
 )
 
-var systemTables = []systemTable{counters, databases, roles, objects, sequences}
+var systemTables = []systemTable{counters, databases, roles, objects, sequences, refreshes}
 
 // space is a set of schemas: the OID of a database or, if negative, the number of
 // a session's temporary objects.

@@ -111,7 +111,7 @@ func (d *draft) removeColumn(position int) error {
 	if d.InKey(position) {
 		d.dropKeyConstraint()
 		d.Key = slices.DeleteFunc(d.Key, func(field catalog.KeyField) bool {
-			return field.Column == position || !d.Kind.Rules().HasLifeCycle
+			return field.Column == position || !d.Kind.Rules().KeepsKey
 		})
 	}
 	d.Columns = slices.Delete(d.Columns, position, position+1)

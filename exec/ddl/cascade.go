@@ -178,7 +178,7 @@ func (d *draft) remove(part object) error {
 	case checkClass:
 		d.Checks = withoutCheck(d.Checks, part.name)
 	case keyClass:
-		if d.dropKeyConstraint(); !d.Kind.Rules().HasLifeCycle {
+		if d.dropKeyConstraint(); !d.Kind.Rules().KeepsKey {
 			d.Key = nil
 		}
 	case indexClass:

@@ -238,7 +238,7 @@ func (d *draft) appendColumn(column catalog.Column) error {
 }
 
 func (d *draft) checkColumnNameIsFree(name string) error {
-	if slices.Contains(systemColumns, name) && d.Kind != catalog.View {
+	if slices.Contains(systemColumns, name) && d.Kind.Form() != catalog.View {
 		return pgerr.New(pgerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, name)
 	}
 	if _, taken := d.ColumnNamed(name); !taken {

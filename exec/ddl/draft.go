@@ -71,7 +71,7 @@ func (d *draft) save() error {
 }
 
 func (d *draft) saveRows() error {
-	if len(d.Key) == 0 && !d.Kind.Rules().HasLifeCycle {
+	if len(d.Key) == 0 && !d.Kind.Rules().KeepsKey {
 		d.Key = []catalog.KeyField{{Column: len(d.Columns)}}
 		d.Columns = append(d.Columns, catalog.Column{ID: hiddenColumnID, Type: types.Int8, NotNull: true, Hidden: true})
 	}
@@ -150,7 +150,7 @@ func (d *draft) explainViolation(err *pgerr.Error) *pgerr.Error {
 	case pgerr.UniqueViolation:
 		err.Message = `could not create unique index "` + d.IndexName() + `"`
 		err.Detail = strings.TrimSuffix(err.Detail, "already exists.") + "is duplicated."
-		if d.Kind.Rules().HasLifeCycle {
+		if d.Kind.Rules().KeepsKey {
 			err.Hint = "Add a field that tells these rows apart to the key, or delete all but one of them."
 		}
 	}

@@ -69,7 +69,7 @@ func (d *draft) secondKey() *pgerr.Error {
 
 func (d *draft) checkKeyClauses(constraint *pg.Constraint) error {
 	switch {
-	case constraint.Deferrable && (d.Kind.Rules().HasLifeCycle || constraint.Indexname != ""):
+	case constraint.Deferrable && (d.Kind.Rules().KeepsKey || constraint.Indexname != ""):
 		return pgerr.Unsupported("a DEFERRABLE primary key on a big object or USING INDEX").At(constraint.Location)
 	case len(constraint.Including) > 0:
 		return pgerr.Unsupported("INCLUDE in a primary key").At(constraint.Location)
@@ -148,7 +148,7 @@ func (d *draft) setKeyOption(text string) error {
 		return err
 	}
 	// The constraint of a big object only names its key, and so follows it.
-	constraintFollows := d.old != nil && (d.Kind.Rules().HasLifeCycle || slices.Equal(ascending(key), ascending(d.Key)))
+	constraintFollows := d.old != nil && (d.Kind.Rules().KeepsKey || slices.Equal(ascending(key), ascending(d.Key)))
 	if d.KeyConstraint != "" && !constraintFollows && !describesKey(d.Key, key) {
 		return pgerr.New(pgerr.InvalidTableDefinition, `parameter "key" of "%s" disagrees with its primary key`, d.Name).
 			WithDetail("The primary key is (%s).", d.KeyText()).

@@ -95,10 +95,7 @@ var (
 )
 
 func classOf(table *catalog.Table) relationClass {
-	if rules := table.Kind.Rules(); !rules.Writable {
-		return relationClass{"a", rules.Noun}
-	}
-	return aTable
+	return relationClass{"a", table.Kind.Form().Rules().Noun}
 }
 
 func (class relationClass) isNot(name string) *pgerr.Error {

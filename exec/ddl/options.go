@@ -51,7 +51,7 @@ func (d *draft) setOption(option *pg.DefElem) error {
 		return pgerr.Unsupported(`parameter "toast.%s"`, name)
 	case option.Defnamespace != "":
 		return pgerr.New(pgerr.InvalidParameterValue, `unrecognized parameter namespace "%s"`, option.Defnamespace)
-	case d.Kind == catalog.View:
+	case d.Kind.Form() == catalog.View:
 		return d.setViewOption(option)
 	case name == "key":
 		return d.setKeyOption(optionText(option))

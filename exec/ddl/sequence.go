@@ -216,7 +216,7 @@ func (d *draft) setOwningColumn(names []*pg.Node) error {
 			return err
 		}
 		switch position, found := table.ColumnNamed(lastName(names)); {
-		case classOf(table) != aTable && table.Kind != catalog.View:
+		case classOf(table) != aTable && table.Kind.Form() != catalog.View:
 			return classOf(table).refusing(`sequence cannot be owned by relation "%s"`, table.Name)
 		case table.Schema != d.Schema:
 			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")

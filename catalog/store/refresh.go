@@ -1,0 +1,118 @@
+package store
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"cairn/catalog"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+// Refresh is how the refreshes of a scheduled index, or of a materialized data model
+// object, have gone. It commits with them.
+type Refresh struct {
+	// Last is when the last refresh or build that succeeded began, and Rows is how many
+	// rows it processed.
+	Last time.Time `json:"last,omitzero"`
+	Rows int64     `json:"rows,omitzero"`
+	// Next is when the next is due, or zero if the schedule sets no time.
+	Next time.Time `json:"next,omitzero"`
+	// Failures counts the attempts that have failed since, and Error is why the last did.
+	Failures int    `json:"failures,omitzero"`
+	Error    string `json:"error,omitzero"`
+	// Generation is the first of the change log that an index may lack.
+	Generation int64 `json:"generation,omitzero"`
+}
+
+func refreshKey(oid uint32) recordKey { return nameKey(strconv.FormatUint(uint64(oid), 10)) }
+
+// RefreshOf returns the record of an index or a relation, as of a view. It is zero
+// for one that has no schedule.
+func RefreshOf(view *txn.View, oid uint32) (record Refresh, err error) {
+	span := keys.Prefix(refreshes.stored(refreshKey(oid))[0])
+	err = scanRecords(view.Table(uint32(refreshes)), span, func(_ recordKey, encoded string) error {
+		return decodeRecord(encoded, &record)
+	})
+	return record, err
+}
+
+// PutRefresh stores a record. The caller's lock on the table keeps others from it.
+func PutRefresh(tx *txn.Txn, oid uint32, record Refresh) error {
+	return refreshes.put(tx, refreshKey(oid), record)
+}
+
+// dropRefreshes drops the records of what has a schedule in previous, but not in next.
+func dropRefreshes(tx *txn.Txn, previous, next *catalog.Table) error {
+	scheduled := func(t *catalog.Table) map[uint32]bool {
+		if t == nil {
+			return nil
+		}
+		oids := map[uint32]bool{t.OID: t.Refresh != ""}
+		for i := range t.Indexes {
+			oids[t.Indexes[i].OID] = t.Indexes[i].Refresh != ""
+		}
+		return oids
+	}
+	kept := scheduled(next)
+	for oid, had := range scheduled(previous) {
+		if !had || kept[oid] {
+			continue
+		}
+		if err := refreshes.delete(tx, refreshKey(oid)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ChangeLogSchema returns the schema of every change log: a generation, and the key of
+// a row that was written in it.
+func ChangeLogSchema() *table.Schema {
+	return &table.Schema{
+		Columns: []table.Column{{ID: 1, Type: types.Int8}, {ID: 2, Type: types.Bytea}},
+		Key:     []table.KeyField{{Column: 0}, {Column: 1}},
+	}
+}
+
+// Pending is the part of the change log that the index may lack.
+func (r Refresh) Pending() keys.Span {
+	return keys.Span{Start: string(keys.AppendInt(nil, r.Generation)), End: keys.Max}
+}
+
+// PendingRows counts the rows of a table that were written since the refresh of one of
+// its indexes. It may stop once it has come to enough.
+func (r Refresh) PendingRows(view *txn.View, of *catalog.Table, enough int64) (count int64, err error) {
+	log := view.Table(of.ChangeLog)
+	if log == nil {
+		return 0, nil
+	}
+	var scanner table.Scanner
+	scanner.Open(log, []keys.Span{r.Pending()}, table.ScanOptions{})
+	for rows := 1; rows > 0 && count < enough && err == nil; count += int64(rows) {
+		rows, err = scanner.Next()
+	}
+	return count, err
+}
+
+// IndexStatus is what cairn.indexes shows of an index's upkeep.
+type IndexStatus struct {
+	Refresh
+	Schedule catalog.Schedule
+	Pending  int64
+}
+
+// StatusOf returns the status of an index as of a view. An index whose last refresh
+// failed has an Error, and still answers rightly.
+func StatusOf(view *txn.View, of *catalog.Table, index *catalog.Index) (status IndexStatus, err error) {
+	if status.Schedule = index.Refresh; index.Refresh == "" {
+		return IndexStatus{Schedule: catalog.Immediate}, nil
+	}
+	if status.Refresh, err = RefreshOf(view, index.OID); err == nil && index.Lags() {
+		status.Pending, err = status.PendingRows(view, of, math.MaxInt64)
+	}
+	return status, err
+}
