@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -153,8 +155,14 @@ func (c serverConfig) openEngine(logger *slog.Logger) (*session.Engine, error) {
 		Password:       c.password,
 		NewPassword:    func() (string, error) { return newPassword(c.dataDir, logger) },
 		MaxConnections: c.maxConnections,
+		Cores:          cores(),
 	})
 }
+
+// cores returns how many cores the server may use, and lets Go run one thread more.
+// The thread that syncs the commit log keeps its place among those that Go runs
+// until the runtime notices that it waits, which is most of a fast sync.
+var cores = sync.OnceValue(func() int { return runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
 // Stop ends every connection and closes the data folder.
 func (s *runningServer) Stop() error {

@@ -34,6 +34,8 @@ type Options struct {
 	NewPassword func() (string, error)
 
 	MaxConnections int
+	// Cores is how many goroutines a statement may keep busy. The default is GOMAXPROCS.
+	Cores int
 }
 
 // Engine is an open data folder, and what its sessions share.
@@ -71,7 +73,7 @@ func Open(dir string, options Options) (*Engine, error) {
 		db:             db,
 		store:          catalogStore,
 		logger:         storage.Logger,
-		cores:          runtime.GOMAXPROCS(0),
+		cores:          cmp.Or(options.Cores, runtime.GOMAXPROCS(0)),
 		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
 		sessions:       map[int32]*Session{},
 	}, nil

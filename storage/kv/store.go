@@ -58,7 +58,7 @@ func Open(fs FS, dir string, logger *slog.Logger) (*Store, error) {
 		return nil, fmt.Errorf("data folder %q is locked: another server is using it", dir)
 	}
 	s := &Store{lock: lock, tempDir: tempDir, options: &pebble.Options{
-		FS:                          fs,
+		FS:                          logFS{fs},
 		Lock:                        lock,
 		Logger:                      pebbleLogger{logger},
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
