@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -12,19 +13,34 @@ import (
 
 // checkAnswer runs a statement on both servers, which must answer alike.
 func (b *bench) checkAnswer(ctx context.Context, sql string) error {
+	return checkAlike(ctx, [sides]question{{b.servers[postgresSide], sql}, {b.servers[cairnSide], sql}})
+}
+
+// question is a statement for a server.
+type question struct {
+	server *server
+	sql    string
+}
+
+func checkAlike(ctx context.Context, questions [sides]question) error {
 	var answers [sides][]string
-	for side, s := range b.servers {
-		result, err := s.query(ctx, sql)
+	for side, q := range questions {
+		result, err := q.server.query(ctx, q.sql)
 		if err != nil {
 			return err
 		}
-		answers[side] = answerLines(result)
+		if answers[side] = answerLines(result); !strings.Contains(q.sql, "ORDER BY") {
+			slices.Sort(answers[side][headerLines:])
+		}
 	}
 	if err := compareAnswers(answers); err != nil {
-		return fmt.Errorf("the answers to %s differ: %w", sql, err)
+		return fmt.Errorf("the answers to %s differ: %w", questions[cairnSide].sql, err)
 	}
 	return nil
 }
+
+// headerLines is how many lines of an answer come before its rows.
+const headerLines = 2
 
 // answerLines renders a result: its tag, which counts the rows, then its
 // columns, then each row.
@@ -50,11 +66,11 @@ func compareAnswers(answers [sides][]string) error {
 	postgres, cairn := answers[postgresSide], answers[cairnSide]
 	for i := range min(len(postgres), len(cairn)) {
 		if postgres[i] != cairn[i] {
-			return fmt.Errorf("\n  PostgreSQL: %s\n  Cairn:      %s", postgres[i], cairn[i])
+			return fmt.Errorf("\n  expected: %s\n  got:      %s", postgres[i], cairn[i])
 		}
 	}
 	if len(postgres) != len(cairn) {
-		return fmt.Errorf("PostgreSQL sent %d lines and Cairn %d", len(postgres), len(cairn))
+		return fmt.Errorf("expected %d lines, and got %d", len(postgres), len(cairn))
 	}
 	return nil
 }

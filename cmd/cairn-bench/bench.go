@@ -29,7 +29,8 @@ type bench struct {
 	dir      string
 	servers  [sides]*server
 	progress io.Writer
-	results  results
+	// results compares the servers, and own compares Cairn with itself.
+	results, own results
 }
 
 // stage is a piece of work that --only can name.
@@ -43,7 +44,7 @@ const (
 	reportsStage = "reports"
 )
 
-// stages is in running order. The upserts come last because they change the data.
+// stages is in running order. The writes come late because they change the data.
 func stages() []stage {
 	return []stage{
 		{loadStage, (*bench).load},
@@ -52,7 +53,12 @@ func stages() []stage {
 		{"latest", (*bench).latest},
 		{"prefix", (*bench).prefix},
 		{"export", (*bench).export},
+		{"index", (*bench).createIndex},
+		{"secondary", (*bench).secondary},
+		{"merge", (*bench).merge},
 		{"upsert", (*bench).upsert},
+		{"rollup", (*bench).rollUp},
+		{"lake", (*bench).lake},
 		{"tpcb", (*bench).tpcb},
 	}
 }
@@ -89,8 +95,9 @@ func run(ctx context.Context, o options, out, progress io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(out, "\nShape %s, %d rows, seed %d, %d rounds, %d cores, PostgreSQL %s. The answers were equal.\n\n%s\n%s",
-		b.shape.Name, o.rows, o.seed, o.rounds, runtime.NumCPU(), version.Rows[0][0], b.results.table(), legend)
+	_, err = fmt.Fprintf(out, "\nShape %s, %d rows, seed %d, %d rounds, %d cores, PostgreSQL %s. The answers were equal.\n\n%s%s%s",
+		b.shape.Name, o.rows, o.seed, o.rounds, runtime.NumCPU(), version.Rows[0][0],
+		b.results.table("PostgreSQL", "Cairn"), b.own.table("Cairn without", "Cairn with"), legend)
 	return err
 }
 
@@ -165,17 +172,40 @@ func (b *bench) inTurns(rounds int, turn func(*server) error) error {
 
 // record adds one round's figure for a server.
 func (b *bench) record(m *measure, s *server, figure float64) {
-	side := slices.Index(b.servers[:], s)
+	b.recordSide(m, slices.Index(b.servers[:], s), s.name, figure)
+}
+
+func (b *bench) recordSide(m *measure, side int, label string, figure float64) {
 	m.figures[side] = append(m.figures[side], figure)
-	b.announce("%-10s  %s: %s", s.name, m.name, m.unit.format(figure))
+	b.announce("%-10s  %s: %s", label, m.name, m.unit.format(figure))
+}
+
+// withAndWithout measures Cairn with some feature and without it, in turns.
+func (b *bench) withAndWithout(m *measure, figure func(with bool) (float64, error)) error {
+	for round := range b.rounds {
+		for turn := range sides {
+			side := (round + turn) % sides
+			measured, err := figure(side == cairnSide)
+			if err != nil {
+				return err
+			}
+			b.recordSide(m, side, [sides]string{"without", "with"}[side], measured)
+		}
+	}
+	return nil
 }
 
 // time records how long some work takes.
 func (b *bench) time(m *measure, s *server, work func() error) error {
-	start := time.Now()
-	if err := work(); err != nil {
-		return err
+	taken, err := timed(work)
+	if err == nil {
+		b.record(m, s, taken)
 	}
-	b.record(m, s, time.Since(start).Seconds())
-	return nil
+	return err
+}
+
+func timed(work func() error) (seconds float64, err error) {
+	start := time.Now()
+	err = work()
+	return time.Since(start).Seconds(), err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+
+	"cairn/cmd/internal/workload"
 )
 
 // load fills the table on both servers, afresh in each round.
@@ -58,21 +60,29 @@ func (b *bench) timeLoad(ctx context.Context, m *measure, s *server, create stri
 			return err
 		}
 	}
-	file, err := os.Open(b.dataPath())
+	return b.time(m, s, func() error {
+		if err := copyFile(ctx, s, b.shape, b.dataPath(), b.rows); err != nil {
+			return err
+		}
+		return s.exec(ctx, finish...)
+	})
+}
+
+// copyFile loads a file of so many rows.
+func copyFile(ctx context.Context, s *server, into *workload.Shape, path string, rows int) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return b.time(m, s, func() error {
-		tag, err := s.conn.CopyFrom(ctx, file, b.shape.CopyFrom())
-		if err != nil {
-			return s.failed(b.shape.CopyFrom(), err)
-		}
-		if tag.RowsAffected() != int64(b.rows) {
-			return fmt.Errorf("%s loaded %d of %d rows", s.name, tag.RowsAffected(), b.rows)
-		}
-		return s.exec(ctx, finish...)
-	})
+	tag, err := s.conn.CopyFrom(ctx, file, into.CopyFrom())
+	if err != nil {
+		return s.failed(into.CopyFrom(), err)
+	}
+	if tag.RowsAffected() != int64(rows) {
+		return fmt.Errorf("%s loaded %d of %d rows", s.name, tag.RowsAffected(), rows)
+	}
+	return nil
 }
 
 // disk compares all of Cairn's files, its log too, with PostgreSQL's table and key.

@@ -92,5 +92,5 @@ func prewarm(ctx context.Context, postgres *server, table string) error {
 		return err
 	}
 	return postgres.exec(ctx, "CREATE EXTENSION IF NOT EXISTS pg_prewarm",
-		fmt.Sprintf("SELECT pg_prewarm('%s'), pg_prewarm('%[1]s_pkey')", table))
+		fmt.Sprintf("SELECT pg_prewarm('%s') UNION ALL SELECT pg_prewarm(indexrelid) FROM pg_index WHERE indrelid = '%[1]s'::regclass", table))
 }

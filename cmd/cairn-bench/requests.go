@@ -50,7 +50,10 @@ func (b *bench) prefix(ctx context.Context) error {
 }
 
 func (b *bench) upsert(ctx context.Context) error {
-	return b.serve(ctx, requestLoad{name: "upsert", request: b.shape.Upsert, protocol: prepared, target: 2, writes: true})
+	if err := b.ensureIndex(ctx); err != nil {
+		return err
+	}
+	return b.serve(ctx, requestLoad{name: "upsert with the index", request: b.shape.Upsert, protocol: prepared, target: 2, writes: true})
 }
 
 // serve compares the answers to some requests, and then measures their rate.
@@ -62,32 +65,42 @@ func (b *bench) serve(ctx context.Context, load requestLoad) error {
 			return err
 		}
 	}
-	if err := os.WriteFile(b.scriptPath(), []byte(load.request.Script(variables)), 0o600); err != nil {
+	script, err := b.writeScript(load.request)
+	if err != nil {
 		return err
 	}
-	return b.measureRate(ctx, load, "--file="+b.scriptPath(), random)
+	return b.measureRate(ctx, load, script, random)
+}
+
+// writeScript returns the flag that makes pgbench send a request.
+func (b *bench) writeScript(request workload.Request) (flag string, err error) {
+	path := filepath.Join(b.dir, "script.sql")
+	return "--file=" + path, os.WriteFile(path, []byte(request.Script(b.shape.Variables(b.rows))), 0o600)
 }
 
 func (b *bench) measureRate(ctx context.Context, load requestLoad, script string, random *rand.Rand) error {
 	m := b.results.add(load.name+", "+string(load.protocol), perSecond, load.target)
 	return b.inTurns(b.rounds, func(s *server) error {
-		// Each run has its own seed, or upserts would repeat earlier ones.
-		if _, err := b.pgbench(ctx, s, script, load.protocol, warmUpDuration, random.Uint32()); err != nil {
-			return err
+		rate, err := b.rate(ctx, s, load, script, random)
+		if err == nil {
+			b.record(m, s, rate)
 		}
-		rate, err := b.pgbench(ctx, s, script, load.protocol, b.duration, random.Uint32())
-		if err != nil {
-			return err
-		}
-		b.record(m, s, rate)
-		if load.writes {
-			return s.exec(ctx, s.settle...)
-		}
-		return nil
+		return err
 	})
 }
 
-func (b *bench) scriptPath() string { return filepath.Join(b.dir, "script.sql") }
+// rate warms a server up, and returns the requests that it then serves per second.
+func (b *bench) rate(ctx context.Context, s *server, load requestLoad, script string, random *rand.Rand) (float64, error) {
+	// Each run has its own seed, or upserts would repeat earlier ones.
+	if _, err := b.pgbench(ctx, s, script, load.protocol, warmUpDuration, random.Uint32()); err != nil {
+		return 0, err
+	}
+	rate, err := b.pgbench(ctx, s, script, load.protocol, b.duration, random.Uint32())
+	if err == nil && load.writes {
+		err = s.exec(ctx, s.settle...)
+	}
+	return rate, err
+}
 
 // pgbench runs a script, which is a flag of pgbench's, and returns the requests
 // served per second.

@@ -93,8 +93,12 @@ func (r *results) add(name string, u unit, target float64) *measure {
 	return m
 }
 
-func (r *results) table() string {
-	lines := "Work\tPostgreSQL\tCairn\tRatio\tSpread\tTarget\n"
+// table shows the measures under the names of their sides, and then an empty line.
+func (r *results) table(baseline, measured string) string {
+	if len(*r) == 0 {
+		return ""
+	}
+	lines := "Work\t" + baseline + "\t" + measured + "\tRatio\tSpread\tTarget\n"
 	for _, m := range *r {
 		if len(m.figures[cairnSide]) > 0 {
 			lines += strings.Join(m.cells(), "\t") + "\n"
@@ -104,5 +108,5 @@ func (r *results) table() string {
 	aligner := tabwriter.NewWriter(&table, 0, 0, 3, ' ', 0)
 	_, _ = aligner.Write([]byte(lines)) // a Builder takes every write
 	_ = aligner.Flush()
-	return table.String()
+	return table.String() + "\n"
 }

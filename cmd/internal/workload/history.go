@@ -24,8 +24,10 @@ var History = &Shape{
 			WHERE field__c = 'Amount' GROUP BY 1 ORDER BY 1`, 10},
 		{"top users", `SELECT changed_by__c, sum(amount__c) FROM history__b GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10`, 10},
 	},
-	Latest: `SELECT * FROM history__b WHERE account__c = '00' || :id ORDER BY account__c DESC, changed_at__c DESC LIMIT 1`,
-	Prefix: `SELECT * FROM history__b WHERE account__c = '00' || :id ORDER BY account__c, changed_at__c`,
+	Indexed: "email__c", Grouped: "field__c", Summed: "amount__c",
+	Secondary: `SELECT * FROM history__b WHERE email__c = 'user' || :n || '@example.com'`,
+	Latest:    `SELECT * FROM history__b WHERE account__c = '00' || :id ORDER BY account__c DESC, changed_at__c DESC LIMIT 1`,
+	Prefix:    `SELECT * FROM history__b WHERE account__c = '00' || :id ORDER BY account__c, changed_at__c`,
 	Upsert: `INSERT INTO history__b
 		VALUES ('00' || :id, now(), 'Amount', '100', '200', 12.50, '005000000000000001', 'user' || :n || '@example.com')
 		ON CONFLICT (account__c, changed_at__c, field__c) DO UPDATE SET new_value__c = excluded.new_value__c`,

@@ -17,14 +17,10 @@ type Reader struct {
 
 // NewReader returns a reader of so many rows.
 func (s *Shape) NewReader(rows int, seed uint64) *Reader {
-	names := make([]string, len(s.Columns))
-	for i, definition := range s.Columns {
-		names[i], _, _ = strings.Cut(definition, " ")
-	}
 	return &Reader{
 		appendRow: s.generator(max(rows, 1), rand.New(rand.NewPCG(seed, 0))),
 		rows:      rows,
-		unread:    []byte(strings.Join(names, ",") + "\n"),
+		unread:    []byte(strings.Join(s.ColumnNames(), ",") + "\n"),
 	}
 }
 

@@ -22,8 +22,10 @@ var Readings = &Shape{
 			WHERE metric__c = 'humidity' GROUP BY 1 ORDER BY 1`, 10},
 		{"top devices", `SELECT device__c, sum(value__c) FROM reading__b GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10`, 10},
 	},
-	Latest: `SELECT * FROM reading__b WHERE taken_at__c <= to_timestamp(:second) ORDER BY taken_at__c DESC, device__c DESC LIMIT 1`,
-	Prefix: `SELECT * FROM reading__b WHERE taken_at__c >= to_timestamp(:second) ORDER BY taken_at__c, device__c LIMIT 100`,
+	Indexed: "device__c", Grouped: "metric__c", Summed: "value__c",
+	Secondary: `SELECT count(*) FROM reading__b WHERE device__c = :device`,
+	Latest:    `SELECT * FROM reading__b WHERE taken_at__c <= to_timestamp(:second) ORDER BY taken_at__c DESC, device__c DESC LIMIT 1`,
+	Prefix:    `SELECT * FROM reading__b WHERE taken_at__c >= to_timestamp(:second) ORDER BY taken_at__c, device__c LIMIT 100`,
 	Upsert: `INSERT INTO reading__b VALUES (now(), :device, 'humidity', 41.50, -70.25, 80)
 		ON CONFLICT (taken_at__c, device__c) DO UPDATE SET value__c = excluded.value__c`,
 	Variables: func(int) []Variable {

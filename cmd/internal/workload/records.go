@@ -23,8 +23,10 @@ var Records = &Shape{
 		{"by day", `SELECT opened_on__c, count(*), avg(cost__c) FROM case_archive__b WHERE escalated__c GROUP BY 1 ORDER BY 1`, 10},
 		{"top owners", `SELECT owner__c, sum(cost__c) FROM case_archive__b GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10`, 10},
 	},
-	Latest: `SELECT * FROM case_archive__b WHERE id__c <= '500' || :id ORDER BY id__c DESC LIMIT 1`,
-	Prefix: `SELECT * FROM case_archive__b WHERE id__c >= '500' || :id ORDER BY id__c LIMIT 100`,
+	Indexed: "contact__c", Grouped: "stage__c", Summed: "cost__c",
+	Secondary: `SELECT * FROM case_archive__b WHERE contact__c >= '003' || :id ORDER BY contact__c LIMIT 5`,
+	Latest:    `SELECT * FROM case_archive__b WHERE id__c <= '500' || :id ORDER BY id__c DESC LIMIT 1`,
+	Prefix:    `SELECT * FROM case_archive__b WHERE id__c >= '500' || :id ORDER BY id__c LIMIT 100`,
 	Upsert: `INSERT INTO case_archive__b (id__c, stage__c, cost__c) VALUES ('500' || :id || 'Upsert', 'Proposal', 12.50)
 		ON CONFLICT (id__c) DO UPDATE SET cost__c = excluded.cost__c`,
 	Variables: func(int) []Variable { return []Variable{{"id", lowestSerial, lowestSerial + serials - 1}} },

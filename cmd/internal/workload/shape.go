@@ -19,11 +19,16 @@ type Shape struct {
 	Table string
 	// Columns holds a definition for each, which starts with its name.
 	Columns []string
+	// Key lists the first columns, in their order.
 	Key     string
 	Reports []Report
-	// Latest reads one row by key, Prefix about a hundred, and Upsert writes one.
-	// Their answers depend only on the data and the Variables.
-	Latest, Prefix, Upsert Request
+	// Indexed is the column of the secondary index.
+	Indexed string
+	// A roll-up adds up Summed for each value of Grouped, of which Upsert writes only one.
+	Grouped, Summed string
+	// Latest reads one row by key, Prefix about a hundred, Secondary a few by Indexed,
+	// and Upsert writes one. Their answers depend only on the data and the Variables.
+	Latest, Prefix, Secondary, Upsert Request
 	// Variables returns what the requests draw from, for a table of that size.
 	Variables func(rows int) []Variable
 
@@ -66,6 +71,26 @@ func Named(name string) (*Shape, error) {
 		}
 	}
 	return nil, fmt.Errorf("no shape is named %q; there are %s", name, strings.Join(Names(), ", "))
+}
+
+// ColumnNames returns the names of the columns.
+func (s *Shape) ColumnNames() []string {
+	names := make([]string, len(s.Columns))
+	for i, definition := range s.Columns {
+		names[i], _, _ = strings.Cut(definition, " ")
+	}
+	return names
+}
+
+// KeyColumns is the number of columns in the key.
+func (s *Shape) KeyColumns() int { return strings.Count(s.Key, ",") + 1 }
+
+// As returns the same shape for a table of another name. Its requests and reports
+// still name the first.
+func (s *Shape) As(table string) *Shape {
+	renamed := *s
+	renamed.Table = table
+	return &renamed
 }
 
 // CreateTable is the statement that creates the table with its key.

@@ -20,8 +20,10 @@ var Wide = &Shape{
 			WHERE custom0__c = 'Proposal' GROUP BY 1 ORDER BY 1`, 10},
 		{"top users", `SELECT custom3__c, sum(custom1__c) FROM snapshot__b GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10`, 10},
 	},
-	Latest: `SELECT * FROM snapshot__b WHERE account__c = '00' || :id ORDER BY account__c DESC, taken_at__c DESC LIMIT 1`,
-	Prefix: `SELECT * FROM snapshot__b WHERE account__c = '00' || :id ORDER BY account__c, taken_at__c`,
+	Indexed: "custom1__c", Grouped: "custom0__c", Summed: "custom1__c",
+	Secondary: `SELECT * FROM snapshot__b WHERE custom1__c = :id::bigint % 50000`,
+	Latest:    `SELECT * FROM snapshot__b WHERE account__c = '00' || :id ORDER BY account__c DESC, taken_at__c DESC LIMIT 1`,
+	Prefix:    `SELECT * FROM snapshot__b WHERE account__c = '00' || :id ORDER BY account__c, taken_at__c`,
 	Upsert: `INSERT INTO snapshot__b (account__c, taken_at__c, custom0__c, custom1__c) VALUES ('00' || :id, now(), 'Proposal', 12.50)
 		ON CONFLICT (account__c, taken_at__c) DO UPDATE SET custom1__c = excluded.custom1__c`,
 	Variables: func(rows int) []Variable { return []Variable{accountVariable(rows)} },
