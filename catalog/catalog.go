@@ -15,6 +15,11 @@ import (
 const (
 	PublicSchema = "public"
 	SystemSchema = "pg_catalog"
+	// InformationSchema is the standard's view of the catalog.
+	InformationSchema = "information_schema"
+	// CairnSchema shows what PostgreSQL's catalogs have no place for. It is not among
+	// a catalog's Schemas, so that tools do not take it for the user's.
+	CairnSchema = "cairn"
 	// TempSchema holds a session's temporary objects. Each session has its own.
 	TempSchema = "pg_temp"
 	// OIDSchema seems to hold every type, named by its OID. Stored text uses it.
@@ -31,6 +36,7 @@ type Schema struct {
 // BuiltinSchemas returns the schemas of a new database, with PostgreSQL's OIDs.
 func BuiltinSchemas() []*Schema {
 	return []*Schema{
+		{OID: 13318, Name: InformationSchema},
 		{OID: 11, Name: SystemSchema, Comment: "system catalog schema"},
 		{OID: 2200, Name: PublicSchema, Comment: "standard public schema"},
 	}
@@ -54,6 +60,8 @@ type Catalog struct {
 	// These are made when first needed.
 	links      func() *btree.BTreeG[link]
 	typesByOID func() map[uint32]*Type
+	// memos has the results of Memo.
+	memos sync.Map
 }
 
 // New returns a catalog of the built-in schemas and the given tables, and keeps
@@ -112,8 +120,15 @@ func (c *Catalog) searched(searchPath []string, schema string) iter.Seq[string] 
 // Lookup finds a relation in schema or, if that is empty, in the first schema of
 // searchPath that has one of this name.
 func (c *Catalog) Lookup(searchPath []string, schema, name string) (*Table, bool) {
+	if schema == "" && strings.HasPrefix(name, "pg_") && !slices.Contains(searchPath, SystemSchema) {
+		searchPath = slices.Concat([]string{SystemSchema}, searchPath)
+	}
 	for schema := range c.searched(searchPath, schema) {
-		if table, ok := c.tableIn(schema, name); ok {
+		if IsSystemSchema(schema) {
+			if table, ok := system().byName[[2]string{schema, name}]; ok {
+				return table, true
+			}
+		} else if table, ok := c.tableIn(schema, name); ok {
 			return table, true
 		}
 	}
@@ -157,6 +172,9 @@ func (c *Catalog) LookupIndex(searchPath []string, schema, name string) (*Table,
 
 // ByOID finds a relation by its OID.
 func (c *Catalog) ByOID(oid uint32) (*Table, bool) {
+	if table, ok := system().byOID[oid]; ok {
+		return table, true
+	}
 	return c.linkedTable(linkKey{by: byOwnOID, oid: oid})
 }
 

@@ -17,6 +17,9 @@ const (
 	DataLakeObject   Kind = "data_lake_object"
 	DataModelObject  Kind = "data_model_object"
 	MaterializedDMO  Kind = "materialized_dmo"
+	// The kinds of the SystemRelations.
+	SystemTable Kind = "system_table"
+	SystemView  Kind = "system_view"
 )
 
 // Rules is all that sets one kind apart from another. The binder, the optimizer
@@ -58,6 +61,8 @@ var kindRules = map[Kind]Rules{
 	KeyedView:        {Noun: "materialized view", form: MaterializedView, Stored: true},
 	Sequence:         {Noun: "sequence"},
 	ForeignTable:     {Noun: "foreign table"},
+	SystemTable:      {Noun: "system catalog"},
+	SystemView:       {Noun: "system view"},
 	BigObject: {
 		Noun: "big object", form: OrdinaryTable, Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
 		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true,

@@ -69,14 +69,21 @@ const (
 )
 
 // OIDsPerTable is the number of consecutive OIDs that a relation takes: its own,
-// and those of its row type, the array of that, and its key.
-const OIDsPerTable = 4
+// and those of its row type, the array of that, its key, the key's constraint, and
+// the rule that clients take a view for.
+const OIDsPerTable = 6
 
 // RowTypeOID is the OID of the type of the table's rows.
 func (t *Table) RowTypeOID() uint32 { return t.OID + 1 }
 
 // KeyOID is the OID of the key's index, which has no storage of its own.
 func (t *Table) KeyOID() uint32 { return t.OID + 3 }
+
+// KeyConstraintOID is the OID of the primary key constraint on the key.
+func (t *Table) KeyConstraintOID() uint32 { return t.OID + 4 }
+
+// RuleOID is the OID of a view's row in pg_rewrite.
+func (t *Table) RuleOID() uint32 { return t.OID + 5 }
 
 // IsTemporary reports whether only the session that made the table can see it.
 func (t *Table) IsTemporary() bool { return t.Schema == TempSchema }
@@ -94,6 +101,8 @@ type Column struct {
 	Default string `json:"default,omitzero"`
 	// Generated is the SQL text of a stored generated column's expression, or empty.
 	Generated string `json:"generated,omitzero"`
+	// DefaultOID names Default or Generated in pg_attrdef.
+	DefaultOID uint32 `json:"default_oid,omitzero"`
 	// Identity is set for an identity column, whose sequence is the one that it owns.
 	Identity Identity `json:"identity,omitzero"`
 	// Missing, if set, is the constant that rows older than the column have.
@@ -131,6 +140,7 @@ func (f KeyField) Order() types.Order {
 
 // Check is a CHECK constraint.
 type Check struct {
+	OID  uint32 `json:"oid,omitzero"`
 	Name string `json:"name,omitzero"`
 	Expr string `json:"expr,omitzero"` // SQL text
 	// NotValid is set if rows older than the constraint may violate it.

@@ -34,6 +34,16 @@ type Type struct {
 	Comment string  `json:"comment,omitzero"`
 }
 
+// OIDsPerType counts the OIDs of a declared type, of its array, and of either its
+// relation or its NOT NULL constraint.
+const OIDsPerType = 3
+
+// RelationOID is the OID of a composite type's row in pg_class.
+func (t *Type) RelationOID() uint32 { return t.OID + 2 }
+
+// NotNullOID is the OID of a domain's NOT NULL constraint.
+func (t *Type) NotNullOID() uint32 { return t.OID + 2 }
+
 // Types lists the declared types by schema and name. The caller must not change it.
 func (c *Catalog) Types() []*Type { return c.objects.Types }
 
@@ -79,7 +89,7 @@ func (c *Catalog) elementType(oid uint32) (types.Type, bool) {
 	if declared, ok := c.DeclaredType(oid); ok {
 		return declared.Type, true
 	}
-	if table, ok := c.ByOID(oid - 1); ok {
+	if table, ok := c.ByOID(oid - 1); ok && !table.IsSystem() {
 		return table.RowType(), true
 	}
 	return types.Type{}, false

@@ -76,6 +76,8 @@ func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {
 	switch node := node.(type) {
 	case *plan.Scan:
 		return b.scan(node, wanted)
+	case *plan.VirtualScan:
+		return b.virtualScan(node, wanted)
 	case *plan.Values:
 		return b.values(node)
 	case *plan.Generate:

@@ -9,6 +9,7 @@ package exec
 import (
 	"io"
 
+	"cairn/compat/pgcatalog"
 	"cairn/exec/eval"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
@@ -27,6 +28,8 @@ type Run struct {
 	Txn    *txn.Txn
 	// View is what the statement reads.
 	View *txn.View
+	// Server is what the system relations read beyond the catalog.
+	Server pgcatalog.Server
 	// CopyIn is the data of a COPY FROM.
 	CopyIn io.Reader
 	// Notice takes what a COPY FROM has to tell the client, from one goroutine at a time.

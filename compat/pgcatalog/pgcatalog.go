@@ -1,53 +1,88 @@
-// Package pgcatalog shows a catalog as PostgreSQL's system catalogs, a file for each.
+// Package pgcatalog gives the system relations their rows.
+//
+// The files in catalog/system declare each relation's columns. A view here says what
+// its rows stand for, as a slice of any Go type, and has a function for each column.
+// Values are computed only for the rows and columns that a query reads. To add a
+// relation, declare it there and list its view in relations.
 package pgcatalog
 
 import (
+	"maps"
+	"sync"
+
 	"cairn/catalog"
-	"cairn/sql/types"
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
 )
 
-// Table is a system catalog as of one version of the schema.
-type Table struct {
-	Names   []string
-	Columns []*types.Vector // flat
-	Rows    int
+// Reader is what the system relations are read from, during one statement and by
+// one goroutine.
+type Reader struct {
+	Catalog *catalog.Catalog
+	Context *builtin.Context
+	Server  Server
 }
 
-// Read returns the system catalog of the given name, if it is built.
-func Read(schema *catalog.Catalog, name string) (*Table, bool) {
-	switch name {
-	case "pg_class":
-		return tabulate(classes(schema), classColumns()), true
-	case "pg_namespace":
-		return tabulate(schema.Schemas(), namespaceColumns()), true
-	default:
-		return nil, false
+// relations has the view of each system relation, by schema and name.
+type relations map[string]source
+
+var sources = sync.OnceValue(func() map[*catalog.Table]boundSource {
+	all := relations{}
+	for _, topic := range []relations{
+		classRelations(), namespaceRelations(),
+	} {
+		maps.Copy(all, topic)
 	}
-}
-
-// column is a column of a system catalog whose rows describe values of type R.
-type column[R any] struct {
-	name   string
-	typ    types.Type
-	append func(R, *types.Vector)
-}
-
-func define[R any, V types.Value](name string, typ types.Type, value func(R) V) column[R] {
-	return column[R]{name, typ, func(row R, out *types.Vector) {
-		slots := types.Slots[V](out)
-		*slots = append(*slots, value(row))
-	}}
-}
-
-func tabulate[R any](rows []R, columns []column[R]) *Table {
-	t := &Table{Rows: len(rows)}
-	for _, c := range columns {
-		t.Names, t.Columns = append(t.Names, c.name), append(t.Columns, types.NewVector(c.typ))
-	}
-	for _, row := range rows {
-		for i, c := range columns {
-			c.append(row, t.Columns[i])
+	bound := map[*catalog.Table]boundSource{}
+	for _, table := range catalog.SystemRelations() {
+		name := table.Name
+		if table.Schema != catalog.SystemSchema {
+			name = table.Schema + "." + name
+		}
+		if source, ok := all[name]; ok {
+			bound[table] = source.bind(table)
+		} else {
+			bound[table] = view[struct{}]{}.bind(table)
 		}
 	}
-	return t
+	return bound
+})
+
+// Read returns the rows of a system relation.
+func (r *Reader) Read(table *catalog.Table) (*Rows, error) {
+	set, err := sources()[table].read(r)
+	return &Rows{r, set}, err
+}
+
+// assumedLiveRows stands for the size of a relation whose rows come from the server.
+const assumedLiveRows = 100
+
+// Statistics adds those of the system relations, for one catalog, to those of tables.
+type Statistics struct {
+	plan.Statistics
+	Catalog *catalog.Catalog
+}
+
+// Rows implements plan.Statistics.
+func (s Statistics) Rows(table *catalog.Table) int64 {
+	if !table.IsSystem() {
+		return s.Statistics.Rows(table)
+	}
+	if set := sources()[table].shared(s.Catalog); set != nil {
+		return int64(len(set.all))
+	}
+	return assumedLiveRows
+}
+
+// Column implements plan.Statistics.
+func (s Statistics) Column(table *catalog.Table, position int) plan.ColumnStatistics {
+	if !table.IsSystem() {
+		return s.Statistics.Column(table, position)
+	}
+	if set := sources()[table].shared(s.Catalog); set != nil {
+		if index := set.indexes[position](); index != nil {
+			return plan.ColumnStatistics{Distinct: float64(len(index.starts) - 1)}
+		}
+	}
+	return plan.ColumnStatistics{}
 }

@@ -99,7 +99,7 @@ func (l *referenceList) addType(from object, t types.Type) {
 
 func (l *referenceList) addText(from object, text string) {
 	for _, oid := range pinnedOIDs(text) {
-		if to := declarer(l.catalog, oid); to != 0 {
+		if to := declarer(l.catalog, oid); to >= types.FirstUserOID {
 			l.found = append(l.found, reference{from: from, to: to})
 		}
 	}
@@ -109,7 +109,9 @@ func (l *referenceList) addTable(table *catalog.Table) {
 	whole := relationObject(table.OID)
 	if table.View != nil {
 		for _, pin := range table.View.Pins {
-			l.found = append(l.found, reference{from: whole, to: declarer(l.catalog, pin.OID)})
+			if pin.OID >= types.FirstUserOID {
+				l.found = append(l.found, reference{from: whole, to: declarer(l.catalog, pin.OID)})
+			}
 		}
 		l.addText(whole, table.View.Text)
 	}

@@ -64,10 +64,28 @@ func (d *draft) save() error {
 	if err != nil {
 		return err
 	}
+	if err := d.numberParts(d.Checks, d.Columns); err != nil {
+		return err
+	}
 	if err := d.editor.Replace(d.old, d.Table); err != nil {
 		return err
 	}
 	return d.verifyForeignKeys()
+}
+
+// numberParts gives OIDs to the checks and the defaults that are new.
+func (c *change) numberParts(checks []catalog.Check, columns []catalog.Column) (err error) {
+	for i := range checks {
+		if checks[i].OID == 0 && err == nil {
+			checks[i].OID, err = c.editor.NewOIDs(1)
+		}
+	}
+	for i := range columns {
+		if column := &columns[i]; column.DefaultOID == 0 && column.Default+column.Generated != "" && err == nil {
+			column.DefaultOID, err = c.editor.NewOIDs(1)
+		}
+	}
+	return err
 }
 
 func (d *draft) saveRows() error {

@@ -158,7 +158,7 @@ func (d *draft) addIndex(index catalog.Index) (err error) {
 	if index.Name, err = d.nameIndex(index.Name, columns, label, index.Constraint); err != nil {
 		return err
 	}
-	index.OID, err = d.editor.NewOIDs(1)
+	index.OID, err = d.editor.NewOIDs(catalog.OIDsPerIndex)
 	d.Indexes = append(d.Indexes, index)
 	return err
 }

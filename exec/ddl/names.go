@@ -21,6 +21,9 @@ func (c *change) findTable(name *pg.RangeVar) (*catalog.Table, error) {
 		return nil, err
 	}
 	table, _ := c.current().Lookup(c.SearchPath, name.Schemaname, name.Relname)
+	if table != nil && table.IsSystem() {
+		return nil, pgerr.New(pgerr.InsufficientPrivilege, `permission denied: "%s" is a system catalog`, table.Name)
+	}
 	return table, c.readErr
 }
 
@@ -221,11 +224,11 @@ func (c *change) creationSchema(name *pg.RangeVar) (string, error) {
 	switch exists, err := c.editor.UseSchema(schema); {
 	case err != nil:
 		return "", err
-	case !exists:
+	case !exists && schema != catalog.CairnSchema:
 		return "", missingSchema(schema).At(name.Location)
 	case name.Relpersistence == temporary:
 		return "", pgerr.New(pgerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Location)
-	case schema == catalog.SystemSchema:
+	case catalog.IsSystemSchema(schema):
 		return "", pgerr.New(pgerr.InsufficientPrivilege, `permission denied to create "%s.%s"`, schema, name.Relname).
 			WithDetail("System catalog modifications are currently disallowed.")
 	}

@@ -40,7 +40,7 @@ func (c *change) claimSchemaName(name string) error {
 		return pgerr.New(pgerr.ReservedName, `unacceptable schema name "%s"`, name).
 			WithDetail(`The prefix "pg_" is reserved for system schemas.`)
 	}
-	if free, err := c.editor.ClaimSchemaName(name); free && name != "information_schema" || err != nil {
+	if free, err := c.editor.ClaimSchemaName(name); free && name != catalog.CairnSchema || err != nil {
 		return err
 	}
 	return pgerr.New(pgerr.DuplicateSchema, `schema "%s" already exists`, name)
@@ -87,7 +87,7 @@ func (c *change) lockSchema(name string) (*catalog.Schema, error) {
 }
 
 func (c *change) schemaToDrop(name string) (object, error) {
-	if name == catalog.SystemSchema {
+	if catalog.IsSystemSchema(name) {
 		return object{}, requiredBySystem("schema " + name)
 	}
 	schema, err := c.lockSchema(name)
@@ -102,7 +102,7 @@ func (c *change) renameSchema(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if from == catalog.SystemSchema {
+	if catalog.IsSystemSchema(from) {
 		return pgerr.Unsupported("renaming %s", from)
 	}
 	var contents *graph

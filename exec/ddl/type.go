@@ -47,7 +47,7 @@ func (c *change) newType(name *pg.RangeVar, kind catalog.TypeKind) (t *typeDraft
 	if err := c.claimTypeName(t.Schema, t.Name); err != nil {
 		return nil, err
 	}
-	t.OID, err = c.editor.NewOIDs(2)
+	t.OID, err = c.editor.NewOIDs(catalog.OIDsPerType)
 	return t, err
 }
 
@@ -74,6 +74,9 @@ func (t *typeDraft) save() error {
 	list := referenceList{catalog: t.current()}
 	list.addDeclared(&t.Type)
 	if err := t.hold(list.found, t.Schema); err != nil {
+		return err
+	}
+	if err := t.numberParts(t.Checks, nil); err != nil {
 		return err
 	}
 	return t.editor.ReplaceType(t.old, &t.Type)

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/compat/pgcatalog"
 	"cairn/exec/statistics"
 	"cairn/sql/bind"
 	"cairn/sql/optimize"
@@ -193,7 +194,7 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 		level = catalog.LevelOff
 	}
 	return optimize.Statement(c.plan, optimize.Options{
-		Level: level, IgnoresIndexes: s.settings.current.ignoresIndexes, Statistics: c.statistics, Interrupted: s.interrupts.check,
+		Level: level, IgnoresIndexes: s.settings.current.ignoresIndexes, Statistics: pgcatalog.Statistics{Statistics: c.statistics, Catalog: c.catalog}, Interrupted: s.interrupts.check,
 	})
 }
 

@@ -108,7 +108,7 @@ func (s *Session) declare(p *portal) error {
 // go back. Like PostgreSQL's, one on a scan or a sort can.
 func scrollsUnasked(root plan.Node) bool {
 	switch root.(type) {
-	case *plan.Scan, *plan.Values, *plan.Sort, *plan.Generate:
+	case *plan.Scan, *plan.VirtualScan, *plan.Values, *plan.Sort, *plan.Generate:
 		return true
 	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Append:
 		return !slices.ContainsFunc(plan.Inputs(root), func(input plan.Node) bool { return !scrollsUnasked(input) })

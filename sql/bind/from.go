@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -15,7 +14,6 @@ import (
 )
 
 const (
-	informationSchema = "information_schema"
 	// maxRelations bounds the tables, subqueries and joins of one FROM.
 	maxRelations = 2000
 )
@@ -96,9 +94,6 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 	if t := b.findCommonTable(n); t != nil {
 		return b.readCommonTable(t, n)
 	}
-	if s, ok := b.systemCatalog(n); ok {
-		return s
-	}
 	table, alias := b.table(n), n.GetAlias()
 	switch {
 	case table.Kind.Rules().Stored:
@@ -110,6 +105,8 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 		s.whole = b.scan(table, bare, n.GetLocation())
 		s.node = s.whole.scan
 		b.lockTable(s.whole)
+	case table.IsSystem():
+		s = b.systemCatalog(table, n)
 	case table.View != nil:
 		s = b.expandView(table, n)
 	default:
@@ -189,8 +186,7 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 	if ok {
 		return table
 	}
-	isCatalog := strings.HasPrefix(name, "pg_") && (schema == "" || schema == catalog.SystemSchema)
-	refuse(isCatalog || schema == informationSchema, "system catalog "+written, location)
+	refuse(catalog.NotBuilt(schema, name), "system catalog "+written, location)
 	err := pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, written)
 	if schema == "" {
 		b.explainForwardReference(err, name)

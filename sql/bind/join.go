@@ -87,7 +87,7 @@ func (b *binder) usingNames(n *pg.JoinExpr, left, right *relation) []string {
 	b.spend(len(left.fields) * len(right.fields))
 	var common []string
 	for _, f := range left.fields {
-		if slices.ContainsFunc(right.fields, named(f.name)) {
+		if !f.unstarred && slices.ContainsFunc(right.fields, named(f.name)) {
 			common = append(common, f.name)
 		}
 	}

@@ -132,13 +132,14 @@ func (b *binder) wholeRow(l *level, r *relation, location int32) plan.Expr {
 	if r.scalar {
 		return use(r.fields[0])
 	}
-	args, fields := make([]plan.Expr, len(r.fields)), make([]types.Field, len(r.fields))
-	for i, f := range r.fields {
+	starred := slices.DeleteFunc(slices.Clone(r.fields), func(f field) bool { return f.unstarred })
+	args, fields := make([]plan.Expr, len(starred)), make([]types.Field, len(starred))
+	for i, f := range starred {
 		args[i] = use(f)
 		fields[i] = types.Field{Name: f.name, Type: args[i].Type()}
 	}
 	t := r.rowType
-	if r.table != nil {
+	if r.table != nil && !r.table.IsSystem() {
 		t = r.table.RowType()
 	}
 	// A view may see fewer columns than its table has come to have.

@@ -2,37 +2,39 @@ package bind
 
 import (
 	"cmp"
+	"math"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
-	"cairn/compat/pgcatalog"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
 
-// systemCatalog binds a name in FROM if it is that of a system catalog. A plan
-// holds for one version of the schema, so the rows are constants.
-func (b *binder) systemCatalog(n *pg.RangeVar) (source, bool) {
-	if cmp.Or(n.GetSchemaname(), catalog.SystemSchema) != catalog.SystemSchema || n.GetCatalogname() != "" {
-		return source{}, false
+// hiddenColumns are those that a system table has beyond what * gives.
+var hiddenColumns = []catalog.Column{
+	{ID: math.MaxUint16 - 5, Name: "tableoid", Type: types.OID},
+	{ID: math.MaxUint16 - 1, Name: "xmin", Type: types.XID},
+}
+
+// systemCatalog binds a system relation in FROM.
+func (b *binder) systemCatalog(table *catalog.Table, n *pg.RangeVar) source {
+	columns := table.Columns
+	if table.Kind == catalog.SystemTable {
+		columns = slices.Concat(columns, hiddenColumns)
 	}
-	table, ok := pgcatalog.Read(b.env.Catalog, n.GetRelname())
-	if !ok {
-		return source{}, false
+	b.spend(fieldWork * len(columns))
+	scan := &plan.VirtualScan{Table: table, Catalog: b.env.Catalog, Alias: n.GetAlias().GetAliasname()}
+	r := &relation{name: cmp.Or(scan.Alias, table.Name)}
+	refuse(b.level.lockFor(r.name) != nil, "locking the rows of a system catalog", n.GetLocation())
+	for position, c := range columns {
+		column := b.stmt.NewColumn(c.Name, c.Type)
+		column.Relation = r.name
+		scan.Columns, scan.Fields = append(scan.Columns, column), append(scan.Fields, position)
+		b.origins[column.ID] = origin{table.OID, c.ID}
+		r.add(c.Name, column)
+		r.fields[position].id, r.fields[position].unstarred = c.ID, position >= len(table.Columns)
 	}
-	values := &plan.Values{Rows: make([][]plan.Expr, table.Rows)}
-	r := &relation{name: cmp.Or(n.GetAlias().GetAliasname(), n.GetRelname())}
-	for i, v := range table.Columns {
-		column := b.stmt.NewColumn(table.Names[i], v.Type)
-		column.Relation, values.Columns = r.name, append(values.Columns, column)
-		r.add(column.Name, column)
-		for row := range values.Rows {
-			value := &types.Vector{Type: v.Type, Shape: types.Constant}
-			value.AppendRow(v, row)
-			values.Rows[row] = append(values.Rows[row], &plan.Const{Value: value})
-		}
-	}
-	r.rename(n.GetAlias(), "table")
-	return source{node: values, whole: r}, true
+	return source{node: scan, whole: r}
 }

@@ -28,9 +28,10 @@ var castsWithCode = sync.OnceValue(declaredCasts)
 // declaredCasts returns the casts that have code of their own.
 func declaredCasts() map[castKey]Cast {
 	casts := map[castKey]Cast{
-		{types.Text.Def, types.Varchar.Def}: {Context: Implicit},
-		{types.Varchar.Def, types.Text.Def}: {Context: Implicit},
-		{types.CIDR.Def, types.Inet.Def}:    {Context: Implicit},
+		{types.Text.Def, types.Varchar.Def}:  {Context: Implicit},
+		{types.Varchar.Def, types.Text.Def}:  {Context: Implicit},
+		{types.NodeTree.Def, types.Text.Def}: {Context: Implicit},
+		{types.CIDR.Def, types.Inet.Def}:     {Context: Implicit},
 	}
 	declare := func(context CastContext, f *Func) { casts[castKey{f.Args[0].Def, f.Result.Def}] = Cast{context, f} }
 	declare(Explicit, func1("int4", types.Bool, types.Int4, identity[int64]))
@@ -62,7 +63,7 @@ func deriveCast(from, to types.Type) (Cast, bool) {
 		return Cast{}, false
 	case from.IsRecord() && to.Is(types.Record):
 		return Cast{}, true
-	case from.Elem != nil && to.Elem != nil:
+	case from.Elem != nil && to.Elem != nil && !to.IsVector():
 		cast, ok := FindCast(from.ElemType(), to.ElemType())
 		if cast.Func != nil {
 			cast.Func = eachElement(cast.Func)

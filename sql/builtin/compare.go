@@ -37,8 +37,8 @@ func (c Comparison) Mirror() Comparison {
 // text, cidr that of inet, and the reg types that of oid.
 func orderedTypes() []types.Type {
 	return slices.DeleteFunc(slices.Clone(types.All()), func(t types.Type) bool {
-		return !t.Orderable() || t.Elem != nil || t.IsRecord() || t.Is(types.Unknown) || t.Is(types.Varchar) ||
-			t.Is(types.CIDR) || isRegType(t)
+		return !t.Orderable() || t.Elem != nil && !t.IsVector() || t.IsRecord() || t.Is(types.Unknown) || t.Is(types.Varchar) ||
+			t.Is(types.NodeTree) || t.Is(types.CIDR) || isRegType(t)
 	})
 }
 

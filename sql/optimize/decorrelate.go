@@ -143,6 +143,8 @@ func copyQuery(n plan.Node) plan.Node {
 	switch node := n.(type) {
 	case *plan.Scan:
 		n = new(*node)
+	case *plan.VirtualScan:
+		n = new(*node)
 	case *plan.Values:
 		n = new(*node)
 	case *plan.CTEScan:

@@ -163,6 +163,9 @@ func (s *joinSearch) newLink(input int, conds []plan.Expr) *link {
 	if facts.scan != nil && len(l.conds) > 0 {
 		s.tryLookUp(l, facts)
 	}
+	if scan, ok := facts.node.(*plan.VirtualScan); ok {
+		s.tryVirtualLookUp(l, scan)
+	}
 	if facts.kind == plan.LeftJoin {
 		l.rowsEach = max(1, l.rowsEach) * s.estimator.Selectivity(conjoin(l.after))
 	}

@@ -72,7 +72,11 @@ func (s *joinSearch) assemble(step *joinStep) (root plan.Node, slots []*plan.Nod
 	earlierSlot, inputSlot, conds := &join.Left, &join.Right, step.conds
 	switch step.method {
 	case lookUp:
-		addToFilter(input.scan, step.scanConds)
+		if scan, ok := input.node.(*plan.VirtualScan); ok {
+			addToVirtualFilter(scan, step.scanConds)
+		} else {
+			addToFilter(input.scan, step.scanConds)
+		}
 		conds = step.otherConds
 	case hashInput:
 		join.LeftKeys, join.RightKeys, conds = s.hashKeys(conds, step.input)

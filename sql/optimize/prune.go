@@ -74,6 +74,8 @@ func dropRead(n plan.Node, needed *columnSet) {
 			needed.addAll(newAccess(n, primaryIndex(n.Table)).keyColumns[:n.LeapFields])
 		}
 		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
+	case *plan.VirtualScan:
+		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
 	case *plan.CTEScan:
 		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
 		needed.addAll(n.CTE.Outer)

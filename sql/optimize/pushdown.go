@@ -23,6 +23,9 @@ func (q *query) push(n plan.Node, conds []plan.Expr) plan.Node {
 	case *plan.Scan:
 		addToFilter(n, conds)
 		return n
+	case *plan.VirtualScan:
+		addToVirtualFilter(n, conds)
+		return n
 	case *plan.Filter:
 		return q.push(n.Input, slices.Concat(conjuncts(n.Cond), conds))
 	case *plan.Join:

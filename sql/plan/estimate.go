@@ -85,6 +85,8 @@ func (e *Estimator) compute(n Node) Estimate {
 		return e.scan(n)
 	case *Join:
 		return e.join(n)
+	case *VirtualScan:
+		return e.virtualScan(n)
 	case *Values:
 		return yielding(float64(len(n.Rows)))
 	case *CTEScan:

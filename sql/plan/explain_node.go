@@ -16,6 +16,8 @@ func (x *explainer) describeOwn(s *step, n Node) {
 	switch n := n.(type) {
 	case *Scan:
 		x.describeScan(s, n)
+	case *VirtualScan:
+		x.describeVirtualScan(s, n)
 	case *Values:
 		if len(n.Columns) > 0 && len(n.Rows) > 1 {
 			s.name("Values Scan", `Values Scan on "*VALUES*"`, property{"Alias", "*VALUES*"})

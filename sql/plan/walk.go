@@ -89,6 +89,8 @@ func Exprs(n Node) []Expr {
 			exprs = n.Ranges.exprs()
 		}
 		exprs = append(exprs, n.Filter)
+	case *VirtualScan:
+		exprs = []Expr{n.Filter}
 	case *Values:
 		exprs = flatten(n.Rows)
 	case *Generate:
@@ -253,7 +255,7 @@ func OuterColumns(n Node) []*Column {
 // definedBy lists the columns whose values first arise in n.
 func definedBy(n Node) []*Column {
 	switch n := n.(type) {
-	case *Scan, *Values, *CopyIn, *Append, *SetOperation, *CTEScan, *RecursiveUnion, *WorkTableScan:
+	case *Scan, *VirtualScan, *Values, *CopyIn, *Append, *SetOperation, *CTEScan, *RecursiveUnion, *WorkTableScan:
 		return n.Output()
 	case *Generate:
 		return n.generated()

@@ -1,7 +1,5 @@
 package types
 
-import "cairn/sql/pgerr"
-
 var (
 	// Unknown is the type of a quoted literal until its context gives it one.
 	Unknown = Type{&Def{
@@ -34,12 +32,9 @@ var (
 func (t Type) Polymorphic() bool { return t.Category == CategoryPseudo && !t.Is(Void) && !t.IsRecord() }
 
 func polymorphic(oid uint32, name, sqlName string, size int16) Type {
-	refuse := func(*Env, string, *Vector) error {
-		return pgerr.New(pgerr.FeatureNotSupported, "cannot accept a value of type %s", name)
-	}
 	return Type{&Def{
 		OID: oid, Name: name, SQLName: sqlName, Rep: RepText, Size: size, Category: CategoryPseudo,
-		ParseText: refuse, ParseBinary: refuse, AppendText: appendString, AppendBinary: appendString,
+		ParseText: refuseInput, ParseBinary: refuseInput, AppendText: appendString, AppendBinary: appendString,
 	}, NoMod}
 }
 

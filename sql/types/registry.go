@@ -15,9 +15,10 @@ var (
 		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray, AnyEnum, AnyCompatible, AnyCompatibleArray},
 		[]Type{Bpchar, Name, Char, OID}, RegTypes,
 		[]Type{UUID, JSON, JSONB, JSONPath, Inet, CIDR},
+		[]Type{NodeTree, ACLItem, XID, LSN},
 		timeTypes(),
 	)
-	allTypes    = slices.Concat(scalarTypes, allArrayTypes, []Type{Record, recordArray})
+	allTypes    = slices.Concat(scalarTypes, vectorTypes, allArrayTypes, []Type{Record, recordArray})
 	typesByOID  = indexTypes(func(t Type) uint32 { return t.OID })
 	typesByName = indexTypes(func(t Type) string { return t.Name })
 )
@@ -46,12 +47,12 @@ func ByName(name string) (Type, bool) {
 }
 
 var missingTypes = strings.Fields(`
-	aclitem bit box cid circle cstring datemultirange daterange
-	int2vector int4multirange int4range int8multirange int8range line lseg
-	macaddr macaddr8 money nummultirange numrange oidvector path pg_lsn pg_snapshot point
+	bit box cid circle cstring datemultirange daterange
+	int4multirange int4range int8multirange int8range line lseg
+	macaddr macaddr8 money nummultirange numrange path pg_snapshot point
 	polygon refcursor regcollation regconfig regdictionary regoper
 	regoperator tid tsmultirange tsquery tsrange
-	tstzmultirange tstzrange tsvector txid_snapshot varbit xid xid8 xml`)
+	tstzmultirange tstzrange tsvector txid_snapshot varbit xid8 xml`)
 
 // NotBuilt reports whether name is that of a type that PostgreSQL has and Cairn
 // lacks.

@@ -1,0 +1,171 @@
+package pgcatalog
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"cairn/catalog"
+	"cairn/sql/types"
+)
+
+// view gives a system relation rows that stand for values of type R. A column that it
+// does not mention is NULL or, if it cannot be, zero.
+type view[R any] struct {
+	// rows is for those that follow from the catalog. They are made once for each
+	// version of it, and sessions share them and their indexes. live is for the others.
+	// With neither, the relation is empty.
+	rows func(*catalog.Catalog) []R
+	live func(*Reader) ([]R, error)
+
+	columns []column[R]
+	// fixed has the text of each column that is the same in every row.
+	fixed fixed
+}
+
+type fixed map[string]string
+
+// column is how one column of a view is computed.
+type column[R any] struct {
+	name string
+	// live is set if it needs a Reader. It then cannot be searched.
+	live   bool
+	append func(r *Reader, all []R, rows []int32, out *types.Vector) error
+}
+
+// of makes a column that follows from the row alone. appenderOf lists the types for V.
+func of[R, V any](name string, value func(R) V) column[R] {
+	add := appenderOf[V]()
+	return column[R]{name: name, append: func(_ *Reader, all []R, rows []int32, out *types.Vector) error {
+		for _, row := range rows {
+			add(out, value(all[row]))
+		}
+		return nil
+	}}
+}
+
+// live makes a column that depends on the session or the server.
+func live[R, V any](name string, value func(*Reader, R) (V, error)) column[R] {
+	add := appenderOf[V]()
+	return column[R]{name: name, live: true, append: func(r *Reader, all []R, rows []int32, out *types.Vector) error {
+		for _, row := range rows {
+			computed, err := value(r, all[row])
+			if err != nil {
+				return err
+			}
+			add(out, computed)
+		}
+		return nil
+	}}
+}
+
+// constant makes a column of one value, which is the first of v.
+func constant[R any](v *types.Vector) column[R] {
+	return column[R]{append: func(_ *Reader, _ []R, rows []int32, out *types.Vector) error {
+		for range rows {
+			out.AppendRow(v, 0)
+		}
+		return nil
+	}}
+}
+
+// source is a view of any type of row.
+type source interface {
+	bind(table *catalog.Table) boundSource
+}
+
+// boundSource is a view whose columns are in the order of its relation.
+type boundSource interface {
+	read(r *Reader) (*rowSet, error)
+	// shared returns nil if the rows are live.
+	shared(c *catalog.Catalog) *rowSet
+}
+
+type boundView[R any] struct {
+	view[R]
+	types []types.Type
+}
+
+// bind panics if the view has a column that the relation lacks.
+func (v view[R]) bind(table *catalog.Table) boundSource {
+	bound := &boundView[R]{view: view[R]{rows: v.rows, live: v.live}}
+	unused := len(v.columns) + len(v.fixed)
+	for _, declared := range table.Columns {
+		text, isFixed := v.fixed[declared.Name]
+		var c column[R]
+		switch i := slices.IndexFunc(v.columns, func(c column[R]) bool { return c.name == declared.Name }); {
+		case i >= 0:
+			c, unused = v.columns[i], unused-1
+		case isFixed:
+			c, unused = constant[R](parsed(declared.Type, text)), unused-1
+		default:
+			c = constant[R](unset(declared))
+		}
+		bound.columns, bound.types = append(bound.columns, c), append(bound.types, declared.Type)
+	}
+	if unused > 0 {
+		panic(fmt.Sprintf("the view of %s has %d columns too many", table.Name, unused))
+	}
+	// Every row is as old as those that a new PostgreSQL database starts with.
+	for _, hidden := range []*types.Vector{types.ConstantOf(types.OID, int64(table.OID)), types.ConstantOf(types.XID, int64(1))} {
+		bound.columns, bound.types = append(bound.columns, constant[R](hidden)), append(bound.types, hidden.Type)
+	}
+	return bound
+}
+
+func parsed(t types.Type, text string) *types.Vector {
+	v := types.NewVector(t)
+	if err := t.ParseText(types.DefaultEnv(), text, v); err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func unset(declared catalog.Column) *types.Vector {
+	v := types.NullOf(declared.Type)
+	if declared.NotNull {
+		v.Nulls = nil
+	}
+	return v
+}
+
+func (v *boundView[R]) read(r *Reader) (*rowSet, error) {
+	if v.live == nil {
+		return v.shared(r.Catalog), nil
+	}
+	all, err := v.live(r)
+	return v.newRowSet(all), err
+}
+
+func (v *boundView[R]) shared(c *catalog.Catalog) *rowSet {
+	if v.live != nil {
+		return nil
+	}
+	return catalog.Memo(c, v, func() *rowSet {
+		if v.rows == nil {
+			return v.newRowSet(nil)
+		}
+		return v.newRowSet(v.rows(c))
+	})
+}
+
+func (v *boundView[R]) newRowSet(all []R) *rowSet {
+	set := &rowSet{all: make([]int32, len(all))}
+	for i := range set.all {
+		set.all[i] = int32(i)
+	}
+	set.values = func(r *Reader, position int, rows []int32, out *types.Vector) error {
+		return v.columns[position].append(r, all, rows, out)
+	}
+	for position, t := range v.types {
+		set.indexes = append(set.indexes, sync.OnceValue(func() *index {
+			values := types.NewVector(t)
+			if v.columns[position].live || t.Rep != types.RepInt && t.Rep != types.RepText || !t.ByRep() ||
+				set.values(nil, position, set.all, values) != nil {
+				return nil
+			}
+			return newIndex(values)
+		}))
+	}
+	return set
+}

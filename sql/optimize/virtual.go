@@ -1,0 +1,21 @@
+package optimize
+
+import (
+	"slices"
+
+	"cairn/sql/plan"
+)
+
+func addToVirtualFilter(scan *plan.VirtualScan, conds []plan.Expr) {
+	scan.Filter = conjoin(cheapFirst(slices.Concat(conjuncts(scan.Filter), conds)))
+}
+
+// tryVirtualLookUp weighs searching a system relation for each outer row.
+func (s *joinSearch) tryVirtualLookUp(l *link, scan *plan.VirtualScan) {
+	l.scanConds, l.otherConds = partition(l.conds, func(cond plan.Expr) bool { return len(scan.LookUps([]plan.Expr{cond})) > 0 })
+	if l.narrows = len(l.scanConds) > 0; l.narrows {
+		narrowed := *scan
+		addToVirtualFilter(&narrowed, l.scanConds)
+		l.lookUpCost = s.estimator.Estimate(&narrowed).Cost
+	}
+}
