@@ -3,45 +3,73 @@
 package cql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/pganalyze/pg_query_go/v6/parser"
+
+	"cairn/sql/pgerr"
 )
 
 // Rewritten is a text in PostgreSQL's grammar, and what was taken out of it.
 type Rewritten struct {
 	SQL string
-	// AllowFiltering has the offset of each ALLOW FILTERING, in order.
-	AllowFiltering []int32
-	// DescendingKeys tells which fields of a primary key are DESC, by the
-	// location that the parser gives the constraint.
-	DescendingKeys map[int32][]bool
+	// statements has an entry for each stretch between semicolons that is not empty.
+	statements []Extensions
 }
 
-// Rewrite takes the extensions out of any number of statements. It leaves
-// errors for the parser to find. The caller has bounded the depth of the text.
-func Rewrite(sql string) Rewritten {
-	scanned, err := pg.Scan(sql)
-	if err != nil {
-		return Rewritten{SQL: sql}
+// Of returns what was taken out of the statement that starts at an offset.
+func (r Rewritten) Of(start int32) Extensions {
+	at, _ := slices.BinarySearchFunc(r.statements, start, func(e Extensions, start int32) int { return cmp.Compare(e.start, start) })
+	if at == len(r.statements) {
+		return Extensions{}
 	}
-	r := rewriter{text: []byte(sql)}
-	var statement []*pg.ScanToken
-	for _, token := range scanned.GetTokens() {
-		switch token.GetToken() {
-		case pg.Token_SQL_COMMENT, pg.Token_C_COMMENT:
-		case semicolon:
-			r.statement(statement)
-			statement = statement[:0]
-		default:
-			statement = append(statement, token)
+	return r.statements[at]
+}
+
+// Extensions is what was taken out of one statement.
+type Extensions struct {
+	// AllowFiltering is set if the statement's query ended in ALLOW FILTERING.
+	AllowFiltering bool
+	// Keys has the PRIMARY KEY constraints that have directions or a partition key, by
+	// the location that the parser gives them.
+	Keys map[int32]Key
+	// ViewKey is the PRIMARY KEY after the query of a materialized view, and Clustering
+	// the list of WITH CLUSTERING ORDER BY. Either may be nil.
+	ViewKey, Clustering *Key
+	// LocalIndex is set if the columns of CREATE INDEX start with some in parentheses,
+	// and has those.
+	LocalIndex *Key
+
+	start int32
+}
+
+// Rewrite takes the extensions out of any number of statements. It reports the faults
+// within them, and leaves others to the parser. The caller has bounded the text's depth.
+func Rewrite(sql string) (Rewritten, error) {
+	all, ok := scan(sql)
+	if !ok {
+		return Rewritten{SQL: sql}, nil
+	}
+	var result Rewritten
+	for rest := all.tokens; len(rest) > 0; {
+		end := slices.IndexFunc(rest, func(token *pg.ScanToken) bool { return token.GetToken() == semicolon })
+		if end < 0 {
+			end = len(rest)
 		}
+		if s := (statement{text: all.text, tokens: rest[:end], following: rest[end:]}); end > 0 {
+			s.found.start = rest[0].GetStart()
+			if err := s.rewrite(); err != nil {
+				return result, err
+			}
+			result.statements = append(result.statements, s.found)
+		}
+		rest = rest[min(end+1, len(rest)):]
 	}
-	r.statement(statement)
-	r.result.SQL = string(r.text)
-	return r.result
+	result.SQL = string(all.text)
+	return result, nil
 }
 
 const (
@@ -51,110 +79,166 @@ const (
 	closeParen = pg.Token_ASCII_41
 )
 
-type rewriter struct {
-	text   []byte
-	result Rewritten
+// statement is the tokens of one statement, without comments, in the text of all.
+type statement struct {
+	text              []byte
+	tokens, following []*pg.ScanToken
+	found             Extensions
 }
 
-func (r *rewriter) statement(tokens []*pg.ScanToken) {
-	if len(tokens) < 3 {
-		return
-	}
-	switch tokens[0].GetToken() {
-	case pg.Token_CREATE, pg.Token_ALTER:
-		for i := range tokens {
-			r.keyDirections(tokens, i)
-		}
-		// CREATE TABLE AS ends in a query.
-		if tokens[0].GetToken() == pg.Token_CREATE && slices.ContainsFunc(tokens, isAs) {
-			r.allowFiltering(tokens, len(tokens))
-		}
+func scan(sql string) (_ *statement, ok bool) {
+	scanned, err := pg.Scan(sql)
+	tokens := slices.DeleteFunc(scanned.GetTokens(), func(token *pg.ScanToken) bool {
+		return token.GetToken() == pg.Token_SQL_COMMENT || token.GetToken() == pg.Token_C_COMMENT
+	})
+	return &statement{text: []byte(sql), tokens: tokens}, err == nil
+}
+
+func (s *statement) rewrite() error {
+	switch s.kind(0) {
+	case pg.Token_CREATE:
+		return s.rewriteCreate()
+	case pg.Token_ALTER:
+		return s.takeFromConstraints()
 	case pg.Token_COPY:
-		if tokens[1].GetToken() == openParen {
-			r.allowFiltering(tokens, closing(tokens, 1))
+		if s.kind(1) == openParen {
+			s.takeAllowFiltering(s.closing(1))
 		}
 	case pg.Token_SELECT, pg.Token_INSERT, pg.Token_UPDATE, pg.Token_DELETE_P, pg.Token_WITH,
 		pg.Token_TABLE, pg.Token_VALUES, pg.Token_EXPLAIN, pg.Token_MERGE, pg.Token_DECLARE, pg.Token_PREPARE, openParen:
-		r.allowFiltering(tokens, len(tokens))
+		s.takeAllowFiltering(len(s.tokens))
 	default:
 	}
+	return nil
 }
 
-func isAs(token *pg.ScanToken) bool { return token.GetToken() == pg.Token_AS }
+// persistence has the words that may come between CREATE and the kind of relation.
+var persistence = []pg.Token{pg.Token_GLOBAL, pg.Token_LOCAL, pg.Token_TEMP, pg.Token_TEMPORARY, pg.Token_UNLOGGED}
 
-// allowFiltering takes ALLOW FILTERING from a query that ends before tokens[end].
-func (r *rewriter) allowFiltering(tokens []*pg.ScanToken, end int) {
-	if end < 3 || !r.isWord(tokens[end-2], "allow") || !r.isWord(tokens[end-1], "filtering") {
+func (s *statement) rewriteCreate() (err error) {
+	object := 1
+	for slices.Contains(persistence, s.kind(object)) {
+		object++
+	}
+	switch s.kind(object) {
+	case pg.Token_INDEX, pg.Token_UNIQUE:
+		s.takeLocalIndex()
+	case pg.Token_TABLE:
+		err = s.takeClustering()
+	case pg.Token_MATERIALIZED:
+		if err = s.takeClustering(); err == nil {
+			err = s.takeViewKey()
+		}
+	default:
+	}
+	if err != nil {
+		return err
+	}
+	if s.find(pg.Token_AS) >= 0 {
+		s.takeAllowFiltering(s.queryEnd())
+	}
+	return s.takeFromConstraints()
+}
+
+// queryEnd returns where the query of CREATE … AS ends.
+func (s *statement) queryEnd() int {
+	end := len(s.tokens)
+	switch {
+	case s.has(end-3, pg.Token_WITH, pg.Token_NO, pg.Token_DATA_P):
+		return end - 3
+	case s.has(end-2, pg.Token_WITH, pg.Token_DATA_P):
+		return end - 2
+	}
+	return end
+}
+
+// takeAllowFiltering takes ALLOW FILTERING from a query that ends before a token.
+func (s *statement) takeAllowFiltering(end int) {
+	if end < 3 || !s.isWord(end-2, "allow") || !s.isWord(end-1, "filtering") {
 		return
 	}
 	// The words may be a name and its alias. What PostgreSQL accepts keeps its meaning.
-	statement := r.text[tokens[0].GetStart():tokens[len(tokens)-1].GetEnd()]
-	if _, err := parser.ParseToProtobuf(string(statement)); err == nil {
-		return
+	whole := s.text[s.tokens[0].GetStart():s.tokens[len(s.tokens)-1].GetEnd()]
+	if _, err := parser.ParseToProtobuf(string(whole)); err != nil {
+		s.remove(end-2, end)
+		s.found.AllowFiltering = true
 	}
-	r.blank(tokens[end-2])
-	r.blank(tokens[end-1])
-	r.result.AllowFiltering = append(r.result.AllowFiltering, tokens[end-2].GetStart())
 }
 
-// keyDirections takes ASC and DESC from a PRIMARY KEY (...) that starts at tokens[at].
-func (r *rewriter) keyDirections(tokens []*pg.ScanToken, at int) {
-	if kindAt(tokens, at) != pg.Token_PRIMARY || kindAt(tokens, at+1) != pg.Token_KEY ||
-		kindAt(tokens, at+2) != openParen {
-		return
+// kind is that of a token, which need not exist.
+func (s *statement) kind(at int) pg.Token {
+	if at < 0 || at >= len(s.tokens) {
+		return pg.Token_NUL
 	}
-	var descending []bool
-	for separator := at + 2; separator == at+2 || kindAt(tokens, separator) == comma; {
-		separator += 2
-		direction := kindAt(tokens, separator)
-		descending = append(descending, direction == pg.Token_DESC)
-		if direction == pg.Token_ASC || direction == pg.Token_DESC {
-			r.blank(tokens[separator])
-			separator++
+	return s.tokens[at].GetToken()
+}
+
+// has reports whether the tokens from one on are of these kinds.
+func (s *statement) has(at int, kinds ...pg.Token) bool {
+	for i, kind := range kinds {
+		if s.kind(at+i) != kind {
+			return false
 		}
 	}
-	if kindAt(tokens, at-2) == pg.Token_CONSTRAINT {
-		at -= 2
+	return true
+}
+
+// find returns where tokens of these kinds first come outside parentheses, or -1.
+func (s *statement) find(kinds ...pg.Token) int {
+	for at := 0; at < len(s.tokens); at++ {
+		if s.has(at, kinds...) {
+			return at
+		}
+		if s.kind(at) == openParen {
+			at = s.closing(at)
+		}
 	}
-	if r.result.DescendingKeys == nil {
-		r.result.DescendingKeys = map[int32][]bool{}
+	return -1
+}
+
+// closing finds the parenthesis that closes another, or else the statement's end.
+func (s *statement) closing(open int) int {
+	depth := 0
+	for at := open; at < len(s.tokens); at++ {
+		if kind := s.kind(at); kind == openParen {
+			depth++
+		} else if kind == closeParen {
+			if depth--; depth == 0 {
+				return at
+			}
+		}
 	}
-	r.result.DescendingKeys[tokens[at].GetStart()] = descending
+	return len(s.tokens)
 }
 
-func (r *rewriter) isWord(token *pg.ScanToken, word string) bool {
-	return token.GetToken() == pg.Token_IDENT && strings.EqualFold(string(r.bytes(token)), word)
+func (s *statement) isWord(at int, word string) bool {
+	return s.kind(at) == pg.Token_IDENT && strings.EqualFold(string(s.bytes(s.tokens[at])), word)
 }
 
-func (r *rewriter) bytes(token *pg.ScanToken) []byte {
-	return r.text[token.GetStart():max(token.GetStart(), token.GetEnd())]
+func (s *statement) bytes(token *pg.ScanToken) []byte {
+	return s.text[token.GetStart():max(token.GetStart(), token.GetEnd())]
 }
 
-func (r *rewriter) blank(token *pg.ScanToken) {
-	word := r.bytes(token)
+func (s *statement) blank(at int) {
+	word := s.bytes(s.tokens[at])
 	for i := range word {
 		word[i] = ' '
 	}
 }
 
-func kindAt(tokens []*pg.ScanToken, i int) pg.Token {
-	if i < 0 || i >= len(tokens) {
-		return pg.Token_NUL
+// remove blanks a stretch of tokens, and forgets them.
+func (s *statement) remove(start, end int) {
+	for at := start; at < end; at++ {
+		s.blank(at)
 	}
-	return tokens[i].GetToken()
+	s.tokens = slices.Delete(s.tokens, start, end)
 }
 
-// closing finds the parenthesis that closes tokens[open], or returns 0.
-func closing(tokens []*pg.ScanToken, open int) int {
-	depth := 0
-	for i := open; i < len(tokens); i++ {
-		if kind := tokens[i].GetToken(); kind == openParen {
-			depth++
-		} else if kind == closeParen {
-			if depth--; depth == 0 {
-				return i
-			}
-		}
+// syntaxError blames a token, in the parser's words.
+func (s *statement) syntaxError(at int) error {
+	rest := slices.Concat(s.tokens[min(at, len(s.tokens)):], s.following[:min(1, len(s.following))])
+	if len(rest) == 0 {
+		return pgerr.New(pgerr.SyntaxError, "syntax error at end of input").At(int32(len(s.text)))
 	}
-	return 0
+	return pgerr.New(pgerr.SyntaxError, `syntax error at or near "%s"`, s.bytes(rest[0])).At(rest[0].GetStart())
 }

@@ -110,6 +110,9 @@ func (d *draft) removeColumn(position int) error {
 	}
 	if d.InKey(position) {
 		d.dropKeyConstraint()
+		if slices.ContainsFunc(d.PartitionKey(), func(field catalog.KeyField) bool { return field.Column == position }) {
+			d.PartitionFields--
+		}
 		d.Key = slices.DeleteFunc(d.Key, func(field catalog.KeyField) bool {
 			return field.Column == position || !d.Kind.Rules().KeepsKey
 		})

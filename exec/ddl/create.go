@@ -133,6 +133,9 @@ func (d *draft) declareConstraints(declared declaration, options []*pg.Node) err
 
 // finishCreating saves a new table.
 func (d *draft) finishCreating() error {
+	if err := d.orderClustering(); err != nil {
+		return err
+	}
 	if err := d.admitBigObject(); err != nil {
 		return err
 	}

@@ -89,6 +89,7 @@ func (c *change) numberParts(checks []catalog.Check, columns []catalog.Column) (
 }
 
 func (d *draft) saveRows() error {
+	d.settlePartition()
 	if len(d.Key) == 0 && !d.Kind.Rules().KeepsKey {
 		d.Key = []catalog.KeyField{{Column: len(d.Columns)}}
 		d.Columns = append(d.Columns, catalog.Column{ID: hiddenColumnID, Type: types.Int8, NotNull: true, Hidden: true})

@@ -82,7 +82,8 @@ func (d *draft) readIndex(stmt *pg.IndexStmt) (index catalog.Index, err error) {
 		}
 		index.Include = append(index.Include, position)
 	}
-	return index, checkIndexStorage(stmt.Options, stmt.TableSpace)
+	options, err := d.readScope(&index, stmt.Options)
+	return index, cmp.Or(err, checkIndexStorage(options, stmt.TableSpace))
 }
 
 func (d *draft) readIndexField(element *pg.IndexElem, method accessMethod) (field catalog.IndexField, err error) {

@@ -1,12 +1,13 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
-	"cairn/sql/parse"
+	"cairn/compat/cql"
 	"cairn/sql/pgerr"
 )
 
@@ -23,7 +24,8 @@ func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
 	if d.old != nil {
 		location = -1
 	}
-	key, err := d.resolveKey(stringsOf(constraint.Keys), d.stmt.DescendingKeyFields(constraint), constraint.Location)
+	written := d.keyOf(constraint)
+	key, err := d.resolveKey(written)
 	if err != nil {
 		return err
 	}
@@ -38,7 +40,23 @@ func (d *draft) addPrimaryKey(constraint *pg.Constraint) error {
 			return err
 		}
 	}
+	if written.PartitionFields > 0 {
+		if err := d.setPartition(written.PartitionFields); err != nil {
+			return err
+		}
+	}
 	return d.nameKeyConstraint(constraint.Conname)
+}
+
+// keyOf returns the columns of a PRIMARY KEY constraint as they were written.
+func (d *draft) keyOf(constraint *pg.Constraint) cql.Key {
+	key, extended := d.stmt.Keys[constraint.Location]
+	if !extended {
+		for _, name := range stringsOf(constraint.Keys) {
+			key.Fields = append(key.Fields, cql.Field{Name: name, Location: constraint.Location})
+		}
+	}
+	return key
 }
 
 func (d *draft) addDeferrableKey(key []catalog.KeyField, constraint *pg.Constraint) error {
@@ -91,10 +109,11 @@ func ascending(key []catalog.KeyField) []catalog.KeyField {
 	return fields
 }
 
-// resolveKey finds the fields of a key. descending may be shorter than names.
-func (d *draft) resolveKey(names []string, descending []bool, location int32) ([]catalog.KeyField, error) {
+// resolveKey finds the fields of a key.
+func (d *draft) resolveKey(written cql.Key) ([]catalog.KeyField, error) {
 	var key []catalog.KeyField
-	for i, name := range names {
+	for i, field := range written.Fields {
+		name, location := field.Name, field.Location
 		position, found := d.ColumnNamed(name)
 		switch {
 		case !found && d.old == nil:
@@ -108,7 +127,7 @@ func (d *draft) resolveKey(names []string, descending []bool, location int32) ([
 		case !d.Columns[position].Type.Orderable():
 			return nil, noOperatorClass(d.Columns[position].Type, btree)
 		}
-		key = append(key, catalog.KeyField{Column: position, Desc: i < len(descending) && descending[i]})
+		key = append(key, catalog.KeyField{Column: position, Desc: field.Desc})
 	}
 	return key, nil
 }
@@ -117,6 +136,9 @@ func (d *draft) resolveKey(names []string, descending []bool, location int32) ([
 func (d *draft) setKey(key []catalog.KeyField) error {
 	if d.wasDeployed() && !slices.Equal(key, d.Key) {
 		return keyIsFixed(d.old, "change the key")
+	}
+	if !slices.Equal(ascending(key), ascending(d.Key)) {
+		d.PartitionFields = 0
 	}
 	d.Key = key
 	for _, field := range key {
@@ -137,24 +159,24 @@ func (d *draft) setKeyOption(text string) error {
 	if d.Kind == catalog.MaterializedView {
 		return pgerr.Unsupported("a materialized view with a key")
 	}
-	names, descending, ok := parseKeyText(text)
+	written, ok := cql.ParseKey(text)
 	if !ok {
 		return pgerr.New(pgerr.InvalidParameterValue, `invalid value for parameter "key": "%s"`, text).
 			WithDetail("A key is a list of columns, each of which may be followed by ASC or DESC.").
-			WithHint("Write it as in key = 'a, b DESC, c'.")
+			WithHint("Write it as in key = 'a, b DESC, c', or key = '(a, b), c' for a partition key of several columns.")
 	}
-	key, err := d.resolveKey(names, descending, -1)
+	key, err := d.resolveKey(written)
 	if err != nil {
 		return err
 	}
 	// The constraint of a big object only names its key, and so follows it.
 	constraintFollows := d.old != nil && (d.Kind.Rules().KeepsKey || slices.Equal(ascending(key), ascending(d.Key)))
-	if d.KeyConstraint != "" && !constraintFollows && !describesKey(d.Key, key) {
+	if d.KeyConstraint != "" && !constraintFollows && (!describesKey(d.Key, key) || d.PartitionFields > 0 && d.PartitionFields != written.PartitionFields) {
 		return pgerr.New(pgerr.InvalidTableDefinition, `parameter "key" of "%s" disagrees with its primary key`, d.Name).
 			WithDetail("The primary key is (%s).", d.KeyText()).
 			WithHint("List the same columns in the same order in both, or leave one of them out.")
 	}
-	return d.setKey(key)
+	return cmp.Or(d.setKey(key), d.setPartition(written.PartitionFields))
 }
 
 // resetKeyOption leaves the key that the constraint alone would give.
@@ -162,27 +184,5 @@ func (d *draft) resetKeyOption() error {
 	if d.KeyConstraint == "" {
 		return d.setKey(nil)
 	}
-	return d.setKey(ascending(d.Key))
-}
-
-// parseKeyText reads a key as the ORDER BY list that it looks like.
-func parseKeyText(text string) (names []string, descending []bool, ok bool) {
-	const prefix = "SELECT ORDER BY "
-	statements, err := parse.Parse(prefix + text)
-	if err != nil || len(statements) != 1 || statements[0].Text != prefix+text || statements[0].AllowFiltering {
-		return nil, nil, false
-	}
-	query := statements[0].Node.GetSelectStmt()
-	if query.LimitCount != nil || query.LimitOffset != nil || query.LockingClause != nil {
-		return nil, nil, false
-	}
-	for _, node := range query.SortClause {
-		field := node.GetSortBy()
-		name := stringsOf(field.Node.GetColumnRef().GetFields())
-		if len(name) != 1 || field.SortbyDir == pg.SortByDir_SORTBY_USING || field.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_DEFAULT {
-			return nil, nil, false
-		}
-		names, descending = append(names, name[0]), append(descending, field.SortbyDir == pg.SortByDir_SORTBY_DESC)
-	}
-	return names, descending, true
+	return cmp.Or(d.setKey(ascending(d.Key)), d.setPartition(0))
 }

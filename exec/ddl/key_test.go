@@ -5,26 +5,28 @@ import (
 	"testing"
 
 	"cairn/catalog"
+	"cairn/compat/cql"
 )
 
 // Whatever the option "key" accepts, the catalog spells so that it reads back.
 func FuzzKeyText(f *testing.F) {
-	for _, seed := range []string{"a", `"A b" DESC, "select" asc, "Été__c"`, "a,", "a.b", "*", "a) FROM (a", "a -- b"} {
+	for _, seed := range []string{"a", "(a, b desc), c", `"A b" DESC, "select" asc, "Été__c"`, "a,", "a.b", "*", "a) FROM (a", "a -- b"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		names, descending, ok := parseKeyText(text)
+		key, ok := cql.ParseKey(text)
 		if !ok {
 			return
 		}
-		var table catalog.Table
-		for i, name := range names {
-			table.Columns = append(table.Columns, catalog.Column{Name: name})
-			table.Key = append(table.Key, catalog.KeyField{Column: i, Desc: descending[i]})
+		table := catalog.Table{PartitionFields: key.PartitionFields}
+		for i, field := range key.Fields {
+			table.Columns = append(table.Columns, catalog.Column{Name: field.Name})
+			table.Key = append(table.Key, catalog.KeyField{Column: i, Desc: field.Desc})
 		}
-		again, directions, ok := parseKeyText(table.KeyText())
-		if !ok || !slices.EqualFunc(names, again, catalog.SameName) || !slices.Equal(descending, directions) {
-			t.Fatalf("%q is spelled %q, which reads as %q %v", text, table.KeyText(), again, directions)
+		same := func(a, b cql.Field) bool { return catalog.SameName(a.Name, b.Name) && a.Desc == b.Desc }
+		again, ok := cql.ParseKey(table.KeyText())
+		if !ok || !slices.EqualFunc(key.Fields, again.Fields, same) || max(key.PartitionFields, 1) != max(again.PartitionFields, 1) {
+			t.Fatalf("%q is spelled %q, which reads as %v", text, table.KeyText(), again)
 		}
 	})
 }

@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
@@ -111,7 +113,7 @@ func (d *draft) copyConstraints(like likeness) error {
 		return d.secondKey()
 	}
 	if source.KeyConstraint != "" {
-		d.Key = source.Key
+		d.Key, d.PartitionFields = slices.Clone(source.Key), source.PartitionFields
 		if err := d.nameKeyConstraint(""); err != nil {
 			return err
 		}

@@ -118,7 +118,7 @@ func (b *bracket) weight() int { return (b.outerCopies + 1) * (b.copies + 1) }
 
 // word takes in a word, and reports whether it is AS.
 func (g *guard) word(word string) (isAs bool) {
-	var lower [len("intersect")]byte
+	var lower [len("clustering")]byte
 	if len(word) > len(lower) {
 		word = ""
 	}
@@ -150,7 +150,7 @@ func (g *guard) word(word string) (isAs bool) {
 		}
 	case "set":
 		g.assigns = true
-	case "filtering", "primary":
+	case "filtering", "primary", "clustering", "index":
 		g.extended = true
 	}
 	return false

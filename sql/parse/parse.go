@@ -23,18 +23,7 @@ type Statement struct {
 	// Text is the statement as written, which starts at byte Start of that text.
 	Text  string
 	Start int
-	// AllowFiltering is set if the statement's query ended in ALLOW FILTERING.
-	AllowFiltering bool
-
-	descendingKeys map[int32][]bool
-}
-
-// DescendingKeyFields tells, for each field of one of the statement's primary
-// key constraints, whether it was declared DESC.
-func (s Statement) DescendingKeyFields(constraint *pg.Constraint) []bool {
-	descending := make([]bool, max(len(constraint.GetKeys()), 1))
-	copy(descending, s.descendingKeys[constraint.GetLocation()])
-	return descending
+	cql.Extensions
 }
 
 // Parse parses any number of statements, and leaves out the empty ones.
@@ -48,23 +37,22 @@ func Parse(sql string) ([]Statement, error) {
 	}
 	text := cql.Rewritten{SQL: sql}
 	if g.extended {
-		text = cql.Rewrite(sql)
+		var err error
+		if text, err = cql.Rewrite(sql); err != nil {
+			return nil, err
+		}
 	}
 	tree, err := parseTree(text.SQL, g.bytes)
 	if err != nil {
 		return nil, syntaxError(sql, err)
 	}
 	statements := make([]Statement, len(tree.GetStmts()))
-	clauses := text.AllowFiltering
 	for i, raw := range tree.GetStmts() {
 		start := int(raw.GetStmtLocation())
-		statements[i] = Statement{Node: raw.GetStmt(), Text: sql[start:], Start: start, descendingKeys: text.DescendingKeys}
+		statements[i] = Statement{Node: raw.GetStmt(), Text: sql[start:], Start: start, Extensions: text.Of(raw.GetStmtLocation())}
 		// A length of 0 is the rest of the text.
 		if length := raw.GetStmtLen(); length > 0 {
 			statements[i].Text = statements[i].Text[:length]
-		}
-		if len(clauses) > 0 && (raw.GetStmtLen() == 0 || clauses[0] < raw.GetStmtLocation()+raw.GetStmtLen()) {
-			statements[i].AllowFiltering, clauses = true, clauses[1:]
 		}
 	}
 	return statements, nil

@@ -173,12 +173,16 @@ func TestKeyDirections(t *testing.T) {
 		constraint *pg.Node
 		want       []bool
 	}{
-		{elements[0].GetColumnDef().GetConstraints()[0], []bool{false}},
+		{elements[0].GetColumnDef().GetConstraints()[0], nil},
 		{elements[1], []bool{true, false, false, true}},
-		{elements[2], []bool{false, false}},
+		{elements[2], nil},
 		{statements[1].Node.GetAlterTableStmt().GetCmds()[0].GetAlterTableCmd().GetDef(), []bool{false, true}},
 	} {
-		if got := statements[i/3].DescendingKeyFields(c.constraint.GetConstraint()); !slices.Equal(got, c.want) {
+		var got []bool
+		for _, field := range statements[i/3].Keys[c.constraint.GetConstraint().GetLocation()].Fields {
+			got = append(got, field.Desc)
+		}
+		if !slices.Equal(got, c.want) {
 			t.Errorf("key %d: got %v, want %v", i, got, c.want)
 		}
 	}
