@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zeebo/xxh3"
+
 	"cairn/catalog"
 	"cairn/sql/parse"
 	"cairn/sql/types"
@@ -14,6 +16,9 @@ const (
 	maxCachedPlans = 4096
 	maxCacheBytes  = 64 << 20
 	maxPlanBytes   = maxCacheBytes / 8
+	// trustingPlans is how many plans are kept at first sight. Past that a shape must come
+	// twice, or statements that never repeat would fill the heap for the collector to trace.
+	trustingPlans = 256
 	// maxVariants bounds the plans of one shape, which differ in pinned literals.
 	maxVariants = 16
 	// maxCachedCatalogs bounds the schema versions that cached plans keep alive.
@@ -31,6 +36,8 @@ type planCache struct {
 	// catalogs lists those in the keys of shapes, the last to gain a plan at the end.
 	catalogs     []*catalog.Catalog
 	plans, bytes int
+	// sighted has the hashes of shapes that were not kept, each at a place that it picks.
+	sighted [maxCachedPlans]uint64
 }
 
 type shapeKey struct {
@@ -69,6 +76,10 @@ func (pc *planCache) put(text []byte, c *compiled) {
 	}
 	pc.mu.Lock()
 	defer pc.mu.Unlock()
+	if hash := xxh3.Hash(text); pc.plans >= trustingPlans && pc.sighted[hash%maxCachedPlans] != hash {
+		pc.sighted[hash%maxCachedPlans] = hash
+		return
+	}
 	pc.admitCatalog(c.catalog)
 	pc.makeRoom(c.bytes)
 

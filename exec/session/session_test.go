@@ -120,14 +120,20 @@ func TestCacheAndRunnersAreBounded(t *testing.T) {
 	if cache.plans != maxVariants {
 		t.Errorf("one shape has %d plans", cache.plans)
 	}
-	for i := range maxCachedPlans + 100 {
-		s.expect(fmt.Sprintf("SELECT 1 AS name%d", i), "1")
+	for i := range 2 * trustingPlans {
+		s.expect(fmt.Sprintf("SELECT 1 AS once%d", i), "1")
+	}
+	if cache.plans != trustingPlans {
+		t.Errorf("statements that came once left %d plans", cache.plans)
+	}
+	for i := range 2 * (maxCachedPlans + 100) {
+		s.expect(fmt.Sprintf("SELECT 1 AS name%d", i/2), "1")
 	}
 	if cache.plans > maxCachedPlans || len(s.runners.idle) > maxIdleRunners {
 		t.Errorf("%d plans and %d runners", cache.plans, len(s.runners.idle))
 	}
-	for i := range 20 {
-		s.expect("SELECT 2"+strings.Repeat(" ", maxPlanBytes/planBytesPerKeyByte/2+i), "2")
+	for i := range 40 {
+		s.expect("SELECT 2"+strings.Repeat(" ", maxPlanBytes/planBytesPerKeyByte/2+i/2), "2")
 	}
 	if cache.bytes > maxCacheBytes || s.runners.bytes > maxIdleRunnerBytes {
 		t.Errorf("%d bytes of plans and %d of runners", cache.bytes, s.runners.bytes)
