@@ -178,3 +178,21 @@ func (t *Table) StorageIDs() []uint32 {
 	}
 	return ids
 }
+
+// IndexByOID finds an index and its table. For the table's key the index is nil.
+func (c *Catalog) IndexByOID(oid uint32) (table *Table, index *Index, ok bool) {
+	if table, ok = c.linkedTable(linkKey{by: byIndexOID, oid: oid}); ok {
+		return table, &table.Indexes[slices.IndexFunc(table.Indexes, func(x Index) bool { return x.OID == oid })], true
+	}
+	table, ok = c.linkedTable(linkKey{by: byOwnOID, oid: oid - keyOIDOffset})
+	return table, nil, ok && table.KeyConstraint != ""
+}
+
+// Reloptions returns the entries that the index has in pg_class.reloptions.
+func (x *Index) Reloptions() []string {
+	options := x.Upkeep.Reloptions()
+	if x.Local {
+		options = append(options, "scope=local")
+	}
+	return options
+}

@@ -30,6 +30,7 @@ type linkKind uint8
 const (
 	byOwnOID linkKind = iota
 	byIndexName
+	byIndexOID
 	byParent // of a foreign key
 	byOwner  // of a sequence
 	byBase   // of a keyed view
@@ -39,6 +40,9 @@ func (t *Table) links() []link {
 	links := []link{{linkKey{by: byOwnOID, oid: t.OID}, t.OID, t}}
 	for _, name := range t.IndexNames() {
 		links = append(links, link{linkKey{by: byIndexName, schema: t.Schema, name: FoldName(name)}, t.OID, t})
+	}
+	for i := range t.Indexes {
+		links = append(links, link{linkKey{by: byIndexOID, oid: t.Indexes[i].OID}, t.OID, t})
 	}
 	for _, key := range t.ForeignKeys {
 		links = append(links, link{linkKey{by: byParent, oid: key.Parent}, key.OID, t})

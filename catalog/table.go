@@ -77,7 +77,9 @@ const OIDsPerTable = 6
 func (t *Table) RowTypeOID() uint32 { return t.OID + 1 }
 
 // KeyOID is the OID of the key's index, which has no storage of its own.
-func (t *Table) KeyOID() uint32 { return t.OID + 3 }
+func (t *Table) KeyOID() uint32 { return t.OID + keyOIDOffset }
+
+const keyOIDOffset = 3
 
 // KeyConstraintOID is the OID of the primary key constraint on the key.
 func (t *Table) KeyConstraintOID() uint32 { return t.OID + 4 }

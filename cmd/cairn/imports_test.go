@@ -37,6 +37,7 @@ var importOrder = []string{
 	"compat/cql",
 	"sql/parse",
 	"sql/bind",
+	"sql/sqltext",
 	"sql/optimize",
 	"exec/hashtable",
 	"exec/rowstore",

@@ -7,6 +7,7 @@ import (
 	"cairn/catalog"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
+	"cairn/sql/sqltext"
 )
 
 // User implements builtin.Session.
@@ -68,6 +69,17 @@ func (s *Session) Catalog() (*catalog.Catalog, error) {
 	s.callLock.Lock()
 	defer s.callLock.Unlock()
 	return s.newestCatalog()
+}
+
+// Definitions implements builtin.Session.
+func (s *Session) Definitions() (builtin.Definitions, error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	tables, err := s.newestCatalog()
+	if err != nil {
+		return nil, err
+	}
+	return sqltext.New(s.bindEnv(tables)), nil
 }
 
 // RelationBytes implements builtin.Session.

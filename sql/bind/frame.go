@@ -69,6 +69,7 @@ func (b *binder) frame(def *pg.WindowDef, spec windowSpec) (f frame) {
 			}
 			bound.Offset = b.invariant(unit, func() plan.Expr { return b.argument(b.exprIn(c, offsets[i]), types.Int8, unit) })
 		}
+		b.noteOffset(offsets[i], bound.Offset)
 	}
 	return f
 }

@@ -79,9 +79,14 @@ func (t *jsonTable) addPath(b *binder, path *pg.JsonTablePathSpec, columns []*pg
 	}
 }
 
-// jsonColumn binds a column as the call that it stands for. Its path defaults to its name.
 func (b *binder) jsonColumn(n *pg.JsonTableColumn, item, variables plan.Expr) plan.Expr {
 	result := b.typeName(n.GetTypeName())
+	return b.jsonQuery(JSONColumnCall(n, result), result, item, variables)
+}
+
+// JSONColumnCall returns the call that a column of JSON_TABLE stands for. Its path
+// defaults to its name.
+func JSONColumnCall(n *pg.JsonTableColumn, result types.Type) *pg.JsonFuncExpr {
 	call := &pg.JsonFuncExpr{
 		Op: pg.JsonExprOp_JSON_VALUE_OP, ColumnName: n.GetName(), Pathspec: n.GetPathspec().GetString_(),
 		OnEmpty: n.GetOnEmpty(), OnError: n.GetOnError(), Wrapper: n.GetWrapper(), Quotes: n.GetQuotes(), Location: n.GetLocation(),
@@ -97,5 +102,5 @@ func (b *binder) jsonColumn(n *pg.JsonTableColumn, item, variables plan.Expr) pl
 		result.Is(types.JSON), result.Is(types.JSONB), result.Elem != nil, result.IsRecord():
 		call.Op = pg.JsonExprOp_JSON_QUERY_OP
 	}
-	return b.jsonQuery(call, result, item, variables)
+	return call
 }

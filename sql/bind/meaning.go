@@ -27,6 +27,8 @@ type Meaning struct {
 	// Targets has the place in the select list of each item of ORDER BY, GROUP BY and
 	// DISTINCT ON. One that the list lacks has a place past its end.
 	Targets map[*pg.Node]int
+	// Offsets has the type that each offset of a window frame is converted to.
+	Offsets map[*pg.Node]types.Type
 
 	results map[*pg.SelectStmt][]target
 }
@@ -82,7 +84,8 @@ func (m *Meaning) Results(query *pg.SelectStmt) []SourceColumn {
 func describe(env Env, bind func(*binder)) (*Meaning, error) {
 	m := &Meaning{
 		Types: map[*pg.Node]types.Type{}, Calls: map[*pg.FuncCall]Overload{}, Mentions: map[int32][]Mention{},
-		Sources: map[*pg.Node]*Source{}, Targets: map[*pg.Node]int{}, results: map[*pg.SelectStmt][]target{},
+		Sources: map[*pg.Node]*Source{}, Targets: map[*pg.Node]int{}, Offsets: map[*pg.Node]types.Type{},
+		results: map[*pg.SelectStmt][]target{},
 	}
 	_, err := runForSchema(env, func(b *binder) {
 		b.meaning, b.declaring, b.stored = m, true, true
@@ -121,15 +124,7 @@ func DescribeExpr(env Env, text string, table *catalog.Table) (expr *pg.Node, m 
 
 // Operands resolves an operator. It returns the types that it converts the given ones to.
 func Operands(name string, given ...types.Type) (wanted []types.Type, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *pgerr.Error:
-			err = cause
-		default:
-			panic(cause)
-		}
-	}()
+	defer pgerr.Catch(&err)
 	return parameterTypes(operatorAt(name, nowhere).resolve(given...), given...), nil
 }
 
@@ -164,6 +159,12 @@ func (b *binder) noteCall(n *pg.FuncCall, written arguments, call *plan.Call) {
 func (b *binder) noteTarget(item *pg.Node, position int) {
 	if b.describing() {
 		b.meaning.Targets[item] = position
+	}
+}
+
+func (b *binder) noteOffset(node *pg.Node, offset plan.Expr) {
+	if b.describing() && node != nil {
+		b.meaning.Offsets[node] = offset.Type()
 	}
 }
 

@@ -205,17 +205,16 @@ func (n *objectNames) relationName(oid uint32) (string, bool) {
 		found, _ := tables.Lookup(path, "", table.Name)
 		return qualifiedUnless(found == table, table.Schema, table.Name), true
 	}
-	for _, table := range tables.Tables() {
-		name := table.KeyConstraint
-		if i := slices.IndexFunc(table.Indexes, func(index catalog.Index) bool { return index.OID == oid }); i >= 0 {
-			name = table.Indexes[i].Name
-		} else if name == "" || table.KeyOID() != oid {
-			continue
-		}
-		found, _ := tables.LookupIndex(path, "", name)
-		return qualifiedUnless(found == table, table.Schema, name), true
+	table, index, ok := tables.IndexByOID(oid)
+	if !ok {
+		return "", false
 	}
-	return "", false
+	name := table.KeyConstraint
+	if index != nil {
+		name = index.Name
+	}
+	found, _ := tables.LookupIndex(path, "", name)
+	return qualifiedUnless(found == table, table.Schema, name), true
 }
 
 func (n *objectNames) typeName(oid uint32) (string, bool) {

@@ -154,6 +154,8 @@ type Session interface {
 	SearchPath(implicit bool) ([]string, error)
 	// Catalog returns the objects that the session sees now.
 	Catalog() (*catalog.Catalog, error)
+	// Definitions returns a writer of those objects.
+	Definitions() (Definitions, error)
 	// RelationBytes is the space on disk of a relation.
 	RelationBytes(oid uint32) int64
 }

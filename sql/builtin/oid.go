@@ -82,12 +82,21 @@ func formatType(ctx *Context, args []*types.Vector, row int) (string, error) {
 		return "???", nil
 	case args[1].IsNull(row):
 		return t.String(), nil
-	case args[1].Int(row) >= 0:
-		return t.WithMod(int32(args[1].Int(row))).String(), nil
-	case t.Is(types.Bpchar): // since "character" means character(1)
-		return "bpchar", nil
-	case t.Elem == types.Bpchar.Def:
-		return "bpchar[]", nil
 	}
-	return t.String(), nil
+	return FormatType(ctx.Env.Names, t.WithMod(max(int32(args[1].Int(row)), types.NoMod))), nil
+}
+
+// FormatType writes a type and its modifier so that SQL reads back just those.
+func FormatType(names types.Names, t types.Type) string {
+	switch {
+	case t.OID >= types.FirstUserOID:
+		name, _ := names.Name(types.TypeObject, t.OID)
+		return name
+	case t.Mod != types.NoMod:
+	case t.Is(types.Bpchar): // since "character" means character(1)
+		return "bpchar"
+	case t.Elem == types.Bpchar.Def:
+		return "bpchar[]"
+	}
+	return t.String()
 }

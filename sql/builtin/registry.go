@@ -13,7 +13,7 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 		arithmeticFunctions(), bucketFunctions(), nullCounters(), randomFunctions(),
 		uuidFunctions(), networkFunctions(), jsonFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), hashFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
-		lockFunctions(), sequenceFunctions(), commentFunctions(),
+		lockFunctions(), sequenceFunctions(), commentFunctions(), definitionFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)
 })

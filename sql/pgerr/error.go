@@ -105,3 +105,15 @@ func (e *Error) At(location int32) *Error {
 	e.Position = int(location) + 1
 	return e
 }
+
+// Catch, when deferred, stores in err an *Error that was raised by panic. Any other
+// panic goes on.
+func Catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *Error:
+		*err = cause
+	default:
+		panic(cause)
+	}
+}
