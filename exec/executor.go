@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"cairn/compat/pgcatalog"
+	"cairn/exec/derive"
 	"cairn/exec/eval"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
@@ -30,6 +31,8 @@ type Run struct {
 	View *txn.View
 	// Server is what the system relations read beyond the catalog.
 	Server pgcatalog.Server
+	// Patches is for the indexes that lag.
+	Patches *derive.Patches
 	// CopyIn is the data of a COPY FROM.
 	CopyIn io.Reader
 	// Notice takes what a COPY FROM has to tell the client, from one goroutine at a time.

@@ -19,6 +19,9 @@ func (r *resolver) settleConflicts() error {
 	case r.action == plan.MergeRow:
 		r.mergeConflicts()
 		return nil
+	case r.action == plan.ReplaceRow:
+		r.replaceConflicts()
+		return nil
 	case r.action == plan.RaiseError:
 		first := slices.MinFunc(r.conflicts, func(a, b *keyGroup) int { return cmp.Compare(r.places[a.next], r.places[b.next]) })
 		if r.duplicate.follows(r.places[first.next]) {

@@ -200,6 +200,11 @@ func (n *insert) writeRun(sorters []*spill.Sorter, bytes, firstRowID int64) erro
 	if err != nil {
 		return err
 	}
+	for _, part := range parts {
+		if log := part.resolver.log; log != nil {
+			log.BeginRun(t)
+		}
+	}
 	newest := t.Newest()
 	defer newest.Release()
 	err = inParallel(parts, func(part *runPart) (err error) {

@@ -28,6 +28,8 @@ type resolver struct {
 	update *conflictUpdate
 	// blind is set if stored rows are not read.
 	blind bool
+	// newer is the position of Insert.Newer, or -1.
+	newer int
 	// duplicate is the first in the input so far. Nothing is written once there is one.
 	duplicate *placeError
 
@@ -70,7 +72,7 @@ type keyGroup struct {
 }
 
 func (b *builder) resolver(node *plan.Insert) (_ *resolver, err error) {
-	r := &resolver{action: node.OnConflict, blind: mergesBlindly(node)}
+	r := &resolver{action: node.OnConflict, blind: mergesBlindly(node) || replacesBlindly(node), newer: slices.Index(node.Row, node.Newer)}
 	if r.target, err = b.target(&node.Target); err != nil {
 		return nil, err
 	}
@@ -317,11 +319,11 @@ func (r *resolver) writeGroups() error {
 		}
 	}
 	op := table.Put
-	if r.blind {
+	if r.blind && r.action == plan.MergeRow {
 		op = table.Merge
 	}
 	if r.pages != nil {
-		return r.pages.Add(op, r.rows, r.selection)
+		return cmp.Or(r.pages.Add(op, r.rows, r.selection), r.logRun())
 	}
 	r.gathered.Reset()
 	appendBatch(r.gathered, r.rows, r.selection)

@@ -32,6 +32,8 @@ type target struct {
 	movesRows bool
 
 	indexes []*derive.Index
+	// log is nil unless the write leaves indexes to a refresh.
+	log *derive.Log
 	// foreignKeys has those that refer to the table, and then its own.
 	foreignKeys []*keyWatch
 	order       placer
@@ -109,6 +111,11 @@ func (b *builder) target(node *plan.Target, sets ...[]plan.Expr) (*target, error
 		}
 		t.indexes = append(t.indexes, compiled)
 	}
+	if node.Lagging != nil {
+		if t.log, err = derive.NewLog(b.compiler, node); err != nil {
+			return nil, err
+		}
+	}
 	t.foreignKeys, err = b.keyWatches(node)
 	return t, err
 }
@@ -138,6 +145,9 @@ func (t *target) lock(rowKeys []string, mode txn.RowMode) error {
 }
 
 func (t *target) write(op table.Op, rowKeys []string, rows *types.Batch) error {
+	if err := t.logWrite(op, rowKeys, rows); err != nil {
+		return err
+	}
 	return t.txn().Write(t.table.OID, op, rowKeys, rows)
 }
 
@@ -258,8 +268,8 @@ func (t *target) track(rowKeys []string, before, after *types.Batch, places []in
 // finish ends a write that t made, along with others on other goroutines. failed is
 // the first duplicate key that they met, or nil.
 func (t *target) finish(failed *placeError, others ...*target) error {
-	if failed == nil && !t.tracks() {
-		return nil
+	if err := t.endLog(others); err != nil || failed == nil && !t.tracks() {
+		return err
 	}
 	if err := t.writeIndexes(failed, others); err != nil {
 		return err
@@ -271,6 +281,9 @@ func (t *target) finish(failed *placeError, others ...*target) error {
 // release drops what a write has left.
 func (t *target) release() {
 	t.finder.Close()
+	if t.log != nil {
+		t.log.Discard()
+	}
 	for _, index := range t.indexes {
 		index.Discard()
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"math"
-	"strconv"
 	"time"
 
 	"cairn/catalog"
@@ -26,9 +25,15 @@ type Refresh struct {
 	Error    string `json:"error,omitzero"`
 	// Generation is the first of the change log that an index may lack.
 	Generation int64 `json:"generation,omitzero"`
+
+	// The rest spares the scheduler a look into each database. Watched is the change log
+	// whose backlog may start a refresh early, or 0.
+	Database uint32 `json:"database,omitzero"`
+	Table    uint32 `json:"table,omitzero"`
+	Watched  uint32 `json:"watched,omitzero"`
 }
 
-func refreshKey(oid uint32) recordKey { return nameKey(strconv.FormatUint(uint64(oid), 10)) }
+func refreshKey(oid uint32) recordKey { return recordKey{space: space(oid)} }
 
 // RefreshOf returns the record of an index or a relation, as of a view. It is zero
 // for one that has no schedule.
@@ -38,6 +43,52 @@ func RefreshOf(view *txn.View, oid uint32) (record Refresh, err error) {
 		return decodeRecord(encoded, &record)
 	})
 	return record, err
+}
+
+// RefreshesVersion differs between two views in which any record may differ.
+func RefreshesVersion(view *txn.View) uint64 { return view.Table(uint32(refreshes)).Version() }
+
+// Scheduled is an index or a relation, of any database, that has a schedule.
+type Scheduled struct {
+	OID uint32
+	Refresh
+}
+
+// scheduledList is all of them at one version of their records.
+type scheduledList struct {
+	version uint64
+	objects []Scheduled
+}
+
+// Scheduled lists all that has a schedule. The caller must not change it.
+func (s *Store) Scheduled(view *txn.View) ([]Scheduled, error) {
+	list := &scheduledList{version: RefreshesVersion(view)}
+	if known := s.scheduled.Load(); known != nil && known.version == list.version {
+		return known.objects, nil
+	}
+	err := scanRecords(view.Table(uint32(refreshes)), keys.All, func(key recordKey, encoded string) error {
+		list.objects = append(list.objects, Scheduled{OID: uint32(key.space)})
+		return decodeRecord(encoded, &list.objects[len(list.objects)-1].Refresh)
+	})
+	if err == nil {
+		s.scheduled.Store(list)
+	}
+	return list.objects, err
+}
+
+// DatabaseName returns the name of a database, or "" if it has gone.
+func (s *Store) DatabaseName(oid uint32) (name string, err error) {
+	tx := s.db.Begin()
+	defer tx.Rollback()
+	err = databases.scan(tx, keys.All, func(key recordKey, encoded string) error {
+		var record databaseRecord
+		err := decodeRecord(encoded, &record)
+		if record.OID == oid {
+			name = key.name
+		}
+		return err
+	})
+	return name, err
 }
 
 // PutRefresh stores a record. The caller's lock on the table keeps others from it.
@@ -90,12 +141,7 @@ func (r Refresh) PendingRows(view *txn.View, of *catalog.Table, enough int64) (c
 	if log == nil {
 		return 0, nil
 	}
-	var scanner table.Scanner
-	scanner.Open(log, []keys.Span{r.Pending()}, table.ScanOptions{})
-	for rows := 1; rows > 0 && count < enough && err == nil; count += int64(rows) {
-		rows, err = scanner.Next()
-	}
-	return count, err
+	return log.Count(r.Pending(), enough)
 }
 
 // IndexStatus is what cairn.indexes shows of an index's upkeep.

@@ -36,6 +36,7 @@ type Store struct {
 	db            *txn.DB
 	counters      counterSet
 	lastTempSpace atomic.Int64
+	scheduled     atomic.Pointer[scheduledList]
 
 	databasesMutex sync.Mutex
 	databases      map[uint32]*database

@@ -48,6 +48,7 @@ var importOrder = []string{
 	"exec/derive",
 	"compat/pgcatalog",
 	"exec",
+	"exec/jobs",
 	"exec/ddl",
 	"exec/session",
 	"wire",

@@ -56,7 +56,7 @@ func (c *change) alterTable(stmt *pg.AlterTableStmt) error {
 	var steps agenda
 	for _, node := range stmt.Cmds {
 		cmd := node.GetAlterTableCmd()
-		if err := cmp.Or(checkAlterable(class, stmt.Relation.Relname, cmd), d.schedule(&steps, class, cmd)); err != nil {
+		if err := cmp.Or(checkAlterable(class, stmt.Relation.Relname, cmd), d.schedule(&steps, class, stmt.Relation.Relname, cmd)); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,7 @@ func checkAlterable(class relationClass, name string, cmd *pg.AlterTableCmd) err
 	return class.refusing(`ALTER action %s cannot be performed on relation "%s"`, subcommandName(cmd.Subtype), name)
 }
 
-func (d *draft) schedule(steps *agenda, class relationClass, cmd *pg.AlterTableCmd) error {
+func (d *draft) schedule(steps *agenda, class relationClass, name string, cmd *pg.AlterTableCmd) error {
 	run := func(when pass, step func(*pg.AlterTableCmd) error) {
 		steps.add(when, func() error { return step(cmd) })
 	}
@@ -137,13 +137,14 @@ func (d *draft) schedule(steps *agenda, class relationClass, cmd *pg.AlterTableC
 		run(optionPass, d.alterConstraint)
 	case pg.AlterTableType_AT_SetRelOptions:
 		if class == anIndex {
-			return checkIndexStorage(options, "")
+			return d.setIndexOptions(name, options)
 		}
 		steps.add(optionPass, func() error { return d.setOptions(options) })
 	case pg.AlterTableType_AT_ResetRelOptions:
-		if class != anIndex {
-			steps.add(optionPass, func() error { return d.resetOptions(options) })
+		if class == anIndex {
+			return d.resetIndexOptions(name, options)
 		}
+		steps.add(optionPass, func() error { return d.resetOptions(options) })
 	default:
 		if !d.scheduleOnColumn(steps, cmd) {
 			return d.checkInert(cmd)

@@ -1,76 +1,11 @@
 package ddl
 
 import (
-	"strings"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
 	"cairn/sql/pgerr"
 )
-
-// kindByName returns the kind that a name's suffix declares.
-func kindByName(name string) (catalog.Kind, error) {
-	switch catalog.Suffix(name) {
-	case catalog.BigObjectSuffix:
-		return catalog.BigObject, nil
-	case catalog.DataLakeObjectSuffix:
-		return "", pgerr.Unsupported("a data lake object (a name ending in %s)", catalog.DataLakeObjectSuffix)
-	case catalog.DataModelObjectSuffix:
-		return "", pgerr.Unsupported("a data model object (a name ending in %s)", catalog.DataModelObjectSuffix)
-	default:
-		return catalog.OrdinaryTable, nil
-	}
-}
-
-// declaredKind returns the kind of a new table, from its name and USING.
-func declaredKind(name, method string) (catalog.Kind, error) {
-	kind, err := kindByName(name)
-	switch {
-	case err != nil || method == "":
-		return kind, err
-	case method == "big_object":
-		return catalog.BigObject, nil
-	case method == "data_lake_object":
-		return "", pgerr.Unsupported("a data lake object")
-	case method != "heap":
-		return "", pgerr.New(pgerr.UndefinedObject, `access method "%s" does not exist`, method)
-	case kind != catalog.OrdinaryTable:
-		return "", pgerr.New(pgerr.InvalidTableDefinition, `cannot create "%s" as an ordinary table`, name).
-			WithDetail("A name that ends in %s declares a big object.", catalog.BigObjectSuffix).
-			WithHint("Leave out USING heap, or choose a name without the suffix.")
-	}
-	return kind, nil
-}
-
-// checkRenameKeepsKind lets a big object declared with USING take any name that
-// declares no other kind.
-func checkRenameKeepsKind(table *catalog.Table, name string) error {
-	before, _ := kindByName(table.Name)
-	after, err := kindByName(name)
-	if err == nil && (after == before || after == table.Kind) {
-		return nil
-	}
-	refusal := pgerr.New(pgerr.WrongObjectType, `cannot rename %s "%s" to "%s"`, table.Kind.Rules().Noun, table.Name, name)
-	if after == catalog.OrdinaryTable {
-		return refusal.WithDetail("The suffix %s makes it a big object, and a rename cannot change an object's kind.", catalog.BigObjectSuffix).
-			WithHint("Choose a name that ends in %s.", catalog.BigObjectSuffix)
-	}
-	return refusal.WithDetail("The suffix %s declares another kind of object, and a rename cannot change an object's kind.", catalog.Suffix(name)).
-		WithHint("Choose a name without the suffix, or create a new object and copy the rows with INSERT ... SELECT.")
-}
-
-// warnIfPluralized catches an ORM that has turned log__b into log__bs.
-func (d *draft) warnIfPluralized() {
-	singular := d.Name[:len(d.Name)-1]
-	if kind, err := kindByName(singular); d.Kind != catalog.OrdinaryTable || err == nil && kind == d.Kind ||
-		!strings.EqualFold(d.Name[len(singular):], "s") {
-		return
-	}
-	d.Notice(pgerr.Warning(pgerr.GeneralWarning, `"%s" is an ordinary table, because its name does not end in %s`, d.Name, catalog.Suffix(singular)).
-		WithDetail(`The name looks like "%s", pluralized by an ORM.`, singular).
-		WithHint(`Set the model's table name to "%s", or turn pluralization off.`, singular))
-}
 
 // admitBigObject gives a new big object its status, and counts it against the limit.
 func (d *draft) admitBigObject() error {
@@ -147,13 +82,13 @@ func keyNeededToDeploy(table *catalog.Table) error {
 }
 
 func keyNeededToFill(table *catalog.Table) error {
-	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot fill big object "%s" without a key`, table.Name).
-		WithDetail("A big object takes no rows until it has a key.").
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot fill %s "%s" without a key`, table.Kind.Rules().Noun, table.Name).
+		WithDetail("A %s takes no rows until it has a key.", table.Kind.Rules().Noun).
 		WithHint("Add WITH (key = '...') before AS, or WITH NO DATA at the end.")
 }
 
 func keyNeededByRows(table *catalog.Table) error {
-	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot leave big object "%s" without a key`, table.Name).
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot leave %s "%s" without a key`, table.Kind.Rules().Noun, table.Name).
 		WithDetail(`It has rows, which are kept in its index "%s" (%s).`, table.IndexName(), table.KeyText()).
 		WithHint("Give it another key first with ALTER TABLE ... SET (key = '...'), or TRUNCATE it.")
 }

@@ -103,7 +103,10 @@ func (c *change) fill(table *catalog.Table, query *plan.Statement) (rows int64, 
 	if err := optimize.Statement(query, optimize.Options{Level: level, Statistics: c.Statistics(view), Interrupted: c.canceled}); err != nil {
 		return 0, err
 	}
-	return c.executeOptimized(query, view, nil)
+	if rows, err = c.executeOptimized(query, view, nil); err != nil {
+		return 0, err
+	}
+	return rows, c.noteRefreshed(table, nil, rows)
 }
 
 // insertInto turns a SELECT into an INSERT into a table that has its columns.
@@ -116,9 +119,7 @@ func insertInto(query *plan.Statement, table *catalog.Table) {
 			insert.Values[i] = selected[i]
 		}
 	}
-	if table.Kind.Rules().MergesRepeatedKey {
-		insert.OnConflict = plan.MergeRow
-	}
+	insert.FollowKind()
 	query.Command, query.Root, query.Results = plan.InsertCommand, insert, nil
 	query.AddTarget(table, false)
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -32,6 +33,8 @@ type Context struct {
 	SearchPath []string
 	Level      catalog.Level
 	Notice     func(*pgerr.Error)
+	// Now is the time that schedules go by.
+	Now func() time.Time
 	// Statistics returns what the optimizer knows of the tables in a view.
 	Statistics func(*txn.View) plan.Statistics
 	// RunAlone fails inside a transaction block. Otherwise the session commits as

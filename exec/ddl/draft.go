@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,7 +52,7 @@ func (c *change) edit(old *catalog.Table) *draft {
 
 // save stores the draft, and makes the table's rows agree with it.
 func (d *draft) save() error {
-	if err := d.holdDependencies(); err != nil {
+	if err := cmp.Or(d.settleLake(), d.settleModel(), d.settleUpkeep(), d.holdDependencies()); err != nil {
 		return err
 	}
 	var err error
@@ -70,7 +71,7 @@ func (d *draft) save() error {
 	if err := d.editor.Replace(d.old, d.Table); err != nil {
 		return err
 	}
-	return d.verifyForeignKeys()
+	return cmp.Or(d.saveSchedules(), d.verifyForeignKeys())
 }
 
 // numberParts gives OIDs to the checks and the defaults that are new.
@@ -111,7 +112,7 @@ func (d *draft) saveRows() error {
 		return err
 	}
 	return d.buildIndexes(d.Table, func(index catalog.Index) bool {
-		return d.old == nil || rewritten || len(d.retyped) > 0 || indexByOID(d.old, index.OID) < 0
+		return d.old == nil || rewritten || len(d.retyped) > 0 || indexByOID(d.old, index.OID) < 0 || d.changesUpkeep(index)
 	})
 }
 

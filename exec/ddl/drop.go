@@ -90,7 +90,7 @@ func (c *change) relationToDrop(wanted relationClass, parts []*pg.Node) (object,
 func (c *change) indexToDrop(table *catalog.Table, name string) (object, error) {
 	target := indexObject(table, name)
 	if target.class == indexClass && !table.Indexes[table.IndexNamed(name)].Constraint {
-		return target, nil
+		return target, checkNotAutomatic(table, name, "drop")
 	}
 	g := c.graph(c.current(), nil)
 	return target, requiredBy(g.describeIndex(target), g.describe(target))

@@ -27,6 +27,8 @@ func (c *change) createIndex(stmt *pg.IndexStmt) error {
 		return err
 	case class == anIndex:
 		return class.refusing(`cannot open relation "%s"`, stmt.Relation.Relname)
+	case table.Kind == catalog.DataModelObject:
+		return c.cannotIndexModel(table, stmt.IndexParams)
 	case !table.Kind.Rules().Stored:
 		return class.refusing(`cannot create index on relation "%s"`, table.Name)
 	}
@@ -83,6 +85,9 @@ func (d *draft) readIndex(stmt *pg.IndexStmt) (index catalog.Index, err error) {
 		index.Include = append(index.Include, position)
 	}
 	options, err := d.readScope(&index, stmt.Options)
+	if err == nil {
+		options, err = d.readUpkeep(&index, options)
+	}
 	return index, cmp.Or(err, checkIndexStorage(options, stmt.TableSpace))
 }
 
@@ -144,7 +149,7 @@ func (d *draft) indexedColumn(name string) (int, error) {
 
 // addIndex gives an index its OID, and its name if it has none.
 func (d *draft) addIndex(index catalog.Index) (err error) {
-	if rules := d.Kind.Rules(); index.Unique && rules.MergesRepeatedKey {
+	if rules := d.Kind.Rules(); index.Unique && (rules.MergesRepeatedKey || rules.ReplacesRepeatedKey) {
 		return pgerr.New(pgerr.FeatureNotSupported, `cannot create a unique index or constraint on %s "%s"`, rules.Noun, d.Name).
 			WithDetail("Only its key is unique, so that repeating a write is always harmless.").
 			WithHint("Create the index without UNIQUE, or make these fields the key.")
@@ -249,7 +254,7 @@ func (c *change) buildIndexes(table *catalog.Table, stale func(catalog.Index) bo
 		if !index.HasEntries() || !stale(index) {
 			continue
 		}
-		if err := c.perform(bind.BuildIndex(c.bindEnv(), table, &table.Indexes[i])); err != nil {
+		if err := c.buildIndex(table, &table.Indexes[i]); err != nil {
 			return err
 		}
 	}

@@ -156,7 +156,7 @@ func (d *draft) nameKeyConstraint(name string) (err error) {
 
 // setKeyOption applies the option "key".
 func (d *draft) setKeyOption(text string) error {
-	if d.Kind == catalog.MaterializedView {
+	if d.Kind.Form() == catalog.MaterializedView {
 		return pgerr.Unsupported("a materialized view with a key")
 	}
 	written, ok := cql.ParseKey(text)

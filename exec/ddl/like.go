@@ -119,7 +119,10 @@ func (d *draft) copyConstraints(like likeness) error {
 		}
 	}
 	for _, index := range source.Indexes {
-		index.Name, index.Comment, index.ConstraintComment = "", like.comment(index.Comment), ""
+		if index.Automatic {
+			continue
+		}
+		index.Name, index.Comment, index.ConstraintComment, index.Image = "", like.comment(index.Comment), "", 0
 		if err := d.addIndex(index); err != nil {
 			return err
 		}

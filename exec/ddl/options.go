@@ -16,7 +16,7 @@ import (
 // unbuiltOptions are parameters, of Cairn's or of PostgreSQL's, that would have
 // to do something. So are those of autovacuum.
 var unbuiltOptions = []string{
-	"retain", "retain_by", "track_history", "category", "event_time", "record_modified",
+	"retain", "retain_by", "track_history",
 	"toast_tuple_target", "parallel_workers", "user_catalog_table", "log_autovacuum_min_duration",
 	"vacuum_index_cleanup", "vacuum_truncate",
 }
@@ -29,7 +29,7 @@ func (d *draft) setOptions(options []*pg.Node) error {
 	for _, node := range options {
 		option := node.GetDefElem()
 		if slices.Contains(seen, option.Defname) && option.Defnamespace == "" {
-			return pgerr.New(pgerr.InvalidParameterValue, `parameter "%s" specified more than once`, option.Defname)
+			return repeatedOption(option)
 		}
 		seen = append(seen, option.Defname)
 		if option.Defname == "status" && option.Defnamespace == "" {
@@ -55,6 +55,10 @@ func (d *draft) setOption(option *pg.DefElem) error {
 		return d.setViewOption(option)
 	case name == "key":
 		return d.setKeyOption(optionText(option))
+	case slices.Contains(lakeOptions, name):
+		return d.setLakeOption(name, optionText(option))
+	case slices.Contains(modelOptions, name):
+		return d.setModelOption(name, optionText(option))
 	case name == "fillfactor":
 		return checkFillFactor(option)
 	case name == "autovacuum_enabled" || name == "oids":
@@ -83,12 +87,18 @@ func (d *draft) resetOptions(options []*pg.Node) error {
 			err = d.resetKeyOption()
 		case option.Defname == "status" && d.Kind.Rules().HasLifeCycle:
 			err = d.setStatus(catalog.InDevelopment)
+		case d.Kind.Rules().Stored:
+			d.resetLakeOption(option.Defname)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func repeatedOption(option *pg.DefElem) error {
+	return pgerr.New(pgerr.InvalidParameterValue, `parameter "%s" specified more than once`, option.Defname)
 }
 
 func unrecognizedOption(option *pg.DefElem) error {

@@ -41,17 +41,6 @@ func (c *change) readsTemporary(query *plan.Statement) bool {
 	return slices.ContainsFunc(query.Reads, func(oid uint32) bool { return isTemporary(current, declarer(current, oid)) })
 }
 
-// checkViewName refuses a name whose suffix declares another kind of object.
-func checkViewName(name string) error {
-	kind, err := kindByName(name)
-	if err != nil || kind == catalog.OrdinaryTable {
-		return err
-	}
-	return pgerr.New(pgerr.InvalidTableDefinition, `cannot create "%s" as a view`, name).
-		WithDetail("A name that ends in %s declares a big object.", catalog.BigObjectSuffix).
-		WithHint("Choose a name without the suffix.")
-}
-
 func (c *change) createView(stmt *pg.ViewStmt) error {
 	stored, query, err := c.bindView(stmt.Query)
 	switch {
@@ -81,7 +70,7 @@ func (c *change) createView(stmt *pg.ViewStmt) error {
 		return err
 	}
 	d.old = old
-	if err := cmp.Or(d.keepViewColumns(), d.setOptions(stmt.Options)); err != nil {
+	if err := cmp.Or(d.keepViewColumns(), d.setOptions(stmt.Options), d.mapSources(stmt.Query.GetSelectStmt())); err != nil {
 		return err
 	}
 	return d.save()
@@ -92,7 +81,7 @@ func (c *change) startView(name *pg.RangeVar, replace bool) (*draft, error) {
 	if err := checkViewName(name.Relname); err != nil {
 		return nil, err
 	}
-	d, err := c.newRelation(name, catalog.View)
+	d, err := c.newRelation(name, viewKind(name.Relname, catalog.View))
 	if !replace || !hasCode(err, pgerr.DuplicateTable) {
 		return d, err
 	}
@@ -177,7 +166,7 @@ func (c *change) newMaterializedView(stmt *pg.CreateTableAsStmt) (*draft, *plan.
 	if err != nil {
 		return nil, nil, err
 	}
-	d, err := c.newRelation(into.Rel, catalog.MaterializedView)
+	d, err := c.newRelation(into.Rel, viewKind(into.Rel.Relname, catalog.MaterializedView))
 	if err != nil {
 		return nil, nil, c.unlessExists(stmt.IfNotExists, err)
 	}
@@ -203,7 +192,18 @@ func (c *change) refresh(stmt *pg.RefreshMatViewStmt) error {
 			return err
 		}
 	}
-	if c.empty(view); !stmt.SkipData {
+	return c.renew(view, stmt.Concurrent, stmt.SkipData)
+}
+
+// renew replaces the rows of a materialized view that is locked. With concurrent,
+// snapshots that are open keep the old ones.
+func (c *change) renew(view *catalog.Table, concurrent, skipData bool) error {
+	if concurrent {
+		c.deleteAll(view)
+	} else {
+		c.empty(view)
+	}
+	if !skipData {
 		query, err := c.bindLocked(func(env bind.Env) (*plan.Statement, error) { return bind.StoredView(env, *view.View) })
 		if err != nil {
 			return err
@@ -215,11 +215,11 @@ func (c *change) refresh(stmt *pg.RefreshMatViewStmt) error {
 			return err
 		}
 	}
-	if view.Populated != stmt.SkipData {
+	if view.Populated != skipData {
 		return nil
 	}
 	d := c.edit(view)
-	d.Populated = !stmt.SkipData
+	d.Populated = !skipData
 	return d.save()
 }
 

@@ -139,6 +139,8 @@ func (s *Session) compileUnshared(c *compiled, p *prepared, stmt parse.Statement
 		return s.compileExplain(c, p, stmt)
 	case *pg.Node_DeclareCursorStmt:
 		return s.compileDeclare(c, p, stmt)
+	case *pg.Node_CallStmt:
+		return s.compileCall(c, p, stmt)
 	case *pg.Node_VariableShowStmt:
 		c.results, err = s.showResults(node.VariableShowStmt)
 	case *pg.Node_ExecuteStmt:

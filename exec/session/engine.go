@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"cairn/catalog/store"
+	"cairn/exec/derive"
+	"cairn/exec/jobs"
 	"cairn/exec/statistics"
 	"cairn/sql/pgerr"
 	"cairn/storage/kv"
@@ -34,6 +36,8 @@ type Options struct {
 	NewPassword func() (string, error)
 
 	MaxConnections int
+	// Clock, if set, replaces the system's for schedules.
+	Clock jobs.Clock
 	// Cores is how many goroutines a statement may keep busy. The default is GOMAXPROCS.
 	Cores int
 }
@@ -46,6 +50,9 @@ type Engine struct {
 	plans      planCache
 	statistics statistics.Cache
 	cores      int
+	patches    derive.Patches
+	clock      jobs.Clock
+	jobs       *jobs.Scheduler
 
 	maxConnections int
 	mu             sync.Mutex
@@ -69,18 +76,27 @@ func Open(dir string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &Engine{
+	e := &Engine{
+		clock:          cmp.Or[jobs.Clock](options.Clock, jobs.SystemClock{}),
 		db:             db,
 		store:          catalogStore,
 		logger:         storage.Logger,
 		cores:          cmp.Or(options.Cores, runtime.GOMAXPROCS(0)),
 		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
 		sessions:       map[int32]*Session{},
-	}, nil
+	}
+	e.jobs = jobs.New(e.clock, e.logger, e.dueRefreshes, e.sweepPatches)
+	e.patches.OnCostly = e.jobs.Wake
+	e.jobs.Start()
+	return e, nil
 }
 
 // Close closes the data folder. Every session must have been closed.
-func (e *Engine) Close() error { return errors.Join(e.store.Close(), e.db.Close()) }
+func (e *Engine) Close() error {
+	e.jobs.Stop()
+	e.patches.Close()
+	return errors.Join(e.store.Close(), e.db.Close())
+}
 
 // DB returns the storage under the engine.
 func (e *Engine) DB() *txn.DB { return e.db }

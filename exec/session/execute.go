@@ -199,6 +199,8 @@ func (s *Session) start(p *portal) (tag Tag, err error) {
 	switch c := p.compiled; {
 	case c.explain != nil:
 		return c.rowsTag(), s.explain(p)
+	case c.utility.Node.GetCallStmt() != nil:
+		return Tag{Command: "CALL"}, s.call(p)
 	case c.declare != nil:
 		return Tag{Command: "DECLARE CURSOR"}, s.declare(p)
 	case c.results != nil:

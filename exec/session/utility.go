@@ -84,7 +84,7 @@ func (s *Session) ddlContext() ddl.Context {
 	current, run := s.settings.current, s.newRun()
 	run.MemoryBytes = current.maintenanceBytes
 	return ddl.Context{
-		Run: run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify,
+		Run: run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify, Now: s.engine.clock.Now,
 		Statistics: func(view *txn.View) plan.Statistics { return s.engine.statistics.Reader(view) },
 	}
 }
@@ -100,6 +100,14 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 	}
 	if !stmt.GetIsVacuumcmd() || slices.ContainsFunc(stmt.GetOptions(), func(o *pg.Node) bool { return o.GetDefElem().GetDefname() == "analyze" }) {
 		s.engine.statistics.Forget()
+	}
+	if err := ddl.RefreshForVacuum(s.ddlContext(), stmt); err != nil {
+		return "", err
+	}
+	if stmt.GetIsVacuumcmd() && s.txn.Wrote() {
+		if err := s.txn.Commit(); err != nil {
+			return "", err
+		}
 	}
 	if tag, err = ddl.Vacuum(s.ddlContext(), s.engine.db, stmt); err != nil || !stmt.GetIsVacuumcmd() {
 		return tag, err

@@ -107,6 +107,9 @@ func (b *binder) statement(node *pg.Node) (plan.Command, query) {
 	if n := node.GetSelectStmt(); n != nil {
 		return plan.SelectCommand, b.query(n, nil)
 	}
+	if n := node.GetCallStmt(); n != nil {
+		return plan.SelectCommand, b.callStatement(n)
+	}
 	scope := b.enterWith(with)
 	command, q := b.write(node)
 	q.node = b.leaveWith(scope, q.node)

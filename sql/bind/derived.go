@@ -22,6 +22,15 @@ func (b *binder) derivedFrom(table *catalog.Table, row []*plan.Column) (derived 
 // index binds an index that has entries, over a whole row of its table. A value that
 // is a column is that very element of row.
 func (b *binder) index(table *catalog.Table, row []*plan.Column, index *catalog.Index) *plan.Derived {
+	d := b.entries(table, row, index)
+	if index.Lags() {
+		d.Lag = b.lag(table, index)
+	}
+	return d
+}
+
+// entries is index without the Lag.
+func (b *binder) entries(table *catalog.Table, row []*plan.Column, index *catalog.Index) *plan.Derived {
 	layout := index.Layout(table)
 	d := &plan.Derived{OID: index.OID, Name: index.Name, Key: layout.Key, RowKey: layout.RowKey, Index: index}
 	over := &plan.Target{Table: table, Row: row}
@@ -51,4 +60,5 @@ func (b *binder) derived(t *plan.Target, e effect) {
 	t.Derived = slices.DeleteFunc(b.derivedFrom(t.Table, t.Row), func(d *plan.Derived) bool {
 		return !e.inserts && !e.deletes && !e.changesAny(t.Row, d.Exprs()...)
 	})
+	leaveToRefresh(t)
 }

@@ -51,9 +51,7 @@ func (b *binder) insert(n *pg.InsertStmt) query {
 // newInsertion takes the list of columns that the statement names, if any.
 func newInsertion(d *destination, list []*pg.Node, override pg.OverridingKind) *insertion {
 	node := &plan.Insert{Target: d.target, Values: make([]plan.Expr, len(d.target.Row))}
-	if node.Table.Kind.Rules().MergesRepeatedKey {
-		node.OnConflict = plan.MergeRow
-	}
+	node.FollowKind()
 	ins := &insertion{Insert: node, destination: d, named: list, override: override}
 	for i, item := range list {
 		entry := item.GetResTarget()

@@ -13,7 +13,7 @@ func (q *query) trimWrites() error {
 	for _, del := range nodesOf[*plan.Delete](q.root) {
 		if selectsByKey(del.Selected) {
 			del.Recheck = nil
-			del.WholeRanges = !del.ReadsOldRows() && del.MaxRows == 0
+			del.WholeRanges = !del.ReadsOldRows() && del.MaxRows == 0 && del.Lagging == nil
 		}
 		if !del.ReadsOldRows() {
 			dropUnreadOld(del)

@@ -27,6 +27,10 @@ type Derived struct {
 	// Where is nil if every row has an entry.
 	Where Expr
 
+	// Lag is set for an index that writes leave to its next refresh. Its stored entries
+	// are of no use without it.
+	Lag *Lag
+
 	// One of these is set. The Columns of a View are in the order of Values.
 	Index *catalog.Index
 	View  *catalog.Table

@@ -60,7 +60,7 @@ func (x *explainer) describeOwn(s *step, n Node) {
 	case *Insert:
 		x.describeWrite(s, "Insert", n.Table)
 		if n.OnConflict != RaiseError {
-			resolution := [...]string{SkipRow: "NOTHING", UpdateRow: "UPDATE", MergeRow: "MERGE"}[n.OnConflict]
+			resolution := [...]string{SkipRow: "NOTHING", UpdateRow: "UPDATE", MergeRow: "MERGE", ReplaceRow: "REPLACE"}[n.OnConflict]
 			s.details = append(s.details, property{"Conflict Resolution", resolution})
 		}
 	case *Update:

@@ -19,6 +19,8 @@ type Target struct {
 	Derived    []*Derived
 	References []*ForeignKey
 	Referrers  []*Referrer
+	// Lagging has the indexes that are left to a refresh, for which the write logs its keys.
+	Lagging []*Derived
 	// Returning makes the node yield Row for each row written or deleted. The
 	// RETURNING list is a Project above it.
 	Returning bool
@@ -85,8 +87,24 @@ type Insert struct {
 	// key, and to which of Derived.
 	KeyIsArbiter bool
 	Arbiters     []*Derived
+	// Newer, under ReplaceRow, is the column of Row in which a row must not be older than
+	// the one that it replaces, or nil.
+	Newer *Column
 	// Update is set for UpdateRow.
 	Update *ConflictUpdate
+}
+
+// FollowKind sets OnConflict to what the kind of the table does with a repeated key.
+func (n *Insert) FollowKind() {
+	switch rules := n.Table.Kind.Rules(); {
+	case rules.MergesRepeatedKey:
+		n.OnConflict = MergeRow
+	case rules.ReplacesRepeatedKey:
+		n.OnConflict = ReplaceRow
+		if position := n.Table.Position(n.Table.RecordModified); position >= 0 {
+			n.Newer = n.Row[position]
+		}
+	}
 }
 
 // ConflictAction is what an Insert does with a key that exists.
@@ -98,6 +116,7 @@ const (
 	SkipRow                   // ON CONFLICT DO NOTHING
 	UpdateRow                 // ON CONFLICT DO UPDATE
 	MergeRow                  // fields that are not NULL replace the stored ones
+	ReplaceRow                // the row replaces the stored one
 )
 
 // ConflictUpdate is the DO UPDATE of an Insert. Its expressions refer to the

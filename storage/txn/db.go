@@ -72,6 +72,8 @@ type DB struct {
 	history   history
 	packer    packer
 	lastRowID atomic.Int64
+
+	generations generations
 }
 
 // rowIDBits is how many row ids each start has, which spares a write for each.

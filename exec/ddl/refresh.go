@@ -1,0 +1,202 @@
+package ddl
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/catalog/store"
+	"cairn/exec"
+	"cairn/exec/jobs"
+	"cairn/sql/bind"
+	"cairn/sql/parse"
+	"cairn/sql/plan"
+	"cairn/storage/keys"
+	"cairn/storage/txn"
+)
+
+// minRebuildRows is the least backlog for which an index is built anew, if that is also
+// half of its table. A build reads the table in order, and no old rows.
+const minRebuildRows = 100_000
+
+// RefreshIndex runs CALL cairn.refresh_index. An index that does not lag needs nothing.
+func RefreshIndex(ctx Context, oid uint32) error {
+	c := newChange(ctx, parse.Statement{})
+	for _, table := range c.current().Tables() {
+		if indexByOID(table, oid) >= 0 || table.KeyOID() == oid && table.HasDeclaredKey() {
+			return cmp.Or(c.refreshObject(table.OID, oid), c.readErr)
+		}
+	}
+	name := c.graph(c.current(), nil).relationName(oid)
+	return cmp.Or(c.readErr, error(anIndex.isNot(cmp.Or(name, strconv.FormatUint(uint64(oid), 10))).
+		WithDetail("cairn.refresh_index takes the name of an index.").
+		WithHint("Find the name in cairn.indexes. A materialized data model object is renewed by REFRESH MATERIALIZED VIEW.")))
+}
+
+// RefreshScheduled refreshes an index of a table, or the table itself if it is a
+// materialized data model object. It does nothing if that has gone.
+func RefreshScheduled(ctx Context, table, oid uint32) error {
+	c := newChange(ctx, parse.Statement{})
+	return cmp.Or(c.refreshObject(table, oid), c.readErr)
+}
+
+// PostponeRefresh records why RefreshScheduled has failed, and when to try again.
+func PostponeRefresh(ctx Context, table, oid uint32, cause error) error {
+	c := newChange(ctx, parse.Statement{})
+	if err := c.lock(table, txn.ShareUpdateExclusive); err != nil {
+		return err
+	}
+	record, err := c.refreshOf(oid)
+	if err != nil || record.Table == 0 {
+		return err
+	}
+	record.Failures++
+	record.Error, record.Next = cause.Error(), c.Now().Add(jobs.RetryDelay(record.Failures))
+	return store.PutRefresh(c.Run.Txn, oid, record)
+}
+
+// refreshObject takes locks that let the table be read and, if it can be, written.
+func (c *change) refreshObject(tableOID, oid uint32) error {
+	mode := txn.ShareUpdateExclusive
+	if oid == tableOID {
+		mode = txn.Exclusive
+	}
+	table, err := c.lockByOID(tableOID, mode)
+	if table == nil {
+		return err
+	}
+	switch position := indexByOID(table, oid); {
+	case oid == tableOID:
+		return c.renew(table, true, false)
+	case position < 0:
+		return nil
+	default:
+		return c.refreshIndex(table, &table.Indexes[position])
+	}
+}
+
+func (c *change) refreshIndex(table *catalog.Table, index *catalog.Index) error {
+	if !index.Lags() || index.Building {
+		return c.noteRefreshed(table, index, 0)
+	}
+	return c.advance(table, index, func(lag *plan.Lag, view *txn.View) (int64, error) {
+		record, err := store.RefreshOf(view, index.OID)
+		if err != nil {
+			return 0, err
+		}
+		large := max(minRebuildRows, view.Table(table.OID).EstimatedRows()/2)
+		switch pending, err := record.PendingRows(view, table, large); {
+		case err != nil:
+			return 0, err
+		case pending >= large:
+			return c.rebuild(lag, view)
+		}
+		run := *c.Run
+		run.View = view
+		return exec.RefreshIndex(&run, lag, record.Pending())
+	})
+}
+
+// advance has update bring an index that lags and its image up to a view, and records that.
+// Writers go on meanwhile: what the view lacks of their work stays in the change log.
+func (c *change) advance(table *catalog.Table, index *catalog.Index, update func(*plan.Lag, *txn.View) (rows int64, err error)) error {
+	lag, err := bind.Lag(c.bindEnv(), table, index)
+	if err != nil {
+		return withoutPosition(err)
+	}
+	started, generation := c.Now(), c.Run.Txn.SealGeneration(c.Run.Cancel, table.ChangeLog)
+	view := c.Run.Txn.Newest()
+	defer view.Release()
+	rows, err := update(lag, view)
+	if err != nil {
+		return err
+	}
+	c.Run.Patches.Forget(index.OID)
+	err = c.reschedule(table, index, func(record *store.Refresh) {
+		record.Last, record.Rows, record.Generation = started, rows, max(record.Generation, generation)
+	})
+	if err != nil {
+		return err
+	}
+	return c.trimLog(table)
+}
+
+// rebuild makes an index that lags and its image anew, from one view of the table.
+func (c *change) rebuild(lag *plan.Lag, view *txn.View) (rows int64, err error) {
+	for _, kept := range []*plan.Derived{lag.Index, lag.Image} {
+		build, err := bind.BuildIndex(c.bindEnv(), lag.Table, kept.Index)
+		if err != nil {
+			return 0, withoutPosition(err)
+		}
+		if _, err := c.execute(build, view, nil); err != nil {
+			return 0, err
+		}
+	}
+	return view.Table(lag.Table.OID).Count(keys.All, math.MaxInt64)
+}
+
+// buildIndex makes an index anew, and records that if it has a schedule.
+func (c *change) buildIndex(table *catalog.Table, index *catalog.Index) error {
+	if index.Lags() {
+		return c.advance(table, index, c.rebuild)
+	}
+	if err := c.perform(bind.BuildIndex(c.bindEnv(), table, index)); err != nil {
+		return err
+	}
+	return c.noteBuilt(table, index)
+}
+
+// deleteAll removes the rows of a table, but not from the snapshots that are open.
+func (c *change) deleteAll(table *catalog.Table) {
+	view := c.Run.Txn.Newest()
+	defer view.Release()
+	c.Run.Txn.DeleteSpans(table.OID, []keys.Span{keys.All}, view.Table(table.OID).EstimatedRows())
+}
+
+// noteBuilt records the build of an index that does not lag.
+func (c *change) noteBuilt(table *catalog.Table, index *catalog.Index) error {
+	if index.Refresh == "" {
+		return nil
+	}
+	view := c.Run.Txn.Newest()
+	defer view.Release()
+	rows, err := view.Table(table.OID).Count(keys.All, math.MaxInt64)
+	return cmp.Or(err, c.noteRefreshed(table, index, rows))
+}
+
+// noteRefreshed records that an index or, for nil, the table is up to date.
+func (c *change) noteRefreshed(table *catalog.Table, index *catalog.Index, rows int64) error {
+	return c.reschedule(table, index, func(record *store.Refresh) { record.Last, record.Rows = c.Now(), rows })
+}
+
+// RefreshForVacuum refreshes the indexes that lag among what VACUUM FULL names, since
+// they still hold the values of deleted rows.
+func RefreshForVacuum(ctx Context, stmt *pg.VacuumStmt) error {
+	full, _, _ := takeOption(stmt.Options, "full")
+	if full == nil {
+		return nil
+	}
+	if on, _ := optionBool(full); !on {
+		return nil
+	}
+	c := newChange(ctx, parse.Statement{})
+	for _, table := range c.current().Tables() {
+		named := len(stmt.Rels) == 0 || slices.ContainsFunc(stmt.Rels, func(node *pg.Node) bool {
+			found, _ := c.findTable(node.GetVacuumRelation().Relation)
+			return found != nil && found.OID == table.OID
+		})
+		for _, index := range table.Indexes {
+			if !named || !index.Lags() {
+				continue
+			}
+			if err := c.refreshObject(table.OID, index.OID); err != nil {
+				return err
+			}
+		}
+	}
+	return c.readErr
+}

@@ -1,0 +1,146 @@
+package derive
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+const (
+	// maxPatches bounds their memory. What one holds beyond a small write lies on disk.
+	maxPatches = 32
+	// patchIdleTime is how long a patch is kept unread.
+	patchIdleTime = time.Minute
+	// costlyRows is how many changed rows the readers of an index go through, all told,
+	// before a refresh is the cheaper way on.
+	costlyRows = 20_000
+)
+
+// PatchVersion is all that a patch depends on.
+type PatchVersion struct {
+	Table, Log, Image uint64
+	Generation        int64
+}
+
+// Patch is what a refresh would write to an index. Laid over the index, it gives
+// exactly the entries that an index kept at once would have.
+type Patch struct {
+	version PatchVersion
+	writes  txn.Patch
+	holder  *txn.Txn
+	users   atomic.Int32
+	// idleSince is the first Sweep since it was last read, under the mutex of Patches.
+	idleSince time.Time
+}
+
+// Over returns the index as it is with the patch, which must outlast the view.
+func (p *Patch) Over(index *table.View) *table.View { return p.writes.Over(index) }
+
+// Release ends one use of the patch.
+func (p *Patch) Release() {
+	if p.users.Add(-1) == 0 {
+		p.holder.Rollback()
+	}
+}
+
+// Patches keeps the latest patch of each index for all sessions, so that only the first
+// query after a write pays for the backlog. The zero value is ready to use.
+type Patches struct {
+	// OnCostly, if set, is called when Costly begins to hold for an index.
+	OnCostly func()
+
+	mu      sync.Mutex
+	byIndex map[uint32]*Patch
+	// spent has the rows that went into patches, for the indexes that have one.
+	spent map[uint32]int64
+}
+
+// Get returns the patch of a version, to be released, or nil.
+func (ps *Patches) Get(index uint32, version PatchVersion) *Patch {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	p := ps.byIndex[index]
+	if p == nil || p.version != version {
+		return nil
+	}
+	p.idleSince = time.Time{}
+	p.users.Add(1)
+	return p
+}
+
+// Put keeps the writes of holder, a transaction from BeginPatch that has caught up with
+// some rows. It takes holder over, and returns the patch, to be released.
+func (ps *Patches) Put(index uint32, version PatchVersion, holder *txn.Txn, rows int64) *Patch {
+	p := &Patch{version: version, writes: holder.Patch(index), holder: holder}
+	p.users.Store(2)
+	ps.mu.Lock()
+	if ps.byIndex == nil {
+		ps.byIndex, ps.spent = map[uint32]*Patch{}, map[uint32]int64{}
+	}
+	replaced, before := ps.byIndex[index], ps.spent[index]
+	if replaced == nil && len(ps.byIndex) == maxPatches {
+		for other := range ps.byIndex {
+			replaced = ps.take(other)
+			break
+		}
+	}
+	ps.byIndex[index], ps.spent[index] = p, before+rows
+	ps.mu.Unlock()
+	if replaced != nil {
+		replaced.Release()
+	}
+	if before < costlyRows && before+rows >= costlyRows && ps.OnCostly != nil {
+		ps.OnCostly()
+	}
+	return p
+}
+
+func (ps *Patches) take(index uint32) *Patch {
+	p := ps.byIndex[index]
+	delete(ps.byIndex, index)
+	delete(ps.spent, index)
+	return p
+}
+
+// Costly reports whether the backlog of an index has been slowing its look-ups.
+func (ps *Patches) Costly(index uint32) bool {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	return ps.spent[index] >= costlyRows
+}
+
+// Forget drops the patch of an index that has been refreshed.
+func (ps *Patches) Forget(index uint32) {
+	ps.drop(func(other uint32, _ *Patch) bool { return other == index })
+}
+
+// Sweep drops the patches that have long been unread.
+func (ps *Patches) Sweep(now time.Time) {
+	ps.drop(func(_ uint32, p *Patch) bool {
+		if p.idleSince.IsZero() {
+			p.idleSince = now
+		}
+		return now.Sub(p.idleSince) > patchIdleTime
+	})
+}
+
+// Close drops every patch.
+func (ps *Patches) Close() { ps.drop(func(uint32, *Patch) bool { return true }) }
+
+// drop releases outside the mutex, since that may wait for the disk.
+func (ps *Patches) drop(goes func(index uint32, p *Patch) bool) {
+	var dropped []*Patch
+	ps.mu.Lock()
+	for index, p := range ps.byIndex {
+		if goes(index, p) {
+			dropped = append(dropped, ps.take(index))
+		}
+	}
+	ps.mu.Unlock()
+	for _, p := range dropped {
+		p.Release()
+	}
+}

@@ -1,0 +1,115 @@
+package exec
+
+import (
+	"cairn/catalog/store"
+	"cairn/exec/derive"
+	"cairn/sql/plan"
+	"cairn/storage/keys"
+	"cairn/storage/spill"
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+// minCatchUpRows is the fewest changed rows that are worth a goroutine.
+const minCatchUpRows = 4096
+
+// RefreshIndex stores what an index that lags has missed in a span of the change log, as
+// of run.View. It returns the number of rows that it looked at.
+func RefreshIndex(run *Run, lag *plan.Lag, pending keys.Span) (rows int64, err error) {
+	return newBuilder(&Executor{run: run}, nil).catchUp(run.View, lag, pending, run.Txn, lag.Index, lag.Image)
+}
+
+// catchUp writes to tx the changes that a span of the change log makes to kept, which are
+// the index of a lag, its image or both.
+func (b *builder) catchUp(view *txn.View, lag *plan.Lag, pending keys.Span, tx *txn.Txn, kept ...*plan.Derived) (rows int64, err error) {
+	run := b.run()
+	sorters := []*spill.Sorter{run.newSorter(min(run.MemoryBytes, derive.MaxSortBytes))}
+	defer sorters[0].Close()
+	count, err := derive.SortPending(b.fork().frame, view.Table(lag.Table.ChangeLog), pending, sorters[0])
+	if err != nil || count == 0 {
+		return 0, err
+	}
+	cuts := spill.Cuts(sorters, min(max(run.Workers, 1), maxLoadWorkers, count/minCatchUpRows+1))
+	parts := make([]catchUpPart, len(cuts)+1)
+	for i := range parts {
+		if parts[i].CatchUp, err = derive.NewCatchUp(b.fork().compiler, lag, kept...); err != nil {
+			return 0, err
+		}
+		defer parts[i].Discard()
+		if i > 0 {
+			parts[i-1].end, parts[i].start = cuts[i-1], cuts[i-1]
+		}
+	}
+	image, current := view.Table(lag.Image.OID), view.Table(lag.Table.OID)
+	err = inParallel(parts, func(part catchUpPart) error {
+		return part.Add(tx.DB(), image, current, spill.Merge(sorters, part.start, part.end))
+	})
+	for i := 0; i < len(kept) && err == nil; i++ {
+		gathered := make([]*derive.Index, len(parts))
+		for n, part := range parts {
+			gathered[n] = part.Indexes[i]
+		}
+		err = derive.Collect(gathered...).Write(tx)
+	}
+	for _, part := range parts {
+		rows += part.Rows
+	}
+	return rows, err
+}
+
+// catchUpPart is a range of the changed keys.
+type catchUpPart struct {
+	*derive.CatchUp
+	start, end []byte
+}
+
+// lagReader gives an operator the entries that an index would have if it did not lag.
+// Whatever reads an index that is kept at once can read those: in order, backwards or
+// without the table. The zero value is ready to use.
+type lagReader struct {
+	// record is the index's as of recordVersion, and behind whether it then lacked any row
+	// of the change log at logVersion.
+	record                    store.Refresh
+	recordVersion, logVersion uint64
+	behind                    bool
+	patch                     *derive.Patch
+}
+
+// open returns the entries as of a view, which are valid until close. It also returns
+// the number of changed rows that it had to read.
+func (r *lagReader) open(b *builder, view *txn.View, lag *plan.Lag) (entries *table.View, rows int64, err error) {
+	r.close()
+	index, log := view.Table(lag.Index.OID), view.Table(lag.Table.ChangeLog)
+	if version := store.RefreshesVersion(view); version != r.recordVersion {
+		if r.record, err = store.RefreshOf(view, lag.Index.OID); err != nil {
+			return nil, 0, err
+		}
+		r.recordVersion, r.logVersion = version, 0
+	}
+	if r.logVersion != log.Version() {
+		r.logVersion, r.behind = log.Version(), log.MayHold(r.record.Pending())
+	}
+	if !r.behind {
+		return index, 0, nil
+	}
+	patches, version := b.run().Patches, derive.PatchVersion{
+		Table: view.Table(lag.Table.OID).Version(), Log: log.Version(), Image: view.Table(lag.Image.OID).Version(),
+		Generation: r.record.Generation,
+	}
+	if r.patch = patches.Get(lag.Index.OID, version); r.patch == nil {
+		holder := b.run().Txn.DB().BeginPatch(lag.Index.OID, index.Schema())
+		if rows, err = b.catchUp(view, lag, r.record.Pending(), holder, lag.Index); err != nil {
+			holder.Rollback()
+			return nil, 0, err
+		}
+		r.patch = patches.Put(lag.Index.OID, version, holder, rows)
+	}
+	return r.patch.Over(index), rows, nil
+}
+
+func (r *lagReader) close() {
+	if r.patch != nil {
+		r.patch.Release()
+		r.patch = nil
+	}
+}

@@ -1,0 +1,110 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"cairn/catalog/store"
+	"cairn/exec/ddl"
+	"cairn/exec/jobs"
+	"cairn/sql/pgerr"
+	"cairn/storage/txn"
+)
+
+// earlyRefreshRows is the backlog at which a refresh starts early, even if no query has
+// met it yet. The first to do so would take some tens of milliseconds.
+const earlyRefreshRows = 10_000
+
+// dueRefreshes is the jobs.Source of scheduled indexes and materialized data model objects.
+func (e *Engine) dueRefreshes(now time.Time) (due []jobs.Job, err error) {
+	tx := e.db.Begin()
+	defer tx.Rollback()
+	view := tx.Newest()
+	defer view.Release()
+	scheduled, err := e.store.Scheduled(view)
+	if err != nil {
+		return nil, err
+	}
+	scheduled = slices.DeleteFunc(slices.Clone(scheduled), func(object store.Scheduled) bool { return !e.isDue(view, object, now) })
+	slices.SortFunc(scheduled, func(a, b store.Scheduled) int { return a.Last.Compare(b.Last) })
+	for _, object := range scheduled {
+		due = append(due, jobs.Job{Object: object.Table, Run: func(ctx context.Context) error { return e.runRefresh(ctx, object) }})
+	}
+	return due, nil
+}
+
+func (e *Engine) isDue(view *txn.View, object store.Scheduled, now time.Time) bool {
+	if !object.Next.IsZero() && !now.Before(object.Next) {
+		return true
+	}
+	log := view.Table(object.Watched)
+	if log == nil || object.Failures > 0 {
+		return false
+	}
+	// A transaction that stays open keeps rows pending, however often they are refreshed.
+	if e.db.HoldsBack(object.Watched, object.Generation) && now.Sub(object.Last) < heldBackPause {
+		return false
+	}
+	pending, err := log.Count(object.Pending(), earlyRefreshRows)
+	return err != nil || pending >= earlyRefreshRows || pending > 0 && e.patches.Costly(object.OID)
+}
+
+// heldBackPause is the least time between early refreshes that may leave the backlog as it is.
+const heldBackPause = time.Minute
+
+// sweepPatches is a jobs.Source that does its little work at once.
+func (e *Engine) sweepPatches(now time.Time) ([]jobs.Job, error) {
+	e.patches.Sweep(now)
+	return nil, nil
+}
+
+// runRefresh refreshes in a session of its own, which can be watched and cancelled as any other.
+func (e *Engine) runRefresh(ctx context.Context, object store.Scheduled) error {
+	life, terminate := context.WithCancelCause(ctx)
+	defer terminate(nil)
+	database, err := e.store.DatabaseName(object.Database)
+	if err != nil {
+		return err
+	}
+	// The rules judged a materialized view's query when it was declared.
+	login := Login{User: store.FirstRole, Database: database, Settings: []Assignment{
+		{"application_name", "cairn refresh"}, {"cairn.rules", "off"},
+	}}
+	s, err := e.Connect(life, login, jobClient{terminate: terminate})
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	failure := s.runJob(func(c ddl.Context) error { return ddl.RefreshScheduled(c, object.Table, object.OID) })
+	if failure == nil || life.Err() != nil {
+		return failure
+	}
+	return errors.Join(failure, s.runJob(func(c ddl.Context) error { return ddl.PostponeRefresh(c, object.Table, object.OID, failure) }))
+}
+
+// runJob runs work as a statement in a transaction of its own.
+func (s *Session) runJob(work func(ddl.Context) error) (err error) {
+	s.enter("")
+	defer s.leave(&err)
+	s.markStatementStart()
+	s.beginStatement()
+	if err := s.beginQueries(); err != nil {
+		return err
+	}
+	if err := work(s.ddlContext()); err != nil {
+		return err
+	}
+	return s.commit()
+}
+
+// jobClient is the client of a session that runs jobs, which give neither rows nor tags.
+type jobClient struct {
+	Client
+	terminate func(cause error)
+}
+
+func (jobClient) Notice(*pgerr.Error)        {}
+func (jobClient) SettingChanged(_, _ string) {}
+func (c jobClient) Terminate(cause error)    { c.terminate(cause) }
