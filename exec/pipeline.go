@@ -57,7 +57,8 @@ func (b *builder) pipeline(node plan.Node, shareable bool) (_ *pipeline, err err
 func runsInLanes(node plan.Node) bool {
 	switch node := node.(type) {
 	case *plan.Scan:
-		return !node.Ordered && eval.Portable(node.Columns, node.Filter)
+		return !node.Ordered && eval.Portable(node.Columns, node.Filter) &&
+			!slices.ContainsFunc(node.Alternatives, func(other *plan.Scan) bool { return !runsInLanes(other) })
 	case *plan.Filter:
 		return runsInLanes(node.Input) && eval.Portable(node.Input.Output(), node.Cond)
 	case *plan.Project:
@@ -103,12 +104,12 @@ func (p *pipeline) buildScan(l *lane, node *plan.Scan) (operator, error) {
 	if l == p.serial {
 		s, err := l.builder.scan(node, nil)
 		if err == nil {
-			p.scans, l.reader = append(p.scans, s), s.reader
+			p.scans = append(p.scans, s)
 		}
 		return s, err
 	}
-	queue := p.queues[slices.IndexFunc(p.scans, func(s *scan) bool { return s.node == node })]
-	reader, err := l.builder.scanReader(node, false)
+	queue := p.queues[slices.IndexFunc(p.scans, func(s *scan) bool { return s.planned.node == node })]
+	reader, err := queue.scan.newReader(l.builder)
 	l.reader, reader.bounds = reader, queue.scan.reader.bounds
 	return &queuedScan{queue: queue, lane: l, reader: reader}, err
 }
@@ -140,7 +141,7 @@ func (p *pipeline) scanColumn(column *plan.Column) int {
 	if len(p.scans) != 1 {
 		return -1
 	}
-	source := p.scans[0].node
+	source := p.scans[0].planned.node
 	for node := p.node; node != source; node = plan.Inputs(node)[0] {
 		if _, renames := node.(*plan.Append); renames {
 			return -1
@@ -186,7 +187,9 @@ func (p *pipeline) divide() ([]*lane, error) {
 		for _, s := range p.scans[min(1, len(p.scans)):] {
 			s.Close() // the serial lane opens it in its turn
 		}
-		p.lanes = []*lane{p.serial}
+		if p.lanes = []*lane{p.serial}; len(p.scans) == 1 {
+			p.serial.reader = p.scans[0].reader
+		}
 		return p.lanes, err
 	}
 	leader := p.serial.builder
@@ -214,7 +217,7 @@ func (p *pipeline) fillQueues() (parts int, err error) {
 		if i > 0 {
 			err = s.Open()
 		}
-		if err != nil || s.ranges.Partial() {
+		if err != nil || s.ranges.Partial() || s.node.Sources != nil {
 			return 0, err
 		}
 		split := s.split(pipelinePartRows)

@@ -15,7 +15,7 @@ const (
 	readAheadBatches = 8
 )
 
-// readAhead runs a scan's filter on all cores, and keeps the rows in key order.
+// readAhead runs a scan's filter and fetches on all cores, and keeps the rows in key order.
 //
 // It works in rounds. In each, every helper takes the next part and collects the
 // rows that pass. Then their rows are handed on, helper by helper. One that finds
@@ -76,7 +76,7 @@ func (r *readAhead) runRound() error {
 	s := r.scan
 	count := min(s.builder.run().Workers, len(r.parts))
 	for len(r.helpers) < count {
-		reader, err := s.builder.helper().scanReader(s.node, s.wanted != nil)
+		reader, err := s.newReader(s.builder.helper())
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (h *scanHelper) collect() {
 func (h *scanHelper) holdAnother() {
 	used := len(h.held)
 	if used == len(h.batches) {
-		h.batches = append(h.batches, types.NewBatch(eval.TypesOf(h.reader.node.Columns)))
+		h.batches = append(h.batches, types.NewBatch(eval.TypesOf(h.reader.planned.Columns)))
 	}
 	h.batches[used].Reset()
 	h.held = h.batches[:used+1]

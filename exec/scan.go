@@ -2,64 +2,107 @@ package exec
 
 import (
 	"cairn/exec/eval"
-	"cairn/exec/keyrange"
-	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
-	"cairn/storage/spill"
 	"cairn/storage/table"
 )
 
-// scan reads a table's rows in key order.
+// scan reads a table's rows in the order of its key, or of an index.
 type scan struct {
 	builder *builder
-	node    *plan.Scan
-	ranges  *keyrange.Builder
-	reader  *scanReader
+	// way is the one that this run takes: planned, or one of others.
+	*way
+	planned *way
 	wanted  *int64
-	// sharesFilter is set if there is a filter, and other goroutines can run it.
-	sharesFilter bool
+	// others is built when a run first has to compare. rivals and counter are for that.
+	others, rivals []*way
+	counter        table.Scanner
 
-	view  *table.View
-	spans []keys.Span
 	// Reading starts in Next, since the consumer may take the spans instead.
 	started bool
 	ahead   *readAhead
 }
 
 func (b *builder) scan(node *plan.Scan, wanted *int64) (_ *scan, err error) {
-	s := &scan{builder: b, node: node, wanted: wanted}
-	s.sharesFilter = node.Filter != nil && node.LeapFields == 0 && eval.Portable(node.Columns, node.Filter)
-	if s.ranges, err = keyrange.New(b.compiler, node); err != nil {
+	s := &scan{builder: b, wanted: wanted}
+	if s.planned, err = b.way(node); err != nil {
 		return nil, err
 	}
-	s.ranges.NewSorter = func(memoryBytes int) *spill.Sorter { return b.run().newSorter(memoryBytes) }
-	s.reader, err = b.scanReader(node, wanted != nil)
-	return s, err
+	s.way = s.planned
+	return s, s.buildReader()
+}
+
+// newReader returns a reader of the current way, for a builder's goroutine.
+func (s *scan) newReader(b *builder) (*scanReader, error) {
+	return b.scanReader(s.node, s.planned.node, s.wanted != nil)
+}
+
+func (s *scan) buildReader() error {
+	reader, err := s.newReader(s.builder)
+	if err != nil {
+		return err
+	}
+	if gathered, ok := reader.scanner.(*gatheredRows); ok {
+		gathered.sources = make([]operator, len(s.node.Sources))
+		for i, source := range s.node.Sources {
+			if gathered.sources[i], err = s.builder.build(source); err != nil {
+				return err
+			}
+		}
+	}
+	s.reader = reader
+	return nil
 }
 
 func (s *scan) Open() error {
-	if s.view = s.builder.run().View.Table(s.node.Table.OID); s.view == nil {
-		return pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", s.node.Table.Name)
+	s.way = s.planned
+	err := s.locate(s.builder)
+	if err == nil && s.node.Alternatives != nil {
+		err = s.takeCheapest()
+	}
+	if err != nil {
+		return err
 	}
 	s.reader.bounds = s.ranges.Bounds(s.view)
-	return s.take(s.ranges.Spans())
+	return s.take(s.spans, nil)
 }
 
-// take makes spans the next to be read.
-func (s *scan) take(spans []keys.Span, err error) error {
-	if s.spans, s.started = spans, false; err == nil {
-		s.builder.run().Txn.NoteRead(s.node.Table.OID, spans)
+func (s *scan) takeCheapest() error {
+	chosen, err := s.choose()
+	if err != nil {
+		return err
+	}
+	if stats := s.builder.statsOf(s.planned.node); stats != nil {
+		stats.Way = chosen.node
+	}
+	if s.way = chosen; s.reader == nil {
+		if err = s.buildReader(); err != nil {
+			s.way = s.planned
+		}
 	}
 	return err
 }
 
+// take makes spans the next to be read.
+func (s *scan) take(spans []keys.Span, err error) error {
+	if s.spans, s.started = spans, false; err == nil && s.node.Sources == nil {
+		s.builder.run().Txn.NoteRead(s.node.StoredOID(), spans)
+	}
+	return err
+}
+
+// scannedPerFetch is how many rows can be scanned in the time that one is fetched.
+const scannedPerFetch = int(plan.FetchCost / plan.RowCost)
+
 // split cuts the spans into parts for workers, in key order. It returns nil if
 // they are not worth sharing.
 func (s *scan) split(rowsPerPart int) [][]keys.Span {
-	if s.builder.run().Workers < 2 || s.ranges.Partial() {
+	if s.builder.run().Workers < 2 || s.ranges.Partial() || s.node.Sources != nil {
 		return nil
+	}
+	if s.node.Fetches() {
+		rowsPerPart /= scannedPerFetch
 	}
 	if parts := s.view.Split(s.spans, rowsPerPart); len(parts) > 1 {
 		return parts
@@ -89,7 +132,7 @@ func (s *scan) Next() (batch *types.Batch, err error) {
 
 func (s *scan) start() {
 	s.started = true
-	if s.sharesFilter {
+	if s.sharesWork {
 		if parts := s.split(readAheadPartRows); parts != nil {
 			s.ahead = newReadAhead(s, parts)
 			return
@@ -105,17 +148,22 @@ func (s *scan) start() {
 func (s *scan) Close() {
 	s.reader.close()
 	s.ranges.Close()
-	s.view, s.spans, s.ahead = nil, nil, nil
+	s.planned.release()
+	for _, other := range s.others {
+		other.release()
+	}
+	s.ahead = nil
 }
 
 // scanReader reads spans on one goroutine. It decodes the columns that the filter
 // tests, and then the others for only the rows that pass.
 type scanReader struct {
 	builder *builder
-	node    *plan.Scan
-	scanner table.Scanner
-	bounds  []table.Bound
-	stats   *plan.NodeStats
+	// node is the way that it reads, and planned the scan, whose columns it yields.
+	node, planned *plan.Scan
+	scanner       rowSource
+	bounds        []table.Bound
+	stats         *plan.NodeStats
 	// largestBatch tells how far the scanner's buffers have grown.
 	largestBatch int
 
@@ -130,14 +178,15 @@ type scanReader struct {
 	cutoffColumn int
 }
 
-func (b *builder) scanReader(node *plan.Scan, limited bool) (*scanReader, error) {
+func (b *builder) scanReader(node, planned *plan.Scan, limited bool) (*scanReader, error) {
 	predicate, err := b.compiler.CompilePredicate(node.Filter, node.Columns)
 	r := &scanReader{
-		builder: b, node: node, cond: condition{predicate: predicate, limited: limited},
+		builder: b, node: node, planned: planned, cond: condition{predicate: predicate, limited: limited},
 		tested:  &types.Batch{Columns: make([]*types.Vector, len(node.Columns))},
-		decoded: b.frame.NewBatch(eval.TypesOf(node.Columns)),
-		out:     types.Batch{Columns: make([]*types.Vector, len(node.Columns))},
+		decoded: b.frame.NewBatch(eval.TypesOf(planned.Columns)),
+		out:     types.Batch{Columns: make([]*types.Vector, len(planned.Columns))},
 	}
+	r.scanner = b.rowSource(node)
 	for i, read := range columnsRead(node.Columns, node.Filter) {
 		if read {
 			r.tested.Columns[i] = b.frame.NewVector(node.Columns[i].Typ)
@@ -165,13 +214,14 @@ func (r *scanReader) start(view *table.View, spans []keys.Span, wanted int64) {
 		options.FirstRows = int(wanted)
 	}
 	r.scanner.Open(view, spans, options)
-	r.stats, r.cond.failure = r.builder.statsOf(r.node), nil
+	r.stats, r.cond.failure = r.builder.statsOf(r.planned), nil
 }
 
 func (r *scanReader) close() {
 	r.scanner.Close()
 	if r.largestBatch > eval.KeptRows {
-		r.scanner, r.largestBatch = table.Scanner{}, 0
+		r.scanner.Trim()
+		r.largestBatch = 0
 	}
 }
 

@@ -15,9 +15,9 @@ const leapRows = 4
 // Smaller groups are quicker to read through.
 func (s *scan) leap(batch *types.Batch) {
 	var first, last []byte
-	for _, field := range s.node.Table.Key[:s.node.LeapFields] {
-		v, order := batch.Columns[slices.Index(s.node.Fields, field.Column)], keys.Direction(field.Desc)
-		first, last = keys.Append(first, v, 0, order), keys.Append(last, v, batch.Rows-1, order)
+	for _, field := range s.node.Key()[:s.node.LeapFields] {
+		v := batch.Columns[slices.Index(s.node.Fields, field.Position)]
+		first, last = keys.Append(first, v, 0, field.Order), keys.Append(last, v, batch.Rows-1, field.Order)
 	}
 	if !slices.Equal(first, last) {
 		return

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -104,18 +105,6 @@ func (d *deletion) deleteRanges(spans []keys.Span, rows int64) (err error) {
 	return nil
 }
 
-// countRows decodes no column, and so reads few pages but those at the bounds.
-func (d *deletion) countRows(view *table.View, spans []keys.Span) (total int64, err error) {
-	var scanner table.Scanner
-	scanner.Open(view, spans, table.ScanOptions{})
-	for {
-		if err := d.builder.frame.Interrupted(); err != nil {
-			return 0, err
-		}
-		rows, err := scanner.Next()
-		if rows == 0 {
-			return total, err
-		}
-		total += int64(rows)
-	}
+func (d *deletion) countRows(view *table.View, spans []keys.Span) (int64, error) {
+	return countRows(d.builder.frame, new(table.Scanner), view, spans, math.MaxInt64)
 }

@@ -10,7 +10,7 @@ import (
 // minBoundedRows is the size below which a table has too few pages to skip any.
 const minBoundedRows = 2048
 
-// Bounds evaluates the scan's bounds on columns, for a view of its table. They are
+// Bounds evaluates the scan's bounds on columns, for a view of its table or index. They are
 // valid until the next call.
 //
 // A value that raises an error gives no bound. The filter holds the same value,
@@ -30,8 +30,8 @@ func (b *Builder) Bounds(view *table.View) []table.Bound {
 			b.boundValues = append(b.boundValues, list)
 		}
 		values := b.boundValues[i]
-		if values.load(b.frame) == nil {
-			b.bounds = append(b.bounds, table.Bound{Column: bound.Field, Span: b.passing(bound, values)})
+		if column := b.scan.StoredPosition(bound.Field); column >= 0 && values.load(b.frame) == nil {
+			b.bounds = append(b.bounds, table.Bound{Column: column, Span: b.passing(bound, values)})
 		}
 		values.reset()
 	}

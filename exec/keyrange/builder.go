@@ -212,6 +212,9 @@ func (b *Builder) add(r *keyRange, known int, span keys.Span) error {
 func (b *Builder) within(bound bound) []keys.Span {
 	b.allowed = b.allowed[:0]
 	b.boundKey = append(b.boundKey[:0], b.key[:b.starts[bound.First]]...)
+	if len(bound.Values) == 0 {
+		b.allowed = append(b.allowed, b.valuesAfter(b.boundKey))
+	}
 	greater := bound.Op == builtin.Greater || bound.Op == builtin.GreaterOrEqual
 	orEqual := bound.Op == builtin.LessOrEqual || bound.Op == builtin.GreaterOrEqual
 	for i, field := range bound.values.fields {
@@ -219,24 +222,32 @@ func (b *Builder) within(bound bound) []keys.Span {
 		if len(first) == 0 {
 			break // a NULL leaves the comparison unknown from here on
 		}
-		key, after := b.boundKey, greater != field.desc
+		key, after := b.boundKey, greater != field.Desc
 		var cut string
 		if inclusive := orEqual && i == len(bound.Values)-1; inclusive == after {
 			cut = b.join(key, first, "")
 		} else {
 			cut = b.join(key, last, keys.Max)
 		}
+		span := keys.Span{Start: cut[:len(key)], End: cut}
 		if after {
-			b.allowed = append(b.allowed, keys.Span{Start: cut, End: b.join(key, nil, keys.Max)})
-		} else {
-			b.allowed = append(b.allowed, keys.Span{Start: cut[:len(key)], End: cut})
+			span = keys.Span{Start: cut, End: b.join(key, nil, keys.Max)}
 		}
+		if field.nullable {
+			span = span.Intersect(b.valuesAfter(key))
+		}
+		b.allowed = append(b.allowed, span)
 		if !isPoint {
 			break
 		}
 		b.boundKey = append(b.boundKey, first...)
 	}
 	return b.allowed
+}
+
+// valuesAfter returns the keys that begin with some fields, and then one that is not NULL.
+func (b *Builder) valuesAfter(prefix []byte) keys.Span {
+	return keys.Span{Start: b.join(prefix, nil, keys.BeforeValues), End: b.join(prefix, nil, keys.AfterValues)}
 }
 
 func (b *Builder) join(prefix, field []byte, suffix string) string {

@@ -3,20 +3,21 @@ package keyrange
 import (
 	"slices"
 
-	"cairn/catalog"
 	"cairn/exec/eval"
 	"cairn/sql/plan"
 )
 
 // New compiles the key ranges of a scan.
 func New(compiler *eval.Compiler, scan *plan.Scan) (*Builder, error) {
-	b := &Builder{scan: scan, compiler: compiler, frame: compiler.Frame(), starts: make([]int, len(scan.Table.Key)+1)}
+	b := &Builder{scan: scan, compiler: compiler, frame: compiler.Frame()}
 	if scan.Ranges == nil {
 		return b, nil
 	}
+	key := scan.Key()
+	b.starts = make([]int, len(key)+1)
 	b.maxCombinations = plan.MaxKeyCombinations / max(1, len(scan.Ranges.Union))
 	c := compilation{
-		builder: b, compiler: compiler, table: scan.Table,
+		builder: b, compiler: compiler, key: key,
 		points: map[*plan.KeyPoints]*valueList{}, bounds: map[*plan.KeyBound]*valueList{}, guards: map[plan.Expr]eval.Expr{},
 	}
 	for _, r := range scan.Ranges.Union {
@@ -33,7 +34,7 @@ func New(compiler *eval.Compiler, scan *plan.Scan) (*Builder, error) {
 type compilation struct {
 	builder  *Builder
 	compiler *eval.Compiler
-	table    *catalog.Table
+	key      []plan.KeyColumn
 	points   map[*plan.KeyPoints]*valueList
 	bounds   map[*plan.KeyBound]*valueList
 	guards   map[plan.Expr]eval.Expr
@@ -79,6 +80,7 @@ func (c *compilation) expr(e plan.Expr) (eval.Expr, error) { return c.compiler.C
 
 func (c *compilation) pointList(points *plan.KeyPoints) (list *valueList, err error) {
 	list = c.newList(points.Fields)
+	list.matchesNulls = points.MatchesNull
 	switch {
 	case points.Array != nil:
 		list.element = c.builder.frame.NewVector(points.Array.Type().ElemType())
@@ -106,8 +108,7 @@ func (c *compilation) newList(fields []int) *valueList {
 	list := &valueList{fields: make([]field, len(fields))}
 	for i, place := range fields {
 		if place != plan.NotInKey {
-			keyField := c.table.Key[place]
-			list.fields[i] = field{typ: c.table.Columns[keyField.Column].Type.Underlying(), desc: keyField.Desc}
+			list.fields[i] = field{typ: c.key[place].Type, Order: c.key[place].Order, nullable: c.key[place].Nullable}
 		}
 	}
 	c.builder.lists = append(c.builder.lists, list)

@@ -11,8 +11,9 @@ import (
 
 // field is a field of the key. The zero value stands for a column outside it.
 type field struct {
-	typ  types.Type
-	desc bool
+	typ types.Type
+	keys.Order
+	nullable bool
 }
 
 // appendMatches appends the encoding of a value that is not NULL. If the field is
@@ -27,10 +28,10 @@ func (f field) appendMatches(env *types.Env, buf []byte, v *types.Vector, row in
 	case f.typ.Def == nil:
 		buf = keys.AppendInt(buf, 0) // only whether it is NULL counts
 	case f.typ.Is(v.Type) || plan.MatchKey(f.typ, v.Type) == plan.SameEncoding:
-		buf = keys.Append(buf, v, row, keys.Direction(f.desc))
+		buf = keys.Append(buf, v, row, f.Order)
 	default:
 		first, last := f.convert(env, v, row)
-		if f.desc {
+		if f.Desc {
 			first, last = last, first
 		}
 		buf = f.appendEnd(buf, first)
@@ -48,12 +49,15 @@ type end struct {
 }
 
 func (f field) appendEnd(buf []byte, e end) []byte {
-	if e.beyond != 0 {
-		// A NULL's tag sorts outside all values.
-		return keys.AppendNull(buf, keys.Order{NullsFirst: e.beyond < 0 != f.desc})
+	switch {
+	case e.beyond == 0:
+	case e.beyond < 0 != f.Desc:
+		return append(buf, keys.BeforeValues...)
+	default:
+		return append(buf, keys.AfterValues...)
 	}
 	v := types.Vector{Type: f.typ, Ints: []int64{e.integer}, Decimals: []types.Decimal{e.decimal}}
-	return keys.Append(buf, &v, 0, keys.Direction(f.desc))
+	return keys.Append(buf, &v, 0, f.Order)
 }
 
 // convert handles the pairs of types that plan.MatchKey calls exact or loose.

@@ -3,6 +3,7 @@ package keyrange
 import (
 	"cairn/exec/eval"
 	"cairn/sql/types"
+	"cairn/storage/keys"
 )
 
 // rowOverheadBytes is about what a row of a subquery costs beyond its encoding,
@@ -16,6 +17,8 @@ type valueList struct {
 	// keepsNulls is set for a bound. No key equals a row that holds a NULL, so
 	// other lists drop those.
 	keepsNulls bool
+	// matchesNulls is set for IS NULL.
+	matchesNulls bool
 
 	exprs   []eval.Expr // row after row
 	array   eval.Expr
@@ -137,6 +140,9 @@ func (l *valueList) appendValue(env *types.Env, column int, v *types.Vector, row
 	c := cell{start: len(l.encoded), middle: len(l.encoded)}
 	if !v.IsNull(row) {
 		l.encoded, c.middle = l.fields[column].appendMatches(env, l.encoded, v, row)
+	} else if l.matchesNulls {
+		l.encoded = keys.AppendNull(l.encoded, l.fields[column].Order)
+		c.middle = len(l.encoded)
 	}
 	c.end = len(l.encoded)
 	l.cells = append(l.cells, c)

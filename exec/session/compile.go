@@ -57,6 +57,8 @@ type compiled struct {
 	statistics *statistics.Reader
 	// pins are the literals that another statement must repeat to share it.
 	pins []pin
+	// consulted has, by their indexes, the lifted literals that the optimizer has read.
+	consulted map[int]bool
 	// bytes estimates its memory. It is 0 if it is not for sharing.
 	bytes int
 }
@@ -196,7 +198,9 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 		level = catalog.LevelOff
 	}
 	return optimize.Statement(c.plan, optimize.Options{
-		Level: level, IgnoresIndexes: s.settings.current.ignoresIndexes, Statistics: pgcatalog.Statistics{Statistics: c.statistics, Catalog: c.catalog}, Interrupted: s.interrupts.check,
+		Level: level, IgnoresIndexes: s.settings.current.ignoresIndexes, Interrupted: s.interrupts.check,
+		Statistics: pgcatalog.Statistics{Statistics: c.statistics, Catalog: c.catalog},
+		Literal:    func(slot int) *types.Vector { return c.consult(slot, p.shape.Literals, env.Types) },
 	})
 }
 
@@ -239,11 +243,27 @@ func (c *compiled) pinLiterals(shape parse.Shape) {
 	}
 	c.bytes = planBaseBytes + planBytesPerKeyByte*len(shape.Key) + planBytesPerLiteral*len(shape.Literals)
 	for i, literal := range shape.Literals {
-		if !lifted[i] {
+		if !lifted[i] || c.consulted[i] {
 			c.pins = append(c.pins, pin{i, strings.Clone(literal.Text)})
 			c.bytes += 2 * len(literal.Text)
 		}
 	}
+}
+
+// consult returns the value of a slot if it is that of a lifted literal, which it pins.
+func (c *compiled) consult(slot int, literals []parse.Literal, env *types.Env) *types.Vector {
+	if slot < len(c.params) {
+		return nil
+	}
+	lifted, value := c.plan.Literals[slot-len(c.params)], types.NewVector(c.plan.Params[slot])
+	if c.consulted == nil {
+		c.consulted = map[int]bool{}
+	}
+	if c.consulted[lifted.Index] = true; value.Type.ParseText(env, signed(lifted, literals).Text, value) != nil {
+		return nil
+	}
+	value.Shape = types.Constant
+	return value
 }
 
 // serves reports whether c fits a statement of its shape that has these literals.

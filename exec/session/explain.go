@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"cairn/exec"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -122,13 +123,15 @@ func optionFlag(option *pg.DefElem) (bool, error) {
 // explain gives a portal the description of its plan as its rows.
 func (s *Session) explain(p *portal) error {
 	options, run := *p.compiled.explain, &p.runner.run
-	if options.Analyze {
-		run.Stats = map[plan.Node]*plan.NodeStats{}
+	run.Stats = map[plan.Node]*plan.NodeStats{}
+	if options.Stats = run.Stats; options.Analyze {
 		started := time.Now()
 		if err := s.drain(p, nil); err != nil {
 			return err
 		}
-		options.Stats, options.Execution = run.Stats, time.Since(started)
+		options.Execution = time.Since(started)
+	} else {
+		exec.Foresee(p.compiled.plan, run)
 	}
 	p.stop()
 	view := s.txn.View()

@@ -9,6 +9,7 @@ import (
 	"cairn/exec"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
+	"cairn/sql/plan"
 	"cairn/sql/types"
 )
 
@@ -60,15 +61,21 @@ func (s *Session) equip(r *runner) {
 func (r *runner) readLiterals(literals []parse.Literal) error {
 	slots := r.run.Params[len(r.compiled.params):]
 	for i, lifted := range r.compiled.plan.Literals {
-		literal := literals[lifted.Index]
-		if lifted.Negated {
-			literal.Text, literal.Location = "-"+literal.Text, literal.Minus
-		}
+		literal := signed(lifted, literals)
 		if err := r.read(slots[i].Type.ParseText, literal.Text, &slots[i]); err != nil {
 			return pgerr.From(err).At(literal.Location)
 		}
 	}
 	return nil
+}
+
+// signed returns the literal that was lifted, with its minus sign if it has one.
+func signed(lifted plan.Literal, literals []parse.Literal) parse.Literal {
+	literal := literals[lifted.Index]
+	if lifted.Negated {
+		literal.Text, literal.Location = "-"+literal.Text, literal.Minus
+	}
+	return literal
 }
 
 func (r *runner) read(parser types.Parser, input string, slot *types.Vector) error {

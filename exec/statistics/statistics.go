@@ -26,6 +26,8 @@ const (
 // Tables is a snapshot of the tables. It gives nil for one that it does not have.
 type Tables interface {
 	Table(oid uint32) *table.View
+	// Agrees reports whether an index follows the rows that its table has for the reader.
+	Agrees(index, table uint32) bool
 }
 
 // Cache keeps what samples have shown, for all sessions. The zero value is ready.
@@ -80,17 +82,34 @@ type Reader struct {
 func (c *Cache) Reader(tables Tables) *Reader { return &Reader{cache: c, tables: tables} }
 
 // Rows implements plan.Statistics.
-func (r *Reader) Rows(t *catalog.Table) int64 {
-	if i := slices.IndexFunc(r.Sizes, func(s Size) bool { return s.oid == t.OID }); i >= 0 {
+func (r *Reader) Rows(t *catalog.Table) int64 { return r.note(Size{oid: t.OID}) }
+
+// Entries implements plan.Statistics.
+func (r *Reader) Entries(t *catalog.Table, index *catalog.Index) (entries int64, readable bool) {
+	entries = r.note(Size{oid: index.OID, indexOf: t.OID, partial: index.Predicate != ""})
+	return entries, entries > 0
+}
+
+func (r *Reader) note(size Size) int64 {
+	if i := slices.IndexFunc(r.Sizes, func(s Size) bool { return s.oid == size.oid }); i >= 0 {
 		return r.Sizes[i].rows
 	}
-	size := Size{oid: t.OID, rows: rowsOf(r.tables, t.OID)}
+	size.rows = size.measure(r.tables)
 	r.Sizes = append(r.Sizes, size)
 	return size.rows
 }
 
-func rowsOf(tables Tables, oid uint32) int64 {
-	if view := tables.Table(oid); view != nil {
+// measure gives 0 for an index that cannot be read, so that no plan which is made for
+// such a snapshot serves another, nor the other way round. A full index is as large as
+// its table, and is not looked at.
+func (s Size) measure(tables Tables) int64 {
+	switch {
+	case s.indexOf != 0 && !tables.Agrees(s.oid, s.indexOf):
+		return 0
+	case s.indexOf != 0 && !s.partial:
+		return leastRows
+	}
+	if view := tables.Table(s.oid); view != nil {
 		return max(view.EstimatedRows(), leastRows)
 	}
 	return leastRows
@@ -118,10 +137,13 @@ func (r *Reader) Column(t *catalog.Table, position int) plan.ColumnStatistics {
 
 func differ(a, b int64, factor float64) bool { return float64(max(a, b)) > factor*float64(min(a, b)) }
 
-// Size is the number of rows that a plan took a table to have.
+// Size is the number of rows that a plan took a table or an index to have.
 type Size struct {
-	oid  uint32
-	rows int64
+	oid uint32
+	// indexOf is set if oid is that of an index.
+	indexOf uint32
+	partial bool
+	rows    int64
 }
 
 // Sizes is those that went into a plan. Most plans have no choice to make, and none.
@@ -130,7 +152,7 @@ type Sizes []Size
 // Stale reports whether a table has grown or shrunk enough to plan again.
 func (s Sizes) Stale(tables Tables) bool {
 	for _, size := range s {
-		if differ(size.rows, rowsOf(tables, size.oid), replanFactor) {
+		if differ(size.rows, size.measure(tables), replanFactor) {
 			return true
 		}
 	}

@@ -119,7 +119,7 @@ func (b *binder) rowsOf(named *catalog.Table, alias *pg.Alias, request rowReques
 		if request.columns != nil {
 			return rowRelation(named, alias, request.columns), nil
 		}
-		return b.scan(named, alias, request.location), nil
+		return b.indexedScan(named, alias, request.location), nil
 	}
 	if slices.Contains(b.views, named) {
 		panic(pgerr.New(pgerr.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, named.Name))

@@ -102,7 +102,7 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 			bare = &pg.Alias{Aliasname: cmp.Or(alias.GetAliasname(), n.GetRelname())}
 		}
 		b.checkPopulated(table)
-		s.whole = b.scan(table, bare, n.GetLocation())
+		s.whole = b.indexedScan(table, bare, n.GetLocation())
 		s.node = s.whole.scan
 		b.lockTable(s.whole)
 	case table.IsSystem():

@@ -64,7 +64,7 @@ func asList(or *plan.Or, arms []alternative) *term {
 	list.cond, list.points = or, &plan.KeyPoints{Fields: list.fields}
 	for _, arm := range arms {
 		t := arm[0]
-		if len(arm) > 1 || t.kind != pointsTerm || !t.points.Listed() || !slices.Equal(t.fields, list.fields) {
+		if len(arm) > 1 || t.kind != pointsTerm || !t.points.Listed() || t.points.MatchesNull || !slices.Equal(t.fields, list.fields) {
 			return nil
 		}
 		list.points.Rows = append(list.points.Rows, t.points.Rows...)

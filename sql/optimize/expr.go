@@ -145,10 +145,19 @@ func comparison(e plan.Expr) (op builtin.Comparison, left, right plan.Expr) {
 // implicit cast that converts it, and how well e's values locate the column's.
 // For any other e it returns nil and NoMatch.
 func bareColumn(e plan.Expr) (*plan.Column, plan.KeyMatch) {
+	return bareOperand(e, func(e plan.Expr) *plan.Column {
+		column, _ := e.(*plan.Column)
+		return column
+	})
+}
+
+// bareOperand is bareColumn for whatever expressions standsFor gives a column.
+func bareOperand(e plan.Expr, standsFor func(plan.Expr) *plan.Column) (*plan.Column, plan.KeyMatch) {
+	if column := standsFor(e); column != nil {
+		return column, plan.SameEncoding
+	}
 	var arg plan.Expr
 	switch e := e.(type) {
-	case *plan.Column:
-		return e, plan.SameEncoding
 	case *plan.Relabel:
 		arg = e.Arg
 	case *plan.Call:
@@ -160,7 +169,7 @@ func bareColumn(e plan.Expr) (*plan.Column, plan.KeyMatch) {
 	default:
 		return nil, plan.NoMatch
 	}
-	column, below := bareColumn(arg)
+	column, below := bareOperand(arg, standsFor)
 	step := plan.MatchKey(arg.Type(), e.Type())
 	if min(below, step) == plan.NoMatch || max(below, step) != plan.SameEncoding {
 		return nil, plan.NoMatch
@@ -187,6 +196,12 @@ func define(columns []*plan.Column, exprs []plan.Expr) definitions {
 		}
 	}
 	return defined
+}
+
+// usedBy reports whether e refers to a column that is defined.
+func (d definitions) usedBy(e plan.Expr) (used bool) {
+	plan.VisitColumns(e, func(column *plan.Column) { used = used || d[column.ID] != nil })
+	return used
 }
 
 // inline replaces the defined columns in e. It fails if a subquery refers to one

@@ -11,9 +11,9 @@ import (
 // inputFacts is what holds for an input of a join wherever it comes in the order.
 type inputFacts struct {
 	joinInput
-	// scan and path are from drivingScan.
-	scan *plan.Scan
-	path []plan.Node
+	// scans is nil if the input cannot be looked up. governed is set if the rules apply to any.
+	scans    []drivingScan
+	governed bool
 	// follows is the inputs that must come earlier; lateral is set if it refers
 	// to their columns.
 	follows inputSet
@@ -44,17 +44,20 @@ type inputCond struct {
 type trial struct {
 	plan.Estimate
 	// depth counts the key fields and bounds that its ranges use.
-	depth   int
+	depth int
+	// byIndex is set if a secondary index answers one of the conditions.
+	byIndex bool
 	refusal refusal
 }
 
 // link is how an input relates to some inputs that come before it.
 type link struct {
 	input int
-	// conds join it to them. scanConds restates those that its scan could check, and
-	// otherConds holds the rest. after is checked on the rows of a left join.
-	conds, scanConds, otherConds, after []plan.Expr
-	refusal                             refusal
+	// conds join it to them. scanConds restates for each of its scans those that it could
+	// check, and otherConds holds the rest. after is checked on the rows of a left join.
+	conds, otherConds, after []plan.Expr
+	scanConds                [][]plan.Expr
+	refusal                  refusal
 	// narrows is set if scanConds make the scan read less.
 	hashable, narrows, mustLookUp bool
 	// These are estimates for each outer row.
@@ -75,9 +78,12 @@ func (s *joinSearch) learnInputs() {
 		}
 		whole := s.estimator.Estimate(input.node)
 		facts.alone.Estimate = whole
-		if facts.scan, facts.path = drivingScan(input.node); facts.scan != nil {
-			facts.alone = s.tryScan(facts, nil)
-			if s.governed = s.governed || s.query.governs(facts.scan.Table); len(facts.path) > 0 {
+		// Reading a row of a volatile query again would give it other values.
+		if scans := drivingScans(input.node, nil); scans != nil && !isVolatileQuery(input.node) {
+			facts.scans = scans
+			facts.governed = slices.ContainsFunc(scans, func(scan drivingScan) bool { return s.query.governs(scan.Table) })
+			facts.alone = s.tryScans(facts, make([][]plan.Expr, len(scans)))
+			if s.governed = s.governed || facts.governed; !is[*plan.Scan](input.node) {
 				facts.alone.Rows = whole.Rows
 			}
 		}
@@ -104,22 +110,49 @@ func (s *joinSearch) learnCond(cond plan.Expr) {
 	}
 }
 
-// tryScan estimates and judges an input's scan as it would be with more conditions.
-func (s *joinSearch) tryScan(facts *inputFacts, conds []plan.Expr) trial {
-	scan, original := facts.scan, *facts.scan
+// tryScans estimates and judges an input's scans as they would be with more conditions.
+func (s *joinSearch) tryScans(facts *inputFacts, conds [][]plan.Expr) (sum trial) {
+	for i, scan := range facts.scans {
+		t := s.tryScan(scan, conds[i])
+		sum.Cost, sum.Rows, sum.depth, sum.byIndex = sum.Cost+t.Cost, sum.Rows+t.Rows, sum.depth+t.depth, sum.byIndex || t.byIndex
+		if sum.refusal == nil {
+			sum.refusal = t.refusal
+		}
+	}
+	return sum
+}
+
+// indexedRowCost is what a row of a table with indexes counts for in addition, up to
+// minStake, if all of it is read. A small side then looks its rows up.
+const indexedRowCost = 5 * plan.RowCost
+
+func (s *joinSearch) tryScan(driving drivingScan, conds []plan.Expr) trial {
+	scan, original := driving.Scan, *driving.Scan
 	addToFilter(scan, conds)
-	t := trial{refusal: s.query.judgeScan(scan, facts.path)}
+	t := trial{refusal: s.query.judgeScan(scan, driving.path)}
 	ranged := *scan
 	*scan = original
-	if setKeyRanges(&ranged); ranged.Ranges != nil {
+	if s.query.choosePath(&ranged, false); ranged.Ranges != nil {
 		for i, keyRange := range ranged.Ranges.Union {
 			if depth := 2*len(keyRange.Prefix) + min(len(keyRange.Bounds), 1); i == 0 || depth < t.depth {
 				t.depth = depth
 			}
 		}
 	}
-	if t.Estimate = s.estimator.Estimate(&ranged); t.depth == 0 && scan.Table.Kind.Rules().IndexedAccess {
-		t.Cost += minStake // such a table is read by its index unless that is clearly dearer
+	for _, way := range append(ranged.Sources, &ranged) {
+		t.byIndex = t.byIndex || way.Index != nil && way.Ranges.Narrows() && containsExpr(way.Ranges.Cond, func(e plan.Expr) bool {
+			return slices.ContainsFunc(conds, func(cond plan.Expr) bool {
+				return e == cond || is[*plan.Or](cond) && slices.Contains(plan.Operands(cond), e)
+			})
+		})
+	}
+	// Such tables are read by an index unless that is clearly dearer.
+	switch t.Estimate = s.estimator.Estimate(&ranged); {
+	case t.depth > 0 || t.byIndex:
+	case scan.Table.IndexedAccess():
+		t.Cost += minStake
+	case scan.Indexes != nil:
+		t.Cost += min(minStake, t.RowsRead*indexedRowCost)
 	}
 	return t
 }
@@ -160,7 +193,7 @@ func (s *joinSearch) newLink(input int, conds []plan.Expr) *link {
 	l.rowsEach = facts.alone.Rows * s.estimator.Selectivity(conjoin(l.conds))
 	keys, _, _ := s.hashKeys(l.conds, input)
 	l.hashable = len(keys) > 0 && !facts.lateral
-	if facts.scan != nil && len(l.conds) > 0 {
+	if facts.scans != nil && len(l.conds) > 0 {
 		s.tryLookUp(l, facts)
 	}
 	if scan, ok := facts.node.(*plan.VirtualScan); ok {
@@ -172,29 +205,38 @@ func (s *joinSearch) newLink(input int, conds []plan.Expr) *link {
 	return l
 }
 
-// ranges reports whether a condition could narrow the keys of a scan.
-func ranges(scan *plan.Scan, cond plan.Expr) bool {
-	return newAccess(scan, primaryIndex(scan.Table)).term(cond).narrows()
+// ranges reports whether a condition could narrow the key or an index of a scan.
+func (q *query) ranges(scan drivingScan, cond plan.Expr) bool {
+	return slices.ContainsFunc(indexesOf(scan.Scan), func(index *plan.ScanIndex) bool { return q.access(scan.Scan, index).term(cond).narrows() })
 }
 
 func (s *joinSearch) tryLookUp(l *link, facts *inputFacts) {
-	q, table := s.query, facts.scan.Table
+	q := s.query
 	// A subquery that stays with the join can be run once for all of its rows.
 	onInput, onOthers := partition(l.conds, func(cond plan.Expr) bool {
-		return s.usedBy(cond).has(l.input) && (q.governs(table) || !hasSubquery(cond) || ranges(facts.scan, cond))
+		return s.usedBy(cond).has(l.input) && (facts.governed || !hasSubquery(cond) || q.ranges(facts.scans[0], cond))
 	})
-	l.scanConds, l.otherConds = q.reachScan(facts.path, onInput)
+	l.scanConds, l.otherConds = q.reachScans(facts.scans, onInput)
 	l.otherConds = append(l.otherConds, onOthers...)
-	if !q.governs(table) && !slices.ContainsFunc(l.scanConds, keyColumnsOf(facts.scan).usedBy) {
+	indexed, written := false, false
+	for i, scan := range facts.scans {
+		indexed = indexed || slices.ContainsFunc(l.scanConds[i], indexedColumns(scan.Scan).usedBy)
+		written = written || slices.ContainsFunc(l.scanConds[i], func(cond plan.Expr) bool { return !q.excused[cond] })
+	}
+	if !facts.governed && !indexed {
 		return
 	}
-	ranged := s.tryScan(facts, l.scanConds)
+	ranged := s.tryScans(facts, l.scanConds)
 	l.refusal, l.lookUpCost = ranged.refusal, ranged.Cost
-	if l.narrows = ranged.depth > facts.alone.depth; l.narrows && len(facts.path) == 0 {
+	if l.narrows = ranged.depth > facts.alone.depth || ranged.byIndex; l.narrows && is[*plan.Scan](facts.node) {
 		l.rowsEach = min(l.rowsEach, ranged.Rows)
 	}
 	// Where the rules hold, a written condition that passes them is one on a prefix,
 	// and the table is read by its index whatever its size is thought to be.
-	written := slices.ContainsFunc(l.scanConds, func(cond plan.Expr) bool { return !q.excused[cond] })
-	l.mustLookUp = q.governs(table) && (facts.alone.refusal != nil || l.narrows || written)
+	l.mustLookUp = facts.governed && (facts.alone.refusal != nil || (l.narrows || written) && !q.mixesKinds(facts.scans))
+}
+
+// mixesKinds reports whether the rules leave any of some scans free to read a whole table.
+func (q *query) mixesKinds(scans []drivingScan) bool {
+	return slices.ContainsFunc(scans, func(scan drivingScan) bool { return !q.governs(scan.Table) })
 }

@@ -45,7 +45,7 @@ func (s *joinSearch) pagedOrder(p *page, best *joinStep) (*joinStep, error) {
 	for input, tried, cost := 0, 0, best.cost; input < len(s.inputs) && tried < maxPagedFirsts && cost > minStake; input++ {
 		scan, isScan := s.inputs[input].node.(*plan.Scan)
 		first, possible := s.extend(nil, input)
-		if !isScan || !possible || first.refusal != nil || !p.canLead(scan) {
+		if !isScan || !possible || first.refusal != nil || !s.query.canLead(scan, p) {
 			continue
 		}
 		tried++
@@ -58,15 +58,18 @@ func (s *joinSearch) pagedOrder(p *page, best *joinStep) (*joinStep, error) {
 		}
 	}
 	if leader != nil && p.sort != nil {
-		orderScan(leader, p.keys)
+		s.query.orderScan(leader, p.keys, true)
 		p.sort.Keys = nil
 	}
 	return best, nil
 }
 
 // canLead reports whether a scan has all the keys of the page, in its own order.
-func (p *page) canLead(scan *plan.Scan) bool {
+func (q *query) canLead(scan *plan.Scan, p *page) bool {
 	own := columnsOf(scan.Columns)
-	foreign := slices.ContainsFunc(p.keys, func(key orderKey) bool { return key.column == nil || !own.has(key.column) })
-	return !foreign && orderScan(new(*scan), p.keys)
+	foreign := slices.ContainsFunc(p.keys, func(key orderKey) bool {
+		column := plainColumn(key.expr)
+		return column == nil || !own.has(column)
+	})
+	return !foreign && q.orderScan(new(*scan), p.keys, true)
 }

@@ -1,6 +1,10 @@
 package optimize
 
-import "cairn/sql/plan"
+import (
+	"slices"
+
+	"cairn/sql/plan"
+)
 
 // planJoins orders the inputs of joins and gives each join its method.
 func (q *query) planJoins() error {
@@ -73,9 +77,10 @@ func (s *joinSearch) assemble(step *joinStep) (root plan.Node, slots []*plan.Nod
 	switch step.method {
 	case lookUp:
 		if scan, ok := input.node.(*plan.VirtualScan); ok {
-			addToVirtualFilter(scan, step.scanConds)
-		} else {
-			addToFilter(input.scan, step.scanConds)
+			addToVirtualFilter(scan, step.scanConds[0])
+		}
+		for i, scan := range input.scans {
+			addToFilter(scan.Scan, step.scanConds[i])
 		}
 		conds = step.otherConds
 	case hashInput:
@@ -91,44 +96,65 @@ func (s *joinSearch) assemble(step *joinStep) (root plan.Node, slots []*plan.Nod
 	return filtered(join, step.after), append(slots, inputSlot)
 }
 
-// drivingScan returns the scan from which each row of n stems, if there is one
-// that can be ranged by an outer row, and the nodes above it.
-func drivingScan(n plan.Node) (scan *plan.Scan, path []plan.Node) {
-	if isVolatileQuery(n) {
-		return nil, nil // reading a row again would give it other values
-	}
-	for ; ; path, n = append(path, n), plan.Inputs(n)[0] {
-		switch node := n.(type) {
-		case *plan.Scan:
-			return node, path
-		case *plan.Project, *plan.Filter, *plan.Sort:
-		case *plan.Join:
-			if node.Kind != plan.LeftJoin {
-				return nil, nil
-			}
-		default:
-			return nil, nil
-		}
-	}
+// drivingScan is a scan from which rows of a join's input stem, and the nodes above it.
+type drivingScan struct {
+	*plan.Scan
+	path []plan.Node
 }
 
-// reachScan restates the conditions that can move down a path to its scan.
-func (q *query) reachScan(path []plan.Node, conds []plan.Expr) (reached, rest []plan.Expr) {
+// drivingScans returns the scans from which all rows of n stem, one for each arm of a
+// union, or nil unless each can be ranged by an outer row.
+func drivingScans(n plan.Node, path []plan.Node) (scans []drivingScan) {
+	inputs := plan.Inputs(n)
+	switch n := n.(type) {
+	case *plan.Scan:
+		return []drivingScan{{n, path}}
+	case *plan.Project, *plan.Filter, *plan.Sort, *plan.Append:
+	case *plan.Join:
+		if inputs = inputs[:1]; n.Kind != plan.LeftJoin {
+			return nil
+		}
+	default:
+		return nil
+	}
+	for _, input := range inputs {
+		below := drivingScans(input, append(slices.Clip(path), n))
+		if below == nil {
+			return nil
+		}
+		scans = append(scans, below...)
+	}
+	return scans
+}
+
+// reachScans restates, for each scan, the conditions that can move down to all of them.
+func (q *query) reachScans(scans []drivingScan, conds []plan.Expr) (reached [][]plan.Expr, rest []plan.Expr) {
+	reached = make([][]plan.Expr, len(scans))
+	restated := make([][]plan.Expr, len(scans))
 	for _, cond := range conds {
-		if restated, ok := q.restateAlong(path, cond); ok {
-			reached = append(reached, restated...)
-		} else {
+		ok := true
+		for i := 0; i < len(scans) && ok; i++ {
+			restated[i], ok = q.restateAlong(scans[i], cond)
+		}
+		if !ok {
 			rest = append(rest, cond)
+			continue
+		}
+		for i := range scans {
+			reached[i] = append(reached[i], restated[i]...)
 		}
 	}
 	return reached, rest
 }
 
-func (q *query) restateAlong(path []plan.Node, cond plan.Expr) ([]plan.Expr, bool) {
+func (q *query) restateAlong(scan drivingScan, cond plan.Expr) ([]plan.Expr, bool) {
 	conds := []plan.Expr{cond}
-	for _, n := range path {
+	for i, n := range scan.path {
 		var blocked []plan.Expr
 		switch n := n.(type) {
+		case *plan.Append:
+			arm := append(slices.Clip(scan.path), scan.Scan)[i+1]
+			conds, blocked = q.translate(conds, define(n.Columns, asExprs(arm.Output())))
 		case *plan.Project:
 			conds, blocked = q.translate(conds, define(n.Columns, n.Exprs))
 		case *plan.Join:

@@ -7,44 +7,24 @@ import (
 	"cairn/sql/plan"
 )
 
-// chooseKeyRanges turns what it can of each scan's filter into ranges of the key,
-// and what is left into bounds on columns.
-func (q *query) chooseKeyRanges() error {
-	for _, scan := range nodesOf[*plan.Scan](q.root) {
-		if scan.Filter == nil {
-			continue
-		}
-		if err := q.interrupted(); err != nil {
-			return err
-		}
-		plain := *scan
-		setKeyRanges(scan)
-		if q.options.Statistics != nil && !q.governs(scan.Table) {
-			q.weighKeyRanges(scan, &plain)
-		}
-		setBounds(scan)
-	}
-	return nil
-}
-
 // weighKeyRanges tries other ranges for a scan, given as it was without any.
-func (q *query) weighKeyRanges(scan, plain *plan.Scan) {
-	if scan.Ranges != nil && hasSubquery(scan.Ranges.Cond) {
+func (q *query) weighKeyRanges(scan, plain *plan.Scan, maySkip bool) {
+	if rangesBySubquery(scan) {
 		// A subquery may name so many keys that reading the table is quicker.
 		const margin = 4
 		estimator := q.newEstimator()
 		other := *plain
 		sets, rest := partition(conjuncts(plain.Filter), func(cond plan.Expr) bool { return is[*plan.Subquery](cond) })
 		other.Filter = conjoin(rest)
-		setKeyRanges(&other)
+		keyAccess(&other).setRanges()
 		if cost := estimator.Estimate(scan).Cost; cost > minStake && cost > margin*estimator.Estimate(&other).Cost {
 			addToFilter(&other, sets)
 			*scan = other
 		}
-	} else if scan.Filter != nil && len(scan.Table.Key) > 1 && scan.LeapFields == 0 {
+	} else if maySkip && scan.Filter != nil && len(scan.Table.Key) > 1 && scan.LeapFields == 0 {
 		if listed := q.skipGap(plain); listed != nil {
 			addToFilter(plain, []plan.Expr{listed})
-			setKeyRanges(plain)
+			keyAccess(plain).setRanges()
 			*scan = *plain
 		}
 	}
@@ -52,10 +32,10 @@ func (q *query) weighKeyRanges(scan, plain *plan.Scan) {
 
 // setBounds finds the limits that a scan's filter puts on single columns.
 func setBounds(scan *plan.Scan) {
-	if scan.Filter == nil {
+	if scan.Filter == nil || scan.Sources != nil {
 		return
 	}
-	a := newAccess(scan, index{})
+	a := &access{scan: scan, columns: columnsOf(scan.Columns)}
 	for _, cond := range conjuncts(scan.Filter) {
 		bound, operand := plan.ColumnBound{Op: builtin.Equal}, plan.Expr(nil)
 		if in, ok := cond.(*plan.In); ok && len(in.Left) == 1 && len(in.List) <= maxBoundValues {
@@ -72,7 +52,7 @@ func setBounds(scan *plan.Scan) {
 		if match == plan.LooseMatch && bound.Op != builtin.Equal {
 			bound.Op = relatives[bound.Op].inclusive
 		}
-		bound.Field = scan.Fields[slices.IndexFunc(scan.Columns, func(own *plan.Column) bool { return own.ID == column.ID })]
+		bound.Field = fieldOfColumn(scan, column)
 		scan.Bounds = append(scan.Bounds, bound)
 	}
 }
@@ -83,13 +63,10 @@ const maxBoundValues = 64
 // condUse says where a conjunct of a filter is checked. It may be in both places.
 type condUse struct{ inRanges, inFilter bool }
 
-func setKeyRanges(scan *plan.Scan) {
-	if scan.Filter == nil {
-		return
-	}
-	a := newAccess(scan, primaryIndex(scan.Table))
-	conds := conjuncts(scan.Filter)
-	if !keyColumnsOf(scan).usedBy(scan.Filter) && !slices.ContainsFunc(conds, a.columns.constantOver) {
+// setRanges turns what it can of the scan's filter into ranges of the index.
+func (a *access) setRanges() {
+	scan, conds := a.scan, conjuncts(a.scan.Filter)
+	if len(conds) == 0 || a.index == nil && !keyColumnsOf(scan).usedBy(scan.Filter) && !slices.ContainsFunc(conds, a.columns.constantOver) {
 		return
 	}
 	usable := slices.Clone(conds)
@@ -155,7 +132,7 @@ func (a *access) prefix(terms alternative, limit int) plan.KeyRange {
 	var keyRange plan.KeyRange
 	var chosen alternative
 	combinations, required := 1, true
-	for field := range a.index.fields {
+	for field := range a.key {
 		t := bestPoints(chosen, field)
 		if t == nil {
 			if t = bestPoints(terms, field); t == nil {
@@ -225,14 +202,15 @@ func applyTerm(keyRange *plan.KeyRange, t *term) (used, settled bool) {
 			}
 		}
 		return used, required == len(t.fields)
-	case boundTerm:
-		if t.bound == nil || t.bound.First > len(keyRange.Prefix) {
+	case boundTerm, notNullTerm:
+		if t.bound == nil {
+			return false, t.kind == notNullTerm && t.fields[0] != plan.NotInKey
+		}
+		if t.bound.First > len(keyRange.Prefix) {
 			return false, false
 		}
 		keyRange.Bounds = append(keyRange.Bounds, t.bound)
 		return true, !t.loose && t.bound.First <= keyRange.Required
-	case notNullTerm:
-		return false, t.fields[0] != plan.NotInKey
 	default:
 		return false, false
 	}

@@ -2,13 +2,15 @@
 // queries that break the rules of the objects they read.
 //
 // Plans are cached and shared, so nothing here depends on the values of
-// parameters. Statistics choose among plans; what is refused depends only on the
-// query's text and the schema.
+// parameters, nor on a lifted literal unless it is compared with an index's.
+// Statistics choose among plans; what is refused depends only on the query's
+// text and the schema.
 package optimize
 
 import (
 	"cairn/catalog"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
 
 // pass is one step of optimization. It rewrites one query, apart from the
@@ -31,7 +33,7 @@ func passes() []pass {
 		{"read extremes", (*query).readExtremes},
 		{"postpone columns", (*query).postponeColumns},
 		{"leap over groups", (*query).leapOverGroups},
-		{"choose key ranges", (*query).chooseKeyRanges},
+		{"choose paths", (*query).choosePaths},
 		{"trim writes", (*query).trimWrites},
 		{"join subqueries", (*query).joinSubqueries},
 		{"prune columns", (*query).pruneColumns},
@@ -45,6 +47,9 @@ type Options struct {
 	Level catalog.Level
 	// IgnoresIndexes has no secondary index read. The rules still count them.
 	IgnoresIndexes bool
+	// Literal, if set, returns the value of a slot that is a lifted literal, or else nil.
+	// The plan must then serve only statements that have the same literal.
+	Literal func(slot int) *types.Vector
 	// Statistics may be nil, and then the sizes of tables are assumed.
 	Statistics plan.Statistics
 	// Interrupted, if set, is asked now and then whether to give up.
@@ -63,7 +68,8 @@ func Statement(stmt *plan.Statement, options Options) error {
 
 // statement is what the queries of a statement share.
 type statement struct {
-	stmt *plan.Statement
+	stmt     *plan.Statement
+	literals literals
 	// excused holds the conditions that the user did not write as filters on a
 	// table. They may help a scan to meet the rules, and never make it break them.
 	excused map[plan.Expr]bool
@@ -83,6 +89,8 @@ type query struct {
 	root    plan.Node
 	// results lists the columns that the query's consumer reads.
 	results []*plan.Column
+	// needed is nil until columnsNeeded is called.
+	needed *columnSet
 	// These spare a small query the passes that have nothing to do.
 	hasJoins, hasSubqueries, hasGoverned bool
 	written                              []writtenRows
@@ -90,7 +98,7 @@ type query struct {
 
 func newQuery(stmt *plan.Statement, options Options) *query {
 	outermost := query{options: options, statement: &statement{
-		stmt: stmt, excused: map[plan.Expr]bool{}, derived: map[plan.Expr]bool{},
+		stmt: stmt, literals: options.Literal, excused: map[plan.Expr]bool{}, derived: map[plan.Expr]bool{},
 		optimized: map[plan.Node]plan.Node{}, flat: map[plan.Node]*flatQuery{},
 	}}
 	return outermost.nested(stmt.Root)

@@ -23,7 +23,7 @@ func testCatalog() *catalog.Catalog {
 	table := func(oid uint32, name string, kind catalog.Kind, key []catalog.KeyField, names ...string) *catalog.Table {
 		table := &catalog.Table{OID: oid, Schema: catalog.PublicSchema, Name: name, Kind: kind, Key: key}
 		for i, name := range names {
-			table.Columns = append(table.Columns, catalog.Column{ID: uint16(i + 1), Name: name, Type: types.Int4})
+			table.Columns = append(table.Columns, catalog.Column{ID: uint16(i + 1), Name: name, Type: types.Int4, NotNull: i < len(key)})
 		}
 		return table
 	}
@@ -104,6 +104,10 @@ func afterEachPass(t *testing.T, sql string) string {
 type sizes [4]int64
 
 func (s sizes) Rows(table *catalog.Table) int64 { return s[table.OID] }
+
+func (s sizes) Entries(table *catalog.Table, _ *catalog.Index) (int64, bool) {
+	return s.Rows(table), true
+}
 
 func (s sizes) Column(table *catalog.Table, _ int) plan.ColumnStatistics {
 	return plan.ColumnStatistics{Distinct: float64(s.Rows(table))}

@@ -1,50 +1,136 @@
 package optimize
 
-import "cairn/sql/plan"
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"cairn/sql/plan"
+)
 
 // dropSorts removes each Sort whose rows a scan can yield in order.
 func (q *query) dropSorts() error {
-	q.root = rewriteUp(q.root, func(n plan.Node) plan.Node {
-		if sort, ok := n.(*plan.Sort); ok && (len(sort.Keys) == 0 || scanInOrder(sort)) {
-			return sort.Input
-		}
-		return n
-	})
+	q.root = q.dropSortsBelow(q.root, false)
 	return nil
 }
 
-// scanInOrder has the scan beneath a Sort yield its rows in that order, if it can.
-func scanInOrder(sort *plan.Sort) bool {
-	scan, keys := sortedScan(sort)
-	// A sort further down would upset the scan's order.
-	return scan != nil && len(nodesOf[*plan.Sort](sort.Input)) == 0 && orderScan(scan, keys)
+// dropSortsBelow returns n rewritten. limited is set if only its first rows are wanted.
+func (q *query) dropSortsBelow(n plan.Node, limited bool) plan.Node {
+	for _, slot := range plan.InputSlots(n) {
+		*slot = q.dropSortsBelow(*slot, limitsInput(n, limited))
+	}
+	if sort, ok := n.(*plan.Sort); ok && (len(sort.Keys) == 0 || q.scanInOrder(sort, limited)) {
+		return sort.Input
+	}
+	return n
 }
 
-// orderScan has a scan yield its rows in the order of keys, if it can.
-func orderScan(scan *plan.Scan, keys []orderKey) bool {
-	a := newAccess(scan, primaryIndex(scan.Table))
-	fit := a.fitOrder(keys, a.fixedColumns(false))
-	if fit.misfit != nil && (fit.nextField < len(a.index.fields) || len(a.index.fields) == 0) {
+// limitsInput reports whether n wants only the first rows of its input.
+func limitsInput(n plan.Node, limited bool) bool {
+	limit, _ := n.(*plan.Limit)
+	return limited && (is[*plan.Project](n) || is[*plan.LockRows](n)) || limit != nil && limit.Count != nil
+}
+
+// scanInOrder has the scan beneath a Sort yield its rows in that order, if it can.
+func (q *query) scanInOrder(sort *plan.Sort, limited bool) bool {
+	scan, keys := sortedScan(sort)
+	// A sort further down would upset the scan's order.
+	return scan != nil && len(nodesOf[*plan.Sort](sort.Input)) == 0 && q.orderScan(scan, keys, limited)
+}
+
+// orderScan has a scan yield its rows in the order of keys, if it can and that is
+// cheaper than to sort them.
+func (q *query) orderScan(scan *plan.Scan, keys []orderKey, limited bool) bool {
+	var ordered []*plan.Scan
+	for _, index := range indexesOf(scan) {
+		if index != nil && !isUnder(scan, index, keys) {
+			continue
+		}
+		a := q.access(scan, index)
+		fit := a.fitOrder(keys, a.fixedColumns(false))
+		switch {
+		case fit.misfit != nil && (fit.nextField < len(a.key) || len(a.key) == 0):
+		case index == nil && !fit.directed:
+			return true
+		case index == nil || q.mayRead(scan, index) && q.unavailable(scan, index) == "":
+			way := new(*scan)
+			way.Index, way.Ordered, way.Reverse = index, true, fit.reverse
+			ordered = append(ordered, way)
+		}
+	}
+	if len(ordered) == 0 {
 		return false
 	}
-	if fit.directed {
-		scan.Ordered, scan.Reverse = true, fit.reverse
+	best := ordered[0]
+	if len(ordered) > 1 || best.Index != nil || scan.Indexes != nil && hasSubquery(scan.Filter) {
+		best = q.cheapestOrdered(scan, ordered, limited)
 	}
-	return true
+	if best != nil {
+		*scan = *best
+	}
+	return best != nil
+}
+
+// isUnder is a quick test of whether an index could help with an order: the filter or
+// the keys have to name its first field.
+func isUnder(scan *plan.Scan, index *plan.ScanIndex, keys []orderKey) bool {
+	first := &columnSet{}
+	plan.VisitColumns(index.Values[0], first.add)
+	return first.usedBy(scan.Filter) || slices.ContainsFunc(keys, func(key orderKey) bool { return first.usedBy(key.expr) })
+}
+
+// sortStartCost stands for what a sort costs beyond its comparisons. It weighs more
+// under a limit, where a sort is also what makes the cost grow with the table.
+const sortStartCost, limitedSortStartCost = 50, minStake
+
+// cheapestOrdered returns one of some ordered forms of a scan, or nil if it is better sorted.
+func (q *query) cheapestOrdered(scan *plan.Scan, ordered []*plan.Scan, limited bool) (best *plan.Scan) {
+	estimate := func(way plan.Scan) (plan.Estimate, float64) {
+		q.choosePath(&way, false)
+		return q.newEstimator().Estimate(&way), way.Handicap
+	}
+	whole, handicap := estimate(*scan)
+	least := whole.Cost + handicap + sortStartCost + whole.Rows*math.Log2(whole.Rows)*plan.RowCost
+	if limited {
+		least = whole.Cost + handicap + limitedSortStartCost + whole.Rows*plan.RowCost
+	}
+	for _, way := range ordered {
+		each, handicap := estimate(*way)
+		if limited {
+			each.Cost = each.Startup + (each.Cost-each.Startup)*min(1, assumedLimit/each.Rows)
+		}
+		if each.Cost+handicap < least {
+			best, least = way, each.Cost+handicap
+		}
+	}
+	return best
+}
+
+// orderAsKey has a scan through the index keep the order of the table's key, which the
+// scan that is accessed has, and reports whether it can.
+func (a *access) orderAsKey(way *plan.Scan) bool {
+	table := keyAccess(a.scan)
+	keys := make([]orderKey, len(table.key))
+	for i, field := range table.key {
+		keys[i] = orderKey{expr: table.keyColumns[i], desc: field.Desc != a.scan.Reverse, nullsFirst: field.NullsFirst != a.scan.Reverse}
+	}
+	fit := a.fitOrder(keys, a.fixedColumns(false))
+	way.Reverse = fit.reverse
+	return fit.misfit == nil
 }
 
 // orderKey is a sort key traced to a scan.
 type orderKey struct {
-	// column is nil if the key is computed.
-	column   *plan.Column
-	desc     bool
-	location int32
+	// expr is nil if it cannot be traced.
+	expr             plan.Expr
+	desc, nullsFirst bool
+	location         int32
 }
 
 func orderKeys(sort *plan.Sort) []orderKey {
 	keys := make([]orderKey, len(sort.Keys))
 	for i, key := range sort.Keys {
-		keys[i] = orderKey{column: key.Column, desc: key.Desc, location: key.Location}
+		keys[i] = orderKey{expr: key.Column, desc: key.Desc, nullsFirst: key.NullsFirst, location: key.Location}
 	}
 	return keys
 }
@@ -70,17 +156,14 @@ func keysBelow(project *plan.Project, keys []orderKey) []orderKey {
 	defined, input := define(project.Columns, project.Exprs), columnsOf(project.Input.Output())
 	below := keys[:0]
 	for _, key := range keys {
-		if key.column != nil {
-			e := defined[key.column.ID]
-			if e == nil {
-				e = key.column
-			}
-			if input.constantOver(e) {
-				continue
-			}
-			key.column = plainColumn(e)
+		if column := plainColumn(key.expr); column != nil {
+			key.expr = cmp.Or(defined[column.ID], plan.Expr(column))
+		} else if defined.usedBy(key.expr) {
+			key.expr = nil
 		}
-		below = append(below, key)
+		if key.expr == nil || !input.constantOver(key.expr) {
+			below = append(below, key)
+		}
 	}
 	return below
 }
@@ -110,24 +193,31 @@ type orderFit struct {
 	nextField int
 }
 
-// fitOrder ignores where NULLs sort, since key fields have none.
+// sortedColumn returns the column or the index's expression that a key sorts by, or nil.
+func (a *access) sortedColumn(key orderKey) *plan.Column {
+	if key.expr != nil {
+		if column, match := a.operand(key.expr); match == plan.SameEncoding {
+			return column
+		}
+	}
+	return nil
+}
+
 func (a *access) fitOrder(keys []orderKey, fixed *columnSet) orderFit {
 	var fit orderFit
-	fixedFields := make([]bool, len(a.index.fields))
-	for field, column := range a.keyColumns {
-		fixedFields[field] = column != nil && fixed.has(column)
-	}
 	for i, key := range keys {
-		for fit.nextField < len(fixedFields) && fixedFields[fit.nextField] {
+		for fit.nextField < len(a.key) && a.keyColumns[fit.nextField] != nil && fixed.has(a.keyColumns[fit.nextField]) {
 			fit.nextField++
 		}
-		field := a.fieldOf(key.column)
+		column := a.sortedColumn(key)
+		field := a.fieldOf(column)
 		inIndex := field != plan.NotInKey
-		if key.column != nil && fixed.has(key.column) || inIndex && field < fit.nextField {
+		if column != nil && fixed.has(column) || inIndex && field < fit.nextField {
 			continue
 		}
-		reverse := inIndex && key.desc != a.index.fields[field].Desc
-		if !inIndex || field != fit.nextField || fit.directed && reverse != fit.reverse {
+		reverse := inIndex && key.desc != a.key[field].Desc
+		if !inIndex || field != fit.nextField || fit.directed && reverse != fit.reverse ||
+			key.nullsFirst != a.key[field].NullsFirst != reverse && a.mayYieldNull(field) {
 			fit.misfit = &keys[i]
 			break
 		}
@@ -135,4 +225,16 @@ func (a *access) fitOrder(keys []orderKey, fixed *columnSet) orderFit {
 		fit.nextField++
 	}
 	return fit
+}
+
+// mayYieldNull reports whether a field can be NULL in a row that passes the filter.
+func (a *access) mayYieldNull(field int) bool {
+	if !a.key[field].Nullable || a.scan.Filter == nil {
+		return a.key[field].Nullable
+	}
+	value := plan.Expr(a.keyColumns[field])
+	if a.index != nil {
+		value = a.index.Values[field]
+	}
+	return !a.literals.implies(a.scan.Filter, &plan.IsNull{Arg: value, Negated: true})
 }

@@ -70,10 +70,7 @@ func dropComputed(n plan.Node, needed *columnSet) {
 func dropRead(n plan.Node, needed *columnSet) {
 	switch n := n.(type) {
 	case *plan.Scan:
-		if n.LeapFields > 0 {
-			needed.addAll(newAccess(n, primaryIndex(n.Table)).keyColumns[:n.LeapFields])
-		}
-		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
+		pruneScan(n, needed)
 	case *plan.VirtualScan:
 		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
 	case *plan.CTEScan:
@@ -92,6 +89,23 @@ func dropRead(n plan.Node, needed *columnSet) {
 		needOld(n.Old, needed)
 	case *plan.Merge:
 		needOld(n.Old, needed)
+	}
+}
+
+func pruneScan(scan *plan.Scan, needed *columnSet) {
+	if scan.LeapFields > 0 {
+		for _, field := range scan.Key()[:scan.LeapFields] {
+			needed.add(scan.Columns[slices.Index(scan.Fields, field.Position)])
+		}
+	}
+	scan.Columns, scan.Fields = keepNeeded(scan.Columns, scan.Fields, needed)
+	scan.IndexOnly = scan.Index != nil && scan.Index.Holds(scan.Fields...)
+	for _, other := range scan.Alternatives {
+		tested := &columnSet{}
+		plan.VisitColumns(other.Filter, tested.add)
+		columns, fields := keep(other.Columns, other.Fields, func(column *plan.Column, _ int) bool { return tested.has(column) && !needed.has(column) })
+		other.Columns, other.Fields = slices.Concat(scan.Columns, columns), slices.Concat(scan.Fields, fields)
+		other.IndexOnly = other.Index != nil && other.Index.Holds(other.Fields...)
 	}
 }
 
@@ -122,9 +136,9 @@ func changesNothing(join *plan.Join, needed *columnSet) bool {
 	if !ok || join.Kind != plan.LeftJoin || needed.hasAny(scan.Columns) || len(scan.Table.Key) == 0 {
 		return false
 	}
-	a := newAccess(scan, primaryIndex(scan.Table))
+	a := keyAccess(scan)
 	fixed := make([]bool, len(scan.Table.Key))
-	if scan.Ranges != nil && len(scan.Ranges.Union) == 1 {
+	if scan.Index == nil && scan.Ranges != nil && len(scan.Ranges.Union) == 1 {
 		only := scan.Ranges.Union[0]
 		for field, part := range only.Prefix[:only.Required] {
 			fixed[field] = part.Points.Listed() && len(part.Points.Rows) <= 1

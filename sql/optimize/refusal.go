@@ -23,23 +23,37 @@ const (
 // the name of the object.
 func (a *access) refuse(action, reason, rule string) *pgerr.Error {
 	table := a.scan.Table
-	fields := make([]string, len(a.index.fields))
-	for i, field := range a.index.fields {
-		fields[i] = indexElement(a.fieldName(i), field.Desc)
+	name, fields := table.IndexName(), make([]string, len(a.key))
+	for i, field := range a.key {
+		if fields[i] = indexElement(a.fieldName(i), field.Desc); field.Position < 0 {
+			fields[i] = a.fieldName(i)
+		}
+	}
+	on := "(" + strings.Join(fields, ", ") + ")"
+	if a.index != nil {
+		own := len(a.index.Index.Fields)
+		if name, on = a.index.Name, "("+strings.Join(fields[:own], ", ")+")"; own < len(fields) {
+			on += ", followed by the key's (" + strings.Join(fields[own:], ", ") + ")"
+		}
 	}
 	err := pgerr.New(pgerr.FeatureNotSupported, `cannot %s %s "%s" %s`, action, table.Kind.Rules().Noun, table.Name, reason)
 	err.Schema, err.Table = table.Schema, table.Name
-	return err.WithDetail(`%s Index "%s" is on (%s).`, rule, a.index.name, strings.Join(fields, ", ")).At(a.scan.Location)
+	return err.WithDetail(`%s Index "%s" is on %s.`, rule, name, on).At(a.scan.Location)
 }
 
 func (a *access) fieldName(field int) string {
-	return a.scan.Table.Columns[a.index.fields[field].Column].Name
+	if position := a.key[field].Position; position >= 0 {
+		return a.scan.Table.Columns[position].Name
+	}
+	return a.keyColumns[field].Name
 }
 
 // columnName is the declared name of a column of the scan, whatever its alias.
 func (a *access) columnName(column *plan.Column) string {
-	i := slices.IndexFunc(a.scan.Columns, func(own *plan.Column) bool { return own.ID == column.ID })
-	return a.scan.Table.Columns[a.scan.Fields[i]].Name
+	if !a.columns.has(column) {
+		return column.Name // it stands for an expression
+	}
+	return a.scan.Table.Columns[fieldOfColumn(a.scan, column)].Name
 }
 
 // namesIn lists, once each, the fields that cond refers to.
@@ -86,6 +100,13 @@ type indexPlan struct{ names, elements []string }
 func (p *indexPlan) add(name string, desc bool) {
 	if !slices.Contains(p.names, name) {
 		p.names, p.elements = append(p.names, name), append(p.elements, indexElement(name, desc))
+	}
+}
+
+func (p *indexPlan) addOrdered(name string, key orderKey) {
+	before := len(p.elements)
+	if p.add(name, key.desc); len(p.elements) > before && key.nullsFirst != key.desc {
+		p.elements[before] += map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.nullsFirst]
 	}
 }
 
@@ -143,13 +164,16 @@ func (b *breach) reason() string {
 
 func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
 	reason := "by an expression"
-	if column := fit.misfit.column; column != nil {
+	if column := a.sortedColumn(*fit.misfit); column != nil {
 		reason = fmt.Sprintf(`by field "%s"`, a.columnName(column))
 		switch a.fieldOf(column) {
 		case plan.NotInKey:
 			reason += ", which is not in the index"
 		case fit.nextField:
 			reason += " in that direction"
+			if field := a.key[fit.nextField]; field.Nullable && (fit.misfit.desc != fit.misfit.nullsFirst) != (field.Desc != field.NullsFirst) {
+				reason = fmt.Sprintf(`by field "%s" with its NULLs there`, a.columnName(column))
+			}
 		default:
 			reason += fmt.Sprintf(` before field "%s"`, a.fieldName(fit.nextField))
 		}
@@ -163,13 +187,19 @@ func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
 	}
 	advice := "Run %s, %s"
 	for _, key := range keys {
-		if key.column == nil {
+		if column := a.sortedColumn(key); column == nil || !a.columns.has(column) {
 			advice = "Order by bare fields, in the order of an index (%s), %s"
 		} else {
-			suggested.add(a.columnName(key.column), key.desc)
+			suggested.addOrdered(a.columnName(column), key)
 		}
 	}
 	return a.refuse("order", reason, orderRule).At(fit.misfit.location).WithHint(advice, suggested.statement(a.scan.Table), waysOut)
+}
+
+func (a *access) fenceRefusal(cond plan.Expr, column *plan.Column, fence string) error {
+	reason := fmt.Sprintf(`on field "%s" from outside %s that reads all of it`, a.columnName(column), fence)
+	return locate(a.refuse("filter", reason, prefixRule), cond).
+		WithHint("Move the condition into the query that names %s, %s", catalog.QuoteName(a.scan.Table.Name), waysOut)
 }
 
 func (a *access) partialKeyRefusal(action string, named int) error {
@@ -183,7 +213,7 @@ func (a *access) extraConditionRefusal(action string, t *term) error {
 
 func (a *access) writeRefusal(action, reason string) *pgerr.Error {
 	var key indexPlan
-	for field := range a.index.fields {
+	for field := range a.key {
 		key.add(a.fieldName(field), false)
 	}
 	fields := strings.Join(key.elements, ", ")

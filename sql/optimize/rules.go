@@ -5,13 +5,14 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
 
 // checkRules refuses a query that no index can answer, on the tables whose kind
 // asks for that. It runs when each scan has its whole filter.
 func (q *query) checkRules() error {
-	if !q.hasGoverned {
-		return nil
+	if err := q.checkFences(); err != nil || !q.hasGoverned {
+		return err
 	}
 	for _, del := range nodesOf[*plan.Delete](q.root) {
 		if q.governs(del.Table) {
@@ -29,6 +30,55 @@ func (q *query) checkRules() error {
 		}
 	}
 	return nil
+}
+
+// checkFences refuses a filter on the fields of a whole table that is kept from its scan.
+func (q *query) checkFences() (err error) {
+	plan.WalkNodes(q.root, func(n plan.Node) {
+		if filter, ok := n.(*plan.Filter); ok && q.options.Level != catalog.LevelOff {
+			for _, cond := range conjuncts(filter.Cond) {
+				plan.VisitColumns(cond, func(column *plan.Column) {
+					if scan, own, fence := fencedScan(filter.Input, column); err == nil && fence != "" && q.governs(scan.Table) && !q.excused[cond] {
+						err = keyAccess(scan).fenceRefusal(cond, own, fence)
+					}
+				})
+			}
+		}
+	})
+	return err
+}
+
+// fencedScan traces a column of n to a scan that has no filter, and all of whose rows
+// reach n. fence names what lies between that no filter can cross, and is otherwise empty.
+func fencedScan(n plan.Node, column *plan.Column) (scan *plan.Scan, own *plan.Column, fence string) {
+	for column != nil {
+		switch node := n.(type) {
+		case *plan.Scan:
+			if node.Filter == nil && node.Ranges == nil && columnsOf(node.Columns).has(column) {
+				return node, column, fence
+			}
+			column = nil
+		case *plan.Project:
+			if e := define(node.Columns, node.Exprs)[column.ID]; e != nil {
+				column = plainColumn(e)
+			}
+			n = node.Input
+		case *plan.Sort:
+			n = node.Input
+		case *plan.Limit:
+			if n, fence = node.Input, "an OFFSET"; node.Count != nil && !alwaysNull(node.Count) {
+				column = nil
+			}
+		case *plan.CTEScan:
+			at := slices.IndexFunc(node.Columns, func(own *plan.Column) bool { return own.ID == column.ID })
+			if n, fence, column = node.CTE.Query, "a materialized CTE", nil; at >= 0 {
+				column = n.Output()[node.Fields[at]]
+			}
+		default:
+			column = nil
+		}
+	}
+	return nil, nil, ""
 }
 
 // refusal makes the error for a breach of the rules. Most are found while trying
@@ -83,7 +133,7 @@ type writtenRows struct {
 // governs reports whether the rules apply to a table. One without a key holds no
 // rows, so any query on it is cheap.
 func (q *query) governs(table *catalog.Table) bool {
-	return q.options.Level != catalog.LevelOff && table.Kind.Rules().IndexedAccess && len(table.Key) > 0
+	return q.options.Level != catalog.LevelOff && table.IndexedAccess() && len(table.Key) > 0
 }
 
 // fault is a way in which terms fail to be a prefix of an index.
@@ -110,25 +160,34 @@ type breach struct {
 }
 
 // judgeFilter returns nil if the scan's filter is a prefix of any one index, and
-// otherwise its breach of the primary one.
-func (q *query) judgeFilter(scan *plan.Scan) *breach {
+// otherwise its breach of the one that it follows furthest.
+func (q *query) judgeFilter(scan *plan.Scan) (nearest *breach) {
 	if scan.Filter == nil {
 		return nil
 	}
-	var breaches []*breach
-	for _, by := range indexesOf(scan.Table) {
-		breach := q.judge(newAccess(scan, by))
+	for _, index := range indexesOf(scan) {
+		if index != nil && !q.mayRead(scan, index) {
+			continue
+		}
+		breach := q.judge(q.access(scan, index))
 		if breach == nil {
 			return nil
 		}
-		breaches = append(breaches, breach)
+		if nearest == nil || breach.reach() > nearest.reach() {
+			nearest = breach
+		}
 	}
-	return breaches[0]
+	return nearest
+}
+
+// reach is how far a filter gets in an index. A range counts half as much as a value.
+func (b *breach) reach() int {
+	return 2*b.prefix + int(types.Truth(slices.ContainsFunc(b.terms, func(t *term) bool { return t.bound != nil && t.bound.First == b.prefix })))
 }
 
 // judge holds the scan's filter against one index.
 func (q *query) judge(a *access) *breach {
-	conds := conjuncts(a.scan.Filter)
+	conds := q.beyondPredicate(a.scan, a.index)
 	for _, terms := range a.alternatives(conds) {
 		prefix := len(a.prefix(terms, 0).Prefix)
 		var worst *breach
@@ -183,9 +242,9 @@ func (q *query) checkOrder(sort *plan.Sort) error {
 		return nil
 	}
 	var first error
-	for _, by := range indexesOf(scan.Table) {
-		a := newAccess(scan, by)
-		if q.judge(a) != nil {
+	for _, index := range indexesOf(scan) {
+		a := q.access(scan, index)
+		if index != nil && !q.mayRead(scan, index) || q.judge(a) != nil {
 			continue
 		}
 		fit := a.fitOrder(keys, a.fixedColumns(true))
@@ -206,7 +265,7 @@ func (q *query) checkWholeKeys(scan *plan.Scan) error {
 			continue
 		}
 		table, action := scan.Table, written.action
-		a := newAccess(scan, primaryIndex(table))
+		a := keyAccess(scan)
 		for _, terms := range a.alternatives(conjuncts(scan.Filter)) {
 			extra := slices.IndexFunc(terms, func(t *term) bool {
 				return t.kind != guardTerm && (t.kind != pointsTerm || slices.Contains(t.fields, plan.NotInKey))

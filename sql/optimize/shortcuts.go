@@ -18,7 +18,7 @@ func (q *query) readExtremes() error {
 		var ends []plan.Node
 		for _, desc := range descending {
 			sort := &plan.Sort{Input: copyQuery(aggregate.Input), Keys: []plan.SortKey{{Column: column, Desc: desc}}}
-			if sort.Input != nil && scanInOrder(sort) {
+			if sort.Input != nil && skipNulls(sort) && q.scanInOrder(sort, true) {
 				one := &plan.Const{Value: types.ConstantOf(types.Int8, int64(1))}
 				ends = append(ends, &plan.Limit{Input: yielding(sort.Input, []*plan.Column{column}), Count: one})
 			}
@@ -32,6 +32,19 @@ func (q *query) readExtremes() error {
 		}
 	}
 	return nil
+}
+
+// skipNulls has the scan beneath a Sort, if there is one, leave out the NULLs of its key.
+func skipNulls(sort *plan.Sort) bool {
+	scan, keys := sortedScan(sort)
+	if scan == nil || len(keys) == 0 {
+		return scan != nil
+	}
+	column := keyAccess(scan).sortedColumn(keys[0])
+	if column != nil && !scan.Table.Columns[fieldOfColumn(scan, column)].NotNull {
+		addToFilter(scan, []plan.Expr{&plan.IsNull{Arg: column, Negated: true}})
+	}
+	return column != nil
 }
 
 // soughtExtremes returns the column of which an Aggregate takes only min or max,
@@ -86,7 +99,7 @@ func (q *query) leapOverGroups() error {
 func (q *query) leapOver(input plan.Node, groups []plan.Expr) {
 	keys := make([]orderKey, len(groups))
 	for i, group := range groups {
-		keys[i].column = plainColumn(group)
+		keys[i].expr = group
 	}
 	whole := input
 	for project, ok := input.(*plan.Project); ok; project, ok = input.(*plan.Project) {
@@ -96,34 +109,54 @@ func (q *query) leapOver(input plan.Node, groups []plan.Expr) {
 	if !ok || isVolatileQuery(whole) {
 		return
 	}
-	a, fields := newAccess(scan, primaryIndex(scan.Table)), 0
-	for _, key := range keys {
-		field := a.fieldOf(key.column)
-		if field == plan.NotInKey {
+	if paths, _ := q.indexPaths(scan); len(paths) > 0 {
+		return
+	}
+	indexes := []*plan.ScanIndex{scan.Index}
+	if !scan.Ordered && scan.Filter == nil {
+		indexes = indexesOf(scan)
+	}
+	for _, index := range indexes {
+		a := q.access(scan, index)
+		if fields := a.fieldsOver(keys); fields > 0 && q.groupRows(a, fields) >= minLeapRows &&
+			(index == nil || q.mayRead(scan, index) && q.unavailable(scan, index) == "") {
+			scan.Index, scan.LeapFields, scan.Ordered = index, fields, true
 			return
+		}
+	}
+}
+
+// fieldsOver returns how many first fields of the index it takes to have all the keys,
+// or 0 if no such columns do.
+func (a *access) fieldsOver(keys []orderKey) (fields int) {
+	for _, key := range keys {
+		field := a.fieldOf(a.sortedColumn(key))
+		if field == plan.NotInKey {
+			return 0
 		}
 		fields = max(fields, field+1)
 	}
-	if fields > 0 && q.groupRows(a, fields) >= minLeapRows {
-		scan.LeapFields, scan.Ordered = fields, true
+	if slices.ContainsFunc(a.key[:fields], func(field plan.KeyColumn) bool { return field.Position < 0 }) {
+		return 0
 	}
+	return fields
 }
 
 // groupRows guesses how many rows have the same first fields of an index.
 func (q *query) groupRows(a *access, fields int) float64 {
 	estimator := q.newEstimator()
 	rows := estimator.TableRows(a.scan.Table)
-	if rows < minLeapRows || fields >= len(a.index.fields) {
+	if rows < minLeapRows || fields >= len(a.key) {
 		return 1
 	}
-	return estimator.PrefixRows(a.scan.Table, fields)
+	return estimator.PrefixRows(a.scan.Table, a.index, fields)
 }
 
 // skipGap helps a scan whose filter leaves a field of the key open but narrows the
 // next one. It returns a condition that lists the values which the fields up to the
 // gap have, or nil if there are too many.
 func (q *query) skipGap(scan *plan.Scan) plan.Expr {
-	a := newAccess(scan, primaryIndex(scan.Table))
+	a := keyAccess(scan)
 	var terms alternative
 	for _, cond := range conjuncts(scan.Filter) {
 		if t := a.term(cond); len(t.fields) == 1 && t.fields[0] != plan.NotInKey && t.kind != notNullTerm {
@@ -134,14 +167,15 @@ func (q *query) skipGap(scan *plan.Scan) plan.Expr {
 		}
 	}
 	gap := len(a.prefix(terms, 0).Prefix)
-	if !slices.ContainsFunc(terms, func(t *term) bool { return t.fields[0] == gap+1 }) || q.groupRows(a, gap+1) < minSkipRows {
+	if !slices.ContainsFunc(terms, func(t *term) bool { return t.fields[0] == gap+1 }) ||
+		slices.ContainsFunc(a.key[:gap+1], func(field plan.KeyColumn) bool { return field.Nullable }) || q.groupRows(a, gap+1) < minSkipRows {
 		return nil
 	}
 	groups := &plan.Scan{Table: scan.Table, Alias: scan.Alias, Ordered: true, LeapFields: gap + 1}
 	for field, column := range a.keyColumns[:gap+1] {
 		own := q.stmt.NewColumn(column.Name, column.Typ)
 		own.Relation = column.Relation
-		groups.Columns, groups.Fields = append(groups.Columns, own), append(groups.Fields, a.index.fields[field].Column)
+		groups.Columns, groups.Fields = append(groups.Columns, own), append(groups.Fields, a.key[field].Position)
 	}
 	own := define(a.keyColumns[:gap+1], asExprs(groups.Columns))
 	for _, t := range terms {
@@ -150,7 +184,7 @@ func (q *query) skipGap(scan *plan.Scan) plan.Expr {
 			addToFilter(groups, []plan.Expr{cond})
 		}
 	}
-	setKeyRanges(groups)
+	keyAccess(groups).setRanges()
 	return &plan.Subquery{Kind: plan.InSubquery, Query: groups, Left: asExprs(a.keyColumns[:gap+1]), Typ: types.Bool}
 }
 

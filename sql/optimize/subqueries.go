@@ -56,14 +56,13 @@ type host struct {
 
 // visit returns n rewritten. limited is set if only its first rows are wanted.
 func (j *subqueryJoiner) visit(n plan.Node, limited bool) plan.Node {
-	limit, _ := n.(*plan.Limit)
-	passesLimit := limited && is[*plan.Project](n) || limit != nil && limit.Count != nil
 	for _, slot := range plan.InputSlots(n) {
-		*slot = j.visit(*slot, passesLimit)
+		*slot = j.visit(*slot, limitsInput(n, limited))
 	}
 	switch n := n.(type) {
 	case *plan.Scan:
 		if hasSubquery(n.Filter) && !j.rangeBySubquery(n) {
+			defer shareSubqueries(n)
 			return j.filter(n, &n.Filter, limited)
 		}
 	case *plan.Filter:
@@ -84,6 +83,15 @@ func (j *subqueryJoiner) visit(n plan.Node, limited bool) plan.Node {
 		}
 	}
 	return n
+}
+
+// shareSubqueries leaves a scan's alternatives those conditions with subqueries that it has.
+func shareSubqueries(scan *plan.Scan) {
+	shared, _ := partition(conjuncts(scan.Filter), hasSubquery)
+	for _, other := range scan.Alternatives {
+		_, own := partition(conjuncts(other.Filter), hasSubquery)
+		other.Filter = conjoin(append(own, shared...))
+	}
 }
 
 func (j *subqueryJoiner) aggregate(n *plan.Aggregate) {
@@ -218,17 +226,18 @@ func (j *subqueryJoiner) rangeBySubquery(scan *plan.Scan) bool {
 	conds := conjuncts(scan.Filter)
 	for i, cond := range conds {
 		subquery, ok := cond.(*plan.Subquery)
-		if !ok || scan.Ranges != nil || subquery.Kind != plan.ExistsSubquery {
+		if !ok || scan.Ranges != nil || scan.Index != nil || scan.Sources != nil || subquery.Kind != plan.ExistsSubquery {
 			continue
 		}
 		whole, ranged := *scan, *scan
 		whole.Filter = conjoin(slices.Delete(slices.Clone(conds), i, i+1))
-		if flat := j.flat[subquery.Query]; flat == nil || len(flat.rest) > 0 || !slices.ContainsFunc(flat.outerKeys, keyColumnsOf(scan).usedBy) {
+		if flat := j.flat[subquery.Query]; flat == nil || len(flat.rest) > 0 || !slices.ContainsFunc(flat.outerKeys, indexedColumns(scan).usedBy) {
 			continue
 		}
 		if flat, query := j.cheaperFlat(j.newHost(&whole, false), subquery); query != nil {
 			ranged.Filter = conjoin(append(conjuncts(whole.Filter), flat.membership(query)))
-			if setKeyRanges(&ranged); j.estimator.Estimate(&ranged).Cost < j.estimator.Estimate(&whole).Cost {
+			ranged.Alternatives, ranged.Handicap = nil, 0
+			if j.choosePath(&ranged, false); j.estimator.Estimate(&ranged).Cost < j.estimator.Estimate(&whole).Cost {
 				*scan = ranged
 				return true
 			}

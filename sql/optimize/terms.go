@@ -3,44 +3,72 @@ package optimize
 import (
 	"slices"
 
-	"cairn/catalog"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
-
-// index is an order in which a table's rows can be read.
-type index struct {
-	name   string
-	fields []catalog.KeyField
-}
-
-func primaryIndex(table *catalog.Table) index {
-	return index{name: table.IndexName(), fields: table.Key}
-}
-
-// indexesOf lists the indexes of a table, the primary one first.
-func indexesOf(table *catalog.Table) []index { return []index{primaryIndex(table)} }
 
 // access is a scan seen through one index. It reads the scan's filter as terms
 // on the index's fields, which both the rules and the key ranges are made from.
 type access struct {
-	scan    *plan.Scan
-	index   index
+	scan *plan.Scan
+	// index is nil for the table's key.
+	index   *plan.ScanIndex
+	key     []plan.KeyColumn
 	columns *columnSet
-	// keyColumns has the scan's column for each field, or nil if it has none.
+	// keyColumns has the column for each field, or nil if the scan has none.
 	keyColumns []*plan.Column
+	literals   literals
 	// room is how many more copies of terms may be made in multiplying out ORs.
 	room int
 }
 
-func newAccess(scan *plan.Scan, by index) *access {
-	a := &access{scan: scan, index: by, columns: columnsOf(scan.Columns), keyColumns: make([]*plan.Column, len(by.fields))}
-	for field, keyField := range by.fields {
-		if i := slices.Index(scan.Fields, keyField.Column); i >= 0 {
+// keyAccess sees a scan through its table's key.
+func keyAccess(scan *plan.Scan) *access {
+	a := &access{scan: scan, key: plan.KeyOf(scan.Table, nil), columns: columnsOf(scan.Columns)}
+	a.keyColumns = make([]*plan.Column, len(a.key))
+	for field, keyField := range a.key {
+		if i := slices.Index(scan.Fields, keyField.Position); i >= 0 {
 			a.keyColumns[field] = scan.Columns[i]
 		}
 	}
 	return a
+}
+
+// access sees a scan through one of its indexes, or for nil through its key.
+func (q *query) access(scan *plan.Scan, index *plan.ScanIndex) *access {
+	if index == nil {
+		return keyAccess(scan)
+	}
+	return &access{
+		scan: scan, index: index, key: plan.KeyOf(scan.Table, index), columns: columnsOf(scan.Columns),
+		keyColumns: index.Columns, literals: q.literals,
+	}
+}
+
+// indexesOf lists the orders in which a scan's rows are stored, the key's first.
+func indexesOf(scan *plan.Scan) []*plan.ScanIndex {
+	return append([]*plan.ScanIndex{nil}, scan.Indexes...)
+}
+
+// operand is bareColumn for the columns of the scan and the expressions of the index.
+func (a *access) operand(e plan.Expr) (*plan.Column, plan.KeyMatch) {
+	return bareOperand(e, func(e plan.Expr) *plan.Column {
+		if column, ok := e.(*plan.Column); ok && a.columns.has(column) {
+			return column
+		}
+		for field, keyField := range a.key {
+			if keyField.Position < 0 && a.literals.same(a.index.Values[field], e) {
+				return a.keyColumns[field]
+			}
+		}
+		return nil
+	})
+}
+
+// fieldOfColumn returns the position in the table of a column of a scan.
+func fieldOfColumn(scan *plan.Scan, column *plan.Column) int {
+	return scan.Fields[slices.IndexFunc(scan.Columns, func(own *plan.Column) bool { return own.ID == column.ID })]
 }
 
 func keyColumnsOf(scan *plan.Scan) *columnSet {
@@ -103,6 +131,9 @@ func (a *access) term(cond plan.Expr) *term {
 		return &term{kind: guardTerm, cond: cond}
 	}
 	t := a.termOnColumns(cond)
+	if t == nil && a.index != nil { // the index may be on the condition itself
+		t = a.pointsTerm([]plan.Expr{cond}, plan.KeyPoints{Rows: [][]plan.Expr{{boolConst(true)}}})
+	}
 	if t == nil {
 		t = &term{kind: opaqueTerm}
 	}
@@ -117,11 +148,7 @@ func (a *access) termOnColumns(cond plan.Expr) *term {
 	case *plan.Not:
 		return a.pointsTerm([]plan.Expr{e.Arg}, plan.KeyPoints{Rows: [][]plan.Expr{{boolConst(false)}}})
 	case *plan.IsNull:
-		// Key fields are never NULL, so IS NULL is a list of no values.
-		if e.Negated {
-			return a.bareTerm(notNullTerm, []plan.Expr{e.Arg})
-		}
-		return a.pointsTerm([]plan.Expr{e.Arg}, plan.KeyPoints{})
+		return a.nullTerm(e)
 	case *plan.In:
 		return a.pointsTerm(e.Left, plan.KeyPoints{Rows: e.List})
 	case *plan.Quantified:
@@ -141,12 +168,32 @@ func (a *access) termOnColumns(cond plan.Expr) *term {
 	return nil
 }
 
+// nullTerm reads IS NULL as a list of one value, or of none for a field without NULLs.
+func (a *access) nullTerm(test *plan.IsNull) *term {
+	t := a.bareTerm(notNullTerm, []plan.Expr{test.Arg})
+	if t == nil {
+		return nil
+	}
+	t.loose = false // no cast that keeps order makes a NULL
+	nullable := t.fields[0] != plan.NotInKey && a.key[t.fields[0]].Nullable
+	if !test.Negated {
+		t.kind, t.points = pointsTerm, &plan.KeyPoints{Fields: t.fields, MatchesNull: nullable}
+	}
+	switch {
+	case nullable && test.Negated:
+		t.bound = &plan.KeyBound{First: t.fields[0], Op: builtin.GreaterOrEqual}
+	case nullable:
+		t.points.Rows = [][]plan.Expr{{&plan.Const{Value: types.NullOf(test.Arg.Type())}}}
+	}
+	return t
+}
+
 // bareTerm starts a term on some operands, if each is a bare column of the scan.
 func (a *access) bareTerm(kind termKind, operands []plan.Expr) *term {
 	t := &term{kind: kind}
 	for _, operand := range operands {
-		column, match := bareColumn(operand)
-		if column == nil || !a.columns.has(column) {
+		column, match := a.operand(operand)
+		if column == nil {
 			return nil
 		}
 		t.columns, t.fields = append(t.columns, column), append(t.fields, a.fieldOf(column))
@@ -185,7 +232,7 @@ func (a *access) comparisonTerm(op builtin.Comparison, operands, values []plan.E
 	// The bound takes the columns that follow the index, up to the first loose one.
 	usable := t.consecutiveFields()
 	for i, operand := range operands[:usable] {
-		if _, match := bareColumn(operand); match == plan.LooseMatch {
+		if _, match := a.operand(operand); match == plan.LooseMatch {
 			usable = i + 1
 			break
 		}

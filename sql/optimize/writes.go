@@ -26,7 +26,7 @@ func (q *query) trimWrites() error {
 // that a newer version of a row needs no second look.
 func selectsByKey(selected plan.Selected) bool {
 	scan, ok := selected.Input.(*plan.Scan)
-	return ok && scan.Filter == nil
+	return ok && scan.Filter == nil && scan.Index == nil
 }
 
 func dropUnreadOld(del *plan.Delete) {

@@ -14,6 +14,10 @@ const (
 	RowCost = 0.01
 	// SeekCost is the cost of finding a key in a table.
 	SeekCost = 1.0
+	// FetchCost is the cost of one row among many that are looked up together.
+	FetchCost = 0.5
+	// GatherCost is the cost of sorting one key of a row that is to be fetched.
+	GatherCost = 0.1
 )
 
 // These stand in for what cannot be known beforehand.
@@ -43,10 +47,11 @@ type Estimator struct {
 	statistics Statistics
 	known      map[Node]Estimate
 	sources    map[ColumnID]*source
-	// peeks and params are set only for EXPLAIN, which describes one run. A plan
+	// peeks, params and stats are set only for EXPLAIN, which describes one run. A plan
 	// serves any values, so the optimizer does not compare them with statistics.
 	peeks  bool
 	params []types.Vector
+	stats  map[Node]*NodeStats
 }
 
 // NewEstimator returns an estimator. Without statistics it assumes the sizes of
@@ -82,6 +87,9 @@ func yielding(rows float64) Estimate { return Estimate{Rows: rows, Cost: rows * 
 func (e *Estimator) compute(n Node) Estimate {
 	switch n := n.(type) {
 	case *Scan:
+		if stats := e.stats[n]; stats != nil && stats.Way != nil {
+			n = stats.Way
+		}
 		return e.scan(n)
 	case *Join:
 		return e.join(n)
@@ -195,34 +203,6 @@ func knownValue(e Expr, params []types.Vector) *types.Vector {
 	return nil
 }
 
-func (e *Estimator) scan(scan *Scan) Estimate {
-	sources := make([]source, len(scan.Columns))
-	for i, column := range scan.Columns {
-		if e.sources[column.ID] == nil {
-			sources[i] = source{table: scan.Table, position: scan.Fields[i]}
-			e.sources[column.ID] = &sources[i]
-		}
-	}
-	rows := e.TableRows(scan.Table)
-	read, seeks := rows, 1.0
-	if scan.Ranges != nil {
-		read, seeks = 0, 0
-		for _, keyRange := range scan.Ranges.Union {
-			spans := e.spans(keyRange)
-			seeks, read = seeks+spans, read+spans*e.spanRows(scan.Table, keyRange)
-		}
-		read = min(read, rows)
-		e.noteFixed(scan.Ranges.Cond)
-	}
-	if scan.LeapFields > 0 {
-		read = min(read, rows/e.PrefixRows(scan.Table, scan.LeapFields))
-		seeks += read
-	}
-	passed := read * e.Selectivity(scan.Filter)
-	e.noteFixed(scan.Filter)
-	return Estimate{Startup: min(seeks, 1) * SeekCost, Cost: seeks*SeekCost + read*RowCost, Rows: passed, RowsRead: read}
-}
-
 // noteFixed marks the columns that a condition equates with a constant.
 func (e *Estimator) noteFixed(cond Expr) {
 	switch cond := cond.(type) {
@@ -239,48 +219,6 @@ func (e *Estimator) noteFixed(cond Expr) {
 			}
 		}
 	}
-}
-
-func (e *Estimator) spans(r KeyRange) float64 {
-	spans, counted := 1.0, map[*KeyPoints]bool{}
-	for _, part := range r.Prefix {
-		switch points := part.Points; {
-		case counted[points]:
-		case points.Listed():
-			spans *= float64(len(points.Rows))
-		case points.Query != nil:
-			rows := e.Estimate(points.Query.Query).Rows
-			spans *= e.Groups(appendColumns(nil, points.Query.Query.Output()), rows)
-		default:
-			spans *= assumedListRows
-		}
-		counted[part.Points] = true
-	}
-	return spans
-}
-
-func (e *Estimator) spanRows(table *catalog.Table, r KeyRange) float64 {
-	rows := e.PrefixRows(table, len(r.Prefix))
-	for _, bound := range r.Bounds {
-		rows *= e.rangeShare(&source{table: table, position: table.Key[bound.First].Column}, bound.Op, bound.Values[0])
-	}
-	return rows
-}
-
-// PrefixRows guesses how many of a table's rows have the same first key fields.
-func (e *Estimator) PrefixRows(table *catalog.Table, fields int) float64 {
-	if fields > 0 && fields == len(table.Key) {
-		return 1
-	}
-	rows := e.TableRows(table)
-	for _, field := range table.Key[:fields] {
-		if distinct := e.statistics.Column(table, field.Column).Distinct; distinct > 0 {
-			rows = max(1, rows/distinct)
-		} else {
-			rows = math.Sqrt(rows)
-		}
-	}
-	return rows
 }
 
 func (e *Estimator) join(join *Join) Estimate {

@@ -20,7 +20,7 @@ func Explain(stmt *Statement, options ExplainOptions) []string {
 			spelled:   map[ColumnID]string{}, subplans: map[Node]string{},
 		},
 	}
-	x.estimator.peeks, x.estimator.params = true, options.Params
+	x.estimator.peeks, x.estimator.params, x.estimator.stats = true, options.Params, options.Stats
 	root := x.describe(stmt.Root)
 	if options.Format == ExplainJSON {
 		return []string{x.json(root)}
@@ -33,14 +33,14 @@ func readsSeveral(root Node) bool {
 	several := false
 	WalkNodes(root, func(n Node) {
 		_, isJoin := n.(*Join)
-		several = several || isJoin || len(subqueriesOf(n)) > 0
+		several = several || isJoin || len(SubqueriesOf(n)) > 0
 	})
 	return several
 }
 
-// subqueriesOf lists the queries in n's expressions, but for a write's copy of
+// SubqueriesOf lists the queries in n's expressions, but for a write's copy of
 // its WHERE clause.
-func subqueriesOf(n Node) []Node {
+func SubqueriesOf(n Node) []Node {
 	var recheck Expr
 	switch n := n.(type) {
 	case *Update:
@@ -80,7 +80,10 @@ type step struct {
 	inputs   []*step
 }
 
-// property has a value that is a string, a list of them, an integer, or a decimal.
+// lines is a list that takes a line for each entry in text.
+type lines []string
+
+// property has a value that is a string, a list of them, lines, an integer, or a decimal.
 type property struct {
 	name  string
 	value any
@@ -123,7 +126,7 @@ func (x *explainer) describe(n Node) *step {
 			s.output = append(s.output, x.printer.column(column))
 		}
 	}
-	for _, query := range subqueriesOf(n) {
+	for _, query := range SubqueriesOf(n) {
 		if !x.shown[query] {
 			x.shown[query] = true
 			name := x.printer.subplan(query)

@@ -70,10 +70,9 @@ func (x *explainer) appendLines(lines []string, s *step, lead string) []string {
 	lines = append(lines, lead+x.heading(s))
 	indent := strings.Repeat(" ", len(lead)+2)
 	for _, detail := range s.allDetails() {
-		if list, ok := detail.value.([]string); ok {
-			detail.value = strings.Join(list, ", ")
+		for _, text := range detail.texts() {
+			lines = append(lines, indent+detail.name+": "+text)
 		}
-		lines = append(lines, fmt.Sprintf("%s%s: %v", indent, detail.name, detail.value))
 	}
 	for _, subplan := range s.subplans {
 		lines = x.appendLines(append(lines, indent+subplan.subplan), subplan, indent+"  ->  ")
@@ -82,6 +81,18 @@ func (x *explainer) appendLines(lines []string, s *step, lead string) []string {
 		lines = x.appendLines(lines, input, indent+"->  ")
 	}
 	return lines
+}
+
+// texts returns the value as text shows it, a line each.
+func (p property) texts() []string {
+	switch value := p.value.(type) {
+	case lines:
+		return value
+	case []string:
+		return []string{strings.Join(value, ", ")}
+	default:
+		return []string{fmt.Sprint(value)}
+	}
 }
 
 func (x *explainer) heading(s *step) string {
@@ -158,6 +169,8 @@ func writeJSON(out *strings.Builder, value any, indent string) {
 			writeJSON(out, object, inner)
 		}
 		out.WriteString("\n" + indent + "]")
+	case lines:
+		writeJSON(out, []string(value), indent)
 	case []string:
 		quoted := make([]string, len(value))
 		for i, text := range value {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"cairn/catalog"
@@ -125,53 +124,6 @@ func (x *explainer) relation(table *catalog.Table, alias string) (string, []prop
 		return title, append(identity, property{"Alias", table.Name})
 	}
 	return title + " " + catalog.QuoteName(alias), append(identity, property{"Alias", alias})
-}
-
-func (x *explainer) describeScan(s *step, scan *Scan) {
-	on, identity := x.relation(scan.Table, scan.Alias)
-	usesKey := scan.Ranges != nil && slices.ContainsFunc(scan.Ranges.Union, func(r KeyRange) bool {
-		return len(r.Prefix)+len(r.Bounds) > 0
-	})
-	if usesKey || scan.Ordered {
-		title, direction, index := "Index Scan", "Forward", scan.Table.IndexName()
-		if scan.Reverse {
-			title, direction = "Index Scan Backward", "Backward"
-		}
-		if scan.LeapFields > 0 {
-			title = strings.Replace(title, "Index", "Index Skip", 1)
-		}
-		identity = append([]property{{"Scan Direction", direction}, {"Index Name", index}}, identity...)
-		s.name("Index Scan", title+" using "+catalog.QuoteName(index)+" on "+on, identity...)
-	} else {
-		s.name("Seq Scan", "Seq Scan on "+on, identity...)
-	}
-	if !x.Verbose {
-		x.printer.own = scanColumns(scan)
-	}
-	if usesKey {
-		x.addCond(s, "Index Cond", scan.Ranges.Cond)
-	} else if scan.Ranges != nil {
-		x.addCond(s, "One-Time Filter", scan.Ranges.Cond)
-	}
-	x.addCond(s, "Filter", scan.Filter)
-	x.printer.own = nil
-	if x.Analyze {
-		s.details = append(s.details, property{"Rows Read", x.stats(scan).RowsRead})
-	}
-}
-
-// scanColumns adds to a scan's output the columns that only its ranges name.
-func scanColumns(scan *Scan) []*Column {
-	columns := slices.Clone(scan.Columns)
-	if scan.Ranges != nil {
-		outer := OuterColumns(scan)
-		VisitColumns(scan.Ranges.Cond, func(column *Column) {
-			if !slices.Contains(outer, column) && !slices.Contains(columns, column) {
-				columns = append(columns, column)
-			}
-		})
-	}
-	return columns
 }
 
 func (x *explainer) describeJoin(s *step, join *Join) {

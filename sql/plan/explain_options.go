@@ -12,6 +12,8 @@ type NodeStats struct {
 	Rows, Loops, RowsRead int64
 	// First is the time until the first row, Total until the last.
 	First, Total time.Duration
+	// Way is the one that a Scan with Alternatives last took, or nil.
+	Way *Scan
 }
 
 // ExplainFormat is a format of EXPLAIN's output.
@@ -30,7 +32,7 @@ type ExplainOptions struct {
 	// Params has the value of each slot. Without one, a slot prints as $n.
 	Params []types.Vector
 	Env    *types.Env
-	// Stats is for Analyze. A node without an entry never ran.
+	// Stats has no entry for a node that never ran. Without Analyze only Way is set.
 	Stats map[Node]*NodeStats
 	// Statistics may be nil, and then the sizes of tables are assumed.
 	Statistics          Statistics

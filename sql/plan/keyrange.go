@@ -53,6 +53,8 @@ type KeyPoints struct {
 	Array  Expr
 	// Query is an InSubquery without its Left.
 	Query *Subquery
+	// MatchesNull is set for IS NULL, whose one row is a NULL that keys do match.
+	MatchesNull bool
 }
 
 // NotInKey stands for a column that is no field of the key.
@@ -62,7 +64,8 @@ const NotInKey = -1
 func (p *KeyPoints) Listed() bool { return p.Array == nil && p.Query == nil }
 
 // KeyBound compares consecutive fields, from First on, with Values as a row.
-// First is at most the length of the range's Prefix.
+// First is at most the length of the range's Prefix. A NULL passes no bound, and one
+// without Values says no more than that.
 type KeyBound struct {
 	First  int
 	Op     builtin.Comparison // neither Equal nor NotEqual

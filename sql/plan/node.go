@@ -13,7 +13,7 @@ type Node interface {
 	Output() []*Column
 }
 
-// Scan reads a table. The binder gives it every column and nothing else; the
+// Scan reads a table. The binder gives it every column and its Indexes; the
 // optimizer prunes it and sets the rest.
 type Scan struct {
 	Table *catalog.Table
@@ -21,6 +21,17 @@ type Scan struct {
 	// Columns[i] is the column at position Fields[i] of the table.
 	Columns []*Column
 	Fields  []int
+	// Indexes lists the secondary indexes that are whole. Only the binder sets it.
+	Indexes []*ScanIndex
+	// Index, if set, is read in place of the table, and the key that the fields below
+	// speak of is its own. Unless IndexOnly, an entry's row is then fetched by its key.
+	Index     *ScanIndex
+	IndexOnly bool
+	// Sources, if set, take the place of Index and Ranges. Each yields the columns of the
+	// table's key, and the rows that any of them names are fetched once, in key order.
+	// Their expressions are parts of Filter, and like those of Alternatives' ranges hold
+	// no subquery.
+	Sources []*Scan
 	// Ranges limits the scan to parts of the key. nil is the whole table.
 	Ranges *KeyRanges
 	// Filter, if set, is checked on each row in the ranges.
@@ -32,6 +43,13 @@ type Scan struct {
 	// LeapFields, if positive, lets an Ordered scan leave out the rows that repeat so
 	// many key fields of a row that it has yielded. Columns holds those fields.
 	LeapFields int
+	// Alternatives are other ways to the same rows, in the same order if Ordered. Each
+	// run takes the one that is cheapest for its values, once their Handicaps are added.
+	// The Columns of each begin with the scan's own; the others are for its Filter.
+	Alternatives []*Scan
+	Handicap     float64
+	// PassedOver is for EXPLAIN.
+	PassedOver []PassedIndex
 	Location   int32
 }
 

@@ -14,6 +14,9 @@ type Statistics interface {
 	Rows(table *catalog.Table) int64
 	// Column describes the column at a position of a table. It may read a sample.
 	Column(table *catalog.Table, position int) ColumnStatistics
+	// Entries is about how many entries an index has, if it is partial. An index is not
+	// readable if it was built from other rows than the snapshot's.
+	Entries(table *catalog.Table, index *catalog.Index) (entries int64, readable bool)
 }
 
 // ColumnStatistics describes the values of a column. The zero value says nothing.
@@ -44,10 +47,14 @@ func Magnitude(v *types.Vector, row int) (float64, bool) {
 type noStatistics struct{}
 
 func (noStatistics) Rows(table *catalog.Table) int64 {
-	if table.Kind.Rules().IndexedAccess {
+	if table.IndexedAccess() {
 		return assumedIndexedRows
 	}
 	return assumedTableRows
+}
+
+func (s noStatistics) Entries(table *catalog.Table, _ *catalog.Index) (int64, bool) {
+	return s.Rows(table), true
 }
 
 func (noStatistics) Column(*catalog.Table, int) ColumnStatistics { return ColumnStatistics{} }

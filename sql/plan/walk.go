@@ -286,7 +286,7 @@ func definedBy(n Node) []*Column {
 func withoutPassed(columns []*Column, exprs []Expr) []*Column {
 	var defined []*Column
 	for i, column := range columns {
-		if i >= len(exprs) || !sameOperation(column, exprs[i]) {
+		if i >= len(exprs) || !SameOperation(column, exprs[i]) {
 			defined = append(defined, column)
 		}
 	}

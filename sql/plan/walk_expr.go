@@ -135,11 +135,11 @@ func EqualExprs(a, b Expr) bool {
 	if a == b || a == nil || b == nil {
 		return a == b
 	}
-	return sameOperation(a, b) && slices.EqualFunc(Operands(a), Operands(b), EqualExprs)
+	return SameOperation(a, b) && slices.EqualFunc(Operands(a), Operands(b), EqualExprs)
 }
 
-// sameOperation compares two expressions apart from their operands.
-func sameOperation(a, b Expr) bool {
+// SameOperation compares two expressions apart from their operands.
+func SameOperation(a, b Expr) bool {
 	switch a := a.(type) {
 	case *Column:
 		b, ok := b.(*Column)

@@ -13,6 +13,10 @@ type Span struct{ Start, End string }
 // Max sorts after every key, since no field begins with this byte.
 const Max = "\xff"
 
+// BeforeValues and AfterValues are bounds that stand for a field. Every value lies
+// between them, and a NULL outside, whichever way it sorts.
+const BeforeValues, AfterValues = "\x02", "\xfd"
+
 // All is the span of every key.
 var All = Span{"", Max}
 

@@ -77,10 +77,14 @@ func (s *Scanner) Open(view *View, spans []keys.Span, options ScanOptions) {
 func (s *Scanner) Close() {
 	s.view, s.spans, s.live = nil, nil, s.live[:0]
 	for _, c := range s.cursors {
-		c.layer, c.segments, c.page.segment, c.page.entry, c.page.overflow = nil, nil, nil, nil, nil
-		clear(c.page.groups)
-		clear(c.page.keyColumns)
+		c.close()
 	}
+}
+
+func (c *cursor) close() {
+	c.layer, c.segments, c.page.segment, c.page.entry, c.page.overflow = nil, nil, nil, nil, nil
+	clear(c.page.groups)
+	clear(c.page.keyColumns)
 }
 
 // Next moves to the next batch and returns its size, which is 0 at the end.

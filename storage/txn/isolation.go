@@ -77,3 +77,12 @@ func (t *Txn) NoteRead(id uint32, spans []keys.Span) {
 		t.noteRead(id, spans)
 	}
 }
+
+// NoteRowsRead is NoteRead for the rows that have some whole keys.
+func (t *Txn) NoteRowsRead(id uint32, rowKeys []string) {
+	if t.isolation == Serializable {
+		for _, key := range rowKeys {
+			t.noteRead(id, []keys.Span{keys.Prefix(key)})
+		}
+	}
+}

@@ -16,6 +16,8 @@ type View struct {
 	// They differ only for a transaction that keeps its snapshot.
 	state, newest *state
 	own           writeSet
+	// kept is the snapshot that the transaction kept when the view was taken, if any.
+	kept *state
 }
 
 // writeSet is a transaction's edits at one moment, by table id. It never changes.
@@ -109,7 +111,7 @@ func (t *Txn) IsCurrent(view *View) bool {
 // writers, constraints and the catalog.
 func (t *Txn) Newest() *View {
 	pinned := t.db.pin()
-	return &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze()}
+	return &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze(), kept: t.snapshot}
 }
 
 // IsNewest reports whether the view had the newest commit when it was taken.
@@ -130,6 +132,19 @@ func (v *View) Table(id uint32) *table.View {
 		own.merged.Store(merged)
 	}
 	return merged.view
+}
+
+// Agrees reports whether a table that is derived from another follows the rows that the
+// transaction sees there. One that was built after its snapshot, from newer rows, does not.
+func (v *View) Agrees(derived, base uint32) bool {
+	if v.kept == nil {
+		return true
+	}
+	if own := v.own.find(derived); own == nil || !own.replaces {
+		return v.kept.table(derived) != nil && v.newest.birth(derived) <= v.kept.commits
+	}
+	own, then, now := v.own.find(base), v.kept.table(base), v.newest.table(base)
+	return own != nil && own.replaces || then != nil && now != nil && then.Version() == now.Version()
 }
 
 // committed returns a table without the transaction's writes. As in PostgreSQL,

@@ -1,0 +1,191 @@
+package optimize
+
+import (
+	"context"
+	"slices"
+
+	"cairn/sql/builtin"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+)
+
+// literals compares a query's expressions with those of an index, which takes the
+// values of the literals that were lifted. It asks for a value only where all else
+// agrees, since the plan then serves no other. It may be nil.
+type literals func(slot int) *types.Vector
+
+// isLiteral reports whether e is a constant or a parameter, under any immutable casts.
+func isLiteral(e plan.Expr) bool {
+	switch e := e.(type) {
+	case *plan.Const, *plan.Param:
+		return true
+	case *plan.Relabel:
+		return isLiteral(e.Arg)
+	case *plan.Call:
+		isCast := e.Form == plan.ImplicitCastForm || e.Form == plan.ExplicitCastForm
+		return isCast && len(e.Args) == 1 && e.Func.Volatility == builtin.Immutable && isLiteral(e.Args[0])
+	default:
+		return false
+	}
+}
+
+// value returns that of an expression which isLiteral, or nil if it is NULL, is a
+// client's parameter, or cannot be cast.
+func (l literals) value(e plan.Expr) (v *types.Vector) {
+	switch e := e.(type) {
+	case *plan.Const:
+		v = e.Value
+	case *plan.Param:
+		if l != nil {
+			v = l(e.Slot)
+		}
+	case *plan.Relabel:
+		if v = l.value(e.Arg); v != nil {
+			v = new(*v)
+			v.Type = e.Typ
+		}
+	case *plan.Call:
+		arg, ctx := l.value(e.Args[0]), builtin.Context{Cancel: context.Background(), Env: types.DefaultEnv()}
+		if v = types.NewVector(e.Typ); arg == nil || e.Func.Kernel(&ctx, []*types.Vector{arg}, 1, v) != nil {
+			return nil
+		}
+		v.Shape = types.Constant
+	}
+	if v == nil || v.IsNull(0) {
+		return nil
+	}
+	return v
+}
+
+// same reports whether two expressions are sure to have the same value.
+func (l literals) same(a, b plan.Expr) bool {
+	var pairs [][2]plan.Expr
+	var alike func(a, b plan.Expr) bool
+	alike = func(a, b plan.Expr) bool {
+		if isLiteral(a) && isLiteral(b) {
+			pairs = append(pairs, [2]plan.Expr{a, b})
+			return true
+		}
+		return plan.SameOperation(a, b) && slices.EqualFunc(plan.Operands(a), plan.Operands(b), alike)
+	}
+	return alike(a, b) && !slices.ContainsFunc(pairs, func(pair [2]plan.Expr) bool {
+		if plan.EqualExprs(pair[0], pair[1]) {
+			return false
+		}
+		x, y := l.value(pair[0]), l.value(pair[1])
+		return x == nil || y == nil || !plan.EqualExprs(&plan.Const{Value: x}, &plan.Const{Value: y})
+	})
+}
+
+// implies reports whether goal is sure to be true where given is. Both are simplified.
+func (l literals) implies(given, goal plan.Expr) bool {
+	if and, ok := goal.(*plan.And); ok {
+		return every(and.Args, func(part plan.Expr) bool { return l.implies(given, part) })
+	}
+	if or, ok := given.(*plan.Or); ok {
+		return every(or.Args, func(arm plan.Expr) bool { return l.implies(arm, goal) })
+	}
+	if and, ok := given.(*plan.And); ok {
+		if slices.ContainsFunc(and.Args, func(part plan.Expr) bool { return l.implies(part, goal) }) {
+			return true
+		}
+	} else if l.same(given, goal) || l.rulesOutNull(given, goal) || l.impliesByValues(given, goal) {
+		return true
+	}
+	or, ok := goal.(*plan.Or)
+	return isBoolConst(goal, true) || ok && slices.ContainsFunc(or.Args, func(arm plan.Expr) bool { return l.implies(given, arm) })
+}
+
+func (l literals) rulesOutNull(given, goal plan.Expr) bool {
+	test, ok := goal.(*plan.IsNull)
+	var needs func(plan.Expr) bool
+	needs = func(e plan.Expr) bool { return l.same(e, test.Arg) || slices.ContainsFunc(strictOperands(e), needs) }
+	return ok && test.Negated && slices.ContainsFunc(witnesses(given), needs)
+}
+
+// restriction is a condition that compares an operand with literals. Under Equal one
+// of them has to match, and under NotEqual none may.
+type restriction struct {
+	operand plan.Expr
+	op      builtin.Comparison
+	values  []plan.Expr
+}
+
+func restrictionOf(cond plan.Expr) (r restriction, ok bool) {
+	switch e := cond.(type) {
+	case *plan.Column:
+		r = restriction{e, builtin.Equal, []plan.Expr{boolConst(true)}}
+	case *plan.Not:
+		if r, ok = restrictionOf(e.Arg); is[*plan.Column](e.Arg) {
+			r.values = []plan.Expr{boolConst(false)}
+		} else if ok {
+			r.op = relatives[r.op].opposite
+		}
+	case *plan.In:
+		if len(e.Left) == 1 {
+			r = restriction{e.Left[0], builtin.Equal, slices.Concat(e.List...)}
+		}
+	default:
+		if op, left, right := comparison(e); isLiteral(left) {
+			r = restriction{right, op.Mirror(), []plan.Expr{left}}
+		} else {
+			r = restriction{left, op, []plan.Expr{right}}
+		}
+	}
+	if column := plainColumn(r.operand); column != nil {
+		r.operand = column
+	}
+	return r, r.operand != nil && every(r.values, isLiteral)
+}
+
+func (l literals) impliesByValues(given, goal plan.Expr) bool {
+	from, ok := restrictionOf(given)
+	to, alsoOK := restrictionOf(goal)
+	if !ok || !alsoOK || !l.same(from.operand, to.operand) {
+		return false
+	}
+	follows := func(a, b plan.Expr) bool {
+		x, y := l.value(a), l.value(b)
+		return x != nil && y != nil && x.Type.Rep == y.Type.Rep && plan.MatchKey(x.Type, y.Type) == plan.SameEncoding &&
+			entails(from.op, to.op, types.Compare(x, 0, y, 0))
+	}
+	// A list under Equal is an OR of its values, and one under NotEqual an AND.
+	if to.op == builtin.Equal {
+		return from.op == builtin.Equal && every(from.values, func(a plan.Expr) bool {
+			return slices.ContainsFunc(to.values, func(b plan.Expr) bool { return follows(a, b) })
+		})
+	}
+	return every(to.values, func(b plan.Expr) bool {
+		if from.op == builtin.Equal {
+			return every(from.values, func(a plan.Expr) bool { return follows(a, b) })
+		}
+		return slices.ContainsFunc(from.values, func(a plan.Expr) bool { return follows(a, b) })
+	})
+}
+
+func every(exprs []plan.Expr, test func(plan.Expr) bool) bool {
+	return !slices.ContainsFunc(exprs, func(e plan.Expr) bool { return !test(e) })
+}
+
+// entails reports whether "x given a" makes "x goal b" true, where order compares a with b.
+func entails(given, goal builtin.Comparison, order int) bool {
+	// With b at 0 and a at -2, 0 or 2, these are all the places that x can have.
+	for x := -3; x <= 3; x++ {
+		if holds(given, x-2*min(max(order, -1), 1)) && !holds(goal, x) {
+			return false
+		}
+	}
+	return true
+}
+
+// holds reports whether a comparison is true of two values that differ by so much.
+func holds(op builtin.Comparison, difference int) bool {
+	switch {
+	case difference < 0:
+		return op == builtin.Less || op == builtin.LessOrEqual || op == builtin.NotEqual
+	case difference > 0:
+		return op == builtin.Greater || op == builtin.GreaterOrEqual || op == builtin.NotEqual
+	default:
+		return op == builtin.Equal || op == builtin.LessOrEqual || op == builtin.GreaterOrEqual
+	}
+}

@@ -1,0 +1,255 @@
+package table
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"cairn/sql/types"
+	"cairn/storage/keys"
+)
+
+// Fetcher looks up a batch of rows by their whole keys. The zero value is ready to use.
+//
+// It sorts the keys and takes them through the layers together, newest first. So a
+// page is searched and decoded once for all the rows that it has, and a key that a
+// layer settles goes no further.
+type Fetcher struct {
+	view      *View
+	keys      []string
+	positions []int
+	out       []*types.Vector
+
+	// pending has the places in keys of those that are not settled, in key order.
+	pending []uint16
+	found   []bool
+	// cursor.picked has rows of its chunk, and places the key of each.
+	cursor cursor
+	places []uint16
+	// finder puts together the rows that several layers have a part of.
+	finder Finder
+}
+
+// Fetch sets out[i] to the column at positions[i] of the rows that have the keys, in
+// the order of the keys, and counts those rows. There are at most BatchRows keys, and
+// no two are the same.
+func (f *Fetcher) Fetch(view *View, rowKeys []string, positions []int, out []*types.Vector) (rows int, err error) {
+	f.view, f.keys, f.positions, f.out = view, rowKeys, positions, out
+	f.pending = append(f.pending[:0], types.AllRows(len(rowKeys))...)
+	slices.SortFunc(f.pending, func(a, b uint16) int { return strings.Compare(rowKeys[a], rowKeys[b]) })
+	f.found = types.Resize(f.found, len(rowKeys))
+	clear(f.found)
+	for _, v := range out {
+		v.Reset()
+		v.Codes = types.Resize(v.Codes, len(rowKeys))
+	}
+	c := &f.cursor
+	c.schema, c.page.cache, c.page.err = view.schema, true, nil
+	for i := len(view.layers) - 1; i >= 0 && len(f.pending) > 0 && err == nil; i-- {
+		if c.layer = view.layers[i]; c.layer.recent != nil {
+			err = f.searchRecent()
+		} else {
+			err = f.searchRun()
+		}
+		if masks := c.layer.masks; len(masks) > 0 {
+			f.pending = slices.DeleteFunc(f.pending, func(place uint16) bool { return covers(masks, rowKeys[place]) })
+		}
+	}
+	return f.closeGaps(), err
+}
+
+func covers(spans []keys.Span, key string) bool {
+	at := sort.Search(len(spans), func(i int) bool { return spans[i].End > key })
+	return at < len(spans) && spans[at].Start <= key
+}
+
+func (f *Fetcher) searchRecent() error {
+	c, left := &f.cursor, f.pending[:0]
+	c.records = c.records[:0]
+	for _, place := range f.pending {
+		if stored, ok := c.layer.recent.tree.Get(pivot(f.keys[place])); ok {
+			c.picked, f.places = append(c.picked, uint16(len(c.records))), append(f.places, place)
+			c.records = append(c.records, stored)
+		} else {
+			left = append(left, place)
+		}
+	}
+	f.pending, c.fields = left, types.Resize(c.fields, len(c.records))
+	clear(c.fields)
+	return f.takePicked()
+}
+
+func (f *Fetcher) searchRun() error {
+	c, left, segments := &f.cursor, f.pending[:0], f.cursor.layer.segments
+	for rest := f.pending; len(rest) > 0; {
+		key := f.keys[rest[0]]
+		segments = segments[sort.Search(len(segments), func(i int) bool { return segments[i].last() >= key }):]
+		if len(segments) == 0 {
+			left = append(left, rest...)
+			break
+		}
+		c.page.open(c.schema, segments[0], segments[0].pageFrom(key))
+		for row := 0; len(rest) > 0 && f.keys[rest[0]] <= c.page.entry.last; rest = rest[1:] {
+			var has bool
+			if key = f.keys[rest[0]]; key >= c.page.entry.first && key >= c.layer.floor {
+				row, has = c.page.seek(row, key)
+			}
+			if has {
+				c.picked, f.places, row = append(c.picked, uint16(row)), append(f.places, rest[0]), row+1
+			} else {
+				left = append(left, rest[0])
+			}
+		}
+		if err := f.takePicked(); err != nil {
+			return err
+		}
+	}
+	f.pending = left
+	return nil
+}
+
+// seek returns the first row from a given one on whose key is not below key, and
+// whether it has that very key.
+func (p *pageReader) seek(from int, key string) (row int, has bool) {
+	reached := func(n int) bool {
+		order := p.compare(from+n, key)
+		has = has || order == 0
+		return order >= 0
+	}
+	if from == 0 {
+		row = sort.Search(p.entry.rows, reached)
+	} else {
+		row = from + gallop(p.entry.rows-from, reached)
+	}
+	return row, has
+}
+
+// takePicked settles the keys of the cursor's picked rows.
+func (f *Fetcher) takePicked() error {
+	c := &f.cursor
+	defer func() { c.picked, f.places = c.picked[:0], f.places[:0] }()
+	if len(c.picked) == 0 {
+		return c.page.err
+	}
+	if c.layer != f.view.layers[0] || c.mayHaveDeletes() {
+		if err := f.keepWhole(); err != nil {
+			return err
+		}
+	}
+	if len(c.picked) == 0 || c.page.err != nil {
+		return c.page.err
+	}
+	if c.layer.recent == nil && len(c.picked) <= warmRows {
+		c.page.warm(f.positions, c.picked[0])
+	}
+	for i, v := range f.out {
+		first := uint16(v.Len())
+		codes, err := c.decode(f.positions[i], c.picked, v)
+		if err != nil {
+			return err
+		}
+		if codes == nil {
+			codes = types.AllRows(len(c.picked))
+		}
+		for n, place := range f.places {
+			v.Codes[place] = first + codes[n]
+		}
+	}
+	for _, place := range f.places {
+		f.found[place] = true
+	}
+	return nil
+}
+
+// keepWhole takes the deletions and the partial rows out of those that are picked.
+func (f *Fetcher) keepWhole() error {
+	c, kept := &f.cursor, 0
+	for i, row := range c.picked {
+		switch c.op(int(row)) {
+		case Put:
+			c.picked[kept], f.places[kept], kept = row, f.places[i], kept+1
+		case Merge:
+			if err := f.assemble(f.places[i]); err != nil {
+				return err
+			}
+		case Delete:
+		}
+	}
+	c.picked, f.places = c.picked[:kept], f.places[:kept]
+	return nil
+}
+
+func (f *Fetcher) assemble(place uint16) (err error) {
+	if f.found[place], err = f.finder.Find(f.view, f.keys[place], nil); !f.found[place] {
+		return err
+	}
+	for i, v := range f.out {
+		f.finder.value.Type = v.Type
+		if err := f.finder.scanner.Column(f.positions[i], nil, &f.finder.value); err != nil {
+			return err
+		}
+		v.Codes[place] = uint16(v.Len())
+		v.AppendRow(&f.finder.value, 0)
+	}
+	return err
+}
+
+// closeGaps drops the codes of the keys that have no row, and counts the others.
+func (f *Fetcher) closeGaps() (rows int) {
+	for place, found := range f.found {
+		if found && rows < place {
+			for _, v := range f.out {
+				v.Codes[rows] = v.Codes[place]
+			}
+		}
+		rows += int(types.Truth(found))
+	}
+	for _, v := range f.out {
+		v.Shape, v.Codes = types.Dictionary, v.Codes[:rows]
+	}
+	return rows
+}
+
+// Close lets go of the last view.
+func (f *Fetcher) Close() {
+	f.view, f.keys = nil, nil
+	f.cursor.close()
+	clear(f.cursor.records)
+	f.finder.Close()
+}
+
+// RowsWithin tells from the directories alone between what numbers the rows in
+// normalized spans lie, if no layer deletes or repeats another's.
+func (v *View) RowsWithin(spans []keys.Span) (least, most int64) {
+	all := v.EstimatedRows()
+	if len(spans) == 1 && spans[0] == keys.All {
+		return all, all
+	}
+	for _, l := range v.layers {
+		if l.recent != nil {
+			most += l.rows()
+			continue
+		}
+		for _, span := range spans {
+			for _, segment := range l.overlapping(span) {
+				inside, touched := segment.rowsWithin(span)
+				least, most = least+inside, most+touched
+			}
+		}
+	}
+	return min(least, all), min(most, all)
+}
+
+// rowsWithin counts the rows of the pages that lie inside span, and of those that touch it.
+func (s *Segment) rowsWithin(span keys.Span) (inside, touched int64) {
+	if span.Contains(s.first()) && span.Contains(s.last()) {
+		return s.rows, s.rows
+	}
+	for i := s.pageFrom(span.Start); i < len(s.pages) && s.pages[i].first < span.End; i++ {
+		p := &s.pages[i]
+		if touched += int64(p.rows); p.first >= span.Start && p.last < span.End {
+			inside += int64(p.rows)
+		}
+	}
+	return inside, touched
+}
