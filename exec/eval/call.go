@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cairn/sql/builtin"
+	"cairn/sql/plan"
 	"cairn/sql/types"
 )
 
@@ -15,13 +16,17 @@ type call struct {
 	// flat and slots are made when an argument first arrives as a dictionary.
 	flat  []*types.Vector
 	slots *types.Vector
+	// These hold args and values if they are few.
+	fewArgs   [2]Expr
+	fewValues [2]*types.Vector
 }
 
-func (c *compilation) call(fn *builtin.Func, args []Expr, result types.Type) *call {
-	return &call{
-		frame: c.frame, fn: fn, args: args,
-		values: make([]*types.Vector, len(args)), out: c.frame.NewVector(result),
-	}
+// call leaves nil an argument that is.
+func (c *compilation) call(fn *builtin.Func, args []plan.Expr, result types.Type) *call {
+	compiled := &call{frame: c.frame, fn: fn}
+	compiled.args = c.appendList(compiled.fewArgs[:0], args)
+	compiled.values, compiled.out = types.Resize(compiled.fewValues[:0], len(args)), c.frame.NewVector(result)
+	return compiled
 }
 
 func (c *call) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {

@@ -191,10 +191,15 @@ func (c *compilation) cacheFor(p pace) cache {
 }
 
 func (c *compilation) list(list []plan.Expr) []Expr {
-	compiled := make([]Expr, len(list))
-	for i, e := range list {
-		if e != nil {
-			compiled[i] = c.expr(e)
+	return c.appendList(make([]Expr, 0, len(list)), list)
+}
+
+func (c *compilation) appendList(compiled []Expr, list []plan.Expr) []Expr {
+	for _, e := range list {
+		if e == nil {
+			compiled = append(compiled, nil)
+		} else {
+			compiled = append(compiled, c.expr(e))
 		}
 	}
 	return compiled
@@ -224,7 +229,7 @@ func (c *compilation) computed(e plan.Expr) Expr {
 		if e.Func.Volatility == builtin.Volatile {
 			c.pace = perRow
 		}
-		return c.call(e.Func, c.list(e.Args), e.Typ)
+		return c.call(e.Func, e.Args, e.Typ)
 	case *plan.And:
 		return c.junction(e.Args, isFalse)
 	case *plan.Or:

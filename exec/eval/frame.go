@@ -30,7 +30,8 @@ type Frame struct {
 	// madeBytes counts the text that expressions have computed.
 	madeBytes int64
 
-	vectors    []*types.Vector
+	// vectors are made in blocks, of which the last may have room for more.
+	vectors    [][]types.Vector
 	views      []*types.Vector
 	selections []*types.Selection
 	cleanups   []func()
@@ -49,11 +50,14 @@ func (f *Frame) Begin(ctx *builtin.Context, params []types.Vector, memoryBytes i
 // End finishes a run. It drops the large buffers, and the strings in the others.
 func (f *Frame) End() {
 	f.Context, f.Params = builtin.Context{}, nil
-	for _, v := range f.vectors {
-		if cap(v.Ints)+cap(v.Floats)+cap(v.Texts)+cap(v.Decimals)+cap(v.Spans)+cap(v.Codes) > 2*KeptRows {
-			*v = types.Vector{Type: v.Type}
+	for _, block := range f.vectors {
+		for i := range block {
+			v := &block[i]
+			if cap(v.Ints)+cap(v.Floats)+cap(v.Texts)+cap(v.Decimals)+cap(v.Spans)+cap(v.Codes) > 2*KeptRows {
+				*v = types.Vector{Type: v.Type}
+			}
+			clear(v.Texts[:cap(v.Texts)])
 		}
-		clear(v.Texts[:cap(v.Texts)])
 	}
 	for _, v := range f.views {
 		*v = types.Vector{}
@@ -81,18 +85,23 @@ func (f *Frame) Interrupted() error {
 
 // NewVector returns an empty vector that End will trim.
 func (f *Frame) NewVector(t types.Type) *types.Vector {
-	v := types.NewVector(t)
-	f.vectors = append(f.vectors, v)
-	return v
+	last := len(f.vectors) - 1
+	if last < 0 || len(f.vectors[last]) == cap(f.vectors[last]) {
+		last++
+		f.vectors = append(f.vectors, make([]types.Vector, 0, firstBlockVectors*(1+last/2)))
+	}
+	f.vectors[last] = append(f.vectors[last], types.Vector{Type: t})
+	return &f.vectors[last][len(f.vectors[last])-1]
 }
+
+const firstBlockVectors = 4
 
 // NewBatch returns an empty batch of vectors that End will trim.
 func (f *Frame) NewBatch(columns []types.Type) *types.Batch {
-	batch, vectors := &types.Batch{Columns: make([]*types.Vector, len(columns))}, make([]types.Vector, len(columns))
+	batch := &types.Batch{Columns: make([]*types.Vector, len(columns))}
 	for i, t := range columns {
-		vectors[i].Type, batch.Columns[i] = t, &vectors[i]
+		batch.Columns[i] = f.NewVector(t)
 	}
-	f.vectors = append(f.vectors, batch.Columns...)
 	return batch
 }
 

@@ -86,7 +86,7 @@ func (c *compilation) quantified(e *plan.Quantified) Expr {
 	isIn, isNotIn := e.Op.Comparison == builtin.Equal && !e.All, e.Op.Comparison == builtin.NotEqual && e.All
 	if arrayPace == perRow || !isIn && !isNotIn {
 		return &quantified{
-			left: left, array: array, op: c.call(e.Op, make([]Expr, 2), types.Bool), decisive: truthOf(!e.All),
+			left: left, array: array, op: c.call(e.Op, make([]plan.Expr, 2), types.Bool), decisive: truthOf(!e.All),
 			value: c.frame.NewVector(e.Left.Type()), elems: c.frame.NewVector(elem), out: c.frame.NewVector(types.Bool),
 		}
 	}

@@ -92,20 +92,27 @@ func (c *cache) fill() { c.filled = *c.current }
 type invariant struct {
 	expr  Expr
 	cache cache
-	out   *types.Vector
+	// out is the value, and own where it is copied to if need be.
+	out, own *types.Vector
 }
 
 func (c *compilation) invariant(e Expr, result types.Type, p pace) Expr {
-	return &invariant{expr: e, cache: c.cacheFor(p), out: c.frame.NewVector(result)}
+	compiled := &invariant{expr: e, cache: c.cacheFor(p)}
+	// A call of constants gives a constant, which only its next run changes.
+	if _, isCall := e.(*call); !isCall {
+		compiled.own = c.frame.NewVector(result)
+	}
+	return compiled
 }
 
-func (e *invariant) Eval(*types.Batch, types.Selection) (*types.Vector, error) {
+func (e *invariant) Eval(*types.Batch, types.Selection) (_ *types.Vector, err error) {
 	if !e.cache.valid() {
-		v, err := e.expr.Eval(OneRow, nil)
-		if err != nil {
+		if e.out, err = e.expr.Eval(OneRow, nil); err != nil {
 			return nil, err
 		}
-		setConstant(e.out, v, 0)
+		if e.own != nil {
+			e.out = setConstant(e.own, e.out, 0)
+		}
 		e.cache.fill()
 	}
 	return e.out, nil

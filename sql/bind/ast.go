@@ -80,8 +80,12 @@ func locate(node *pg.Node) int32 {
 // ownLocation returns a node's location, and the operand that may come before it.
 func ownLocation(node *pg.Node) (location int32, first *pg.Node) {
 	switch n := node.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		return n.ColumnRef.GetLocation(), nil
+	case *pg.Node_AConst:
+		return n.AConst.GetLocation(), nil
 	case *pg.Node_AExpr:
-		first = n.AExpr.GetLexpr()
+		return n.AExpr.GetLocation(), n.AExpr.GetLexpr()
 	case *pg.Node_BoolExpr:
 		first = n.BoolExpr.GetArgs()[0]
 	case *pg.Node_NullTest:

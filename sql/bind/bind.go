@@ -7,6 +7,7 @@ package bind
 
 import (
 	"cmp"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -57,8 +58,8 @@ type binder struct {
 	naming naming
 	// declaring is set if the statement is a view's, which need not be able to run yet.
 	declaring bool
-	// origins tells which columns of the plan are columns of tables.
-	origins map[plan.ColumnID]origin
+	// origins tells, by id, which columns of the plan are columns of tables.
+	origins []origin
 	// subqueryNames has the name of each scalar subquery's column.
 	subqueryNames map[*pg.SubLink]string
 	slots         slots
@@ -86,6 +87,16 @@ type origin struct {
 	table  uint32
 	column uint16
 }
+
+// originOf returns the place of a column's origin, which holds until a column is made.
+func (b *binder) originOf(column *plan.Column) *origin {
+	if missing := int(b.stmt.LastColumnID) + 1 - len(b.origins); missing > 0 {
+		b.origins = append(slices.Grow(b.origins, max(missing, usualColumns)), make([]origin, missing)...)
+	}
+	return &b.origins[column.ID]
+}
+
+const usualColumns = 16
 
 // Statement binds a SELECT, VALUES, INSERT, UPDATE, DELETE or COPY.
 func Statement(env Env, node *pg.Node) (*plan.Statement, error) {
@@ -144,7 +155,7 @@ func (b *binder) results(q query) []plan.Result {
 	}
 	results := make([]plan.Result, len(q.targets))
 	for i, column := range q.node.Output() {
-		from := b.origins[column.ID]
+		from := b.originOf(column)
 		results[i] = plan.Result{Name: q.targets[i].name, Type: column.Typ, TableOID: from.table, ColumnID: from.column}
 	}
 	return results
@@ -160,7 +171,6 @@ func run(env Env, bind func(*binder)) (stmt *plan.Statement, err error) {
 	}
 	b := &binder{
 		env: env, stmt: &plan.Statement{}, level: &level{},
-		origins: map[plan.ColumnID]origin{}, subqueryNames: map[*pg.SubLink]string{},
 	}
 	defer func() {
 		switch cause := recover().(type) {

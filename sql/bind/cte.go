@@ -212,7 +212,7 @@ func (b *binder) commonRelation(n *pg.RangeVar, names []string, from []*plan.Col
 	r = &relation{name: cmp.Or(n.GetAlias().GetAliasname(), n.GetRelname()), kind: commonTableRelation}
 	for i, original := range from {
 		column := b.stmt.NewColumn(names[i], original.Typ)
-		column.Relation, b.origins[column.ID] = r.name, b.origins[original.ID]
+		column.Relation, *b.originOf(column) = r.name, *b.originOf(original)
 		columns, fields = append(columns, column), append(fields, i)
 		r.add(names[i], column)
 	}

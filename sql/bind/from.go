@@ -181,7 +181,9 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 	if schema != "" {
 		written = schema + "." + name
 	}
-	b.checkDatabase(n.GetCatalogname(), `"`+n.GetCatalogname()+"."+written+`"`, location)
+	if database := n.GetCatalogname(); database != "" {
+		b.checkDatabase(database, `"`+database+"."+written+`"`, location)
+	}
 	table, ok := b.lookupRelation(schema, name)
 	if ok {
 		return table
@@ -199,12 +201,15 @@ func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *re
 	b.spend(fieldWork * len(table.Columns))
 	scan := &plan.Scan{Table: table, Alias: alias.GetAliasname(), Location: location}
 	r := &relation{name: cmp.Or(scan.Alias, table.Name), scan: scan, table: table, schema: table.Schema, aliased: alias != nil}
-	for position, c := range table.Columns {
-		column := b.stmt.NewColumn(c.Name, c.Type)
-		column.Relation = r.name
-		scan.Columns, scan.Fields = append(scan.Columns, column), append(scan.Fields, position)
+	width := len(table.Columns)
+	scan.Columns, scan.Fields, r.fields = make([]*plan.Column, width), make([]int, width), make([]field, 0, width)
+	columns := make([]plan.Column, width)
+	for position := range table.Columns {
+		c, column := &table.Columns[position], &columns[position]
+		*column = plan.Column{ID: b.stmt.NewColumnID(), Relation: r.name, Name: c.Name, Typ: c.Type}
+		scan.Columns[position], scan.Fields[position] = column, position
 		if !c.Hidden {
-			b.origins[column.ID] = origin{table.OID, c.ID}
+			*b.originOf(column) = origin{table.OID, c.ID}
 			r.add(c.Name, column)
 			r.fields[len(r.fields)-1].id = c.ID
 		}

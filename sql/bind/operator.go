@@ -22,6 +22,9 @@ type operator struct {
 func operatorAt(name string, location int32) operator { return operator{name, name, location} }
 
 func (b *binder) namedOperator(names []*pg.Node, location int32) operator {
+	if len(names) == 1 {
+		return operatorAt(lastWord(names), location)
+	}
 	return operator{b.builtinName(names, location), dotted(names), location}
 }
 
@@ -62,8 +65,10 @@ func (b *binder) operate(op operator, args ...operand) *plan.Call {
 func (op operator) resolve(given ...types.Type) *builtin.Func {
 	overloads := builtin.Operators(op.name)
 	exact := given
-	if alike, ok := assumeAlike(underlying(given)); ok {
-		exact = alike
+	if slices.ContainsFunc(given, func(t types.Type) bool { return t.Is(types.Unknown) || t.IsDomain() }) {
+		if alike, ok := assumeAlike(underlying(given)); ok {
+			exact = alike
+		}
 	}
 	if f := exactOverload(overloads, exact); f != nil {
 		return f

@@ -9,10 +9,12 @@ import (
 	"cairn/sql/types"
 )
 
-func typesOf(args []operand) []types.Type {
-	given := make([]types.Type, len(args))
-	for i, arg := range args {
-		given[i] = arg.typ()
+func typesOf(args []operand) []types.Type { return appendTypes(make([]types.Type, 0, 4), args) }
+
+// appendTypes lets a short list be on the stack of the caller of typesOf.
+func appendTypes(given []types.Type, args []operand) []types.Type {
+	for _, arg := range args {
+		given = append(given, arg.typ())
 	}
 	return given
 }
@@ -149,7 +151,8 @@ func parameterTypes(f *builtin.Func, given ...types.Type) []types.Type {
 // apply calls a chosen overload, converting the arguments to what it takes.
 func (b *binder) apply(f *builtin.Func, args []operand, form plan.CallForm, location int32) *plan.Call {
 	instance, _ := f.Instantiate(typesOf(args))
-	call := &plan.Call{Func: f, Args: make([]plan.Expr, len(args)), Form: form, Location: location}
+	call := plan.NewCall(f, len(args))
+	call.Form, call.Location = form, location
 	for i, arg := range args {
 		if want := f.Declared(i); want.Is(types.Any) {
 			call.Args[i] = b.asIs(arg.expr)

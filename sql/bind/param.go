@@ -70,6 +70,9 @@ func (b *binder) inferParam(u *untyped, t types.Type) plan.Expr {
 
 func (b *binder) lift(literal plan.Literal, t types.Type) plan.Expr {
 	param := &plan.Param{Slot: -1 - len(b.slots.lifted), Typ: t}
+	if b.slots.lifted == nil {
+		b.slots.lifted, b.stmt.Literals = make([]*plan.Param, 0, len(b.env.Literals)), make([]plan.Literal, 0, len(b.env.Literals))
+	}
 	b.slots.lifted = append(b.slots.lifted, param)
 	b.stmt.Literals = append(b.stmt.Literals, literal)
 	return param
@@ -88,6 +91,7 @@ func (b *binder) numberSlots() {
 			panic(pgerr.New(pgerr.IndeterminateDatatype, message, i+1))
 		}
 	}
+	b.stmt.Params = slices.Grow(b.stmt.Params, len(b.slots.lifted))
 	for _, param := range b.slots.lifted {
 		param.Slot = len(b.stmt.Params)
 		b.stmt.Params = append(b.stmt.Params, param.Typ)

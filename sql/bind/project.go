@@ -62,7 +62,7 @@ func (b *binder) outputColumns(input plan.Node, exprs []plan.Expr, names []strin
 			columns[i].Name = names[i]
 		}
 		if isColumn {
-			b.origins[columns[i].ID] = b.origins[source.ID]
+			*b.originOf(columns[i]) = *b.originOf(source)
 		}
 	}
 	return columns

@@ -198,7 +198,13 @@ func (b *binder) see(relations ...*relation) {
 	}
 }
 
+// usualUses spares the list of uses its first doublings.
+const usualUses = 8
+
 func (l *level) use(f *field, location int32) plan.Expr {
+	if l.uses == nil {
+		l.uses = make([]use, 0, usualUses)
+	}
 	l.uses = append(l.uses, use{field: f, location: location})
 	if f.mention != nil {
 		f.noteUse(location)
@@ -218,8 +224,7 @@ func (b *binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 	if b.level.clause == defaultClause {
 		panic(pgerr.New(pgerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression").At(location))
 	}
-	names := words(ref.GetFields())
-	qualifier, name := names[:len(names)-1], names[len(names)-1]
+	qualifier, name := ref.GetFields()[:len(ref.GetFields())-1], lastWord(ref.GetFields())
 	if len(qualifier) > 0 {
 		l, r := b.qualifiedRelation(ref)
 		if isStar(ref) {
@@ -229,7 +234,7 @@ func (b *binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 		if f := r.field(name, location); f != nil {
 			return l.use(f, location)
 		}
-		panic(b.missingColumn(qualifier[len(qualifier)-1], name).At(location))
+		panic(b.missingColumn(lastWord(qualifier), name).At(location))
 	}
 	if l, f := b.findField(name, location); f != nil {
 		return l.use(f, location)
@@ -309,8 +314,10 @@ func (b *binder) qualifiedRelation(ref *pg.ColumnRef) (*level, *relation) {
 		panic(pgerr.New(pgerr.SyntaxError, "improper qualified name (too many dotted names): %s",
 			strings.Join(names, ".")).At(location))
 	}
-	parts := slices.Concat(make([]string, 4-len(names)), names)
-	b.checkDatabase(parts[0], strings.Join(names, "."), location)
+	var parts [4]string
+	if copy(parts[4-len(names):], names); parts[0] != "" {
+		b.checkDatabase(parts[0], strings.Join(names, "."), location)
+	}
 	l, r := b.findRelation(parts[1], parts[2], location)
 	if r == nil {
 		refuse(catalog.Suffix(parts[2]) == catalog.RelationshipSuffix, "reading a field through a relationship", location)

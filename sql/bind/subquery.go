@@ -26,6 +26,9 @@ func (b *binder) subquery(n *pg.SubLink) plan.Expr {
 	if n.GetSubLinkType() == pg.SubLinkType_ARRAY_SUBLINK {
 		return arraySubquery(q.node, n.GetLocation())
 	}
+	if b.subqueryNames == nil {
+		b.subqueryNames = map[*pg.SubLink]string{}
+	}
 	b.subqueryNames[n] = q.targets[0].name
 	return scalarSubquery(q.node)
 }

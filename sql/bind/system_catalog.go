@@ -32,7 +32,7 @@ func (b *binder) systemCatalog(table *catalog.Table, n *pg.RangeVar) source {
 		column := b.stmt.NewColumn(c.Name, c.Type)
 		column.Relation = r.name
 		scan.Columns, scan.Fields = append(scan.Columns, column), append(scan.Fields, position)
-		b.origins[column.ID] = origin{table.OID, c.ID}
+		*b.originOf(column) = origin{table.OID, c.ID}
 		r.add(c.Name, column)
 		r.fields[position].id, r.fields[position].unstarred = c.ID, position >= len(table.Columns)
 	}

@@ -147,7 +147,7 @@ func (b *binder) expandView(view *catalog.Table, n *pg.RangeVar) source {
 	b.views = b.views[:len(b.views)-1]
 	for i, column := range view.Columns {
 		f := &s.whole.fields[i]
-		f.name, f.id, b.origins[f.column.ID] = column.Name, column.ID, origin{view.OID, column.ID}
+		f.name, f.id, *b.originOf(f.column) = column.Name, column.ID, origin{view.OID, column.ID}
 	}
 	return s
 }

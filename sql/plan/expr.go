@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"cairn/sql/builtin"
 	"cairn/sql/types"
 )
@@ -43,6 +45,16 @@ type Call struct {
 	Form CallForm
 	// Location is the parser's, for errors.
 	Location int32
+}
+
+// NewCall returns a call whose arguments are yet to be set. A few of them share its allocation.
+func NewCall(f *builtin.Func, args int) *Call {
+	c := new(struct {
+		Call
+		few [2]Expr
+	})
+	c.Func, c.Args = f, slices.Clip(types.Resize(c.few[:0], args))
+	return &c.Call
 }
 
 // CallForm is how a call was written.

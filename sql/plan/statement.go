@@ -91,6 +91,11 @@ type Copy struct {
 
 // NewColumn returns a column with a fresh id.
 func (s *Statement) NewColumn(name string, t types.Type) *Column {
+	return &Column{ID: s.NewColumnID(), Name: name, Typ: t}
+}
+
+// NewColumnID returns an id that no column has.
+func (s *Statement) NewColumnID() ColumnID {
 	s.LastColumnID++
-	return &Column{ID: s.LastColumnID, Name: name, Typ: t}
+	return s.LastColumnID
 }

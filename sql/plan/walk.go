@@ -8,56 +8,57 @@ import (
 
 // InputSlots returns the fields of n that hold its inputs, so that a pass can
 // replace them.
-func InputSlots(n Node) []*Node {
+func InputSlots(n Node) []*Node { return appendInputSlots(make([]*Node, 0, 2), n) }
+
+// appendInputSlots lets the short list be on the stack of InputSlots' caller.
+func appendInputSlots(slots []*Node, n Node) []*Node {
 	switch n := n.(type) {
 	case *Generate:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Filter:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Project:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Aggregate:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Sort:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Limit:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Join:
-		return []*Node{&n.Left, &n.Right}
+		return append(slots, &n.Left, &n.Right)
 	case *DistinctOn:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Window:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *LockRows:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Append:
-		slots := make([]*Node, len(n.Inputs))
-		for i := range slots {
-			slots[i] = &n.Inputs[i]
+		for i := range n.Inputs {
+			slots = append(slots, &n.Inputs[i])
 		}
 		return slots
 	case *SetOperation:
-		return []*Node{&n.Left, &n.Right}
+		return append(slots, &n.Left, &n.Right)
 	case *RecursiveUnion:
-		return []*Node{&n.Initial, &n.Step}
+		return append(slots, &n.Initial, &n.Step)
 	case *With:
-		slots := make([]*Node, 0, len(n.CTEs)+1)
 		for _, cte := range n.CTEs {
 			slots = append(slots, &cte.Query)
 		}
 		return append(slots, &n.Input)
 	case *Insert:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Update:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Delete:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *Merge:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *BuildIndex:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	case *CheckReferences:
-		return []*Node{&n.Input}
+		return append(slots, &n.Input)
 	default:
 		return nil
 	}
@@ -81,8 +82,10 @@ func WalkNodes(n Node, visit func(Node)) {
 }
 
 // Exprs lists the expressions that n itself evaluates. None is nil.
-func Exprs(n Node) []Expr {
-	var exprs []Expr
+func Exprs(n Node) []Expr { return listExprs(make([]Expr, 0, 4), n) }
+
+// listExprs may use the memory of exprs, which is empty.
+func listExprs(exprs []Expr, n Node) []Expr {
 	switch n := n.(type) {
 	case *Scan:
 		if n.Ranges != nil {
@@ -98,11 +101,11 @@ func Exprs(n Node) []Expr {
 			exprs = append(exprs, call)
 		}
 	case *Filter:
-		exprs = []Expr{n.Cond}
+		exprs = append(exprs, n.Cond)
 	case *Project:
-		exprs = slices.Clone(n.Exprs)
+		exprs = append(exprs, n.Exprs...)
 	case *Aggregate:
-		exprs = slices.Clone(n.Groups)
+		exprs = append(exprs, n.Groups...)
 		for _, call := range n.Calls {
 			exprs = call.appendExprs(exprs)
 		}
@@ -112,7 +115,7 @@ func Exprs(n Node) []Expr {
 			exprs = append(exprs, call.exprs()...)
 		}
 	case *Sort:
-		exprs = appendSortKeys(nil, n.Keys)
+		exprs = appendSortKeys(exprs, n.Keys)
 	case *DistinctOn:
 		exprs = appendColumns(nil, n.Keys)
 	case *Limit:

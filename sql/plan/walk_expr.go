@@ -10,22 +10,25 @@ import (
 
 // Operands lists the direct operands of e, in the order written. The query of a
 // Subquery is not among them. The result must not be changed.
-func Operands(e Expr) []Expr {
+func Operands(e Expr) []Expr { return listOperands(make([]Expr, 0, 8), e) }
+
+// listOperands may use the memory of operands, which is empty. That lets a short list
+// be on the stack of the caller of Operands.
+func listOperands(operands []Expr, e Expr) []Expr {
 	switch e := e.(type) {
 	case *Call:
 		return e.Args
 	case *Relabel:
-		return []Expr{e.Arg}
+		return append(operands, e.Arg)
 	case *And:
 		return e.Args
 	case *Or:
 		return e.Args
 	case *Not:
-		return []Expr{e.Arg}
+		return append(operands, e.Arg)
 	case *IsNull:
-		return []Expr{e.Arg}
+		return append(operands, e.Arg)
 	case *Case:
-		operands := make([]Expr, 0, 2*len(e.Whens)+1)
 		for _, when := range e.Whens {
 			operands = append(operands, when.Cond, when.Result)
 		}
@@ -33,13 +36,17 @@ func Operands(e Expr) []Expr {
 	case *Coalesce:
 		return e.Args
 	case *Let:
-		return []Expr{e.Value, e.Body}
+		return append(operands, e.Value, e.Body)
 	case *RowCompare:
 		return slices.Concat(e.Left, e.Right)
 	case *In:
-		return slices.Concat(e.Left, flatten(e.List))
+		operands = append(slices.Grow(operands, len(e.Left)*(1+len(e.List))), e.Left...)
+		for _, row := range e.List {
+			operands = append(operands, row...)
+		}
+		return operands
 	case *Quantified:
-		return []Expr{e.Left, e.Array}
+		return append(operands, e.Left, e.Array)
 	case *Subquery:
 		return e.Left
 	default:
