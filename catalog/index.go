@@ -24,8 +24,8 @@ type Index struct {
 	// Local is set if the index was declared to lie within a partition. Its first fields
 	// are then the table's partition key. It is stored as any other.
 	Local bool `json:"local,omitzero"`
-	// Building is set while CREATE INDEX CONCURRENTLY fills the index. Writes keep it,
-	// but nothing may read it.
+	// Building is set while CREATE INDEX CONCURRENTLY fills the index, or DROP INDEX
+	// CONCURRENTLY waits. Writes keep it, but nothing may read it.
 	Building bool `json:"building,omitzero"`
 
 	Unique           bool `json:"unique,omitzero"`
@@ -162,12 +162,23 @@ func (t *Table) IndexNamed(name string) int {
 	return slices.IndexFunc(t.Indexes, func(index Index) bool { return SameName(index.Name, name) })
 }
 
+// RetireIndexes removes some indexes from a Clone, and keeps their storage as Retired.
+func (t *Table) RetireIndexes(goes func(Index) bool) {
+	before := t.StorageIDs()
+	if t.Indexes = slices.DeleteFunc(t.Indexes, goes); !slices.ContainsFunc(t.Indexes, Index.Lags) {
+		t.ChangeLog = 0
+	}
+	t.Retired = nil
+	kept := t.StorageIDs()
+	t.Retired = slices.DeleteFunc(before, func(id uint32) bool { return slices.Contains(kept, id) })
+}
+
 // StorageIDs lists the tables of storage that hold its rows and index entries.
 func (t *Table) StorageIDs() []uint32 {
 	if !t.Kind.Rules().Stored {
 		return nil
 	}
-	ids := append([]uint32{t.OID}, t.lagStorageIDs()...)
+	ids := slices.Concat([]uint32{t.OID}, t.lagStorageIDs(), t.Retired)
 	if t.Keyed != nil {
 		ids = append(ids, t.Keyed.Extremes...)
 	}

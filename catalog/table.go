@@ -37,6 +37,8 @@ type Table struct {
 	// The key is not among the indexes.
 	Indexes     []Index      `json:"indexes,omitzero"`
 	ForeignKeys []ForeignKey `json:"foreign_keys,omitzero"`
+	// Retired has the OIDs of dropped indexes whose storage a transaction may still write.
+	Retired []uint32 `json:"retired,omitzero"`
 
 	// View is set for a view and a materialized view, and Sequence for a sequence.
 	View     *ViewQuery `json:"view,omitzero"`

@@ -37,6 +37,8 @@ type Run struct {
 	CopyIn io.Reader
 	// Notice takes what a COPY FROM has to tell the client, from one goroutine at a time.
 	Notice func(*pgerr.Error)
+	// Progress, if not nil, takes the reports of index builds.
+	Progress *derive.Progress
 	// Workers is the most goroutines that work at once.
 	Workers int
 	// MemoryBytes is what each sort, aggregation, join or set may hold.

@@ -49,7 +49,7 @@ func (b *builder) catchUp(view *txn.View, lag *plan.Lag, pending keys.Span, tx *
 		for n, part := range parts {
 			gathered[n] = part.Indexes[i]
 		}
-		err = derive.Collect(gathered...).Write(tx)
+		err = b.writeChanges(tx, derive.Collect(gathered...))
 	}
 	for _, part := range parts {
 		rows += part.Rows

@@ -6,19 +6,19 @@ import (
 	"cairn/catalog"
 	"cairn/exec/derive"
 	"cairn/exec/eval"
-	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
 	"cairn/storage/spill"
 	"cairn/storage/table"
+	"cairn/storage/txn"
 )
 
 // writeIndexes verifies and writes the changes that t and others have gathered. Of
 // several duplicates, failed among them, it reports the first in the input.
 func (t *target) writeIndexes(failed *placeError, others []*target) error {
 	for i, index := range t.indexes {
-		parts := []*derive.Index{index}
+		parts := append(t.parts[:0], index)
 		for _, other := range others {
 			parts = append(parts, other.indexes[i])
 		}
@@ -28,19 +28,31 @@ func (t *target) writeIndexes(failed *placeError, others []*target) error {
 			failed = duplicate
 		}
 		if err == nil && failed == nil {
-			err = changes.Write(t.txn())
+			err = t.builder.writeChanges(t.txn(), changes)
 		}
 		if err != nil {
 			return err
 		}
-		for _, part := range parts {
-			part.Discard()
-		}
+		discardAll(parts)
+		clear(parts)
+		t.parts = parts
 	}
 	if failed != nil {
 		return unlessSerializationFails(t.txn(), failed)
 	}
 	return nil
+}
+
+// writeChanges stores changes, on all cores if they are many.
+func (b *builder) writeChanges(tx *txn.Txn, changes derive.Changes) error {
+	if !changes.AreMany(tx.DB()) {
+		return changes.Write(tx)
+	}
+	segments, _, err := b.pack(changes, false)
+	if err != nil {
+		return err
+	}
+	return tx.AddRun(changes.OID, segments)
 }
 
 // verify returns the first duplicate among changes. A deferrable index has none
@@ -180,39 +192,3 @@ type utility struct {
 }
 
 func (u utility) Next() (*types.Batch, error) { return nil, u.work() }
-
-func (b *builder) buildIndex(node *plan.BuildIndex) (operator, error) {
-	input, err := b.build(node.Input)
-	if err != nil {
-		return nil, err
-	}
-	index, err := derive.NewIndex(b.compiler, &node.Target, node.Derived[0], node.Input.Output())
-	return utility{input, func() error { return b.fillIndex(node.Table, index, input) }}, err
-}
-
-func (b *builder) fillIndex(of *catalog.Table, index *derive.Index, input operator) error {
-	defer index.Discard()
-	tx := b.run().Txn
-	tx.ReplaceTable(index.OID, index.Schema())
-	var places []int64 // all zero, since the rows have no order
-	err := drain(input, func(rows *types.Batch) error {
-		places = types.Resize(places, rows.Rows)
-		return index.Add(tx.DB(), nil, rows, places)
-	})
-	if err != nil {
-		return err
-	}
-	changes := derive.Collect(index)
-	err = changes.VerifyAlone(func(clash derive.Clash) error {
-		values, err := changes.Values(clash)
-		if err != nil {
-			return err
-		}
-		return constraintError(pgerr.UniqueViolation, of, index.Name, `could not create unique index "%s"`, index.Name).
-			WithDetail("Key %s is duplicated.", indexKey(b.frame.Env, of, index.Derived, values, 0))
-	})
-	if err != nil {
-		return err
-	}
-	return changes.Write(tx)
-}

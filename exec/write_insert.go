@@ -209,6 +209,9 @@ func (n *insert) writeRun(sorters []*spill.Sorter, bytes, firstRowID int64) erro
 	defer newest.Release()
 	err = inParallel(parts, func(part *runPart) (err error) {
 		part.segments, err = part.resolver.resolveIntoRun(t.DB(), newest, spill.Merge(sorters, part.start, part.end))
+		for _, index := range part.resolver.indexes {
+			index.Sort()
+		}
 		return err
 	})
 	var segments []*table.Segment

@@ -8,7 +8,6 @@ import (
 
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/keys"
 	"cairn/storage/row"
 	"cairn/storage/spill"
 	"cairn/storage/table"
@@ -40,6 +39,11 @@ type resolver struct {
 	// While writing a run, pages is its writer and view has the stored rows.
 	pages *table.RunWriter
 	view  *txn.View
+
+	fetcher table.Fetcher
+	// fetchedColumns is nil if it is enough to know that a row is stored.
+	fetchedColumns []int
+	fetched        *types.Batch
 
 	groups []keyGroup
 	// unfinished is the last batch's last group, if its key goes on in this one.
@@ -77,6 +81,12 @@ func (b *builder) resolver(node *plan.Insert) (_ *resolver, err error) {
 		return nil, err
 	}
 	r.proposals, r.unfinishedRow, r.gathered = newProposals(r.target, layOutProposals(node)), r.newRows(), r.newRows()
+	if r.fetched = new(types.Batch); r.action != plan.SkipRow && r.action != plan.RaiseError {
+		r.fetched = r.newRows()
+		for position := range node.Row {
+			r.fetchedColumns = append(r.fetchedColumns, position)
+		}
+	}
 	if r.tracks() {
 		r.replaced = r.newRows()
 	}
@@ -98,6 +108,7 @@ func (r *resolver) release() {
 		r.returning.Close()
 	}
 	r.target.release()
+	r.fetcher.Close()
 	clear(r.keys)
 	clear(r.rowKeys)
 	clear(r.groups)
@@ -194,28 +205,31 @@ func (r *resolver) findAndShare() (settled bool, err error) {
 	return !r.txn().ChangedSince(newest, r.table.OID), err
 }
 
-func (r *resolver) findIn(view *txn.View) (err error) {
-	stored, out := view.Table(r.table.OID), r.rows
+func (r *resolver) findIn(view *txn.View) error {
 	if r.blind {
 		return nil
 	}
-	if r.action == plan.SkipRow || r.action == plan.RaiseError {
-		out = nil // it is enough to know of the row
+	groups := r.groups
+	if r.unfinished.exists {
+		groups = groups[1:]
 	}
-	mayHold := len(r.groups) == 1 || stored.MayHold(keys.Span{Start: r.keys[0], End: keys.After(r.keys[len(r.keys)-1])})
-	// Only findAndShare has looked before, and what it found may be gone.
-	for i := 0; i < len(r.groups) && (mayHold || r.action == plan.SkipRow); i++ {
-		g := &r.groups[i]
-		if i == 0 && r.unfinished.exists {
-			continue
-		}
-		if g.exists = false; mayHold {
-			if g.exists, err = r.finder.Find(stored, g.key, out); err != nil {
-				return err
-			}
-		}
-		g.version = uint16(r.rows.Rows - 1)
+	r.rowKeys = r.rowKeys[:0]
+	for i := range groups {
+		r.rowKeys = append(r.rowKeys, groups[i].key)
+	}
+	found, err := r.fetcher.Fetch(view.Table(r.table.OID), r.rowKeys, r.fetchedColumns, r.fetched.Columns)
+	if err != nil {
+		return err
+	}
+	version := r.rows.Rows
+	if found > 0 && r.fetchedColumns != nil {
+		appendBatch(r.rows, r.fetched, types.AllRows(found))
+	}
+	for i := range groups {
+		g := &groups[i]
+		g.version, g.exists = uint16(version), r.fetcher.Found(i)
 		g.stored, g.wasStored = g.version, g.exists
+		version += int(types.Truth(g.exists))
 	}
 	return nil
 }

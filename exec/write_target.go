@@ -32,6 +32,8 @@ type target struct {
 	movesRows bool
 
 	indexes []*derive.Index
+	// parts is scratch for one index of each goroutine.
+	parts []*derive.Index
 	// log is nil unless the write leaves indexes to a refresh.
 	log *derive.Log
 	// foreignKeys has those that refer to the table, and then its own.

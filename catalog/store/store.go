@@ -6,9 +6,11 @@ package store
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"cairn/catalog"
 	"cairn/sql/pgerr"
 	"cairn/storage/keys"
 	"cairn/storage/txn"
@@ -86,18 +88,22 @@ func (s *Store) bootstrap(tx *txn.Txn, passwordVerifier func() (string, error)) 
 	return counters.put(tx, nameKey(oidCounter), s.reservedOID)
 }
 
-// dropLeftovers drops the temporary objects of sessions that a crash ended, and
-// the states that no sequence has because its transaction did not commit.
+// dropLeftovers drops the temporary objects of sessions that a crash ended, the indexes
+// that they were building or dropping, and the states that no
+// sequence has because its transaction did not commit.
 func dropLeftovers(tx *txn.Txn) error {
 	if err := dropObjects(tx, keys.Span{End: space(0).span().Start}); err != nil {
 		return err
 	}
 	live := map[recordKey]bool{}
-	err := scanObjects(tx, keys.All, func(_ recordKey, record *objectRecord) error {
-		if record.Table != nil && record.Table.Sequence != nil {
+	err := scanObjects(tx, keys.All, func(key recordKey, record *objectRecord) error {
+		if record.Table == nil {
+			return nil
+		}
+		if record.Table.Sequence != nil {
 			live[stateKey(record.Table.Sequence.State)] = true
 		}
-		return nil
+		return dropUnfinishedIndexes(tx, key, record)
 	})
 	if err != nil {
 		return err
@@ -108,6 +114,21 @@ func dropLeftovers(tx *txn.Txn) error {
 		}
 		return sequences.delete(tx, key)
 	})
+}
+
+func dropUnfinishedIndexes(tx *txn.Txn, key recordKey, record *objectRecord) error {
+	table := &record.Table.Table
+	isBuilding := func(index catalog.Index) bool { return index.Building }
+	if len(table.Retired) == 0 && !slices.ContainsFunc(table.Indexes, isBuilding) {
+		return nil
+	}
+	before := table.Clone()
+	table.RetireIndexes(isBuilding)
+	table.Retired = nil
+	if err := dropStorage(tx, before, table); err != nil {
+		return err
+	}
+	return objects.put(tx, key, record)
 }
 
 // Close lets sequences go on without a gap after the next start. Every connection

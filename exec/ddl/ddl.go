@@ -193,7 +193,7 @@ func (c *change) bindLocked(bindQuery func(bind.Env) (*plan.Statement, error)) (
 // execute runs a statement of the change's own making, and returns the number of
 // rows that it wrote. visit sees each batch of its result.
 func (c *change) execute(stmt *plan.Statement, view *txn.View, visit func(*types.Batch)) (int64, error) {
-	if err := optimize.Statement(stmt, optimize.Options{Level: catalog.LevelOff}); err != nil {
+	if err := optimize.Statement(stmt, optimize.Options{Level: catalog.LevelOff, IgnoresIndexes: true}); err != nil {
 		return 0, err
 	}
 	return c.executeOptimized(stmt, view, visit)

@@ -14,7 +14,9 @@ func (c *change) drop(stmt *pg.DropStmt) error {
 	var find func(*pg.Node) (object, error)
 	switch class, isRelation := classesNamed[stmt.RemoveType]; {
 	case isRelation:
-		find = func(name *pg.Node) (object, error) { return c.relationToDrop(class, name.GetList().Items) }
+		find = func(name *pg.Node) (object, error) {
+			return c.relationToDrop(class, name.GetList().Items, stmt.Concurrent)
+		}
 	case isTypeClass(stmt.RemoveType):
 		find = func(name *pg.Node) (object, error) { return c.typeToDrop(stmt.RemoveType, name.GetTypeName()) }
 	case stmt.RemoveType == pg.ObjectType_OBJECT_SCHEMA:
@@ -39,6 +41,9 @@ func (c *change) drop(stmt *pg.DropStmt) error {
 	if len(targets) == 0 {
 		return nil
 	}
+	if stmt.Concurrent {
+		return c.dropIndexConcurrently(targets[0])
+	}
 	return c.dropObjects(targets, cascades(stmt.Behavior), nil)
 }
 
@@ -58,12 +63,16 @@ func (c *change) checkConcurrentDrop(stmt *pg.DropStmt) error {
 	}
 }
 
-func (c *change) relationToDrop(wanted relationClass, parts []*pg.Node) (object, error) {
+func (c *change) relationToDrop(wanted relationClass, parts []*pg.Node, concurrent bool) (object, error) {
 	name, err := dottedName(parts)
 	if err != nil {
 		return object{}, err
 	}
-	table, class, err := c.lockRelation(name, txn.LockAlter)
+	mode := txn.LockAlter
+	if concurrent {
+		mode = txn.ShareUpdateExclusive
+	}
+	table, class, err := c.lockRelation(name, mode)
 	switch {
 	case hasCode(err, pgerr.UndefinedTable):
 		code := pgerr.UndefinedTable

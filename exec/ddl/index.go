@@ -16,12 +16,14 @@ import (
 )
 
 func (c *change) createIndex(stmt *pg.IndexStmt) error {
+	mode := txn.ShareRowExclusive
 	if stmt.Concurrent {
+		mode = txn.ShareUpdateExclusive
 		if err := c.RunAlone("CREATE INDEX CONCURRENTLY"); err != nil {
 			return err
 		}
 	}
-	table, class, err := c.lockRelation(stmt.Relation, txn.ShareRowExclusive)
+	table, class, err := c.lockRelation(stmt.Relation, mode)
 	switch {
 	case err != nil:
 		return err
@@ -42,6 +44,9 @@ func (c *change) createIndex(stmt *pg.IndexStmt) error {
 	}
 	if err := d.addIndex(index); err != nil {
 		return c.unlessExists(stmt.IfNotExists, err)
+	}
+	if added := d.Indexes[len(d.Indexes)-1]; stmt.Concurrent && added.HasEntries() {
+		return d.buildConcurrently()
 	}
 	return d.save()
 }
@@ -246,39 +251,4 @@ func indexByOID(table *catalog.Table, oid uint32) int {
 func indexHasColumn(index catalog.Index, position int) bool {
 	return slices.Contains(index.Include, position) ||
 		slices.ContainsFunc(index.Fields, func(field catalog.IndexField) bool { return field.Column == position })
-}
-
-// buildIndexes fills anew those of a table's indexes that have entries and are stale.
-func (c *change) buildIndexes(table *catalog.Table, stale func(catalog.Index) bool) error {
-	for i, index := range table.Indexes {
-		if !index.HasEntries() || !stale(index) {
-			continue
-		}
-		if err := c.buildIndex(table, &table.Indexes[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func everyIndex(catalog.Index) bool { return true }
-
-// reindex runs REINDEX on a table or an index.
-func (c *change) reindex(stmt *pg.ReindexStmt) error {
-	if stmt.Relation == nil {
-		return pgerr.Unsupported("REINDEX of a schema or a database")
-	}
-	table, class, err := c.lockRelation(stmt.Relation, txn.ShareRowExclusive)
-	switch name, ofIndex := stmt.Relation.Relname, stmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_INDEX; {
-	case err != nil:
-		return err
-	case ofIndex && class != anIndex:
-		return anIndex.isNot(name)
-	case ofIndex:
-		return c.buildIndexes(table, func(index catalog.Index) bool { return catalog.SameName(index.Name, name) })
-	case class != aTable && class != aMaterializedView:
-		return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table or materialized view`, name)
-	default:
-		return c.buildIndexes(table, everyIndex)
-	}
 }

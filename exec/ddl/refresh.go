@@ -127,27 +127,14 @@ func (c *change) advance(table *catalog.Table, index *catalog.Index, update func
 
 // rebuild makes an index that lags and its image anew, from one view of the table.
 func (c *change) rebuild(lag *plan.Lag, view *txn.View) (rows int64, err error) {
-	for _, kept := range []*plan.Derived{lag.Index, lag.Image} {
-		build, err := bind.BuildIndex(c.bindEnv(), lag.Table, kept.Index)
-		if err != nil {
-			return 0, withoutPosition(err)
-		}
-		if _, err := c.execute(build, view, nil); err != nil {
-			return 0, err
-		}
+	build, err := bind.BuildIndex(c.bindEnv(), lag.Table, lag.Index.Index, plan.ReplaceStored)
+	if err != nil {
+		return 0, withoutPosition(err)
+	}
+	if _, err := c.execute(build, view, nil); err != nil {
+		return 0, err
 	}
 	return view.Table(lag.Table.OID).Count(keys.All, math.MaxInt64)
-}
-
-// buildIndex makes an index anew, and records that if it has a schedule.
-func (c *change) buildIndex(table *catalog.Table, index *catalog.Index) error {
-	if index.Lags() {
-		return c.advance(table, index, c.rebuild)
-	}
-	if err := c.perform(bind.BuildIndex(c.bindEnv(), table, index)); err != nil {
-		return err
-	}
-	return c.noteBuilt(table, index)
 }
 
 // deleteAll removes the rows of a table, but not from the snapshots that are open.

@@ -1,92 +1,127 @@
 package derive
 
 import (
+	"bytes"
+	"cmp"
+
+	"cairn/exec/eval"
 	"cairn/sql/types"
-	"cairn/storage/row"
+	"cairn/storage/keys"
 	"cairn/storage/spill"
 	"cairn/storage/table"
 	"cairn/storage/txn"
 )
 
-// maxBatchBytes ends a batch of entries early if they are long.
-const maxBatchBytes = 4 << 20
-
-// Changes is all that a write does to one index. It changes no row twice.
+// Changes is all that a write does to one index.
 type Changes struct {
 	*Index
-	sorters []*spill.Sorter
-	bytes   int64
+	// Count is the number of entries that are added or removed.
+	Count int64
+	bytes int64
 }
 
-// Collect sorts the changes that goroutines have gathered for the same index. They
-// stay valid until the parts are discarded.
+// Collect sorts the changes that goroutines have gathered for the same index, each from
+// other rows. They stay valid until the parts are discarded.
 func Collect(parts ...*Index) Changes {
 	c := Changes{Index: parts[0]}
+	c.sorters = c.sorters[:0]
 	for _, part := range parts {
-		if part.sorter != nil {
-			part.sorter.Sort()
-			c.sorters, c.bytes = append(c.sorters, part.sorter), c.bytes+part.bytes
+		if part.Sort(); part.count > 0 {
+			c.sorters, c.Count, c.bytes = append(c.sorters, part.sorter), c.Count+part.count, c.bytes+part.bytes
 		}
 	}
 	return c
 }
 
-// Write stores the changes.
-func (c Changes) Write(tx *txn.Txn) error {
-	if c.bytes <= tx.DB().LargeWriteBytes() {
-		return c.inBatches(func(op table.Op) error { return tx.Write(c.OID, op, c.keys, c.entries) })
-	}
-	pages := tx.DB().NewRunWriter(c.Schema())
-	defer pages.Discard()
-	err := c.inBatches(func(op table.Op) error { return pages.Add(op, c.entries, types.AllRows(c.entries.Rows)) })
-	if err != nil {
-		return err
-	}
-	segments, err := pages.Finish()
-	if err != nil {
-		return err
-	}
-	return tx.AddRun(c.OID, segments)
-}
+// AreMany reports whether the changes are better stored as pages than as recent rows.
+func (c Changes) AreMany(db *txn.DB) bool { return c.bytes > db.LargeWriteBytes() }
 
-// inBatches puts each stretch of changes with one operation in c.entries and c.keys.
-func (c Changes) inBatches(write func(table.Op) error) error {
-	if len(c.sorters) == 0 {
+// Write stores the changes, on this goroutine alone.
+func (c Changes) Write(tx *txn.Txn) error {
+	if c.Count == 0 {
 		return nil
 	}
-	var batchOp table.Op
-	var batchBytes int
-	flush := func() error {
-		if err := c.frame.Interrupted(); err != nil || len(c.keys) == 0 {
+	if c.AreMany(tx.DB()) {
+		part := c.Split(1)[0]
+		if err := part.Pack(tx.DB(), nil); err != nil {
 			return err
 		}
-		c.entries.Rows = len(c.keys)
-		err := write(batchOp)
-		c.entries.Reset()
-		clear(c.keys)
-		c.keys, batchBytes = c.keys[:0], 0
-		return err
+		return tx.AddRun(c.OID, part.Segments)
 	}
-	c.entries.Reset()
-	c.keys = c.keys[:0]
-	sorted := spill.Merge(c.sorters, nil, nil)
-	for more := sorted.Next(); more; {
-		op, key, entry := change(sorted.Value()).op(), c.frame.Arena.String(sorted.Key()), c.frame.Arena.String(change(sorted.Value()).entry())
-		// An entry is both removed and added if only the form of a value changes, as from
-		// 1.0 to 1.00, or if one row takes the keys that another gives up.
-		if more = sorted.Next(); more && string(sorted.Key()) == key {
-			continue
+	r := &c.reader
+	for r.open(spill.Merge(c.sorters, nil, nil)); r.next(false); {
+		if err := tx.Write(c.OID, r.op(), r.keys, r.entries); err != nil {
+			return err
 		}
-		if op != batchOp || len(c.keys) == types.BatchRows || batchBytes > maxBatchBytes {
-			if err := flush(); err != nil {
-				return err
+	}
+	return r.close()
+}
+
+// Part is a key range of some Changes. Parts can be worked on at the same time.
+type Part struct {
+	changes    Changes
+	start, end []byte
+	// FindsClash is for a unique index that is being built. It makes Pack stop at the
+	// first value that is there twice, and set Clash instead of Segments.
+	FindsClash bool
+	Clash      Clash
+	// Segments are what Pack has written. They are the caller's.
+	Segments []*table.Segment
+}
+
+// minPartBytes keeps modest changes from being cut into tiny segments.
+const minPartBytes = 4 << 20
+
+// Split cuts the changes into at most so many parts, in key order.
+func (c Changes) Split(most int) []*Part {
+	parts := []*Part{{changes: c}}
+	if most = min(most, int(c.bytes/minPartBytes)+1); most <= 1 {
+		return parts
+	}
+	for _, cut := range spill.Cuts(c.sorters, most) {
+		if c.IsUnique() {
+			// Entries that clash stay together.
+			if at := spill.Merge(c.sorters, cut, nil); at.Next() {
+				cut = cut[:cmp.Or(change(at.Value()).uniqueBytes(), len(cut))]
 			}
 		}
-		row.DecodeAll(entry, c.entries.Columns)
-		c.keys, batchOp, batchBytes = append(c.keys, key), op, batchBytes+len(entry)
+		if last := parts[len(parts)-1]; bytes.Compare(last.start, cut) < 0 {
+			last.end, parts = cut, append(parts, &Part{changes: c, start: cut})
+		}
 	}
-	if err := sorted.Err(); err != nil {
-		return err
+	return parts
+}
+
+// read visits each batch of the part's entries.
+func (p *Part) read(progress *Progress, visit func(*entryReader) error) error {
+	c := p.changes
+	if c.Count == 0 {
+		return nil
 	}
-	return flush()
+	r := c.newReader(types.NewBatch(eval.TypesOf(c.Derived.Values)))
+	r.findsClash = p.FindsClash && c.IsUnique()
+	for r.open(spill.Merge(c.sorters, p.start, p.end)); r.next(true); progress.Advance(r.entries.Rows) {
+		if err := cmp.Or(c.frame.Interrupted(), visit(&r)); err != nil {
+			return err
+		}
+	}
+	p.Clash = r.clash
+	return r.close()
+}
+
+// Pack writes the part as pages.
+func (p *Part) Pack(db *txn.DB, progress *Progress) error {
+	pages := db.NewRunWriter(p.changes.Schema())
+	defer pages.Discard()
+	err := p.read(progress, func(r *entryReader) error {
+		return pages.AddMixed(&r.ops, r.entries, types.AllRows(r.entries.Rows))
+	})
+	if err == nil && p.Clash.Key == "" {
+		p.Segments, err = pages.Finish()
+	}
+	return err
+}
+
+func (p *Part) span() keys.Span {
+	return keys.Span{Start: string(p.start), End: cmp.Or(string(p.end), keys.Max)}
 }

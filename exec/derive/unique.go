@@ -5,7 +5,6 @@ import (
 
 	"cairn/sql/types"
 	"cairn/storage/keys"
-	"cairn/storage/row"
 	"cairn/storage/spill"
 	"cairn/storage/table"
 	"cairn/storage/txn"
@@ -41,13 +40,13 @@ type Clash struct {
 // the statement has ended.
 func (c Changes) Verify(tx *txn.Txn, report func(Clash) error) error {
 	return c.inClaims(func() error {
-		if err := tx.LockRows(c.frame.Cancel, c.OID, c.keys, txn.ForNoKeyUpdate); err != nil {
+		if err := tx.LockRows(c.frame.Cancel, c.OID, c.values, txn.ForNoKeyUpdate); err != nil {
 			return err
 		}
 		newest := tx.Newest()
 		defer newest.Release()
 		stored := newest.Table(c.OID)
-		if last := len(c.keys) - 1; last > 0 && !stored.MayHold(keys.Span{Start: c.keys[0], End: keys.After(c.keys[last])}) {
+		if last := len(c.values) - 1; stored.IsHollow() || last > 0 && !stored.MayHold(keys.Span{Start: c.values[0], End: keys.After(c.values[last])}) {
 			stored = nil
 		}
 		return c.settleClaims(stored, report)
@@ -59,12 +58,12 @@ func (c Changes) VerifyAlone(report func(Clash) error) error {
 	return c.inClaims(func() error { return c.settleClaims(nil, report) })
 }
 
-// inClaims puts the values in c.keys and c.claims, a batch at a time.
+// inClaims puts the values in c.values and c.claims, a batch at a time.
 func (c Changes) inClaims(settle func() error) error {
-	if len(c.sorters) == 0 || !c.IsUnique() {
+	if c.Count == 0 || !c.IsUnique() {
 		return nil
 	}
-	c.keys, c.claims = c.keys[:0], c.claims[:0]
+	c.values, c.claims = c.values[:0], c.claims[:0]
 	sorted := spill.Merge(c.sorters, nil, nil)
 	for sorted.Next() {
 		next := change(sorted.Value())
@@ -72,17 +71,17 @@ func (c Changes) inClaims(settle func() error) error {
 		if len(key) == 0 {
 			continue
 		}
-		if len(c.keys) == 0 || c.keys[len(c.keys)-1] != string(key) {
-			if len(c.keys) == types.BatchRows {
+		if len(c.values) == 0 || c.values[len(c.values)-1] != string(key) {
+			if len(c.values) == types.BatchRows {
 				if err := settle(); err != nil {
 					return err
 				}
 			}
-			c.keys, c.claims = append(c.keys, c.frame.Arena.String(key)), append(c.claims, claim{never, never, never})
+			c.values, c.claims = append(c.values, c.frame.Arena.String(key)), append(c.claims, claim{never, never, never})
 		}
 		c.claims[len(c.claims)-1].note(next.op(), next.place())
 	}
-	if err := sorted.Err(); err != nil || len(c.keys) == 0 {
+	if err := sorted.Err(); err != nil || len(c.values) == 0 {
 		return err
 	}
 	return settle()
@@ -94,7 +93,7 @@ func (c Changes) settleClaims(stored *table.View, report func(Clash) error) (err
 		return err
 	}
 	for i, claim := range c.claims {
-		clash, taken := Clash{c.keys[i], claim.second}, false
+		clash, taken := Clash{c.values[i], claim.second}, false
 		// Only a deferrable index can hold a value again after a row has given it up.
 		if stored != nil && claim.first != never && (claim.first < claim.freed || c.Derived.Index.Deferrable) {
 			if taken, err = c.holds(stored, clash.Key); err != nil {
@@ -110,21 +109,22 @@ func (c Changes) settleClaims(stored *table.View, report func(Clash) error) (err
 			}
 		}
 	}
-	c.keys, c.claims = c.keys[:0], c.claims[:0]
+	c.values, c.claims = c.values[:0], c.claims[:0]
 	return nil
 }
 
 // Values returns, in its one row, the index's fields in the row that causes a clash.
 func (c Changes) Values(clash Clash) ([]*types.Vector, error) {
-	c.entries.Reset()
+	r := &c.reader
+	r.entries.Reset()
 	sorted := spill.Merge(c.sorters, []byte(clash.Key), nil)
 	for sorted.Next() {
 		if next := change(sorted.Value()); next.op() == table.Put && next.place() == clash.Place {
-			row.DecodeAll(string(next.entry()), c.entries.Columns)
+			r.decode(r.keep(sorted.Key(), next))
 			break
 		}
 	}
-	return c.entries.Columns[:len(c.Fields())], sorted.Err()
+	return r.entries.Columns[:len(c.Fields())], sorted.Err()
 }
 
 // holds reports whether an entry starts with the given whole fields.

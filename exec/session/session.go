@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"cairn/catalog/store"
+	"cairn/exec/derive"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
@@ -41,6 +42,7 @@ type Session struct {
 	txn                         *txn.Txn
 	tx                          transaction
 
+	progress derive.Progress
 	settings settingStack
 	// callLock is for functions, which may run on a statement's workers.
 	callLock sync.Mutex

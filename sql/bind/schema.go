@@ -121,11 +121,14 @@ func requireImmutable(e plan.Expr, message string) {
 // BuildIndex returns a statement that creates or replaces the storage of an index,
 // under its OID, and fills it from the table. That storage depends on the types of
 // the fields and on the table's key, and on nothing else.
-func BuildIndex(env Env, table *catalog.Table, index *catalog.Index) (*plan.Statement, error) {
+func BuildIndex(env Env, table *catalog.Table, index *catalog.Index, mode plan.BuildMode) (*plan.Statement, error) {
 	return runForSchema(env, func(b *binder) {
 		target, row := b.written(table, nil)
 		target.Derived = []*plan.Derived{b.index(table, target.Row, index)}
-		b.stmt.Command, b.stmt.Root = plan.InsertCommand, &plan.BuildIndex{Target: target, Input: row.scan}
+		if index.Lags() {
+			target.Derived = append(target.Derived, b.image(table, target.Row, target.Derived[0]))
+		}
+		b.stmt.Command, b.stmt.Root = plan.InsertCommand, &plan.BuildIndex{Target: target, Input: row.scan, Mode: mode}
 	})
 }
 

@@ -130,4 +130,5 @@ const (
 	IOError                       Code = "58030"
 	InternalError                 Code = "XX000"
 	DataCorrupted                 Code = "XX001"
+	IndexCorrupted                Code = "XX002"
 )

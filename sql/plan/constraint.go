@@ -58,7 +58,21 @@ type BuildIndex struct {
 	Target
 	// Input yields the columns of Row that those need.
 	Input Node
+	Mode  BuildMode
 }
+
+// BuildMode is what a BuildIndex does with the entries that it makes.
+type BuildMode uint8
+
+// The modes.
+const (
+	// ReplaceStored makes them the storage, in the transaction.
+	ReplaceStored BuildMode = iota
+	// UnderlayStored commits them beneath what others have written to hollow storage.
+	UnderlayStored
+	// CompareStored writes nothing, and fails with XX002 unless they are what is stored.
+	CompareStored
+)
 
 // CheckReferences fails unless every row of its input has a parent.
 type CheckReferences struct {

@@ -55,6 +55,9 @@ func NewSorter(store *kv.Store, memoryBytes int) *Sorter {
 	return &Sorter{store: store, memoryBytes: memoryBytes}
 }
 
+// SetMemory changes what NewSorter was told.
+func (s *Sorter) SetMemory(memoryBytes int) { s.memoryBytes = memoryBytes }
+
 // Add copies in a record.
 func (s *Sorter) Add(key, value []byte) error {
 	s.buffer.add(key, value, s.memoryBytes)
@@ -96,6 +99,15 @@ func (s *Sorter) Close() {
 		l.clear()
 	}
 	s.levels, s.buffer = nil, buffer{}
+}
+
+// Reset is Close, but keeps a small buffer for the next records.
+func (s *Sorter) Reset() {
+	const keptBytes = 4 << 10
+	b := s.buffer
+	if s.Close(); cap(b.data) <= keptBytes {
+		s.buffer.data, s.buffer.entries = b.data[:0], b.entries[:0]
+	}
 }
 
 func (l *level) clear() {

@@ -51,7 +51,7 @@ func (d *Draft) View() *View {
 // Over returns the draft's writes on top of base, under a version of its own.
 func (d *Draft) Over(base *View) *View {
 	d.shared = true
-	return &View{schema: d.view.schema, layers: slices.Concat(base.layers, d.view.layers), version: d.store.newID()}
+	return &View{schema: d.view.schema, layers: slices.Concat(base.layers, d.view.layers), version: d.store.newID(), hollow: base.hollow}
 }
 
 // SetSchema changes the columns but not the key.

@@ -58,6 +58,9 @@ func (f *Fetcher) Fetch(view *View, rowKeys []string, positions []int, out []*ty
 	return f.closeGaps(), err
 }
 
+// Found reports whether the last Fetch found a row for the key at a place.
+func (f *Fetcher) Found(place int) bool { return f.found[place] }
+
 func covers(spans []keys.Span, key string) bool {
 	at := sort.Search(len(spans), func(i int) bool { return spans[i].End > key })
 	return at < len(spans) && spans[at].Start <= key

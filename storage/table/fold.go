@@ -33,7 +33,7 @@ type foldStep struct {
 
 // newFold plans the fold of the view's layers from first up to end.
 func (s *Store) newFold(v *View, first, end int, options FoldOptions) *Fold {
-	f := &Fold{store: s, output: s.newID(), bottom: first == 0 && !options.Partial}
+	f := &Fold{store: s, output: s.newID(), bottom: first == 0 && !options.Partial && !v.hollow}
 	inputs := &View{schema: v.schema, layers: v.layers[first:end]}
 	for _, l := range inputs.layers {
 		f.inputs = append(f.inputs, l.id)
@@ -132,7 +132,7 @@ func (f *Fold) Write(ctx context.Context, v *View) ([]*Segment, error) {
 		if err := scanner.Columns(batch); err != nil {
 			return nil, err
 		}
-		if err := writer.add(ops, batch, kept); err != nil {
+		if err := writer.AddMixed(ops, batch, kept); err != nil {
 			return nil, err
 		}
 		if ctx.Err() != nil {

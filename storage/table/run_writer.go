@@ -40,10 +40,11 @@ func (s *Store) NewRunWriter(schema *Schema) *RunWriter {
 
 // Add takes the selected whole rows, which all have the same operation.
 func (w *RunWriter) Add(op Op, rows *types.Batch, selected types.Selection) error {
-	return w.add(types.ConstantOf(types.Int2, int64(op)), rows, selected)
+	return w.AddMixed(types.ConstantOf(types.Int2, int64(op)), rows, selected)
 }
 
-func (w *RunWriter) add(ops *types.Vector, rows *types.Batch, selected types.Selection) error {
+// AddMixed is Add with an operation for each row, in a vector of int2.
+func (w *RunWriter) AddMixed(ops *types.Vector, rows *types.Batch, selected types.Selection) error {
 	for len(selected) > 0 {
 		taken := selected[:min(len(selected), w.store.options.PageRows-w.rows.Rows)]
 		selected = selected[len(taken):]

@@ -28,6 +28,8 @@ type View struct {
 	schema  *Schema
 	layers  []*layer // oldest first
 	version uint64
+	// hollow is set while a run is yet to be laid beneath the layers.
+	hollow bool
 }
 
 // layer is recent rows, or a run.

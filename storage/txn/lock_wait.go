@@ -19,7 +19,9 @@ type waiter struct {
 	blocker *locker
 	// jumps lets it pass those ahead in the queue, which undoes a deadlock that
 	// only their order makes.
-	jumps    bool
+	jumps bool
+	// awaited, if set, is the one holder that it waits for. It is then granted nothing.
+	awaited  *locker
 	granted  chan struct{}
 	searched uint64
 }
@@ -80,7 +82,7 @@ func (who *locker) queuedInWay(yield func(*locker) bool) {
 		if ahead == who {
 			return
 		}
-		if ahead.wanted.extent == wholeObject && who.wanted.conflicts(ahead.wanted.strength) && !yield(ahead) {
+		if ahead.wanted.extent == wholeObject && ahead.awaited == nil && who.wanted.conflicts(ahead.wanted.strength) && !yield(ahead) {
 			return
 		}
 	}
@@ -90,7 +92,8 @@ func (who *locker) queuedInWay(yield func(*locker) bool) {
 // ahead in the queue.
 func (l *lockTable) blockers(who *locker) iter.Seq2[*locker, bool] {
 	return func(yield func(*locker, bool) bool) {
-		if l.holdersInWay(&who.wanted, func(holder *locker) bool { return yield(holder, false) }) {
+		inWay := func(holder *locker) bool { return who.awaited != nil && holder != who.awaited || yield(holder, false) }
+		if l.holdersInWay(&who.wanted, inWay) {
 			who.queuedInWay(func(ahead *locker) bool { return yield(ahead, true) })
 		}
 	}
@@ -117,8 +120,9 @@ func (l *lockTable) retry(who *locker) bool {
 	if who.blocker = l.firstBlocker(who); who.blocker != nil {
 		return false
 	}
-	who.dequeue()
-	who.grant()
+	if who.dequeue(); who.awaited == nil {
+		who.grant()
+	}
 	who.granted <- struct{}{}
 	return true
 }

@@ -25,9 +25,11 @@ type Txn struct {
 	// transaction's own views may still read them.
 	retired []*table.Segment
 	// refusal is why the sequencer turned the commit down.
-	refusal  error
-	locker   locker
-	deferred Deferred
+	refusal error
+	locker  locker
+	// keptLocks marks the locks that outlast the commit under way.
+	keptLocks lockMark
+	deferred  Deferred
 	// cleanups are run when the transaction ends.
 	cleanups []func()
 
@@ -270,7 +272,7 @@ func (t *Txn) reset() {
 		cleanup()
 	}
 	t.cleanups = nil
-	t.db.locks.release(&t.locker, lockMark{})
+	t.db.locks.release(&t.locker, t.keptLocks)
 	if len(t.edits) > maxReusedEdits {
 		t.edits = nil
 	}
