@@ -22,8 +22,13 @@ func (fs logFS) Create(name string, category vfs.DiskWriteCategory) (File, error
 	return &logFile{File: file}, nil
 }
 
+// ReuseForWrite takes its two steps itself, because that of vfs.MemFS can deadlock
+// with a CrashClone.
 func (fs logFS) ReuseForWrite(oldName, newName string, category vfs.DiskWriteCategory) (File, error) {
-	file, err := fs.FS.ReuseForWrite(oldName, newName, category)
+	if err := fs.Rename(oldName, newName); err != nil {
+		return nil, err
+	}
+	file, err := fs.OpenReadWrite(newName, category)
 	if err != nil || category != logCategory {
 		return file, err
 	}
