@@ -9,8 +9,10 @@ import (
 	"cairn/storage/page"
 )
 
-// block is a block of a page, decompressed, and parsed if it is a group.
+// block is a block of a page, decompressed, and parsed if it is a group. Or it
+// is the marks of a page, which are worked out from its blocks.
 type block struct {
+	marks   marks
 	data    string
 	columns []page.Column
 	used    atomic.Bool
@@ -24,7 +26,7 @@ func (b *block) touch() {
 }
 
 func (b *block) bytes() int64 {
-	return int64(len(b.data)) + int64(len(b.columns))*int64(unsafe.Sizeof(page.Column{}))
+	return int64(len(b.data)+8*len(b.marks.values)) + int64(len(b.columns))*int64(unsafe.Sizeof(page.Column{}))
 }
 
 // cache bounds the blocks that segments hold in their slots, by the clock
@@ -75,6 +77,9 @@ func (c *cache) forget(segments []*Segment) {
 	for _, segment := range segments {
 		for i := range segment.cached {
 			c.evict(&segment.cached[i])
+		}
+		for i := range segment.cachedMarks {
+			c.evict(&segment.cachedMarks[i])
 		}
 	}
 	c.ring = slices.DeleteFunc(c.ring, func(slot *atomic.Pointer[block]) bool { return slot.Load() == nil })

@@ -136,12 +136,12 @@ func (c *cursor) rowsInSpan() (low, high int) {
 		return 0, 0
 	}
 	if entry.first < c.span.Start {
-		low = sort.Search(entry.rows, func(row int) bool { return c.page.compare(row, c.span.Start) >= 0 })
+		low = c.page.rowFrom(0, c.span.Start)
 	}
 	if entry.last < c.span.End {
 		return low, entry.rows
 	}
-	return low, low + gallop(entry.rows-low, func(n int) bool { return c.page.compare(low+n, c.span.End) >= 0 })
+	return low, c.page.rowFrom(low, c.span.End)
 }
 
 // gallop is sort.Search for an answer that is likely to be small.

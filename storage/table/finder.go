@@ -11,6 +11,8 @@ type Finder struct {
 	span    [1]keys.Span
 	end     []byte
 	value   types.Vector
+	// positions counts from zero.
+	positions []int
 }
 
 // Find reports whether the view has a row with the key. If so, and out is not
@@ -23,6 +25,10 @@ func (f *Finder) Find(view *View, key string, out *types.Batch) (bool, error) {
 	if rows == 0 || out == nil {
 		return rows > 0, err
 	}
+	for len(f.positions) < len(out.Columns) {
+		f.positions = append(f.positions, len(f.positions))
+	}
+	f.scanner.Expect(f.positions[:len(out.Columns)])
 	for position, v := range out.Columns {
 		f.value.Type = v.Type
 		if err := f.scanner.Column(position, nil, &f.value); err != nil {

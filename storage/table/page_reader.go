@@ -1,6 +1,7 @@
 package table
 
 import (
+	"sort"
 	"strings"
 
 	"cairn/sql/types"
@@ -137,6 +138,40 @@ func (p *pageReader) key(buf *[]byte, row int) string {
 		return p.entry.first
 	}
 	return types.Freeze(*buf)
+}
+
+// rowsPerMark trades the memory that a page's marks take for the rows that a search
+// still has to decode.
+const rowsPerMark = 16
+
+// rowFrom returns the first row at or after a bound that lies within the page. No
+// row before low is.
+func (p *pageReader) rowFrom(low int, bound string) int {
+	high := p.entry.rows
+	if m := p.marks(); m != nil {
+		less, notGreater := m.around(bound)
+		low, high = max(low, (less-1)*rowsPerMark+1), min(high, notGreater*rowsPerMark)
+	}
+	return low + sort.Search(high-low, func(n int) bool { return p.compare(low+n, bound) >= 0 })
+}
+
+// marks returns the page's marks, or nil if it is not being cached.
+func (p *pageReader) marks() *marks {
+	slot := &p.segment.cachedMarks[p.index]
+	if cached := slot.Load(); cached != nil {
+		cached.touch()
+		return &cached.marks
+	}
+	if !p.cache {
+		return nil
+	}
+	count := (p.entry.rows + rowsPerMark - 1) / rowsPerMark
+	made := &block{marks: newMarks(p.entry.first, p.entry.last, count, func(i int) string { return p.key(&p.probe, i*rowsPerMark) })}
+	if p.err != nil {
+		return nil
+	}
+	p.segment.store.cache.add(slot, made)
+	return &made.marks
 }
 
 // compare orders a row's key and a bound, decoding no more fields than it must.

@@ -19,14 +19,12 @@ type Segment struct {
 	id     uint64
 	layout layout
 	pages  []pageEntry
-	// marks has eight bytes of each page's last key, after the sharedBytes that
-	// all keys begin with. A search of them touches far less memory than of the keys.
-	marks       []uint64
-	sharedBytes int
-	rows        int64
-	diskBytes   int64
-	// cached has a slot for each block.
-	cached []atomic.Pointer[block]
+	// marks abbreviates the last key of each page.
+	marks     marks
+	rows      int64
+	diskBytes int64
+	// cached has a slot for each block, and cachedMarks for each page.
+	cached, cachedMarks []atomic.Pointer[block]
 }
 
 // pageEntry is a page in its segment's directory.
@@ -46,12 +44,6 @@ func (s *Segment) last() string  { return s.pages[len(s.pages)-1].last }
 
 func (s *Segment) span() keys.Span { return keys.Span{Start: s.first(), End: keys.After(s.last())} }
 
-func (s *Segment) mark(key string) uint64 {
-	var window [8]byte
-	copy(window[:], key[s.sharedBytes:])
-	return binary.BigEndian.Uint64(window[:])
-}
-
 // pageFrom returns the first page with a key at or after the bound.
 func (s *Segment) pageFrom(bound string) int {
 	if bound <= s.first() {
@@ -60,10 +52,8 @@ func (s *Segment) pageFrom(bound string) int {
 	if bound > s.last() {
 		return len(s.pages)
 	}
-	mark := s.mark(bound)
-	return sort.Search(len(s.marks), func(i int) bool {
-		return s.marks[i] > mark || s.marks[i] == mark && s.pages[i].last >= bound
-	})
+	low, high := s.marks.around(bound)
+	return low + sort.Search(high-low, func(i int) bool { return s.pages[low+i].last >= bound })
 }
 
 // pageBefore returns the last page with a key before the bound, or -1.
@@ -131,13 +121,7 @@ func (s *Store) parseDirectory(id uint64, data []byte) (*Segment, error) {
 		return nil, pgerr.New(pgerr.DataCorrupted, "the directory of segment %d is missing or malformed", id)
 	}
 	segment.cached = make([]atomic.Pointer[block], blocks)
-	first, last := segment.first(), segment.last()
-	for n := &segment.sharedBytes; *n < min(len(first), len(last)) && first[*n] == last[*n]; {
-		*n++
-	}
-	segment.marks = make([]uint64, len(segment.pages))
-	for i, p := range segment.pages {
-		segment.marks[i] = segment.mark(p.last)
-	}
+	segment.cachedMarks = make([]atomic.Pointer[block], len(segment.pages))
+	segment.marks = newMarks(segment.first(), segment.last(), len(segment.pages), func(i int) string { return segment.pages[i].last })
 	return segment, nil
 }

@@ -36,7 +36,7 @@ func smallOptions(random *rand.Rand, fs vfs.FS) txn.Options {
 	return txn.Options{
 		FS: fs, Logger: slog.New(slog.DiscardHandler),
 		CacheBytes:      sample.Pick[int64](random, 1, 20<<10, 1<<30),
-		PageRows:        sample.Pick(random, 1, 3, 16, 2048),
+		PageRows:        sample.Pick(random, 1, 3, 16, 50, 2048),
 		SegmentBytes:    sample.Pick[int64](random, 3000, 8000, 1<<30),
 		FoldStepRows:    sample.Pick(random, 60, 150, 1<<20),
 		GenerationBytes: sample.Pick[int64](random, 1<<10, 8<<10, 1<<20),
