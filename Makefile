@@ -3,9 +3,9 @@ GOLANGCI_LINT ?= golangci-lint
 # How long `make fuzz` runs each target.
 FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
-RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./compat/clients/...
+RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: build test race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: build test test-remote race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -14,6 +14,10 @@ bin/cairn bin/cairn-bench:
 
 test:
 	$(GO) test ./...
+
+# Reads a real PostgreSQL through foreign tables. POSTGRES is as for bench.
+test-remote:
+	POSTGRES='$(POSTGRES)' $(GO) test -tags remote ./exec/remote
 
 race:
 	$(GO) test -race $(RACE_PACKAGES)

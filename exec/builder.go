@@ -78,6 +78,8 @@ func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {
 		return b.scan(node, wanted)
 	case *plan.VirtualScan:
 		return b.virtualScan(node, wanted)
+	case *plan.RemoteScan:
+		return b.remoteScan(node, wanted)
 	case *plan.Values:
 		return b.values(node)
 	case *plan.Generate:

@@ -12,6 +12,7 @@ import (
 	"cairn/compat/pgcatalog"
 	"cairn/exec/derive"
 	"cairn/exec/eval"
+	"cairn/exec/remote"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -33,6 +34,8 @@ type Run struct {
 	Server pgcatalog.Server
 	// Patches is for the indexes that lag.
 	Patches *derive.Patches
+	// Remote reaches the servers of foreign tables, within the transaction.
+	Remote *remote.Pool
 	// CopyIn is the data of a COPY FROM.
 	CopyIn io.Reader
 	// Notice takes what a COPY FROM has to tell the client, from one goroutine at a time.

@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/cmd/internal/workload"
+	"cairn/compat/clients/postgres"
 )
 
 type options struct {
@@ -92,15 +93,8 @@ func (o *options) check() error {
 func (o *options) wants(stage string) bool { return len(o.only) == 0 || slices.Contains(o.only, stage) }
 
 func (o *options) findPrograms() (err error) {
-	if o.postgresDir == "" {
-		bin, err := exec.Command("pg_config", "--bindir").Output()
-		if err != nil {
-			return fmt.Errorf("name PostgreSQL's folder with --postgres: %w", err)
-		}
-		o.postgresDir = filepath.Dir(strings.TrimSpace(string(bin)))
-	}
-	if o.postgresDir, err = filepath.Abs(o.postgresDir); err != nil {
-		return err
+	if o.postgresDir, err = postgres.Home(o.postgresDir); err != nil {
+		return fmt.Errorf("name PostgreSQL's folder with --postgres: %w", err)
 	}
 	for _, name := range []string{"initdb", "postgres", "pgbench"} {
 		if _, err := exec.LookPath(o.postgresProgram(name)); err != nil {

@@ -48,16 +48,11 @@ func newCairn(o options, dir, password string) *server {
 	s.command = func(port string) *exec.Cmd {
 		command := exec.Command(o.cairnPath, "serve", "--data", s.dataDir, "--listen", net.JoinHostPort(loopback, port))
 		command.Env = append(os.Environ(), "CAIRN_PASSWORD="+password)
-		command.SysProcAttr = ownProcessGroup(nil)
+		// This keeps the terminal's interrupt from the server, which is then stopped in good order.
+		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		return command
 	}
 	return s
-}
-
-// ownProcessGroup keeps the terminal's interrupt from a child, which is then
-// stopped in good order. It runs as the given user, or as ours if that is nil.
-func ownProcessGroup(user *syscall.Credential) *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Credential: user}
 }
 
 // connString leaves out the password, since other users can read command lines.

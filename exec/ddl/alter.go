@@ -112,7 +112,9 @@ var alterable = map[pg.AlterTableType][]relationClass{
 }
 
 func checkAlterable(class relationClass, name string, cmd *pg.AlterTableCmd) error {
-	if class == aTable || slices.Contains(alterable[cmd.Subtype], class) {
+	isForOptions := cmd.Subtype == pg.AlterTableType_AT_GenericOptions || cmd.Subtype == pg.AlterTableType_AT_AlterColumnGenericOptions
+	if class == aTable && !isForOptions || slices.Contains(alterable[cmd.Subtype], class) ||
+		class == aForeignTable && slices.Contains(foreignAlterable, cmd.Subtype) {
 		return nil
 	}
 	return class.refusing(`ALTER action %s cannot be performed on relation "%s"`, subcommandName(cmd.Subtype), name)
@@ -135,6 +137,8 @@ func (d *draft) schedule(steps *agenda, class relationClass, name string, cmd *p
 		run(optionPass, d.validateConstraint)
 	case pg.AlterTableType_AT_AlterConstraint:
 		run(optionPass, d.alterConstraint)
+	case pg.AlterTableType_AT_GenericOptions:
+		steps.add(optionPass, func() error { return d.setForeignOptions(options) })
 	case pg.AlterTableType_AT_SetRelOptions:
 		if class == anIndex {
 			return d.setIndexOptions(name, options)
@@ -188,6 +192,10 @@ func (d *draft) scheduleOnColumn(steps *agenda, cmd *pg.AlterTableCmd) bool {
 		run(keyPass, d.setExpression)
 	case pg.AlterTableType_AT_DropExpression:
 		run(dropPass, d.dropExpression)
+	case pg.AlterTableType_AT_AlterColumnGenericOptions:
+		run(optionPass, func(column *catalog.Column, _ *pg.AlterTableCmd) error {
+			return setRemoteName(column, cmd.Def.GetList().GetItems())
+		})
 	case pg.AlterTableType_AT_SetStatistics, pg.AlterTableType_AT_SetStorage, pg.AlterTableType_AT_SetCompression,
 		pg.AlterTableType_AT_SetOptions, pg.AlterTableType_AT_ResetOptions:
 		// Statistics and encodings are chosen automatically.
@@ -236,5 +244,6 @@ func subcommandName(subtype pg.AlterTableType) string {
 	return strings.NewReplacer("CHANGE OWNER", "OWNER TO", "TRIG", "TRIGGER", "TABLE SPACE", "TABLESPACE",
 		"UN LOGGED", "UNLOGGED", "ROW SECURITY", "ROW LEVEL SECURITY", "ALTER COLUMN TYPE", "ALTER COLUMN ... SET DATA TYPE",
 		"COLUMN DEFAULT", "ALTER COLUMN ... SET DEFAULT", "SET NOT NULL", "ALTER COLUMN ... SET NOT NULL",
-		"DROP NOT NULL", "ALTER COLUMN ... DROP NOT NULL").Replace(words.String())
+		"DROP NOT NULL", "ALTER COLUMN ... DROP NOT NULL", "ALTER COLUMN GENERIC", "ALTER COLUMN ...", "GENERIC ", "",
+		"SET REL OPTIONS", "SET", "RESET REL OPTIONS", "RESET").Replace(words.String())
 }

@@ -31,7 +31,7 @@ func (d *draft) addColumn(steps *agenda, cmd *pg.AlterTableCmd) error {
 	for _, constraint := range withoutRepeatedKeys(declared.constraints) {
 		d.scheduleConstraint(steps, constraint)
 	}
-	if declared.Generated != "" {
+	if declared.Generated != "" || d.Foreign != nil {
 		return nil
 	}
 	return d.fillColumn(&d.Columns[len(d.Columns)-1])

@@ -73,6 +73,12 @@ func (d *draft) restatesColumn(using *pg.Node, column catalog.Column) bool {
 
 // convertValues arranges for the stored values to take the column's new type.
 func (d *draft) convertValues(column *catalog.Column, from types.Type, using *pg.Node) error {
+	if d.Foreign != nil {
+		if using != nil {
+			return aTable.isNot(d.Name)
+		}
+		return nil
+	}
 	if using == nil && keepsValues(from, column.Type) {
 		if column.Missing != nil {
 			column.Missing = constant(column.Type, column.Missing)

@@ -102,6 +102,8 @@ func (r *removal) report(cascade bool) (lines []string) {
 		case why.silent:
 		case cascade:
 			lines = append(lines, "drop cascades to "+r.describe(o))
+		case o.class == serverClass:
+			lines = append(lines, r.describe(o)+" depends on foreign-data wrapper "+catalog.PostgresWrapper)
 		case why.through.Def != nil:
 			lines = append(lines, r.describe(o)+" depends on type "+r.typeName(why.through))
 		case o.class == foreignKeyClass && (why.on.class == keyClass || why.on.class == indexClass):
@@ -159,6 +161,8 @@ func (c *change) carryOut(r *removal, edited *draft) error {
 		case typeClass:
 			declared, _ := r.catalog.DeclaredType(o.owner)
 			err = c.editor.ReplaceType(declared, nil)
+		case extensionClass, serverClass:
+			err = c.removeForeign(o)
 		case schemaClass:
 			err = c.editor.ReplaceSchema(&catalog.Schema{Name: o.name}, nil)
 		}
@@ -193,8 +197,15 @@ func (d *draft) dropKeyConstraint() { d.KeyConstraint, d.KeyComment, d.KeyIndexC
 
 // describe names an object as messages about dependencies do.
 func (g *graph) describe(o object) string {
-	if o.class == schemaClass {
+	switch o.class {
+	case schemaClass:
 		return "schema " + o.name
+	case extensionClass:
+		return "extension " + catalog.PostgresWrapper
+	case serverClass:
+		return "server " + o.name
+	case mappingClass:
+		return "user mapping for " + o.name
 	}
 	if declared, isType := g.catalog.DeclaredType(o.owner); isType {
 		switch o.class {

@@ -62,10 +62,10 @@ func (d *draft) declareColumn(def *pg.ColumnDef) (*declaredColumn, error) {
 
 func (d *draft) readColumn(def *pg.ColumnDef) (*declaredColumn, error) {
 	// STORAGE and COMPRESSION ask for nothing, since encodings are chosen automatically.
-	if len(def.Fdwoptions) > 0 {
-		return nil, pgerr.Unsupported("OPTIONS on a column")
-	}
 	column := &declaredColumn{Column: catalog.Column{Name: d.spelling(def.Colname, def.Location)}}
+	if err := d.declareRemoteName(&column.Column, def); err != nil {
+		return nil, err
+	}
 	constraints, err := foldAttributes(def.Constraints)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,10 @@ func (c *change) comment(stmt *pg.CommentStmt) error {
 	switch stmt.Objtype {
 	case pg.ObjectType_OBJECT_DATABASE:
 		return c.editor.CommentOnDatabase(stmt.Object.GetString_().GetSval(), text)
+	case pg.ObjectType_OBJECT_EXTENSION:
+		return c.commentOnExtension(stmt.Object.GetString_().GetSval(), text)
+	case pg.ObjectType_OBJECT_FOREIGN_SERVER:
+		return c.commentOnServer(stmt.Object.GetString_().GetSval(), text)
 	case pg.ObjectType_OBJECT_SCHEMA:
 		old, err := c.lockSchema(stmt.Object.GetString_().GetSval())
 		if err != nil {

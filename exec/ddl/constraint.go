@@ -13,7 +13,7 @@ import (
 )
 
 func (d *draft) addConstraint(constraint *pg.Constraint) error {
-	if err := d.canceled(); err != nil {
+	if err := cmp.Or(d.canceled(), d.checkForeignConstraint(constraint)); err != nil {
 		return err
 	}
 	switch constraint.Contype {

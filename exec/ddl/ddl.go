@@ -126,7 +126,7 @@ func (c *change) run(stmt *pg.Node) error {
 	case *pg.Node_CreatePolicyStmt:
 		return c.refuseOn(node.CreatePolicyStmt.Table, "CREATE POLICY", policies)
 	default:
-		return errNotHandled
+		return c.runForeign(stmt)
 	}
 }
 

@@ -18,6 +18,9 @@ type class uint8
 
 const (
 	schemaClass class = iota
+	extensionClass
+	serverClass
+	mappingClass
 	typeClass
 	tableClass
 	columnClass

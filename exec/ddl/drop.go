@@ -21,6 +21,11 @@ func (c *change) drop(stmt *pg.DropStmt) error {
 		find = func(name *pg.Node) (object, error) { return c.typeToDrop(stmt.RemoveType, name.GetTypeName()) }
 	case stmt.RemoveType == pg.ObjectType_OBJECT_SCHEMA:
 		find = func(name *pg.Node) (object, error) { return c.schemaToDrop(name.GetString_().GetSval()) }
+	case stmt.RemoveType == pg.ObjectType_OBJECT_EXTENSION || stmt.RemoveType == pg.ObjectType_OBJECT_FDW ||
+		stmt.RemoveType == pg.ObjectType_OBJECT_FOREIGN_SERVER:
+		find = func(name *pg.Node) (object, error) {
+			return c.foreignToDrop(stmt.RemoveType, name.GetString_().GetSval())
+		}
 	default:
 		return errNotHandled
 	}
@@ -76,7 +81,7 @@ func (c *change) relationToDrop(wanted relationClass, parts []*pg.Node, concurre
 	switch {
 	case hasCode(err, pgerr.UndefinedTable):
 		code := pgerr.UndefinedTable
-		if wanted == anIndex {
+		if wanted == anIndex || wanted == aForeignTable {
 			code = pgerr.UndefinedObject
 		}
 		return object{}, pgerr.New(code, `%s "%s" does not exist`, wanted.noun, name.Relname)

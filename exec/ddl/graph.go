@@ -58,7 +58,11 @@ func (g *graph) table(oid uint32) *catalog.Table {
 func (g *graph) dependents(o object) (edges []edge, err error) {
 	switch o.class {
 	case schemaClass:
-		edges = g.inSchema(o.name)
+		edges = append(g.inSchema(o.name), g.extensionIn(o.owner)...)
+	case extensionClass:
+		edges = g.servers()
+	case serverClass:
+		edges = g.onServer(o.owner)
 	case typeClass:
 		edges = g.usersOf(o.owner)
 	case tableClass:

@@ -94,6 +94,7 @@ var (
 	classesNamed = map[pg.ObjectType]relationClass{
 		pg.ObjectType_OBJECT_TABLE: aTable, pg.ObjectType_OBJECT_INDEX: anIndex, pg.ObjectType_OBJECT_VIEW: aView,
 		pg.ObjectType_OBJECT_MATVIEW: aMaterializedView, pg.ObjectType_OBJECT_SEQUENCE: aSequence,
+		pg.ObjectType_OBJECT_FOREIGN_TABLE: aForeignTable,
 	}
 )
 

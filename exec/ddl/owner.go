@@ -29,6 +29,8 @@ func (c *change) alterOwner(stmt *pg.AlterOwnerStmt) (err error) {
 		_, err = c.lockSchema(name)
 	case stmt.ObjectType == pg.ObjectType_OBJECT_DATABASE:
 		err = c.editor.LockDatabase(name)
+	case stmt.ObjectType == pg.ObjectType_OBJECT_FOREIGN_SERVER:
+		_, _, err = c.lockServer(name)
 	default:
 		return errNotHandled
 	}

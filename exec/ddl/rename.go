@@ -13,6 +13,8 @@ func (c *change) rename(stmt *pg.RenameStmt) error {
 	switch stmt.RenameType {
 	case pg.ObjectType_OBJECT_DATABASE:
 		return c.editor.RenameDatabase(stmt.Subname, stmt.Newname)
+	case pg.ObjectType_OBJECT_FOREIGN_SERVER:
+		return c.renameServer(stmt.Object.GetString_().GetSval(), stmt.Newname)
 	case pg.ObjectType_OBJECT_SCHEMA:
 		return c.renameSchema(stmt.Subname, stmt.Newname)
 	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN, pg.ObjectType_OBJECT_DOMCONSTRAINT:

@@ -120,7 +120,7 @@ func (s *Session) lockNamed(name *pg.RangeVar, mode txn.TableMode, noWait bool) 
 }
 
 func isLockable(table *catalog.Table) bool {
-	return table.Kind != catalog.Sequence && table.Kind.Form() != catalog.MaterializedView
+	return table.Kind != catalog.Sequence && table.Foreign == nil && table.Kind.Form() != catalog.MaterializedView
 }
 
 func (s *Session) lockThroughViews(tables *catalog.Catalog, table *catalog.Table, mode txn.TableMode, noWait bool, seen map[uint32]bool) error {

@@ -11,6 +11,7 @@ import (
 
 	"cairn/catalog/store"
 	"cairn/exec/derive"
+	"cairn/exec/remote"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
@@ -41,6 +42,7 @@ type Session struct {
 	idleAlarm, transactionAlarm alarm
 	txn                         *txn.Txn
 	tx                          transaction
+	remote                      remote.Pool
 
 	progress derive.Progress
 	settings settingStack
@@ -97,6 +99,7 @@ func (s *Session) Close() {
 	defer s.conn.Close()
 	s.interrupts.close()
 	s.EndIdle()
+	s.remote.Retire()
 	s.rollback()
 	s.closePortals()
 	s.txn.Close()

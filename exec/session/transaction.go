@@ -170,6 +170,7 @@ func (s *Session) rollback() {
 func (s *Session) endTransaction() {
 	s.tx = transaction{}
 	s.transactionAlarm.stop()
+	s.remote.EndTransaction()
 }
 
 func (s *Session) inBlock() bool { return s.tx.state == txExplicit || s.tx.multiStatement }

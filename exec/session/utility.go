@@ -116,7 +116,7 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 }
 
 // schemaVerbs begin the names of the statements that change the schema.
-var schemaVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "REFRESH", "SELECT"}
+var schemaVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "REFRESH", "IMPORT", "SELECT"}
 
 func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 	name := statementName(stmt.Node)
@@ -151,7 +151,7 @@ var sqlWords = map[string]string{
 	"AlterSeq": "ALTER SEQUENCE", "CheckPoint": "CHECKPOINT", "CompositeType": "CREATE TYPE",
 	"ConstraintsSet": "SET CONSTRAINTS", "Create": "CREATE TABLE", "CreateAm": "CREATE ACCESS METHOD",
 	"CreateEnum": "CREATE TYPE", "CreateEventTrig": "CREATE EVENT TRIGGER", "CreateFdw": "CREATE FOREIGN DATA WRAPPER",
-	"CreateForeignServer": "CREATE SERVER", "CreatePLang": "CREATE LANGUAGE", "CreateRange": "CREATE TYPE",
+	"CreateForeignServer": "CREATE SERVER", "AlterForeignServer": "ALTER SERVER", "CreatePLang": "CREATE LANGUAGE", "CreateRange": "CREATE TYPE",
 	"CreateSeq": "CREATE SEQUENCE", "CreateStats": "CREATE STATISTICS", "CreateTableSpace": "CREATE TABLESPACE",
 	"CreateTrig": "CREATE TRIGGER", "Createdb": "CREATE DATABASE", "Dropdb": "DROP DATABASE",
 	"DropTableSpace": "DROP TABLESPACE", "Index": "CREATE INDEX", "Lock": "LOCK TABLE",
@@ -202,6 +202,10 @@ func objectName(object pg.ObjectType) string {
 	switch object {
 	case pg.ObjectType_OBJECT_MATVIEW:
 		return "MATERIALIZED VIEW"
+	case pg.ObjectType_OBJECT_FOREIGN_SERVER:
+		return "SERVER"
+	case pg.ObjectType_OBJECT_FDW:
+		return "FOREIGN DATA WRAPPER"
 	case pg.ObjectType_OBJECT_TABCONSTRAINT:
 		return "TABLE"
 	case pg.ObjectType_OBJECT_ATTRIBUTE:

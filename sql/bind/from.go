@@ -107,6 +107,8 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 		b.lockTable(s.whole)
 	case table.IsSystem():
 		s = b.systemCatalog(table, n)
+	case table.Foreign != nil:
+		s = b.foreignRows(table, cmp.Or(alias.GetAliasname(), n.GetRelname()))
 	case table.View != nil:
 		s = b.expandView(table, n)
 	default:

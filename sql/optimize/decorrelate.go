@@ -145,6 +145,8 @@ func copyQuery(n plan.Node) plan.Node {
 		n = new(*node)
 	case *plan.VirtualScan:
 		n = new(*node)
+	case *plan.RemoteScan:
+		n = new(*node)
 	case *plan.Values:
 		n = new(*node)
 	case *plan.CTEScan:

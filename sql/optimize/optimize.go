@@ -36,6 +36,7 @@ func passes() []pass {
 		{"choose paths", (*query).choosePaths},
 		{"trim writes", (*query).trimWrites},
 		{"join subqueries", (*query).joinSubqueries},
+		{"offer to servers", (*query).offerToServers},
 		{"prune columns", (*query).pruneColumns},
 		{"merge projections", (*query).mergeProjections},
 	}
@@ -92,8 +93,8 @@ type query struct {
 	// needed is nil until columnsNeeded is called.
 	needed *columnSet
 	// These spare a small query the passes that have nothing to do.
-	hasJoins, hasSubqueries, hasGoverned bool
-	written                              []writtenRows
+	hasJoins, hasSubqueries, hasGoverned, hasRemote bool
+	written                                         []writtenRows
 }
 
 func newQuery(stmt *plan.Statement, options Options) *query {
@@ -110,6 +111,7 @@ func (q *query) nested(root plan.Node) *query {
 	plan.WalkNodes(root, func(n plan.Node) {
 		scan, isScan := n.(*plan.Scan)
 		inner.hasJoins, inner.hasGoverned = inner.hasJoins || is[*plan.Join](n), inner.hasGoverned || isScan && q.governs(scan.Table)
+		inner.hasRemote = inner.hasRemote || is[*plan.RemoteScan](n)
 		inner.noteWritten(n)
 	})
 	return inner

@@ -52,6 +52,8 @@ func dropComputed(n plan.Node, needed *columnSet) {
 			return needed.has(column) || slices.ContainsFunc(call.Args, isVolatile) || isVolatile(call.Filter)
 		})
 		n.Columns = slices.Concat(n.Columns[:groups], columns)
+	case *plan.RemoteScan:
+		n.OnlyTested = slices.DeleteFunc(slices.Clone(n.Columns), needed.has)
 	case *plan.Window:
 		n.Columns, n.Calls = keepNeeded(n.Columns, n.Calls, needed)
 	case *plan.Append:
@@ -72,6 +74,8 @@ func dropRead(n plan.Node, needed *columnSet) {
 	case *plan.Scan:
 		pruneScan(n, needed)
 	case *plan.VirtualScan:
+		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
+	case *plan.RemoteScan:
 		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)
 	case *plan.CTEScan:
 		n.Columns, n.Fields = keepNeeded(n.Columns, n.Fields, needed)

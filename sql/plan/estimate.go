@@ -91,6 +91,8 @@ func (e *Estimator) compute(n Node) Estimate {
 			n = stats.Way
 		}
 		return e.scan(n)
+	case *RemoteScan:
+		return e.remoteScan(n)
 	case *Join:
 		return e.join(n)
 	case *VirtualScan:

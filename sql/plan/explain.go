@@ -165,7 +165,7 @@ func (x *explainer) foldsIntoInput(n Node) bool {
 		return !x.Verbose
 	case *Filter:
 		switch n.Input.(type) {
-		case *Aggregate, *Join, *Generate, *Values, *CTEScan, *WorkTableScan:
+		case *Aggregate, *Join, *Generate, *Values, *RemoteScan, *CTEScan, *WorkTableScan:
 			return !x.Verbose
 		}
 	}

@@ -17,6 +17,8 @@ func (x *explainer) describeOwn(s *step, n Node) {
 		x.describeScan(s, n)
 	case *VirtualScan:
 		x.describeVirtualScan(s, n)
+	case *RemoteScan:
+		x.describeRemoteScan(s, n)
 	case *Values:
 		if len(n.Columns) > 0 && len(n.Rows) > 1 {
 			s.name("Values Scan", `Values Scan on "*VALUES*"`, property{"Alias", "*VALUES*"})

@@ -94,6 +94,8 @@ func listExprs(exprs []Expr, n Node) []Expr {
 		exprs = append(exprs, n.Filter)
 	case *VirtualScan:
 		exprs = []Expr{n.Filter}
+	case *RemoteScan:
+		exprs = []Expr{n.Filter(), n.Count, n.Offset}
 	case *Values:
 		exprs = flatten(n.Rows)
 	case *Generate:
@@ -258,7 +260,7 @@ func OuterColumns(n Node) []*Column {
 // definedBy lists the columns whose values first arise in n.
 func definedBy(n Node) []*Column {
 	switch n := n.(type) {
-	case *Scan, *VirtualScan, *Values, *CopyIn, *Append, *SetOperation, *CTEScan, *RecursiveUnion, *WorkTableScan:
+	case *Scan, *RemoteScan, *VirtualScan, *Values, *CopyIn, *Append, *SetOperation, *CTEScan, *RecursiveUnion, *WorkTableScan:
 		return n.Output()
 	case *Generate:
 		return n.generated()
