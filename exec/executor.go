@@ -67,6 +67,7 @@ type Executor struct {
 	done        bool
 	rowsWritten int64
 	writes      statementWrites
+	patched     patchedIndexes
 	builder     *builder
 }
 
@@ -119,6 +120,7 @@ func (e *Executor) Close() {
 		e.root.Close()
 	}
 	e.writes.release()
+	e.patched.release()
 	e.frame.End()
 	e.run, e.done = nil, true
 }

@@ -1,12 +1,10 @@
 package exec
 
 import (
-	"cairn/catalog/store"
 	"cairn/exec/derive"
 	"cairn/sql/plan"
 	"cairn/storage/keys"
 	"cairn/storage/spill"
-	"cairn/storage/table"
 	"cairn/storage/txn"
 )
 
@@ -61,55 +59,4 @@ func (b *builder) catchUp(view *txn.View, lag *plan.Lag, pending keys.Span, tx *
 type catchUpPart struct {
 	*derive.CatchUp
 	start, end []byte
-}
-
-// lagReader gives an operator the entries that an index would have if it did not lag.
-// Whatever reads an index that is kept at once can read those: in order, backwards or
-// without the table. The zero value is ready to use.
-type lagReader struct {
-	// record is the index's as of recordVersion, and behind whether it then lacked any row
-	// of the change log at logVersion.
-	record                    store.Refresh
-	recordVersion, logVersion uint64
-	behind                    bool
-	patch                     *derive.Patch
-}
-
-// open returns the entries as of a view, which are valid until close. It also returns
-// the number of changed rows that it had to read.
-func (r *lagReader) open(b *builder, view *txn.View, lag *plan.Lag) (entries *table.View, rows int64, err error) {
-	r.close()
-	index, log := view.Table(lag.Index.OID), view.Table(lag.Table.ChangeLog)
-	if version := store.RefreshesVersion(view); version != r.recordVersion {
-		if r.record, err = store.RefreshOf(view, lag.Index.OID); err != nil {
-			return nil, 0, err
-		}
-		r.recordVersion, r.logVersion = version, 0
-	}
-	if r.logVersion != log.Version() {
-		r.logVersion, r.behind = log.Version(), log.MayHold(r.record.Pending())
-	}
-	if !r.behind {
-		return index, 0, nil
-	}
-	patches, version := b.run().Patches, derive.PatchVersion{
-		Table: view.Table(lag.Table.OID).Version(), Log: log.Version(), Image: view.Table(lag.Image.OID).Version(),
-		Generation: r.record.Generation,
-	}
-	if r.patch = patches.Get(lag.Index.OID, version); r.patch == nil {
-		holder := b.run().Txn.DB().BeginPatch(lag.Index.OID, index.Schema())
-		if rows, err = b.catchUp(view, lag, r.record.Pending(), holder, lag.Index); err != nil {
-			holder.Rollback()
-			return nil, 0, err
-		}
-		r.patch = patches.Put(lag.Index.OID, version, holder, rows)
-	}
-	return r.patch.Over(index), rows, nil
-}
-
-func (r *lagReader) close() {
-	if r.patch != nil {
-		r.patch.Release()
-		r.patch = nil
-	}
 }

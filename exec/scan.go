@@ -61,6 +61,9 @@ func (s *scan) Open() error {
 	if err == nil && s.node.Alternatives != nil {
 		err = s.takeCheapest()
 	}
+	if err == nil {
+		err = s.catchUp(s.builder, s.builder.statsOf(s.planned.node))
+	}
 	if err != nil {
 		return err
 	}

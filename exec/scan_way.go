@@ -27,6 +27,8 @@ type way struct {
 	reader *scanReader
 	// sharesWork is set if there is a filter or rows to fetch, and other goroutines can help.
 	sharesWork bool
+	// backlog is set if its index lags.
+	backlog *backlog
 
 	view  *table.View
 	spans []keys.Span
@@ -36,6 +38,9 @@ type way struct {
 
 func (b *builder) way(node *plan.Scan) (_ *way, err error) {
 	w := &way{node: node}
+	if node.Index != nil && node.Index.Lag != nil {
+		w.backlog = &backlog{lag: node.Index.Lag}
+	}
 	w.sharesWork = (node.Filter != nil || node.Fetches()) && node.LeapFields == 0 && eval.Portable(node.Columns, node.Filter)
 	if w.ranges, err = keyrange.New(b.compiler, node); err != nil {
 		return nil, err
@@ -48,6 +53,9 @@ func (b *builder) way(node *plan.Scan) (_ *way, err error) {
 func (w *way) locate(b *builder) (err error) {
 	if w.view, err = b.storedView(w.node); err == nil {
 		w.spans, err = w.ranges.Spans()
+	}
+	if err == nil && w.backlog != nil {
+		err = w.backlog.measure(b.run())
 	}
 	return err
 }
@@ -130,7 +138,7 @@ func (w *way) cost(rows, share float64) float64 {
 	if w.sources == nil {
 		rows *= share
 	}
-	return w.node.ReadCost(rows, float64(len(w.spans))) + w.node.Handicap
+	return w.node.ReadCost(rows, float64(len(w.spans))) + w.node.Handicap + w.backlogCost()
 }
 
 func (w *way) release() {
@@ -150,7 +158,7 @@ func (s *scan) choose() (*way, error) {
 		return nil, err
 	}
 	// Without a filter, a limit tells exactly how many rows are read.
-	if planned.node.Filter == nil && wanted <= types.BatchRows || planned.cost(planned.most, 1) <= trivialCost {
+	if planned.node.Filter == nil && wanted <= types.BatchRows && planned.backlogCost() == 0 || planned.cost(planned.most, 1) <= trivialCost {
 		return planned, nil
 	}
 	if err := b.extendWays(&s.others, planned.node.Alternatives); err != nil {
@@ -168,6 +176,7 @@ func (s *scan) choose() (*way, error) {
 		s.rivals = slices.DeleteFunc(s.rivals, func(w *way) bool { return w != best && w.cost(w.least, share) >= cost })
 		vague := slices.IndexFunc(s.rivals, func(w *way) bool { return w.most > 2*w.least })
 		if len(s.rivals) == 1 || vague < 0 || cost <= trivialCost {
+			planned.forgo(cost)
 			return best, nil
 		}
 		w := s.rivals[vague]

@@ -112,7 +112,7 @@ func (f *childFinder) leadingPairs(key []table.KeyField) (leading []table.KeyFie
 func (f *childFinder) coveringIndex() (*catalog.Index, []table.KeyField) {
 	for i := range f.key.Child.Indexes {
 		index := &f.key.Child.Indexes[i]
-		if !index.IsWhole() || index.Predicate != "" || len(index.Fields) < len(f.positions) || f.view.Table(index.OID) == nil {
+		if !index.IsWhole() || index.Lags() || index.Predicate != "" || len(index.Fields) < len(f.positions) || f.view.Table(index.OID) == nil {
 			continue
 		}
 		var key []table.KeyField

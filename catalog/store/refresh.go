@@ -33,11 +33,16 @@ type Refresh struct {
 	Watched  uint32 `json:"watched,omitzero"`
 }
 
+// Tables is a snapshot of the tables of storage.
+type Tables interface {
+	Table(id uint32) *table.View
+}
+
 func refreshKey(oid uint32) recordKey { return recordKey{space: space(oid)} }
 
 // RefreshOf returns the record of an index or a relation, as of a view. It is zero
 // for one that has no schedule.
-func RefreshOf(view *txn.View, oid uint32) (record Refresh, err error) {
+func RefreshOf(view Tables, oid uint32) (record Refresh, err error) {
 	span := keys.Prefix(refreshes.stored(refreshKey(oid))[0])
 	err = scanRecords(view.Table(uint32(refreshes)), span, func(_ recordKey, encoded string) error {
 		return decodeRecord(encoded, &record)

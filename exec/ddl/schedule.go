@@ -133,10 +133,18 @@ func (c *change) reschedule(table *catalog.Table, index *catalog.Index, edit fun
 	return store.PutRefresh(c.Run.Txn, oid, record)
 }
 
+// refreshOf returns a record that the caller is going to act on. A transaction that keeps its
+// snapshot cannot, if that has the index as of an earlier refresh: it would lose changes.
 func (c *change) refreshOf(oid uint32) (store.Refresh, error) {
-	view := c.Run.Txn.Newest()
-	defer view.Release()
-	return store.RefreshOf(view, oid)
+	seen, newest := c.Run.Txn.View(), c.Run.Txn.Newest()
+	defer seen.Release()
+	defer newest.Release()
+	then, errThen := store.RefreshOf(seen, oid)
+	now, err := store.RefreshOf(newest, oid)
+	if err = cmp.Or(err, errThen); err == nil && then.Generation != now.Generation {
+		err = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent refresh of an index")
+	}
+	return now, err
 }
 
 // trimLog removes from a table's change log the generations that every index has.

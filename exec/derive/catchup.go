@@ -48,24 +48,21 @@ type CatchUp struct {
 	// Rows counts the keys.
 	Rows int64
 
-	frame    *eval.Frame
-	was, is  versions
-	spans    []keys.Span
-	places   []int64
-	rowKey   table.Schema
-	scanner  table.Scanner
-	decoded  types.Vector
-	aligned  [2]*types.Batch
-	selected [2]types.Selection
+	frame   *eval.Frame
+	was, is versions
+	rowKeys []string
+	places  []int64
 }
 
 // versions is the rows that a table has under some keys.
 type versions struct {
 	// positions has the table's column for each of the image's.
 	positions []int
+	fetcher   table.Fetcher
 	rows      *types.Batch
-	// at has the row of each key, or -1.
-	at []int
+	// aligned has the selected rows.
+	selected types.Selection
+	aligned  *types.Batch
 }
 
 // NewCatchUp compiles a lag, to gather the changes to its index, its image or both.
@@ -78,11 +75,9 @@ func NewCatchUp(compiler *eval.Compiler, lag *plan.Lag, kept ...*plan.Derived) (
 		}
 		c.Indexes = append(c.Indexes, index)
 	}
-	for _, field := range lag.Image.Key {
-		c.rowKey.Key = append(c.rowKey.Key, table.KeyField(field))
+	for _, v := range []*versions{&c.was, &c.is} {
+		v.rows, v.aligned = types.NewBatch(eval.TypesOf(lag.Columns)), types.NewBatch(eval.TypesOf(lag.Columns))
 	}
-	newRows := func() *types.Batch { return types.NewBatch(eval.TypesOf(lag.Columns)) }
-	c.was.rows, c.is.rows, c.aligned = newRows(), newRows(), [2]*types.Batch{newRows(), newRows()}
 	c.is.positions = lag.Positions
 	for position := range lag.Columns {
 		c.was.positions = append(c.was.positions, position)
@@ -94,18 +89,15 @@ func NewCatchUp(compiler *eval.Compiler, lag *plan.Lag, kept ...*plan.Derived) (
 func (c *CatchUp) Add(db *txn.DB, image, rows *table.View, sorted *spill.Iterator) error {
 	for more := sorted.Next(); more; {
 		var arena types.Arena
-		var bound []byte
-		for c.spans = c.spans[:0]; more && len(c.spans) < types.BatchRows; {
-			bound = append(append(bound[:0], sorted.Key()...), keys.Max...)
-			end := arena.String(bound)
-			key := end[:len(end)-len(keys.Max)]
-			c.spans = append(c.spans, keys.Span{Start: key, End: end})
+		for c.rowKeys = c.rowKeys[:0]; more && len(c.rowKeys) < types.BatchRows; {
+			key := arena.String(sorted.Key())
+			c.rowKeys = append(c.rowKeys, key)
 			for more && string(sorted.Key()) == key {
 				more = sorted.Next()
 			}
 		}
-		c.Rows += int64(len(c.spans))
-		if err := cmp.Or(c.frame.Interrupted(), c.fetch(image, &c.was), c.fetch(rows, &c.is)); err != nil {
+		c.Rows += int64(len(c.rowKeys))
+		if err := cmp.Or(c.frame.Interrupted(), c.was.fetch(image, c.rowKeys), c.is.fetch(rows, c.rowKeys)); err != nil {
 			return err
 		}
 		if err := cmp.Or(c.compare(db, true, true), c.compare(db, true, false), c.compare(db, false, true)); err != nil {
@@ -115,55 +107,27 @@ func (c *CatchUp) Add(db *txn.DB, image, rows *table.View, sorted *spill.Iterato
 	return sorted.Err()
 }
 
-func (c *CatchUp) fetch(from *table.View, into *versions) error {
-	into.rows.Reset()
-	c.scanner.Open(from, c.spans, table.ScanOptions{})
-	defer c.scanner.Close()
-	for {
-		rows, err := c.scanner.Next()
-		if err != nil || rows == 0 {
-			c.locate(into)
-			return err
-		}
-		for i, v := range into.rows.Columns {
-			c.decoded.Type = v.Type
-			if err := c.scanner.Column(into.positions[i], nil, &c.decoded); err != nil {
-				return err
-			}
-			v.AppendRows(&c.decoded, types.AllRows(rows))
-		}
-		into.rows.Rows += rows
-	}
-}
-
-func (c *CatchUp) locate(v *versions) {
-	v.at = v.at[:0]
-	found, next := c.rowKey.Keys(v.rows), 0
-	for _, span := range c.spans {
-		if next < len(found) && found[next] == span.Start {
-			v.at, next = append(v.at, next), next+1
-		} else {
-			v.at = append(v.at, -1)
-		}
-	}
+func (v *versions) fetch(from *table.View, rowKeys []string) (err error) {
+	v.rows.Rows, err = v.fetcher.Fetch(from, rowKeys, v.positions, v.rows.Columns)
+	return err
 }
 
 // compare gives the indexes the keys that had a row, or had none, and likewise have one now.
 func (c *CatchUp) compare(db *txn.DB, had, has bool) error {
-	c.selected[0], c.selected[1] = c.selected[0][:0], c.selected[1][:0]
-	for i := range c.spans {
-		if was, is := c.was.at[i], c.is.at[i]; was >= 0 == had && is >= 0 == has {
-			c.selected[0], c.selected[1] = append(c.selected[0], uint16(was)), append(c.selected[1], uint16(is))
+	c.was.selected, c.is.selected = c.was.selected[:0], c.is.selected[:0]
+	var was, is uint16
+	for place := range c.rowKeys {
+		inImage, inTable := c.was.fetcher.Found(place), c.is.fetcher.Found(place)
+		if inImage == had && inTable == has {
+			c.was.selected, c.is.selected = append(c.was.selected, was), append(c.is.selected, is)
 		}
+		was, is = was+uint16(types.Truth(inImage)), is+uint16(types.Truth(inTable))
 	}
-	var before, after *types.Batch
-	if had {
-		before = c.align(0, c.was.rows)
+	if len(c.is.selected) == 0 {
+		return nil
 	}
-	if has {
-		after = c.align(1, c.is.rows)
-	}
-	c.places = types.Resize(c.places, len(c.selected[0])) // all zero, since the rows have no order
+	before, after := c.was.align(had), c.is.align(has)
+	c.places = types.Resize(c.places, len(c.is.selected)) // all zero, since the rows have no order
 	for _, index := range c.Indexes {
 		if err := index.Add(db, before, after, c.places); err != nil {
 			return err
@@ -172,14 +136,16 @@ func (c *CatchUp) compare(db *txn.DB, had, has bool) error {
 	return nil
 }
 
-func (c *CatchUp) align(side int, rows *types.Batch) *types.Batch {
-	out := c.aligned[side]
-	out.Reset()
-	for i, v := range out.Columns {
-		v.AppendRows(rows.Columns[i], c.selected[side])
+// align returns the selected rows, or nil if they do not exist.
+func (v *versions) align(exist bool) *types.Batch {
+	if !exist {
+		return nil
 	}
-	out.Rows = len(c.selected[side])
-	return out
+	for i, column := range v.aligned.Columns {
+		column.Gather(v.rows.Columns[i], v.selected)
+	}
+	v.aligned.Rows = len(v.selected)
+	return v.aligned
 }
 
 // Discard drops the changes.

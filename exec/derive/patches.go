@@ -58,6 +58,14 @@ type Patches struct {
 	spent map[uint32]int64
 }
 
+// Has reports whether there is a patch of a version.
+func (ps *Patches) Has(index uint32, version PatchVersion) bool {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	p := ps.byIndex[index]
+	return p != nil && p.version == version
+}
+
 // Get returns the patch of a version, to be released, or nil.
 func (ps *Patches) Get(index uint32, version PatchVersion) *Patch {
 	ps.mu.Lock()

@@ -8,8 +8,10 @@ import (
 	"sync"
 
 	"cairn/catalog"
+	"cairn/catalog/store"
 	"cairn/sql/plan"
 	"cairn/sql/types"
+	"cairn/storage/keys"
 	"cairn/storage/table"
 )
 
@@ -90,8 +92,24 @@ func (r *Reader) Entries(t *catalog.Table, index *catalog.Index) (entries int64,
 	return entries, entries > 0
 }
 
+// Backlogged implements plan.Statistics.
+func (r *Reader) Backlogged(t *catalog.Table, index *catalog.Index) bool {
+	return r.note(Size{oid: t.ChangeLog, backlogOf: index.OID}) > 0
+}
+
+// backlog gives 1 if an index has missed too many rows of a change log, and else 0.
+func (s Size) backlog(tables Tables) int64 {
+	log := tables.Table(s.oid)
+	if log == nil || log.EstimatedRows() <= plan.MaxBacklog {
+		return 0
+	}
+	record, _ := store.RefreshOf(tables, s.backlogOf) // the statement meets the error if it matters
+	least, _ := log.RowsWithin([]keys.Span{record.Pending()})
+	return types.Truth(least > plan.MaxBacklog)
+}
+
 func (r *Reader) note(size Size) int64 {
-	if i := slices.IndexFunc(r.Sizes, func(s Size) bool { return s.oid == size.oid }); i >= 0 {
+	if i := slices.IndexFunc(r.Sizes, func(s Size) bool { return s.oid == size.oid && s.backlogOf == size.backlogOf }); i >= 0 {
 		return r.Sizes[i].rows
 	}
 	size.rows = size.measure(r.tables)
@@ -104,6 +122,8 @@ func (r *Reader) note(size Size) int64 {
 // its table, and is not looked at.
 func (s Size) measure(tables Tables) int64 {
 	switch {
+	case s.backlogOf != 0:
+		return s.backlog(tables)
 	case s.indexOf != 0 && !tables.Agrees(s.oid, s.indexOf):
 		return 0
 	case s.indexOf != 0 && !s.partial:
@@ -142,8 +162,10 @@ type Size struct {
 	oid uint32
 	// indexOf is set if oid is that of an index.
 	indexOf uint32
-	partial bool
-	rows    int64
+	// backlogOf is set if oid is that of a change log, for this index.
+	backlogOf uint32
+	partial   bool
+	rows      int64
 }
 
 // Sizes is those that went into a plan. Most plans have no choice to make, and none.

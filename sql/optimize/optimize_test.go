@@ -105,6 +105,8 @@ type sizes [4]int64
 
 func (s sizes) Rows(table *catalog.Table) int64 { return s[table.OID] }
 
+func (sizes) Backlogged(*catalog.Table, *catalog.Index) bool { return false }
+
 func (s sizes) Entries(table *catalog.Table, _ *catalog.Index) (int64, bool) {
 	return s.Rows(table), true
 }

@@ -220,6 +220,9 @@ func (q *query) unavailable(scan *plan.Scan, index *plan.ScanIndex) plan.Objecti
 		if _, readable := q.options.Statistics.Entries(scan.Table, index.Index); !readable {
 			return plan.AfterSnapshot
 		}
+		if index.Lag != nil && q.options.Statistics.Backlogged(scan.Table, index.Index) {
+			return plan.Backlogged
+		}
 	}
 	return ""
 }

@@ -113,6 +113,7 @@ const (
 	PredicateUnproven Objection = "the filter's literals do not imply its predicate"
 	Disabled          Objection = "enable_indexscan is off"
 	AfterSnapshot     Objection = "it is newer than the transaction's snapshot"
+	Backlogged        Objection = "too many rows have changed since its last refresh"
 	Unfinished        Objection = "it is still being built"
 	NotBtree          Objection = "only btree indexes are read"
 )

@@ -17,6 +17,8 @@ type Statistics interface {
 	// Entries is about how many entries an index has, if it is partial. An index is not
 	// readable if it was built from other rows than the snapshot's.
 	Entries(table *catalog.Table, index *catalog.Index) (entries int64, readable bool)
+	// Backlogged reports whether an index that lags has missed more than MaxBacklog rows.
+	Backlogged(table *catalog.Table, index *catalog.Index) bool
 }
 
 // ColumnStatistics describes the values of a column. The zero value says nothing.
@@ -56,5 +58,7 @@ func (noStatistics) Rows(table *catalog.Table) int64 {
 func (s noStatistics) Entries(table *catalog.Table, _ *catalog.Index) (int64, bool) {
 	return s.Rows(table), true
 }
+
+func (noStatistics) Backlogged(*catalog.Table, *catalog.Index) bool { return false }
 
 func (noStatistics) Column(*catalog.Table, int) ColumnStatistics { return ColumnStatistics{} }
