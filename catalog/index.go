@@ -190,6 +190,15 @@ func (t *Table) StorageIDs() []uint32 {
 	return ids
 }
 
+// KeyIndex describes the table's key as an index.
+func (t *Table) KeyIndex() *Index {
+	index := &Index{OID: t.KeyOID(), Name: t.IndexName(), Unique: true, Primary: true}
+	for _, field := range t.Key {
+		index.Fields = append(index.Fields, IndexField{Column: field.Column, Desc: field.Desc, NullsFirst: field.Desc})
+	}
+	return index
+}
+
 // IndexByOID finds an index and its table. For the table's key the index is nil.
 func (c *Catalog) IndexByOID(oid uint32) (table *Table, index *Index, ok bool) {
 	if table, ok = c.linkedTable(linkKey{by: byIndexOID, oid: oid}); ok {

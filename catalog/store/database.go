@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -180,4 +181,20 @@ func (e Editor) awaitExits(name string, oid uint32, force bool) error {
 		return inUse.WithDetail("There is 1 other session using the database.")
 	}
 	return inUse.WithDetail("There are %d other sessions using the database.", remaining)
+}
+
+// Databases lists the databases that tx can see, by name.
+func Databases(tx *txn.Txn) (all []catalog.Database, err error) {
+	err = databases.scan(tx, space(0).span(), func(key recordKey, encoded string) error {
+		var record databaseRecord
+		err := decodeRecord(encoded, &record)
+		all = append(all, catalog.Database{OID: record.OID, Name: strings.Clone(key.name), Comment: record.Comment})
+		return err
+	})
+	return all, err
+}
+
+// CatalogOf returns the objects of any database, as view sees them.
+func (s *Store) CatalogOf(database uint32, view *txn.View) (*catalog.Catalog, error) {
+	return s.database(database).catalogs.get(view.Table(uint32(objects)))
 }

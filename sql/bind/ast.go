@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 )
 
@@ -48,7 +49,9 @@ func (b *binder) qualifiedName(nodes []*pg.Node, location int32) (schema, name s
 // builtinName returns the name under which to look for a function, operator or
 // collation. It is empty if the schema named cannot hold a built-in one.
 func (b *binder) builtinName(nodes []*pg.Node, location int32) string {
-	if schema, name := b.qualifiedName(nodes, location); mayBeBuiltin(schema) {
+	schema, name := b.qualifiedName(nodes, location)
+	home := builtin.SchemaOfFunction(name)
+	if schema == home || schema == "" && (home == catalog.SystemSchema || b.stored || slices.Contains(b.env.SearchPath, home)) {
 		return name
 	}
 	return ""

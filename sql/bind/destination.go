@@ -184,6 +184,20 @@ func Updatable(env Env, view *catalog.Table) error {
 	return err
 }
 
+// Writable lists the ids of the columns that a write can set, and reports whether rows
+// can be deleted.
+func Writable(env Env, table *catalog.Table) (columns []uint16, deletable bool) {
+	_, err := runForSchema(env, func(b *binder) {
+		d := b.destinationOf(table, nil, deleting)
+		for _, f := range d.row.fields {
+			if d.behind(f) >= 0 {
+				columns = append(columns, f.id)
+			}
+		}
+	})
+	return columns, err == nil
+}
+
 func checkUpdatable(view *catalog.Table, v verb, fails bool, reason string) {
 	if !fails {
 		return

@@ -22,9 +22,6 @@ type objectNames struct {
 	role string
 }
 
-// superuserOID is the OID that PostgreSQL gives its first role.
-const superuserOID = 10
-
 // Find implements types.Names.
 func (n *objectNames) Find(kind types.ObjectKind, name string) (oid uint32, err error) {
 	_, err = runForSchema(n.env, func(b *binder) {
@@ -36,7 +33,7 @@ func (n *objectNames) Find(kind types.ObjectKind, name string) (oid uint32, err 
 		case types.SchemaObject:
 			oid = b.schemaOID(soleName(name))
 		case types.RoleObject:
-			if oid = superuserOID; soleName(name) != n.role {
+			if oid = catalog.SuperuserOID; soleName(name) != n.role {
 				panic(pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, soleName(name)))
 			}
 		case types.FunctionObject:
@@ -107,6 +104,14 @@ func (b *binder) schemaOID(name string) uint32 {
 		panic(pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name))
 	}
 	return schema.OID
+}
+
+// TypeSpelled reads the name of a type as SQL spells it, with its modifier.
+func TypeSpelled(env Env, text string) (t types.Type, err error) {
+	if _, err = runForSchema(env, func(b *binder) { t = b.typeSpelled(text) }); err != nil {
+		return t, pgerr.From(err).At(nowhere)
+	}
+	return t, nil
 }
 
 func (b *binder) typeSpelled(text string) types.Type {
@@ -183,7 +188,7 @@ func (n *objectNames) Name(kind types.ObjectKind, oid uint32) (string, bool) {
 			}
 		}
 	case types.RoleObject:
-		return catalog.QuoteName(n.role), oid == superuserOID
+		return catalog.QuoteName(n.role), oid == catalog.SuperuserOID
 	case types.FunctionObject, types.SignatureObject:
 		if f, ok := builtin.FunctionByOID(oid); ok {
 			return functionName(f, kind), true

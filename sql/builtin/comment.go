@@ -11,6 +11,7 @@ func commentFunctions() []*Func {
 			return objectComment(ctx, oid, "")
 		})),
 		stable(func2("obj_description", types.OID, types.Name, types.Text, objectComment)),
+		stable(func2("shobj_description", types.OID, types.Name, types.Text, sharedObjectComment)),
 		stable(func2("col_description", types.OID, types.Int4, types.Text, func(ctx *Context, oid, column int64) (string, error) {
 			return findComment(ctx, func(c *catalog.Catalog) string { return c.ColumnComment(uint32(oid), column) })
 		})),
@@ -24,6 +25,14 @@ func objectComment(ctx *Context, oid int64, systemTable string) (string, error) 
 		}
 		return ""
 	})
+}
+
+func sharedObjectComment(ctx *Context, oid int64, systemTable string) (string, error) {
+	database, err := findDatabase(ctx, types.ConstantOf(types.OID, oid), 0)
+	if err == nil && (systemTable != "pg_database" || database.Comment == "") {
+		return "", errNull
+	}
+	return database.Comment, err
 }
 
 func findComment(ctx *Context, find func(*catalog.Catalog) string) (string, error) {

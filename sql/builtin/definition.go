@@ -24,6 +24,14 @@ type Definitions interface {
 	Constraint(constraint *catalog.Constraint, pretty bool) (string, error)
 	// View writes the query of a view or materialized view.
 	View(view *catalog.Table, layout ViewLayout) (string, error)
+	// Function writes a part of the declaration of a function.
+	Function(oid uint32, part FunctionPart) (text string, found bool, err error)
+
+	// Type reads the name of a type, with its modifier.
+	Type(name string) (types.Type, error)
+	// Writable lists the ids of the columns that INSERT and UPDATE can set, and reports
+	// whether DELETE works. Of a view it takes binding its query to tell.
+	Writable(table *catalog.Table) (columns []uint16, deletable bool)
 }
 
 // ViewLayout is how the query of a view is laid out.
@@ -35,6 +43,17 @@ type ViewLayout struct {
 	Wrap int
 }
 
+// FunctionPart is a part of the declaration of a function.
+type FunctionPart uint8
+
+// The parts. The identity is the arguments without their defaults.
+const (
+	WholeFunction FunctionPart = iota
+	FunctionArguments
+	FunctionIdentity
+	FunctionResult
+)
+
 func definitionFunctions() []*Func {
 	oid, flag, number := types.OID, types.Bool, types.Int4
 	return []*Func{
@@ -44,6 +63,12 @@ func definitionFunctions() []*Func {
 		definition("pg_get_indexdef", indexDefinition, oid, number, flag),
 		definition("pg_get_constraintdef", constraintDefinition, oid),
 		definition("pg_get_constraintdef", constraintDefinition, oid, flag),
+		definition("pg_get_functiondef", WholeFunction.write, oid),
+		definition("pg_get_function_arguments", FunctionArguments.write, oid),
+		definition("pg_get_function_identity_arguments", FunctionIdentity.write, oid),
+		definition("pg_get_function_result", FunctionResult.write, oid),
+		definition("pg_get_ruledef", ruleDefinition, oid),
+		definition("pg_get_ruledef", ruleDefinition, oid, flag),
 		definition("pg_get_viewdef", viewDefinition, oid),
 		definition("pg_get_viewdef", viewDefinition, oid, flag),
 		definition("pg_get_viewdef", viewDefinition, oid, number),
@@ -130,6 +155,28 @@ func viewDefinition(c definitionCall) (string, error) {
 		layout = ViewLayout{Pretty: true, Wrap: int(c.args[1].Int(c.row))}
 	}
 	return c.View(view, layout)
+}
+
+func (part FunctionPart) write(c definitionCall) (string, error) {
+	text, found, err := c.Function(c.oid(0), part)
+	if !found {
+		return "", errNull
+	}
+	return text, err
+}
+
+// ruleDefinition writes a view as the rule that clients take it for.
+func ruleDefinition(c definitionCall) (string, error) {
+	view, found := c.Catalog().ByOID(c.oid(0) - (&catalog.Table{}).RuleOID())
+	if !found || view.View == nil {
+		return "", errNull
+	}
+	name := catalog.QuoteName(view.Schema) + "." + catalog.QuoteName(view.Name)
+	if c.pretty() {
+		name, _ = c.ctx.Env.Names.Name(types.RelationObject, view.OID)
+	}
+	query, err := c.View(view, ViewLayout{Pretty: c.pretty()})
+	return "CREATE RULE \"_RETURN\" AS\n    ON SELECT TO " + name + " DO INSTEAD " + query, err
 }
 
 // objectArgument reads an argument that gives an object by its OID or by its name.

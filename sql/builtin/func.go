@@ -158,4 +158,7 @@ type Session interface {
 	Definitions() (Definitions, error)
 	// RelationBytes is the space on disk of a relation.
 	RelationBytes(oid uint32) int64
+	Databases() ([]catalog.Database, error)
+	// DatabaseBytes is the space on disk of all relations of a database.
+	DatabaseBytes(oid uint32) (int64, error)
 }

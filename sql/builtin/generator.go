@@ -50,3 +50,33 @@ func appendOptional(out *types.Vector, text string, present bool) {
 		out.SetNull(len(out.Texts) - 1)
 	}
 }
+
+// eachText yields values that are all at hand, and held as strings, as records are.
+func eachText(values []string) nextValue {
+	return func(_ *Context, out *types.Vector) (bool, error) {
+		if len(values) == 0 {
+			return false, nil
+		}
+		out.Texts, values = append(out.Texts, values[0]), values[1:]
+		return true, nil
+	}
+}
+
+// recordOf returns the record of some constants.
+func recordOf(fields ...*types.Vector) string {
+	var record []byte
+	for _, field := range fields {
+		record = types.AppendField(record, field, 0)
+	}
+	return string(record)
+}
+
+func textValue(text string) *types.Vector { return types.ConstantOf(types.Text, text) }
+
+// optionalText is NULL unless present.
+func optionalText(text string, present bool) *types.Vector {
+	if !present {
+		return types.NullOf(types.Text)
+	}
+	return textValue(text)
+}

@@ -117,6 +117,12 @@ func (in Instance) Argument(declared, have types.Type) (types.Type, error) {
 
 // Concrete is the type that a declared one, such as the result's, stands for.
 func (in Instance) Concrete(declared types.Type) (types.Type, error) {
+	if i := slices.IndexFunc(declared.Fields, func(f types.Field) bool { return f.Type.Polymorphic() }); i >= 0 {
+		fields := slices.Clone(declared.Fields)
+		actual, err := in.Concrete(fields[i].Type)
+		fields[i].Type = actual
+		return types.RecordOf(fields), err
+	}
 	if !declared.Polymorphic() {
 		return declared, nil
 	}

@@ -14,6 +14,8 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 		uuidFunctions(), networkFunctions(), jsonFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), hashFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
 		lockFunctions(), sequenceFunctions(), commentFunctions(), definitionFunctions(),
+		introspectionFunctions(), sizeFunctions(), privilegeFunctions(), aclFunctions(), encodingNameFunctions(),
+		informationSchemaFunctions(), indexPropertyFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)
 })

@@ -15,16 +15,8 @@ func systemFunctions() []*Func {
 	text := types.Text
 	names, _ := types.ArrayOf(types.Name)
 	user := stable(func0("current_user", types.Name, func(ctx *Context) (string, error) { return ctx.Session.User(), nil }))
-	// Rows and their key are one structure, so the three sizes are the same.
-	size := volatile(func1("pg_relation_size", types.Regclass, types.Int8, func(ctx *Context, oid int64) (int64, error) {
-		if _, exists := ctx.Env.Names.Name(types.RelationObject, uint32(oid)); !exists {
-			return 0, errNull
-		}
-		return ctx.Session.RelationBytes(uint32(oid)), nil
-	}))
 	return []*Func{
 		user, alias("session_user", user),
-		size, alias("pg_table_size", size), alias("pg_total_relation_size", size),
 		stable(func0("version", text, func(*Context) (string, error) {
 			return "PostgreSQL 17.0 (Cairn) on " + runtime.GOARCH + "-" + runtime.GOOS + ", 64-bit", nil
 		})),
@@ -45,10 +37,6 @@ func systemFunctions() []*Func {
 			Volatility: Volatile, Kernel: liftRowsWithNulls(setConfig),
 		},
 		{Name: "pg_typeof", Args: []types.Type{types.Any}, Result: types.Regtype, Volatility: Stable, Kernel: liftRowsWithNulls(typeOf)},
-		func1("pg_size_pretty", types.Int8, text, checked1(func(bytes int64) (string, error) {
-			return prettySize(types.DecimalOf(bytes))
-		})),
-		func1("pg_size_pretty", types.Numeric, text, checked1(prettySize)),
 		volatile(func1("pg_sleep", types.Float8, types.Void, sleep)),
 	}
 }
@@ -86,32 +74,6 @@ func setConfig(ctx *Context, args []*types.Vector, row int) (string, error) {
 
 func typeOf(_ *Context, args []*types.Vector, _ int) (int64, error) {
 	return int64(args[0].Type.OID), nil
-}
-
-// prettySize picks the first unit in which the size rounds to less than 10240.
-func prettySize(bytes types.Decimal) (string, error) {
-	limit := types.DecimalOf(10 << 10)
-	if bytes.Abs().Compare(limit) < 0 {
-		return bytes.String() + " bytes", nil
-	}
-	var text string
-	unitBytes := int64(1)
-	for _, name := range []string{"kB", "MB", "GB", "TB", "PB"} {
-		unitBytes <<= 10
-		halves, err := bytes.Quo(types.DecimalOf(unitBytes / 2))
-		if err != nil {
-			return "", err
-		}
-		size, err := halves.Mul(types.Decimal{Coef: 5, Scale: 1})
-		if err != nil {
-			return "", err
-		}
-		size = size.Round(0)
-		if text = size.String() + " " + name; size.Abs().Compare(limit) < 0 {
-			break
-		}
-	}
-	return text, nil
 }
 
 func sleep(ctx *Context, seconds float64) (string, error) {

@@ -32,7 +32,9 @@ func (p *printer) call(n *pg.FuncCall, t types.Type) term {
 	case len(order) > 0:
 		inside += " ORDER BY " + p.sortedAs(order, nil)
 	}
-	return term{text: catalog.QuoteName(name) + parenthesized(inside) + p.filterAndWindow(n.GetAggFilter(), n.GetOver()), typ: t, form: callForm}
+	schema := builtin.SchemaOfFunction(name)
+	name = textIf(schema != catalog.SystemSchema, schema+".") + catalog.QuoteName(name)
+	return term{text: name + parenthesized(inside) + p.filterAndWindow(n.GetAggFilter(), n.GetOver()), typ: t, form: callForm}
 }
 
 // functionNotation writes a cast or the selection of a field that was written as a

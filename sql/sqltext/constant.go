@@ -45,13 +45,17 @@ func (p *printer) labelled(plain string, t types.Type) term {
 	return term{text: plain + "::" + p.typeName(t), plain: plain, typ: t, form: constantForm}
 }
 
-// constant reads a value and writes it as its type does. It names the type unless the
-// text alone would be read as one of that type.
 func (p *printer) constant(input string, t types.Type) term {
 	value := types.NewVector(t)
 	if err := t.ParseText(p.env, input, value); err != nil {
 		panic(pgerr.From(err))
 	}
+	return p.value(value)
+}
+
+// value names the type of a constant, unless the text alone would be read as one of it.
+func (p *printer) value(value *types.Vector) term {
+	t := value.Type
 	text := string(t.AppendText(p.env, nil, value, 0))
 	unsigned := text != "" && '0' <= text[0] && text[0] <= '9'
 	switch {

@@ -33,7 +33,7 @@ func (p *printer) fromItem(item *pg.Node) string {
 		return p.lateralIfNeeded(n.RangeFunction.GetLateral(), func() string { return p.functions(s, n.RangeFunction) })
 	case *pg.Node_JsonTable:
 		return p.lateralIfNeeded(n.JsonTable.GetLateral(), func() string { return p.jsonTable(s, n.JsonTable) }) +
-			textIf(aliasOf(item) != nil || s.name != s.Name || s.aliases != nil, s.alias())
+			textIf(aliasOf(item) != nil || s.name != s.Name || s.listsColumns, s.alias())
 	case *pg.Node_RangeTableSample:
 		sample := n.RangeTableSample
 		return p.namedSource(s) + " TABLESAMPLE " + catalog.QuoteName(lastWord(sample.GetMethod())) + " " +
@@ -43,7 +43,8 @@ func (p *printer) fromItem(item *pg.Node) string {
 }
 
 func (s *source) alias() string {
-	return " " + catalog.QuoteName(s.name) + textIf(len(s.aliases) > 0, parenthesized(joined(s.aliases, catalog.QuoteName)))
+	columns := joined(s.present, func(column presentColumn) string { return catalog.QuoteName(column.name) })
+	return " " + catalog.QuoteName(s.name) + textIf(s.listsColumns && columns != "", parenthesized(columns))
 }
 
 // namedSource writes a table, a view or a reference to a CTE.
@@ -53,7 +54,7 @@ func (p *printer) namedSource(s *source) string {
 	if s.Table != nil {
 		own, text = s.Table.Name, p.tableReference(s.Table)
 	}
-	return textIf(!n.GetInh(), "ONLY ") + text + textIf(n.GetAlias() != nil || s.name != own || s.aliases != nil, s.alias())
+	return textIf(!n.GetInh(), "ONLY ") + text + textIf(n.GetAlias() != nil || s.name != own || s.listsColumns, s.alias())
 }
 
 // tableReference also qualifies a name that a CTE would hide.

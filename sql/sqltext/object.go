@@ -11,7 +11,7 @@ import (
 // Index implements builtin.Definitions.
 func (w *Writer) Index(table *catalog.Table, index *catalog.Index, field int, pretty bool) (string, error) {
 	if index == nil {
-		index = keyIndex(table)
+		index = table.KeyIndex()
 	}
 	switch included := field - 1 - len(index.Fields); {
 	case field < 0 || included >= len(index.Include):
@@ -51,15 +51,6 @@ func withOptions(options []string) string {
 		}
 		return name + "=" + value
 	})))
-}
-
-// keyIndex describes the key of a table as an index.
-func keyIndex(table *catalog.Table) *catalog.Index {
-	index := &catalog.Index{Name: table.IndexName(), Unique: true}
-	for _, field := range table.Key {
-		index.Fields = append(index.Fields, catalog.IndexField{Column: field.Column, Desc: field.Desc, NullsFirst: field.Desc})
-	}
-	return index
 }
 
 func (w *Writer) field(table *catalog.Table, field catalog.IndexField, pretty bool) (string, error) {
@@ -106,7 +97,7 @@ func (w *Writer) Constraint(c *catalog.Constraint, pretty bool) (string, error) 
 	case catalog.NotNullConstraint:
 		return "NOT NULL", nil
 	case catalog.PrimaryKeyConstraint:
-		return "PRIMARY KEY" + uniqueness(c.Table, cmp.Or(c.Index, keyIndex(c.Table))), nil
+		return "PRIMARY KEY" + uniqueness(c.Table, cmp.Or(c.Index, c.Table.KeyIndex())), nil
 	default:
 		return "UNIQUE" + uniqueness(c.Table, c.Index), nil
 	}

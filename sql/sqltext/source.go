@@ -22,8 +22,11 @@ type source struct {
 	name string
 	// columns has the name of each of Source.Columns. One that is dropped has none.
 	columns []string
-	// aliases lists the columns that it has today, if their names must be written.
-	aliases []string
+	// present has the columns of today, and added the names of those that the text never knew.
+	present []presentColumn
+	added   []string
+	// listsColumns is set if its alias must name them.
+	listsColumns bool
 	// using has the names of the columns that a join merges.
 	using []string
 }
@@ -181,100 +184,76 @@ func (c *columnNamer) nameMerged(s *source, above []string) {
 
 func (c *columnNamer) free(s *source, name string) string {
 	return unique(name, func(name string) bool {
-		return slices.Contains(s.columns, name) || slices.Contains(s.aliases, name) ||
+		return slices.Contains(s.columns, name) || slices.Contains(s.added, name) ||
 			slices.Contains(c.reserved[s], name) || slices.Contains(c.everywhere, name)
 	})
 }
 
-// nameColumns names the columns of s that USING has not. The sides of a join come first.
+// presentColumn is a column that a source has today.
+type presentColumn struct {
+	name string
+	// position is in Source.Columns, or -1 for one that has been added since.
+	position int
+}
+
+// ownColumns lists the present columns of s, under the names that they have unless aliased.
+func (p *printer) ownColumns(s *source) (own []presentColumn) {
+	switch {
+	case s.Table != nil:
+		for _, column := range s.Table.Columns {
+			if !column.Hidden {
+				own = append(own, presentColumn{column.Name, slices.IndexFunc(s.Columns, func(c bind.SourceColumn) bool { return c.ID == column.ID })})
+			}
+		}
+	case s.item.GetJoinExpr() != nil:
+		for i, name := range s.using {
+			own = append(own, presentColumn{name, i})
+		}
+		passed := map[*source]map[int]int{}
+		for _, side := range p.sides(s) {
+			passed[side] = map[int]int{-1: -1}
+		}
+		p.passedOn(s, func(position int, side *source, there int) { passed[side][there] = position })
+		for _, side := range p.sides(s) {
+			for _, column := range side.present {
+				if position, ok := passed[side][column.position]; ok {
+					own = append(own, presentColumn{column.name, position})
+				}
+			}
+		}
+	default:
+		for i, column := range s.Columns {
+			own = append(own, presentColumn{column.Name, i})
+		}
+	}
+	return own
+}
+
+// nameColumns names the columns of s that USING has not, the added ones last. The sides
+// of a join have had their turn.
 func (c *columnNamer) nameColumns(s *source) {
-	if s.Table != nil {
-		c.nameTableColumns(s)
-		return
-	}
-	own := make([]string, len(s.Columns))
-	for i, column := range s.Columns {
-		own[i] = column.Name
-	}
-	if s.item.GetJoinExpr() != nil {
-		copy(own, s.using)
-		c.passedOn(s, func(position int, side *source, there int) { own[position] = side.columns[there] })
-		if s.name == "" {
-			s.columns = own
-			return
-		}
-	}
-	written := aliasOf(s.item).GetColnames()
-	for i := range s.columns {
-		if s.columns[i] == "" && i < len(written) && own[i] != "" {
-			s.columns[i] = c.free(s, word(written[i]))
-		} else if s.columns[i] == "" && own[i] != "" {
-			s.columns[i] = c.free(s, own[i])
-		}
-	}
-	if !slices.Equal(s.columns, own) || len(written) > 0 && s.item.GetJoinExpr() == nil || s.item.GetRangeFunction() != nil {
-		s.aliases = slices.DeleteFunc(slices.Clone(s.columns), func(name string) bool { return name == "" })
-	}
-}
-
-func (c *columnNamer) nameTableColumns(s *source) {
-	written, changed := aliasOf(s.item).GetColnames(), false
-	for _, column := range s.Table.Columns {
-		if column.Hidden {
+	own, written := c.ownColumns(s), aliasOf(s.item).GetColnames()
+	s.present = slices.Clone(own)
+	for i, column := range own {
+		switch at := column.position; {
+		case at < 0:
 			continue
-		}
-		i, name := slices.IndexFunc(s.Columns, func(known bind.SourceColumn) bool { return known.ID == column.ID }), column.Name
-		switch {
-		case i < 0:
-			name = c.free(s, name)
-		case s.columns[i] != "":
-			name = s.columns[i]
-		case i < len(written):
-			name = c.free(s, word(written[i]))
+		case s.name == "":
+			s.columns[at] = column.name
+		case s.columns[at] != "":
+		case at < len(written):
+			s.columns[at] = c.free(s, word(written[at]))
 		default:
-			name = c.free(s, name)
+			s.columns[at] = c.free(s, column.name)
 		}
-		if s.aliases, changed = append(s.aliases, name), changed || name != column.Name; i >= 0 {
-			s.columns[i] = name
+		s.present[i].name = s.columns[column.position]
+	}
+	for i, column := range own {
+		if column.position < 0 && s.name != "" {
+			s.present[i].name = c.free(s, column.name)
+			s.added = append(s.added, s.present[i].name)
 		}
 	}
-	if !changed {
-		s.aliases = nil
-	}
-}
-
-func (p *printer) columnRef(ref *pg.ColumnRef, t types.Type) term {
-	mentions := p.Mentions[ref.GetLocation()]
-	if len(mentions) == 0 {
-		// It is to the output of VALUES, to a system column, or to all of a table without columns.
-		text := joined(ref.GetFields()[len(ref.GetFields())-1:], func(node *pg.Node) string { return catalog.QuoteName(word(node)) })
-		if len(ref.GetFields()) > 1 && p.query.qualifies {
-			text = catalog.QuoteName(word(ref.GetFields()[len(ref.GetFields())-2])) + "." + text
-		}
-		return term{text: text, typ: t, form: columnForm, name: lastWord(ref.GetFields())}
-	}
-	column := p.column(mentions[0])
-	column.typ = t
-	return column
-}
-
-func (p *printer) star(location int32) (columns []term) {
-	for _, mention := range p.Mentions[location] {
-		columns = append(columns, p.column(mention))
-	}
-	return columns
-}
-
-func (p *printer) column(mention bind.Mention) term {
-	s := p.sources[mention.Source]
-	s.query.mentions++
-	if mention.Column == bind.WholeRow {
-		return term{text: catalog.QuoteName(s.name) + ".*", form: columnForm}
-	}
-	name := s.columns[mention.Column]
-	text := textIf(p.query.qualifies && s.name != "", catalog.QuoteName(s.name)+".") + catalog.QuoteName(name)
-	if s.Table != nil && s.Table.Name == "" {
-		text = "VALUE"
-	}
-	return term{text: text, typ: s.Columns[mention.Column].Type, form: columnForm, name: name}
+	s.listsColumns = !slices.Equal(s.present, own) || s.item.GetRangeFunction() != nil ||
+		len(written) > 0 && s.Table == nil && s.item.GetJsonTable() == nil
 }

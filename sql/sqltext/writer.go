@@ -37,6 +37,14 @@ func New(env bind.Env) *Writer { return &Writer{env: env, defaults: map[defaultK
 // Catalog implements builtin.Definitions.
 func (w *Writer) Catalog() *catalog.Catalog { return w.env.Catalog }
 
+// Type implements builtin.Definitions.
+func (w *Writer) Type(name string) (types.Type, error) { return bind.TypeSpelled(w.env, name) }
+
+// Writable implements builtin.Definitions.
+func (w *Writer) Writable(table *catalog.Table) (columns []uint16, deletable bool) {
+	return bind.Writable(w.env, table)
+}
+
 // printer holds the state of writing one stored text. Like the binder, it raises a
 // *pgerr.Error by panic, which print catches.
 type printer struct {
