@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"strings"
-
 	"cairn/catalog"
 	"cairn/exec/derive"
 	"cairn/exec/eval"
@@ -75,51 +73,29 @@ func (t *target) verify(changes derive.Changes) (*placeError, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &placeError{first.Place, errDuplicate(t.table, changes.Name, indexKey(t.builder.frame.Env, t.table, changes.Derived, values, 0))}, nil
+	return &placeError{first.Place, errDuplicate(t.table, changes.Name, t.builder.indexKey(t.table, changes.Derived, values, 0))}, nil
 }
 
-func indexKey(env *types.Env, of *catalog.Table, index *plan.Derived, values []*types.Vector, at int) (key shownKey) {
-	for i, field := range index.Index.Fields {
-		name, spelled := spell(index.Values[i])
-		switch {
-		case field.Column >= 0:
-			name = catalog.QuoteName(of.Columns[field.Column].Name)
-		case spelled:
-		case looksLikeCall(index.Values[i]):
-			name = field.Expr
-		default:
-			name = "(" + field.Expr + ")"
-		}
-		key.add(name, env, values[i], at)
+func (b *builder) indexKey(of *catalog.Table, index *plan.Derived, values []*types.Vector, at int) (key shownKey) {
+	for i := range index.Index.Fields {
+		key.add(b.fieldName(of, index.Index, i), b.frame.Env, values[i], at)
 	}
 	return key
 }
 
-// spell writes a function of columns with the casts that its text leaves out, as in
-// lower(email::text). It reports false for any other expression.
-func spell(e plan.Expr) (text string, ok bool) {
-	switch e := e.(type) {
-	case *plan.Column:
-		return catalog.QuoteName(e.Name), true
-	case *plan.Relabel:
-		text, ok = spell(e.Arg)
-		return text + "::" + e.Typ.String(), ok
-	case *plan.Call:
-		args := make([]string, len(e.Args))
-		for i, arg := range e.Args {
-			if args[i], ok = spell(arg); !ok {
-				break
-			}
-		}
-		return e.Func.Name + "(" + strings.Join(args, ", ") + ")", ok && e.Form == plan.FunctionForm
+// fieldName is for an error's DETAIL, and so makes do with the stored text rather than
+// put another error in its place.
+func (b *builder) fieldName(of *catalog.Table, index *catalog.Index, i int) string {
+	field := index.Fields[i]
+	if field.Column >= 0 {
+		return catalog.QuoteName(of.Columns[field.Column].Name)
 	}
-	return "", false
-}
-
-func looksLikeCall(e plan.Expr) bool {
-	call, isCall := e.(*plan.Call)
-	_, isCoalesce := e.(*plan.Coalesce)
-	return isCoalesce || isCall && call.Form == plan.FunctionForm
+	if definitions, err := b.frame.Session.Definitions(); err == nil {
+		if name, err := definitions.Index(of, index, i+1, true); err == nil {
+			return name
+		}
+	}
+	return field.Expr
 }
 
 // verifyLater queues a second look at the values that clash for now.
@@ -160,7 +136,7 @@ func (c *uniqueCheck) run(b *builder, logged []*spill.Sorter) error {
 				return err
 			}
 			if values != nil {
-				failed = &placeError{chunk.places[i], errDuplicate(c.table, c.index.Name, indexKey(b.frame.Env, c.table, c.index, values, 0))}
+				failed = &placeError{chunk.places[i], errDuplicate(c.table, c.index.Name, b.indexKey(c.table, c.index, values, 0))}
 			}
 		}
 		return nil

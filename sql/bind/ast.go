@@ -39,7 +39,6 @@ func (b *binder) qualifiedName(nodes []*pg.Node, location int32) (schema, name s
 		b.checkDatabase(names[0], dotted(nodes), location)
 	}
 	schema, name = names[len(names)-2], names[len(names)-1]
-	refuse(schema == catalog.InformationSchema, schema, location)
 	if !b.env.Catalog.HasSchema(schema) && b.naming.find(schema, name, true) == nil {
 		panic(pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, schema).At(location))
 	}
