@@ -13,6 +13,7 @@ type buffer struct {
 	data    []byte
 	entries []entry
 	scratch []entry
+	warmth  byte
 }
 
 // entry locates a record. While sorting, window holds eight bytes of its key.
@@ -25,6 +26,8 @@ const (
 	entryBytes = 2 * 16 // with its twin in scratch
 	// Groups up to this size are sorted by insertion.
 	smallGroup = 24
+	// Groups up to this size are sorted by their whole keys.
+	tinyGroup = 4
 )
 
 func (b *buffer) size() int { return len(b.data) + len(b.entries)*entryBytes }
@@ -72,6 +75,19 @@ func (b *buffer) key(e entry) []byte {
 	return key
 }
 
+// warmEntries is about how many loads from memory a processor can have under way.
+const warmEntries = 16
+
+// warm reads a little of some records, which lie scattered, so that the waits for memory
+// overlap. Its result must be kept, or the compiler would drop the reads.
+func (b *buffer) warm(entries []entry) (warmth byte) {
+	const lineBytes = 64
+	for _, e := range entries {
+		warmth += b.data[e.offset] + b.data[min(e.offset+lineBytes, len(b.data)-1)]
+	}
+	return warmth
+}
+
 // sort is a stable radix sort from the most significant byte. It works on the
 // windows, and goes back to the scattered records only when those run out.
 func (b *buffer) sort() {
@@ -89,6 +105,10 @@ func (b *buffer) sortFrom(group []entry, depth int) {
 	tail := func(e entry) []byte {
 		key := b.key(e)
 		return key[min(depth, len(key)):]
+	}
+	if len(group) <= tinyGroup {
+		slices.SortStableFunc(group, func(x, y entry) int { return bytes.Compare(b.key(x), b.key(y)) })
+		return
 	}
 	shared, longest := tail(group[0]), 0
 	for _, e := range group {
@@ -173,6 +193,11 @@ func (b *buffer) sortSmall(group []entry, depth int) {
 			group[j] = group[j-1]
 		}
 		group[j] = moving
+	}
+	for i := 1; i < len(group); i++ {
+		if group[i-1].window == group[i].window {
+			b.warmth += b.warm(group[i-1 : i+1])
+		}
 	}
 	for start := 0; start < len(group); {
 		end := start + 1

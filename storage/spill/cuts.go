@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Bounds returns the least and greatest keys of sorted sorters, which must have a record.
+// Bounds returns the least and greatest keys of sorted sorters, or nil if they have none.
 func Bounds(sorters []*Sorter) (first, last []byte) {
 	var ends [][]byte
 	for _, s := range sorters {
@@ -17,6 +17,9 @@ func Bounds(sorters []*Sorter) (first, last []byte) {
 				ends = append(ends, r.marks[0].key, r.last)
 			}
 		}
+	}
+	if ends == nil {
+		return nil, nil
 	}
 	return slices.MinFunc(ends, bytes.Compare), slices.MaxFunc(ends, bytes.Compare)
 }

@@ -3,6 +3,8 @@ package spill
 import (
 	"bytes"
 	"io"
+	"math"
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -20,10 +22,14 @@ type Iterator struct {
 	sources []*source
 	// losers[0] is the source with the least record. The rest are the inner
 	// nodes of a tournament, each holding the source that lost there.
-	losers  []int
-	end     []byte
-	started bool
-	err     error
+	losers []int
+	// windows has eight bytes of each source's key, from past the sharedBytes that all keys
+	// begin with. They decide most matches without a look at the keys.
+	windows     []uint64
+	sharedBytes int
+	end         []byte
+	started     bool
+	err         error
 }
 
 // Merge returns the records of sorted sorters with keys from start up to end. A
@@ -36,20 +42,32 @@ func Merge(sorters []*Sorter, start, end []byte) *Iterator {
 		}
 		sources = append(sources, s.buffer.source(start))
 	}
-	return newIterator(sources, start, end)
+	shared := 0
+	if len(sources) > 1 {
+		shared = sharedBytes(Bounds(sorters))
+	}
+	return newIterator(sources, shared, start, end)
 }
 
 // newIterator takes at least one source, oldest first.
-func newIterator(sources []*source, start, end []byte) *Iterator {
-	it := &Iterator{sources: sources, losers: make([]int, len(sources)), end: end}
-	for _, s := range sources {
-		for it.advance(s); !s.done && bytes.Compare(s.key, start) < 0; {
-			it.advance(s)
+func newIterator(sources []*source, shared int, start, end []byte) *Iterator {
+	it := &Iterator{sources: sources, losers: onlySource, sharedBytes: shared, end: end}
+	if len(sources) > 1 {
+		it.losers, it.windows = make([]int, len(sources)), make([]uint64, len(sources))
+	}
+	for i, s := range sources {
+		for it.advance(i); !s.done && bytes.Compare(s.key, start) < 0; {
+			it.advance(i)
 		}
 	}
-	it.losers[0] = it.play(1)
+	if len(sources) > 1 {
+		it.losers[0] = it.play(1)
+	}
 	return it
 }
+
+// onlySource is the tournament of every iterator that has one source. It never changes.
+var onlySource = []int{0}
 
 // play fills the tournament below a node and returns its winner.
 func (it *Iterator) play(node int) int {
@@ -73,23 +91,45 @@ func (it *Iterator) before(i, j int) bool {
 	return order < 0 || order == 0 && i < j
 }
 
-func (it *Iterator) advance(s *source) {
+func (it *Iterator) advance(i int) {
+	s := it.sources[i]
 	if err := s.next(); err != nil {
 		it.err, s.done = kv.Failure("read from a temporary file", err), true
 	}
+	switch {
+	case it.windows == nil:
+	case s.done:
+		it.windows[i] = math.MaxUint64
+	default:
+		it.windows[i] = window(s.key[it.sharedBytes:])
+	}
+}
+
+// replay finds the new winner once the last one has advanced.
+func (it *Iterator) replay(winner int) int {
+	losers, windows := it.losers, it.windows
+	for node := (winner + len(losers)) / 2; node > 0; node /= 2 {
+		other := losers[node]
+		a, b := windows[other], windows[winner]
+		_, wins := bits.Sub64(a, b, 0)
+		if a == b && it.before(other, winner) {
+			wins = 1
+		}
+		// The processor could not foresee a branch here.
+		swap := (other ^ winner) & -int(wins)
+		losers[node], winner = other^swap, winner^swap
+	}
+	losers[0] = winner
+	return winner
 }
 
 // Next moves to the next record, and reports whether there is one.
 func (it *Iterator) Next() bool {
 	winner := it.losers[0]
 	if it.started {
-		it.advance(it.sources[winner])
-		for node := (winner + len(it.sources)) / 2; node > 0; node /= 2 {
-			if it.before(it.losers[node], winner) {
-				it.losers[node], winner = winner, it.losers[node]
-			}
+		if it.advance(winner); it.windows != nil {
+			winner = it.replay(winner)
 		}
-		it.losers[0] = winner
 	}
 	it.started = true
 	least := it.sources[winner]
@@ -112,6 +152,7 @@ type source struct {
 
 	buffer  *buffer
 	entries []entry
+	warmth  byte
 
 	file          io.ReaderAt
 	offset, end   int64
@@ -138,6 +179,9 @@ func (l *level) sources(start []byte, memoryBytes int) []*source {
 func (s *source) next() error {
 	if s.buffer != nil {
 		if s.done = len(s.entries) == 0; !s.done {
+			if len(s.entries)%warmEntries == 0 {
+				s.warmth += s.buffer.warm(s.entries[:min(len(s.entries), 2*warmEntries)][warmEntries:])
+			}
 			s.key, s.value = s.buffer.record(s.entries[0])
 			s.entries = s.entries[1:]
 		}

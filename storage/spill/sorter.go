@@ -119,14 +119,14 @@ func (l *level) clear() {
 
 func (s *Sorter) spill() error {
 	s.Sort()
-	inMemory := newIterator([]*source{s.buffer.source(nil)}, nil, nil)
+	inMemory := newIterator([]*source{s.buffer.source(nil)}, 0, nil, nil)
 	if err := s.writeRun(0, inMemory, int64(len(s.buffer.data))); err != nil {
 		return err
 	}
 	s.buffer.data, s.buffer.entries = s.buffer.data[:0], s.buffer.entries[:0]
 	for depth := 0; len(s.levels[depth].runs) == maxRunsPerLevel; depth++ {
 		full := s.levels[depth]
-		if err := s.writeRun(depth+1, newIterator(full.sources(nil, s.memoryBytes/4), nil, nil), full.size); err != nil {
+		if err := s.writeRun(depth+1, newIterator(full.sources(nil, s.memoryBytes/4), 0, nil, nil), full.size); err != nil {
 			return err
 		}
 		full.clear()
