@@ -45,17 +45,26 @@ func (n *indexBuild) Next() (*types.Batch, error) {
 	if err := n.gather(); err != nil {
 		return nil, err
 	}
-	finish := n.store
-	if n.node.Mode == plan.CompareStored {
-		finish = n.compare
-	}
 	for _, parts := range n.gathered {
-		if err := finish(derive.Collect(parts...)); err != nil {
+		if err := n.finish(parts); err != nil {
 			return nil, err
 		}
 		discardAll(parts)
 	}
 	return nil, nil
+}
+
+func (n *indexBuild) finish(parts []*derive.Index) error {
+	switch compares := n.node.Mode == plan.CompareStored; {
+	case compares && parts[0].IsRollUp():
+		return n.compareLanes(parts)
+	case compares:
+		return n.compare(derive.Collect(parts...))
+	}
+	if err := derive.PutInLanes(n.builder.run().Txn, true, parts); err != nil {
+		return err
+	}
+	return n.store(derive.Collect(parts...))
 }
 
 func (n *indexBuild) gather() error {

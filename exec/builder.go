@@ -75,6 +75,9 @@ func (b *builder) buildFirst(node plan.Node, wanted *int64) (operator, error) {
 func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {
 	switch node := node.(type) {
 	case *plan.Scan:
+		if node.RollUp != nil {
+			return b.rollUpScan(node, wanted)
+		}
 		return b.scan(node, wanted)
 	case *plan.VirtualScan:
 		return b.virtualScan(node, wanted)

@@ -61,6 +61,20 @@ func (n *indexBuild) compareWith(rebuilt derive.Changes, stored *table.View) err
 	return pgerr.New(pgerr.IndexCorrupted, `"%s" does not agree with "%s"`, rebuilt.Name, n.node.Table.Name).WithDetail("%s", strings.Join(details, " "))
 }
 
+// compareLanes is compare for a roll-up, whose groups may lie in any lanes.
+func (n *indexBuild) compareLanes(rebuilt []*derive.Index) error {
+	run := n.builder.run()
+	var wrong faultTally
+	err := derive.CompareLanes(run.Txn.DB(), run.View.Table(rebuilt[0].OID), rebuilt, func(group *types.Batch) {
+		wrong.add(n.builder.frame.Env, group, 0)
+	})
+	if err != nil || wrong.count == 0 {
+		return err
+	}
+	return pgerr.New(pgerr.IndexCorrupted, `"%s" does not agree with "%s"`, rebuilt[0].Name, n.node.Table.Name).
+		WithDetail("Wrong groups: %d, such as (%s).", wrong.count, strings.Join(wrong.example, ", "))
+}
+
 // faultTally counts the entries with one fault, and shows the first.
 type faultTally struct {
 	count   int64

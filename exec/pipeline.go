@@ -57,7 +57,7 @@ func (b *builder) pipeline(node plan.Node, shareable bool) (_ *pipeline, err err
 func runsInLanes(node plan.Node) bool {
 	switch node := node.(type) {
 	case *plan.Scan:
-		return !node.Ordered && eval.Portable(node.Columns, node.Filter) &&
+		return !node.Ordered && node.RollUp == nil && eval.Portable(node.Columns, node.Filter) &&
 			!slices.ContainsFunc(node.Alternatives, func(other *plan.Scan) bool { return !runsInLanes(other) })
 	case *plan.Filter:
 		return runsInLanes(node.Input) && eval.Portable(node.Input.Output(), node.Cond)

@@ -42,7 +42,7 @@ func (b *builder) rowSource(node *plan.Scan) rowSource {
 // index starts here, and relies on its entries being those of the statement's rows.
 func (b *builder) storedView(node *plan.Scan) (*table.View, error) {
 	if view := b.run().View.Table(node.StoredOID()); view != nil {
-		return view, nil
+		return view, b.checkKeptAtSnapshot(node.Table)
 	}
 	return nil, pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", node.Table.Name)
 }

@@ -20,6 +20,9 @@ func (t *target) writeIndexes(failed *placeError, others []*target) error {
 		for _, other := range others {
 			parts = append(parts, other.indexes[i])
 		}
+		if err := derive.PutInLanes(t.txn(), false, parts); err != nil {
+			return err
+		}
 		changes := derive.Collect(parts...)
 		duplicate, err := t.verify(changes)
 		if duplicate != nil && failed.follows(duplicate.place) {

@@ -141,6 +141,7 @@ func (c *change) carryOut(r *removal, edited *draft) error {
 		default:
 			if drafts[o.owner] == nil {
 				drafts[o.owner] = c.edit(r.table(o.owner))
+				drafts[o.owner].removal = r
 			}
 			err = cmp.Or(err, drafts[o.owner].remove(o))
 		}

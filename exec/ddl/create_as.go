@@ -46,8 +46,14 @@ func (c *change) createAs(stmt *pg.CreateTableAsStmt) error {
 	if err := d.declareResults(query.Results, into.ColNames, into.Rel.Location); err != nil {
 		return err
 	}
-	if err := d.setOptions(into.Options); err != nil {
+	if key := c.stmt.ViewKey; key != nil {
+		err = d.setViewKey(*key)
+	}
+	if err := cmp.Or(err, d.setOptions(into.Options)); err != nil {
 		return err
+	}
+	if d.Kind == catalog.KeyedView {
+		return d.createKeyedView()
 	}
 	if err := d.finishCreating(); err != nil || into.SkipData {
 		return err

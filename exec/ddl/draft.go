@@ -39,6 +39,8 @@ type draft struct {
 	// columns whose type or values have changed.
 	unprovenKeys []uint32
 	retyped      []uint16
+	// removal is set if the draft loses parts to a DROP of something else.
+	removal *removal
 }
 
 // edit starts a draft of a table that is locked.
@@ -71,7 +73,7 @@ func (d *draft) save() error {
 	if err := d.editor.Replace(d.old, d.Table); err != nil {
 		return err
 	}
-	return cmp.Or(d.saveSchedules(), d.verifyForeignKeys())
+	return cmp.Or(d.saveSchedules(), d.rebuildKeyedViews(), d.verifyForeignKeys())
 }
 
 // numberParts gives OIDs to the checks and the defaults that are new.

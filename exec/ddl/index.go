@@ -93,7 +93,7 @@ func (d *draft) readIndex(stmt *pg.IndexStmt) (index catalog.Index, err error) {
 	if err == nil {
 		options, err = d.readUpkeep(&index, options)
 	}
-	return index, cmp.Or(err, checkIndexStorage(options, stmt.TableSpace))
+	return index, cmp.Or(err, checkIndexOnKeyedView(d.Table, index), checkIndexStorage(options, stmt.TableSpace))
 }
 
 func (d *draft) readIndexField(element *pg.IndexElem, method accessMethod) (field catalog.IndexField, err error) {

@@ -156,14 +156,14 @@ func (d *draft) nameKeyConstraint(name string) (err error) {
 
 // setKeyOption applies the option "key".
 func (d *draft) setKeyOption(text string) error {
-	if d.Kind.Form() == catalog.MaterializedView {
-		return pgerr.Unsupported("a materialized view with a key")
-	}
 	written, ok := cql.ParseKey(text)
 	if !ok {
 		return pgerr.New(pgerr.InvalidParameterValue, `invalid value for parameter "key": "%s"`, text).
 			WithDetail("A key is a list of columns, each of which may be followed by ASC or DESC.").
-			WithHint("Write it as in key = 'a, b DESC, c', or key = '(a, b), c' for a partition key of several columns.")
+			WithHint("Write it as in key = 'a, b DESC, c'.")
+	}
+	if d.View != nil {
+		return d.setViewKey(written)
 	}
 	key, err := d.resolveKey(written)
 	if err != nil {
@@ -172,15 +172,22 @@ func (d *draft) setKeyOption(text string) error {
 	// The constraint of a big object only names its key, and so follows it.
 	constraintFollows := d.old != nil && (d.Kind.Rules().KeepsKey || slices.Equal(ascending(key), ascending(d.Key)))
 	if d.KeyConstraint != "" && !constraintFollows && (!describesKey(d.Key, key) || d.PartitionFields > 0 && d.PartitionFields != written.PartitionFields) {
-		return pgerr.New(pgerr.InvalidTableDefinition, `parameter "key" of "%s" disagrees with its primary key`, d.Name).
-			WithDetail("The primary key is (%s).", d.KeyText()).
-			WithHint("List the same columns in the same order in both, or leave one of them out.")
+		return d.keysDisagree()
 	}
 	return cmp.Or(d.setKey(key), d.setPartition(written.PartitionFields))
 }
 
+func (d *draft) keysDisagree() error {
+	return pgerr.New(pgerr.InvalidTableDefinition, `parameter "key" of "%s" disagrees with its primary key`, d.Name).
+		WithDetail("The primary key is (%s).", d.KeyText()).
+		WithHint("List the same columns in the same order in both, or leave one of them out.")
+}
+
 // resetKeyOption leaves the key that the constraint alone would give.
 func (d *draft) resetKeyOption() error {
+	if d.Keyed != nil {
+		return viewKeyIsFixed(d.Table)
+	}
 	if d.KeyConstraint == "" {
 		return d.setKey(nil)
 	}

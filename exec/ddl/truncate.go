@@ -44,6 +44,9 @@ func (c *change) truncate(stmt *pg.TruncateStmt) error {
 			return err
 		}
 		c.empty(table)
+		if err := c.emptyKeyedViews(table); err != nil {
+			return err
+		}
 	}
 	if stmt.RestartSeqs {
 		return c.restartSequences(tables)

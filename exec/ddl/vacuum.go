@@ -42,9 +42,13 @@ func Vacuum(ctx Context, db *txn.DB, stmt *pg.VacuumStmt) (tag string, err error
 			analyze, _ = optionBool(option)
 		}
 	}
-	ids, err := newChange(ctx, parse.Statement{}).vacuumTargets(stmt.Rels, analyze, tag)
+	c := newChange(ctx, parse.Statement{})
+	ids, err := c.vacuumTargets(stmt.Rels, analyze, tag)
 	if err != nil || !stmt.IsVacuumcmd {
 		return tag, err
+	}
+	if err := c.foldRollUps(db, ids); err != nil {
+		return "", err
 	}
 	for _, id := range ids {
 		if err := db.Vacuum(ctx.Run.Cancel, id); err != nil {
@@ -102,6 +106,9 @@ func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command strin
 			return nil, err
 		}
 		ids = append(ids, table.StorageIDs()...)
+		for _, view := range c.current().KeyedViews(table.OID) {
+			ids = append(ids, view.StorageIDs()...)
+		}
 	}
 	return ids, nil
 }

@@ -192,6 +192,9 @@ func (c *change) refresh(stmt *pg.RefreshMatViewStmt) error {
 			return err
 		}
 	}
+	if view.Keyed != nil {
+		return c.refreshKeyedView(view, stmt)
+	}
 	return c.renew(view, stmt.Concurrent, stmt.SkipData)
 }
 
@@ -229,6 +232,8 @@ func checkConcurrentRefresh(view *catalog.Table, stmt *pg.RefreshMatViewStmt) er
 		return pgerr.New(pgerr.FeatureNotSupported, "CONCURRENTLY cannot be used when the materialized view is not populated")
 	case stmt.SkipData:
 		return pgerr.New(pgerr.SyntaxError, "CONCURRENTLY and WITH NO DATA options cannot be used together")
+	case view.Keyed != nil:
+		return nil
 	case !slices.ContainsFunc(view.Indexes, func(i catalog.Index) bool { return i.Unique && i.Predicate == "" && !indexHasColumn(i, -1) }):
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot refresh materialized view "%s" concurrently`,
 			catalog.QuoteName(view.Schema)+"."+catalog.QuoteName(view.Name)).

@@ -47,6 +47,8 @@ type Index struct {
 	table   *catalog.Table
 	frame   *eval.Frame
 	encoder *Encoder
+	// gatherer is set for a roll-up.
+	gatherer *gatherer
 	// inKey lists the columns that are read back from an entry's key, and inValue the others.
 	inKey   []catalog.KeyField
 	inValue []int
@@ -68,6 +70,9 @@ type Index struct {
 
 // NewIndex compiles an index of target, for batches that hold the input columns.
 func NewIndex(compiler *eval.Compiler, target *plan.Target, node *plan.Derived, input []*plan.Column) (_ *Index, err error) {
+	if node.IsRollUp() {
+		return newRollUp(compiler, target, node, input)
+	}
 	x := &Index{Derived: node, RowKeyFields: RowKeyFields(target.Table, node.RowKey), table: target.Table, frame: compiler.Frame()}
 	if givesValuesBack(node) {
 		x.inKey = node.Key
@@ -119,6 +124,13 @@ func SchemaOf(index *plan.Derived) *table.Schema {
 // Add notes that each row of before is replaced by the same row of after. Either
 // is nil if there are no such rows. places orders the rows within their statement.
 func (x *Index) Add(db *txn.DB, before, after *types.Batch, places []int64) error {
+	if x.gatherer != nil {
+		return x.gatherer.add(db, before, after)
+	}
+	return x.addRows(db, before, after, places)
+}
+
+func (x *Index) addRows(db *txn.DB, before, after *types.Batch, places []int64) error {
 	if err := x.encoder.Encode(before, &x.before); err != nil {
 		return err
 	}
@@ -207,6 +219,9 @@ func (x *Index) Sort() {
 func (x *Index) Discard() {
 	if x.count > 0 {
 		x.sorter.Reset()
+	}
+	if x.gatherer != nil {
+		x.gatherer.discard()
 	}
 	x.before.Trim()
 	x.after.Trim()

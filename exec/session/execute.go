@@ -238,7 +238,7 @@ func (s *Session) prepareToWrite(p *portal) error {
 			}
 			return s.refuseIfReadOnly(command)
 		}
-		if !target.LockOnly {
+		if !target.LockOnly && target.Table.Kind.Rules().Writable {
 			if err := s.noteWrite(target.Table); err != nil {
 				return err
 			}

@@ -16,7 +16,7 @@ func (b *binder) derivedFrom(table *catalog.Table, row []*plan.Column) (derived 
 			derived = append(derived, b.index(table, row, index))
 		}
 	}
-	return derived
+	return append(derived, b.keyedViewsOf(table, row)...)
 }
 
 // index binds an index that has entries, over a whole row of its table. A value that

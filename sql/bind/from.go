@@ -216,6 +216,9 @@ func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *re
 			r.fields[len(r.fields)-1].id = c.ID
 		}
 	}
+	if table.IsRollUp() {
+		scan.RollUp = b.rollUp(b.keyedQuery(table, nil)).reading()
+	}
 	r.rename(alias, "table")
 	return r
 }

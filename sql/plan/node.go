@@ -43,6 +43,8 @@ type Scan struct {
 	// LeapFields, if positive, lets an Ordered scan leave out the rows that repeat so
 	// many key fields of a row that it has yielded. Columns holds those fields.
 	LeapFields int
+	// RollUp is set if the table is one, whose rows are made as they are read.
+	RollUp *RollUp
 	// Alternatives are other ways to the same rows, in the same order if Ordered. Each
 	// run takes the one that is cheapest for its values, once their Handicaps are added.
 	// The Columns of each begin with the scan's own; the others are for its Filter.

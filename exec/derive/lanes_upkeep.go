@@ -1,0 +1,86 @@
+package derive
+
+import (
+	"cmp"
+
+	"cairn/catalog"
+	"cairn/exec/eval"
+	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
+	"cairn/storage/row"
+	"cairn/storage/table"
+	"cairn/storage/txn"
+)
+
+// FoldLanes gathers each group of a roll-up into one row, as far as no one is writing it.
+func FoldLanes(compiler *eval.Compiler, tx *txn.Txn, view *catalog.Table) error {
+	var l lanes
+	if err := l.compile(compiler, &plan.Target{Table: view}, view); err != nil {
+		return err
+	}
+	defer l.out.Discard()
+	l.open(tx)
+	defer l.close()
+	stored := tx.Newest()
+	defer stored.Release()
+	seen := 0
+	err := eachLane(compiler.Frame(), view, stored.Table(view.OID), func(group []byte, rows laneRows, at int) error {
+		if string(group) != string(l.change.key) {
+			l.change.key, seen = append(l.change.key[:0], group...), 0
+		}
+		if seen++; seen != 2 {
+			return nil
+		}
+		l.change.fields, l.change.share = row.AppendAll(l.change.fields[:0], rows.fields, at), l.change.share[:0]
+		return l.apply(true)
+	})
+	if err := cmp.Or(err, l.flush()); err != nil {
+		return err
+	}
+	return Collect(l.out).Write(tx)
+}
+
+// CompareLanes takes what goroutines have gathered for a rebuild of a roll-up. It reports
+// the fields of each group whose stored lanes add up to something else.
+func CompareLanes(db *txn.DB, stored *table.View, parts []*Index, report func(fields *types.Batch)) error {
+	g := parts[0].gatherer
+	var change groupChange
+	err := eachLane(g.index.frame, g.View, stored, func(group []byte, rows laneRows, at int) error {
+		g.key, change.share = append(g.key[:0], group...), change.share[:0]
+		change.share.addStored(rows.share.Text(at), -1)
+		change.share.tidy()
+		return g.sortAway(db, rows.fields, at, change.share)
+	})
+	if err != nil {
+		return err
+	}
+	return eachGroup(db, parts, &change, func() error {
+		g.fields.Reset()
+		row.DecodeAll(string(change.fields), g.fields.Columns)
+		report(g.fields)
+		return nil
+	})
+}
+
+// eachLane visits the stored rows of a roll-up in order, each with the key of its group.
+func eachLane(frame *eval.Frame, view *catalog.Table, stored *table.View, visit func(group []byte, rows laneRows, at int) error) error {
+	var scanner table.Scanner
+	var group []byte
+	rows := newLaneRows(frame, view)
+	for scanner.Open(stored, []keys.Span{keys.All}, table.ScanOptions{}); ; {
+		count, err := scanner.Next()
+		if count == 0 || err != nil {
+			return err
+		}
+		if err := cmp.Or(frame.Interrupted(), scanner.Columns(rows.Batch)); err != nil {
+			return err
+		}
+		for at := range count {
+			group = appendGroupKey(group[:0], view.Key, rows.fields, at)
+			if err := visit(group, rows, at); err != nil {
+				return err
+			}
+		}
+	}
+}
