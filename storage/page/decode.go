@@ -22,7 +22,6 @@ type Decoder struct {
 	peeked []byte
 	// values lists the values of the rows being decoded, and slots gives each row's.
 	values, slots []uint16
-	steps         []warmStep
 	// warmed keeps the compiler from dropping the loads of Warm.
 	warmed int
 }

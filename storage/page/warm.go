@@ -1,46 +1,43 @@
 package page
 
-// warmStep is where a column's value lies, as far as Warm has followed it.
-type warmStep struct {
-	column *Column
-	at     int
+// Place is a row of a column.
+type Place struct {
+	Column *Column
+	Row    int
 }
 
-// Warm brings one row of several columns into the processor's cache. Decoding it
-// column by column would wait for memory several times in each: for its presence,
-// a code, an offset and the bytes. Here each of those steps is taken for all
-// columns together, so the waits overlap.
-func (d *Decoder) Warm(columns []*Column, row uint16) {
-	steps, sum := d.steps[:0], d.warmed
-	for _, c := range columns {
-		sum += int(c.encoding)
+// Warm brings some values into the processor's cache, and uses up places. Decoding
+// them one by one would wait for memory several times for each: for its presence,
+// a code, an offset and the bytes. Here each of those steps is taken for all the
+// values together, so the waits overlap.
+func (d *Decoder) Warm(places []Place) {
+	steps, sum := places[:0], d.warmed
+	for _, p := range places {
+		sum += int(p.Column.encoding) + int(p.Column.values.width+p.Column.offsets.width) + len(p.Column.bytes)
 	}
-	for _, c := range columns {
-		value, has := row, uint16(min(c.encoding, 1))
-		if c.presence != nil {
-			value, has = c.presence.locate(row)
+	for _, p := range places {
+		value, has := uint16(p.Row), uint16(min(p.Column.encoding, 1))
+		if p.Column.presence != nil {
+			value, has = p.Column.presence.locate(value)
 		}
-		steps = append(steps, warmStep{c, int(value)})
+		steps = append(steps, Place{p.Column, int(value)})
 		steps = steps[:len(steps)-1+int(has)]
 	}
-	for _, step := range steps {
-		sum += int(step.column.values.width+step.column.offsets.width) + len(step.column.bytes)
-	}
 	for i, step := range steps {
-		if step.column.encoding != encodingText {
-			steps[i].at = int(step.column.values.at(step.at))
+		if step.Column.encoding != encodingText {
+			steps[i].Row = int(step.Column.values.at(step.Row))
 		}
 	}
 	for i, step := range steps {
-		if step.column.encoding == encodingText || step.column.encoding == encodingDictionary {
-			steps[i].at = int(step.column.offsets.at(step.at))
+		if step.Column.encoding == encodingText || step.Column.encoding == encodingDictionary {
+			steps[i].Row = int(step.Column.offsets.at(step.Row))
 		}
 	}
 	for _, step := range steps {
-		if uint(step.at) < uint(len(step.column.bytes)) {
-			sum += int(step.column.bytes[step.at])
+		if uint(step.Row) < uint(len(step.Column.bytes)) {
+			sum += int(step.Column.bytes[step.Row])
 		}
 	}
-	clear(steps[:cap(steps)])
-	d.steps, d.warmed = steps, sum
+	clear(places)
+	d.warmed = sum
 }

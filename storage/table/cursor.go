@@ -136,12 +136,13 @@ func (c *cursor) rowsInSpan() (low, high int) {
 		return 0, 0
 	}
 	if entry.first < c.span.Start {
-		low = c.page.rowFrom(0, c.span.Start)
+		low, _ = c.page.rowFrom(0, c.span.Start)
 	}
 	if entry.last < c.span.End {
 		return low, entry.rows
 	}
-	return low, c.page.rowFrom(low, c.span.End)
+	high, _ = c.page.rowFrom(low, c.span.End)
+	return low, high
 }
 
 // gallop is sort.Search for an answer that is likely to be small.

@@ -28,6 +28,7 @@ type Fetcher struct {
 	places []uint16
 	// finder puts together the rows that several layers have a part of.
 	finder Finder
+	ahead  lookAhead
 }
 
 // Fetch sets out[i] to the column at positions[i] of the rows that have the keys, in
@@ -84,18 +85,20 @@ func (f *Fetcher) searchRecent() error {
 
 func (f *Fetcher) searchRun() error {
 	c, left, segments := &f.cursor, f.pending[:0], f.cursor.layer.segments
-	for rest := f.pending; len(rest) > 0; {
+	for rest, warmed := f.pending, 0; len(rest) > 0; warmed-- {
 		key := f.keys[rest[0]]
-		segments = segments[sort.Search(len(segments), func(i int) bool { return segments[i].last() >= key }):]
-		if len(segments) == 0 {
+		if segments = segmentsFrom(segments, key); len(segments) == 0 {
 			left = append(left, rest...)
 			break
+		}
+		if warmed == 0 {
+			warmed = f.warmAhead(segments, rest)
 		}
 		c.page.open(c.schema, segments[0], segments[0].pageFrom(key))
 		for row := 0; len(rest) > 0 && f.keys[rest[0]] <= c.page.entry.last; rest = rest[1:] {
 			var has bool
 			if key = f.keys[rest[0]]; key >= c.page.entry.first && key >= c.layer.floor {
-				row, has = c.page.seek(row, key)
+				row, has = c.page.rowFrom(row, key)
 			}
 			if has {
 				c.picked, f.places, row = append(c.picked, uint16(row)), append(f.places, rest[0]), row+1
@@ -109,22 +112,6 @@ func (f *Fetcher) searchRun() error {
 	}
 	f.pending = left
 	return nil
-}
-
-// seek returns the first row from a given one on whose key is not below key, and
-// whether it has that very key.
-func (p *pageReader) seek(from int, key string) (row int, has bool) {
-	reached := func(n int) bool {
-		order := p.compare(from+n, key)
-		has = has || order == 0
-		return order >= 0
-	}
-	if from == 0 {
-		row = sort.Search(p.entry.rows, reached)
-	} else {
-		row = from + gallop(p.entry.rows-from, reached)
-	}
-	return row, has
 }
 
 // takePicked settles the keys of the cursor's picked rows.
@@ -141,9 +128,6 @@ func (f *Fetcher) takePicked() error {
 	}
 	if len(c.picked) == 0 || c.page.err != nil {
 		return c.page.err
-	}
-	if c.layer.recent == nil && len(c.picked) <= warmRows {
-		c.page.warm(f.positions, c.picked[0])
 	}
 	for i, v := range f.out {
 		first := uint16(v.Len())

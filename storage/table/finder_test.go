@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -83,5 +84,21 @@ func BenchmarkFind(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// BenchmarkFetch reads five scattered rows at a time, as a look-up through an index does.
+func BenchmarkFetch(b *testing.B) {
+	view, rowKeys := eventTable(b, 4_000_000)
+	rand.Shuffle(len(rowKeys), func(i, j int) { rowKeys[i], rowKeys[j] = rowKeys[j], rowKeys[i] })
+	for i, key := range rowKeys {
+		rowKeys[i] = strings.Clone(key) // so that reading the keys does not wait for memory
+	}
+	var fetcher Fetcher
+	out := view.Schema().NewBatch().Columns[3:]
+	for i := 0; b.Loop(); i += 5 {
+		if rows, err := fetcher.Fetch(view, rowKeys[i%len(rowKeys):][:5], []int{3, 4, 5}, out); rows != 5 || err != nil {
+			b.Fatal(rows, err)
+		}
 	}
 }

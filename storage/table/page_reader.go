@@ -25,7 +25,7 @@ type pageReader struct {
 	decoder page.Decoder
 	// keyColumns holds the key's columns once a search has needed them.
 	keyColumns []*page.Column
-	warming    []*page.Column
+	warming    []page.Place
 	peeked     types.Vector
 	probe      []byte
 	err        error
@@ -41,17 +41,13 @@ func (p *pageReader) open(schema *Schema, segment *Segment, index int) {
 
 // column returns a column by its number in the page.
 func (p *pageReader) column(number int) (_ *page.Column, err error) {
-	group, first := 0, 0
-	for int(p.entry.groupEnds[group]) <= number {
-		first = int(p.entry.groupEnds[group])
-		group++
-	}
+	group, within := p.entry.locate(number)
 	if p.groups[group] == nil {
 		if p.groups[group], err = p.segment.block(p.entry.firstBlock+group, true, p.cache); err != nil {
 			return nil, err
 		}
 	}
-	return &p.groups[group].columns[number-first], nil
+	return &p.groups[group].columns[within], nil
 }
 
 // OverflowBlock implements page.Overflow.
@@ -73,19 +69,13 @@ func (p *pageReader) decode(number int, rows types.Selection, out *types.Vector)
 	return p.decoder.Decode(column, rows, p, out)
 }
 
-// warm readies a row of the columns at some positions of the schema. An error is
-// left for decode to meet.
+// warm readies a row of the columns at some positions of the schema.
 func (p *pageReader) warm(positions []int, row uint16) {
 	p.warming = p.warming[:0]
 	for _, position := range positions {
-		if number := p.segment.layout.find(p.schema, position); number >= 0 {
-			if column, err := p.column(1 + number); err == nil {
-				p.warming = append(p.warming, column)
-			}
-		}
+		p.warming = p.segment.appendPlace(p.warming, p.entry, p.schema, position, int(row))
 	}
-	p.decoder.Warm(p.warming, row)
-	clear(p.warming)
+	p.decoder.Warm(p.warming)
 }
 
 func (p *pageReader) op(row int) Op {
@@ -144,15 +134,27 @@ func (p *pageReader) key(buf *[]byte, row int) string {
 // still has to decode.
 const rowsPerMark = 16
 
-// rowFrom returns the first row at or after a bound that lies within the page. No
-// row before low is.
-func (p *pageReader) rowFrom(low int, bound string) int {
-	high := p.entry.rows
+// rowFrom returns the first row at or after a bound that lies within the page, and
+// whether that is its very key. No row before low is.
+func (p *pageReader) rowFrom(low int, bound string) (row int, equal bool) {
+	from, high := 0, p.entry.rows
 	if m := p.marks(); m != nil {
 		less, notGreater := m.around(bound)
-		low, high = max(low, (less-1)*rowsPerMark+1), min(high, notGreater*rowsPerMark)
+		from, high = max((less-1)*rowsPerMark+1, 0), min(high, notGreater*rowsPerMark)
 	}
-	return low + sort.Search(high-low, func(n int) bool { return p.compare(low+n, bound) >= 0 })
+	from = max(from, low)
+	reached := func(n int) bool {
+		order := p.compare(from+n, bound)
+		equal = equal || order == 0
+		return order >= 0
+	}
+	if from == low && low > 0 {
+		// The last search ended close by.
+		row = from + gallop(high-from, reached)
+	} else {
+		row = from + sort.Search(high-from, reached)
+	}
+	return row, equal
 }
 
 // marks returns the page's marks, or nil if it is not being cached.

@@ -39,6 +39,19 @@ type pageEntry struct {
 	groupEnds  []uint16
 }
 
+// locate returns the group of a column, by its number in the page, and its place there.
+func (e *pageEntry) locate(number int) (group, within int) {
+	for within = number; int(e.groupEnds[group]) <= number; group++ {
+		within = number - int(e.groupEnds[group])
+	}
+	return group, within
+}
+
+// segmentsFrom returns the segments of a run that have a key at or after the bound.
+func segmentsFrom(segments []*Segment, bound string) []*Segment {
+	return segments[sort.Search(len(segments), func(i int) bool { return segments[i].last() >= bound }):]
+}
+
 func (s *Segment) first() string { return s.pages[0].first }
 func (s *Segment) last() string  { return s.pages[len(s.pages)-1].last }
 

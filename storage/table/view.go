@@ -118,8 +118,7 @@ func (l *layer) overlapping(span keys.Span) []*Segment {
 	if span.Start = max(span.Start, l.floor); span.Empty() {
 		return nil
 	}
-	segments := l.segments
-	segments = segments[sort.Search(len(segments), func(i int) bool { return segments[i].last() >= span.Start }):]
+	segments := segmentsFrom(l.segments, span.Start)
 	return segments[:sort.Search(len(segments), func(i int) bool { return segments[i].first() >= span.End })]
 }
 
