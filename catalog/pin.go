@@ -1,5 +1,11 @@
 package catalog
 
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
 // ViewQuery is the stored query of a view or materialized view. Its text never
 // changes: its names are read through Pins, so it keeps its meaning whatever is
 // later renamed, moved or added, and under any search_path.
@@ -31,4 +37,19 @@ type PinnedColumn struct {
 	// Used is set if the query refers to the column, which then can neither be
 	// dropped nor change its type.
 	Used bool `json:"used,omitzero"`
+}
+
+var pinnedOID = regexp.MustCompile(`'(\d+)'::regclass|` + OIDSchema + `\."(\d+)"`)
+
+// PinnedOIDs lists the relations and types that stored text names.
+func PinnedOIDs(text string) (oids []uint32) {
+	if !strings.Contains(text, "regclass") && !strings.Contains(text, OIDSchema) {
+		return nil
+	}
+	for _, match := range pinnedOID.FindAllStringSubmatch(text, -1) {
+		if oid, err := strconv.ParseUint(match[1]+match[2], 10, 32); err == nil {
+			oids = append(oids, uint32(oid))
+		}
+	}
+	return oids
 }

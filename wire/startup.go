@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"net/netip"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -52,6 +53,7 @@ func (c *conn) login() error {
 	if start.Settings, err = start.allSettings(); err != nil {
 		return err
 	}
+	start.Address, _ = netip.ParseAddrPort(c.socket.RemoteAddr().String())
 	if c.session, err = c.server.engine.Connect(c.life, start.Login, c); err != nil {
 		return err
 	}

@@ -1,15 +1,19 @@
 package pgcatalog
 
-import "cairn/catalog"
+import (
+	"cmp"
+	"slices"
 
-func namespaceRelations() relations {
-	return relations{"pg_namespace": view[*catalog.Schema]{
-		rows: (*catalog.Catalog).Schemas,
-		columns: []column[*catalog.Schema]{
-			of("oid", func(s *catalog.Schema) uint32 { return s.OID }),
-			of("nspname", func(s *catalog.Schema) string { return s.Name }),
-		},
-	}}
+	"cairn/catalog"
+)
+
+// toastSchema is empty, but tools expect to find it.
+var toastSchema = &catalog.Schema{OID: 99, Name: "pg_toast", Comment: "reserved schema for TOAST tables"}
+
+func schemas(c *catalog.Catalog) []*catalog.Schema {
+	all := append(slices.Clone(c.Schemas()), toastSchema)
+	slices.SortFunc(all, func(a, b *catalog.Schema) int { return cmp.Compare(a.OID, b.OID) })
+	return all
 }
 
 func schemaOID(c *catalog.Catalog, name string) uint32 {
@@ -17,4 +21,28 @@ func schemaOID(c *catalog.Catalog, name string) uint32 {
 		return schema.OID
 	}
 	return 0
+}
+
+func namespaceRelations() relations {
+	type schema = *catalog.Schema
+	return relations{
+		"pg_namespace": view[schema]{rows: schemas, columns: []column[schema]{
+			of("oid", func(s schema) uint32 { return s.OID }),
+			of("nspname", func(s schema) string { return s.Name }),
+			of("nspowner", func(s schema) uint32 { return schemaOwner(s).OID }),
+			of("nspacl", schemaGrants),
+		}},
+		"pg_init_privs": view[schema]{
+			rows: func(c *catalog.Catalog) []schema {
+				return keep(c.Schemas(), func(s schema) bool { return schemaGrants(s) != nil && s.Name != catalog.InformationSchema })
+			},
+			columns: []column[schema]{of("objoid", func(s schema) uint32 { return s.OID }), of("initprivs", schemaGrants)},
+			fixed:   fixed{"classoid": oidText(relationOID("pg_namespace")), "privtype": "i"},
+		},
+		"information_schema.schemata": view[schema]{rows: schemas, columns: []column[schema]{
+			database[schema]("catalog_name"),
+			of("schema_name", func(s schema) string { return s.Name }),
+			of("schema_owner", func(s schema) string { return schemaOwner(s).Name }),
+		}},
+	}
 }

@@ -29,7 +29,10 @@ type relations map[string]source
 var sources = sync.OnceValue(func() map[*catalog.Table]boundSource {
 	all := relations{}
 	for _, topic := range []relations{
-		classRelations(), namespaceRelations(),
+		namespaceRelations(), classRelations(), attributeRelations(), indexRelations(), constraintRelations(), typeRelations(),
+		sequenceRelations(), dependRelations(), procedureRelations(), roleRelations(), foreignRelations(), emptyRelations(),
+		databaseRelations(), activityRelations(), sessionRelations(), statisticsRelations(), cairnRelations(),
+		standardTableRelations(), standardColumnRelations(), standardConstraintRelations(), standardForeignRelations(),
 	} {
 		maps.Copy(all, topic)
 	}
@@ -39,14 +42,18 @@ var sources = sync.OnceValue(func() map[*catalog.Table]boundSource {
 		if table.Schema != catalog.SystemSchema {
 			name = table.Schema + "." + name
 		}
-		if source, ok := all[name]; ok {
-			bound[table] = source.bind(table)
-		} else {
-			bound[table] = view[struct{}]{}.bind(table)
-		}
+		bound[table] = all[name].bind(table)
 	}
 	return bound
 })
+
+const systemSchemaOID = "11"
+
+// relationOID returns the OID of a relation of pg_catalog.
+func relationOID(name string) uint32 {
+	table, _ := catalog.New().Lookup(nil, catalog.SystemSchema, name)
+	return table.OID
+}
 
 // Read returns the rows of a system relation.
 func (r *Reader) Read(table *catalog.Table) (*Rows, error) {

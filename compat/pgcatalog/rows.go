@@ -15,7 +15,7 @@ type rowSet struct {
 	// values appends a column's values in some rows to out.
 	values func(r *Reader, position int, rows []int32, out *types.Vector) error
 	// indexes builds, once, the index of each column, or nil if it cannot have one.
-	indexes []func() *index
+	indexes []func() *valueIndex
 }
 
 // All lists every row.
@@ -48,8 +48,8 @@ func (r *Rows) Find(position int, value *types.Vector) []int32 {
 	return index.rows[index.starts[group]:index.starts[group+1]]
 }
 
-// index groups rows by their value in one column.
-type index struct {
+// valueIndex groups rows by their value in one column.
+type valueIndex struct {
 	// One of these has the group of each value.
 	ints  map[int64]int32
 	texts map[string]int32
@@ -59,8 +59,8 @@ type index struct {
 
 // newIndex takes a flat vector of integers or texts. The arbitrary values of its NULLs
 // do no harm, since whoever finds rows tests them again.
-func newIndex(column *types.Vector) *index {
-	x := &index{}
+func newIndex(column *types.Vector) *valueIndex {
+	x := &valueIndex{}
 	var groups []int32
 	if column.Type.Rep == types.RepInt {
 		x.ints, groups = numberValues(column.Ints)

@@ -1,6 +1,8 @@
 package pgcatalog
 
 import (
+	"net/netip"
+	"slices"
 	"time"
 
 	"cairn/sql/types"
@@ -29,7 +31,7 @@ func nonZero[N integer](value N) optional { return optional{int64(value), value 
 func appenderOf[V any]() func(*types.Vector, V) {
 	for _, candidate := range []any{
 		appendInteger[byte], appendInteger[int], appendInteger[int16], appendInteger[int32], appendInteger[int64],
-		appendInteger[uint16], appendInteger[uint32], appendOptional, appendText, appendTexts, appendIntegers,
+		appendInteger[uint16], appendInteger[uint32], appendOptional, appendText, appendTexts, appendIntegers, appendAddress,
 		func(out *types.Vector, value bool) { appendInteger(out, types.Truth(value)) },
 		func(out *types.Vector, value float64) { out.Floats = append(out.Floats, float64(float32(value))) },
 		func(out *types.Vector, value verbatim) { out.Texts = append(out.Texts, string(value)) },
@@ -66,6 +68,12 @@ func appendText(out *types.Vector, value string) {
 	}
 }
 
+func appendAddress(out *types.Vector, address netip.Addr) {
+	if !address.IsValid() || out.Type.ParseText(nil, address.Unmap().WithZone("").String(), out) != nil {
+		out.AppendNull()
+	}
+}
+
 func appendTexts(out *types.Vector, values []string) {
 	appendArray(out, &types.Vector{Type: out.Type.ElemType(), Texts: values})
 }
@@ -97,8 +105,23 @@ func choose[T any](condition bool, then, otherwise T) T {
 // when returns value or, unless the condition holds, the zero value.
 func when[T any](condition bool, value T) (chosen T) { return choose(condition, value, chosen) }
 
+func itself[T any](value T) T { return value }
+
+// keep returns a new slice of the elements that pass a test.
+func keep[T any](all []T, test func(T) bool) (kept []T) {
+	for _, one := range all {
+		if test(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
+
+func oidText(oid uint32) string { return numberText(int64(oid)) }
+
 // each maps a slice. It returns nil for an empty one.
 func each[T, U any](all []T, convert func(T) U) (converted []U) {
+	converted = slices.Grow(converted, len(all))
 	for _, one := range all {
 		converted = append(converted, convert(one))
 	}

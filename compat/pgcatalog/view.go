@@ -29,17 +29,16 @@ type fixed map[string]string
 type column[R any] struct {
 	name string
 	// live is set if it needs a Reader. It then cannot be searched.
-	live   bool
-	append func(r *Reader, all []R, rows []int32, out *types.Vector) error
+	live bool
+	// append adds the value of one row to out.
+	append func(r *Reader, row R, out *types.Vector) error
 }
 
 // of makes a column that follows from the row alone. appenderOf lists the types for V.
 func of[R, V any](name string, value func(R) V) column[R] {
 	add := appenderOf[V]()
-	return column[R]{name: name, append: func(_ *Reader, all []R, rows []int32, out *types.Vector) error {
-		for _, row := range rows {
-			add(out, value(all[row]))
-		}
+	return column[R]{name: name, append: func(_ *Reader, row R, out *types.Vector) error {
+		add(out, value(row))
 		return nil
 	}}
 }
@@ -47,27 +46,34 @@ func of[R, V any](name string, value func(R) V) column[R] {
 // live makes a column that depends on the session or the server.
 func live[R, V any](name string, value func(*Reader, R) (V, error)) column[R] {
 	add := appenderOf[V]()
-	return column[R]{name: name, live: true, append: func(r *Reader, all []R, rows []int32, out *types.Vector) error {
-		for _, row := range rows {
-			computed, err := value(r, all[row])
-			if err != nil {
-				return err
-			}
-			add(out, computed)
-		}
-		return nil
+	return column[R]{name: name, live: true, append: func(r *Reader, row R, out *types.Vector) error {
+		computed, err := value(r, row)
+		add(out, computed)
+		return err
 	}}
 }
 
 // constant makes a column of one value, which is the first of v.
 func constant[R any](v *types.Vector) column[R] {
-	return column[R]{append: func(_ *Reader, _ []R, rows []int32, out *types.Vector) error {
-		for range rows {
-			out.AppendRow(v, 0)
-		}
+	return column[R]{append: func(_ *Reader, _ R, out *types.Vector) error {
+		out.AppendRow(v, 0)
 		return nil
 	}}
 }
+
+// through makes the columns of a part of a row serve for the whole.
+func through[R, Part any](columns []column[Part], part func(R) Part) []column[R] {
+	return each(columns, func(c column[Part]) column[R] {
+		return column[R]{c.name, c.live, func(r *Reader, row R, out *types.Vector) error { return c.append(r, part(row), out) }}
+	})
+}
+
+// always gives every catalog the same rows.
+func always[R any](rows []R) func(*catalog.Catalog) []R {
+	return func(*catalog.Catalog) []R { return rows }
+}
+
+func oneRow(*catalog.Catalog) []struct{} { return []struct{}{{}} }
 
 // source is a view of any type of row.
 type source interface {
@@ -155,10 +161,16 @@ func (v *boundView[R]) newRowSet(all []R) *rowSet {
 		set.all[i] = int32(i)
 	}
 	set.values = func(r *Reader, position int, rows []int32, out *types.Vector) error {
-		return v.columns[position].append(r, all, rows, out)
+		add := v.columns[position].append
+		for _, row := range rows {
+			if err := add(r, all[row], out); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	for position, t := range v.types {
-		set.indexes = append(set.indexes, sync.OnceValue(func() *index {
+		set.indexes = append(set.indexes, sync.OnceValue(func() *valueIndex {
 			values := types.NewVector(t)
 			if v.columns[position].live || t.Rep != types.RepInt && t.Rep != types.RepText || !t.ByRep() ||
 				set.values(nil, position, set.all, values) != nil {

@@ -57,7 +57,11 @@ func (c *change) newTable(stmt *pg.CreateStmt) (*draft, error) {
 	if err := cmp.Or(d.setOnCommit(stmt.Oncommit), checkTablespace(stmt.Tablespacename)); err != nil {
 		return nil, err
 	}
-	d.Kind, err = declaredKind(d.Name, stmt.AccessMethod)
+	method := stmt.AccessMethod
+	if usual, _ := c.Run.Session.Setting("default_table_access_method"); method == "" && kindByName(d.Name) == "" {
+		method = usual
+	}
+	d.Kind, err = declaredKind(d.Name, method)
 	return d, err
 }
 

@@ -163,7 +163,7 @@ func (c *change) bindEnv() bind.Env {
 }
 
 // names reads and writes the names of objects as the search path requires.
-func (c *change) names() types.Names { return bind.Names(c.bindEnv(), c.Run.Session.User()) }
+func (c *change) names() types.Names { return bind.Names(c.bindEnv()) }
 
 // checkNoDeferred refuses to change a table that has constraints yet to be checked.
 func (c *change) checkNoDeferred(command string, table *catalog.Table) error {

@@ -101,7 +101,7 @@ func (l *referenceList) addType(from object, t types.Type) {
 }
 
 func (l *referenceList) addText(from object, text string) {
-	for _, oid := range pinnedOIDs(text) {
+	for _, oid := range catalog.PinnedOIDs(text) {
 		if to := declarer(l.catalog, oid); to >= types.FirstUserOID {
 			l.found = append(l.found, reference{from: from, to: to})
 		}

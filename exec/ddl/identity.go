@@ -12,7 +12,7 @@ func identitySequence(column catalog.Column) uint32 {
 	if column.Identity == catalog.NoIdentity {
 		return 0
 	}
-	return pinnedOIDs(column.Default)[0]
+	return catalog.PinnedOIDs(column.Default)[0]
 }
 
 // identityWhen reads the parser's letter for ALWAYS or BY DEFAULT.

@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,23 +19,7 @@ import (
 
 const regclass = "regclass"
 
-var (
-	pinnedOID         = regexp.MustCompile(`'(\d+)'::` + regclass + `|` + catalog.OIDSchema + `\."(\d+)"`)
-	sequenceFunctions = []string{"nextval", "currval", "setval"}
-)
-
-// pinnedOIDs lists the relations and types that stored text names.
-func pinnedOIDs(text string) (oids []uint32) {
-	if !strings.Contains(text, regclass) && !strings.Contains(text, catalog.OIDSchema) {
-		return nil
-	}
-	for _, match := range pinnedOID.FindAllStringSubmatch(text, -1) {
-		if oid, err := strconv.ParseUint(match[1]+match[2], 10, 32); err == nil {
-			oids = append(oids, uint32(oid))
-		}
-	}
-	return oids
-}
+var sequenceFunctions = []string{"nextval", "currval", "setval"}
 
 func oidText(oid uint32) string { return strconv.FormatUint(uint64(oid), 10) }
 

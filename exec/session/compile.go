@@ -209,7 +209,7 @@ func (s *Session) bindEnv(tables *catalog.Catalog) bind.Env {
 }
 
 func (s *Session) names(tables *catalog.Catalog) types.Names {
-	return bind.Names(bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath}, s.user)
+	return bind.Names(bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath})
 }
 
 // env returns the settings that values are read and written under.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -90,7 +91,8 @@ func (s *Session) declare(p *portal) error {
 	query.declare, query.results = nil, query.plan.Results
 	s.lastPortal++
 	cursor := &portal{
-		number: s.lastPortal, source: &prepared{}, compiled: &query, view: p.view, runner: p.runner, started: true,
+		number: s.lastPortal, created: s.statementStart, source: &prepared{text: strings.Clone(s.text)},
+		compiled: &query, view: p.view, runner: p.runner, started: true,
 		holds:   d.has(cursorHold),
 		scrolls: d.has(cursorScroll) || !d.has(cursorNoScroll) && len(query.plan.Targets) == 0 && scrollsUnasked(query.plan.Root),
 	}

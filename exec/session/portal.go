@@ -14,6 +14,7 @@ import (
 // It lasts no longer than its transaction, unless it is a cursor WITH HOLD.
 type portal struct {
 	number   uint64
+	created  int64 // a timestamptz
 	source   *prepared
 	compiled *compiled
 	formats  Formats
@@ -149,7 +150,7 @@ func (s *Session) openPortal(name string, source *prepared) (*portal, error) {
 		p = &portal{}
 	}
 	s.lastPortal++
-	p.number, p.source, s.portals[name] = s.lastPortal, source, p
+	p.number, p.created, p.source, s.portals[name] = s.lastPortal, s.statementStart, source, p
 	return p, s.refresh(p)
 }
 

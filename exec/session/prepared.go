@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"time"
 
 	"cairn/catalog"
 	"cairn/sql/parse"
@@ -29,6 +30,8 @@ type prepared struct {
 	compiled    *compiled
 	// stored is set once the client may have asked for its columns and kept them.
 	stored bool
+	// storedAt is when it was given a name.
+	storedAt time.Time
 }
 
 // newPrepared returns a statement that has not been compiled.
@@ -158,7 +161,7 @@ func (s *Session) storePrepared(name string, p *prepared) error {
 	if s.prepared[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	s.prepared[name], p.stored = p, true
+	s.prepared[name], p.stored, p.storedAt = p, true, time.Now()
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"runtime/debug"
 	"sync"
 	"unicode/utf8"
@@ -22,6 +23,8 @@ import (
 type Login struct {
 	User, Database string
 	Settings       []Assignment
+	// Address is the client's, if it has one.
+	Address netip.AddrPort
 }
 
 // Assignment gives a setting a value.
@@ -38,6 +41,7 @@ type Session struct {
 	pid            int32
 	random         builtin.Random
 
+	activity                    activity
 	interrupts                  interrupts
 	idleAlarm, transactionAlarm alarm
 	txn                         *txn.Txn
@@ -90,6 +94,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 		return nil, err
 	}
 	s.txn = e.db.BeginSession(s.pid)
+	s.showConnected(login.Address)
 	return s, nil
 }
 

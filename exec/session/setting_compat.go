@@ -29,9 +29,12 @@ func fixedSettings() []*setting {
 // adviceSettings tune parts of PostgreSQL that Cairn does not have. Applications
 // set them, so they are checked and kept.
 func adviceSettings() (list []*setting) {
+	var unit, valueType string
 	add := func(read valueReader, initial, names string) {
 		for name := range strings.FieldsSeq(names) {
-			list = append(list, &setting{name: name, initial: initial, about: "Advice that Cairn has no use for.", read: read})
+			list = append(list, &setting{
+				name: name, initial: initial, about: "Advice that Cairn has no use for.", read: read, unit: unit, valueType: valueType,
+			})
 		}
 	}
 	add(readBool, on, `enable_bitmapscan enable_gathermerge enable_hashagg enable_hashjoin enable_incremental_sort
@@ -46,10 +49,13 @@ func adviceSettings() (list []*setting) {
 	add(quantity{min: 1, max: 10000}.read, "100", "default_statistics_target")
 	add(quantity{max: 1024}.read, "2", "max_parallel_maintenance_workers")
 	add(quantity{max: 1024}.read, "8", "max_parallel_workers")
+	unit = "ms"
 	add(quantity{units: timeUnits, min: -1, max: math.MaxInt32}.read, "-1", "log_min_duration_statement")
 	add(milliseconds.read, "0", "client_connection_check_interval tcp_user_timeout")
+	unit = "kB"
 	add(kilobytes.read, "4GB", "effective_cache_size")
 	add(kilobytes.read, "8MB", "temp_buffers")
+	unit, valueType = "", "real"
 	for name, initial := range map[string]string{
 		"cpu_index_tuple_cost": "0.005", "cpu_operator_cost": "0.0025", "cpu_tuple_cost": "0.01", "cursor_tuple_fraction": "0.1",
 		"parallel_setup_cost": "1000", "parallel_tuple_cost": "0.1", "random_page_cost": "4", "seq_page_cost": "1",

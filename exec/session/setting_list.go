@@ -19,6 +19,9 @@ type setting struct {
 	read valueReader
 	// apply, if set, stores a value that read returned where statements look for it.
 	apply func(into *settings, value string)
+	// unit, if set, is "ms" or "kB". valueType is for pg_settings, where the initial value
+	// would mislead.
+	unit, valueType string
 	// built, if set, lists the only values whose behaviour exists.
 	built []string
 	// reported sends each change to the client. shapesPlans keeps plans that were
@@ -81,10 +84,10 @@ var ownSettings = []*setting{
 		read: readDateStyle, list: true, reported: true, shapesPlans: true,
 		apply: func(s *settings, v string) { _, _ = s.env.SetDateStyle(v) },
 	},
-	{name: "deadlock_timeout", initial: "1s", about: "Has no effect: a deadlock is found at once.", read: milliseconds.read},
+	{name: "deadlock_timeout", initial: "1s", about: "Has no effect: a deadlock is found at once.", unit: "ms", read: milliseconds.read},
 	{
 		name: "default_table_access_method", initial: "heap", about: "The kind of a table created without USING.",
-		read: readText, built: []string{"heap"},
+		read: readText, built: []string{"heap", string(catalog.BigObject), string(catalog.DataLakeObject)},
 	},
 	{name: "default_tablespace", about: "Where new tables are stored.", read: readText, built: []string{""}},
 	{
@@ -131,7 +134,7 @@ var ownSettings = []*setting{
 		func(s *settings) *time.Duration { return &s.lockTimeout }),
 	{
 		name: "maintenance_work_mem", initial: "64MB", about: "The memory that a schema change may use before it spills.",
-		read: kilobytes.read, apply: func(s *settings, v string) { s.maintenanceBytes = int(kilobytes.of(v)) << 10 },
+		unit: "kB", read: kilobytes.read, apply: func(s *settings, v string) { s.maintenanceBytes = int(kilobytes.of(v)) << 10 },
 	},
 	{
 		name: "max_connections", about: "The most sessions that may be open at once.",
@@ -171,7 +174,7 @@ var ownSettings = []*setting{
 		func(s *settings) *time.Duration { return &s.statementTimeout }),
 	{
 		name: "synchronous_commit", initial: on, about: "The least durability asked for. Every commit is durable.",
-		read: oneOf("local", "remote_write", "remote_apply", on, off),
+		valueType: "enum", read: oneOf("local", "remote_write", "remote_apply", on, off),
 	},
 	{
 		name: "TimeZone", initial: "UTC", about: "The zone in which times are read and written.",
@@ -194,7 +197,7 @@ var ownSettings = []*setting{
 		func(s *settings) *time.Duration { return &s.transactionTimeout }),
 	{
 		name: "work_mem", initial: "64MB", about: "The memory that a statement may use before it spills.",
-		read: kilobytes.read, apply: func(s *settings, v string) { s.memoryBytes = int(kilobytes.of(v)) << 10 },
+		unit: "kB", read: kilobytes.read, apply: func(s *settings, v string) { s.memoryBytes = int(kilobytes.of(v)) << 10 },
 	},
 	{name: "xmloption", initial: "content", about: "How XML is read.", read: oneOf("content", "document")},
 }
@@ -202,7 +205,7 @@ var ownSettings = []*setting{
 // timeout declares a limit on time, for which 0 is none.
 func timeout(name, about string, field func(*settings) *time.Duration) *setting {
 	return &setting{
-		name: name, initial: "0", about: about, read: milliseconds.read,
+		name: name, initial: "0", about: about, unit: "ms", read: milliseconds.read,
 		apply: func(s *settings, v string) { *field(s) = time.Duration(milliseconds.of(v)) * time.Millisecond },
 	}
 }

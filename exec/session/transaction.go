@@ -88,7 +88,10 @@ func (s *Session) Fail() {
 }
 
 // markStatementStart notes the time of a request.
-func (s *Session) markStatementStart() { s.statementStart = types.TimestampOf(time.Now()) }
+func (s *Session) markStatementStart() {
+	s.statementStart = types.TimestampOf(time.Now())
+	s.showActive()
+}
 
 // beginStatement starts a transaction if there is none, and the timeout.
 func (s *Session) beginStatement() {

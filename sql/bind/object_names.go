@@ -14,13 +14,10 @@ import (
 	"cairn/sql/types"
 )
 
-// Names returns the text forms of the reg types under env. role is the one role.
-func Names(env Env, role string) types.Names { return &objectNames{env, role} }
+// Names returns the text forms of the reg types under env.
+func Names(env Env) types.Names { return &objectNames{env} }
 
-type objectNames struct {
-	env  Env
-	role string
-}
+type objectNames struct{ env Env }
 
 // Find implements types.Names.
 func (n *objectNames) Find(kind types.ObjectKind, name string) (oid uint32, err error) {
@@ -33,7 +30,8 @@ func (n *objectNames) Find(kind types.ObjectKind, name string) (oid uint32, err 
 		case types.SchemaObject:
 			oid = b.schemaOID(soleName(name))
 		case types.RoleObject:
-			if oid = catalog.SuperuserOID; soleName(name) != n.role {
+			role, ok := catalog.RoleNamed(soleName(name))
+			if oid = role.OID; !ok {
 				panic(pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, soleName(name)))
 			}
 		case types.FunctionObject:
@@ -138,7 +136,7 @@ func overloadsSpelled(text string) []*builtin.Func {
 	if len(parts) > 2 || len(parts) == 2 && !mayBeBuiltin(parts[0]) {
 		return nil
 	}
-	return builtin.Functions(parts[len(parts)-1])
+	return builtin.Procedures(parts[len(parts)-1])
 }
 
 func functionOID(text string) uint32 {
@@ -188,7 +186,8 @@ func (n *objectNames) Name(kind types.ObjectKind, oid uint32) (string, bool) {
 			}
 		}
 	case types.RoleObject:
-		return catalog.QuoteName(n.role), oid == catalog.SuperuserOID
+		role, ok := catalog.RoleByOID(oid)
+		return catalog.QuoteName(role.Name), ok
 	case types.FunctionObject, types.SignatureObject:
 		if f, ok := builtin.FunctionByOID(oid); ok {
 			return functionName(f, kind), true
@@ -245,7 +244,7 @@ func (n *objectNames) typeName(oid uint32) (string, bool) {
 
 func functionName(f *builtin.Func, kind types.ObjectKind) string {
 	if kind == types.FunctionObject {
-		return qualifiedUnless(len(builtin.Functions(f.Name)) == 1, catalog.SystemSchema, f.Name)
+		return qualifiedUnless(len(builtin.Procedures(f.Name)) == 1, catalog.SystemSchema, f.Name)
 	}
 	args := make([]string, len(f.Args))
 	for i, t := range f.Args {

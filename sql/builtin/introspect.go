@@ -100,9 +100,9 @@ func absentObjectFunctions() []*Func {
 	}
 }
 
-func userByID(ctx *Context, oid int64) (string, error) {
-	if oid == catalog.SuperuserOID {
-		return ctx.Session.User(), nil
+func userByID(_ *Context, oid int64) (string, error) {
+	if role, ok := catalog.RoleByOID(uint32(oid)); ok {
+		return role.Name, nil
 	}
 	return "unknown (OID=" + strconv.FormatInt(oid, 10) + ")", nil
 }

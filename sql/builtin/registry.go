@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"maps"
 	"slices"
 	"sync"
 )
@@ -43,27 +42,6 @@ func Functions(name string) []*Func { return functionsByName()[name] }
 // Operators returns the overloads of an operator. A prefix operator has one
 // argument. The result is shared and must not be changed.
 func Operators(name string) []*Func { return operatorsByName()[name] }
-
-// firstFunctionOID starts the range that PostgreSQL numbers freely in each version.
-const firstFunctionOID = 10000
-
-var numberedFunctions = sync.OnceValue(func() (all []*Func) {
-	for _, name := range slices.Sorted(maps.Keys(functionsByName())) {
-		all = append(all, Functions(name)...)
-	}
-	return all
-})
-
-// OID identifies one of the Functions within this version of Cairn.
-func (f *Func) OID() uint32 { return uint32(firstFunctionOID + slices.Index(numberedFunctions(), f)) }
-
-// FunctionByOID is the inverse of Func.OID.
-func FunctionByOID(oid uint32) (*Func, bool) {
-	if position := oid - firstFunctionOID; int(position) < len(numberedFunctions()) {
-		return numberedFunctions()[position], true
-	}
-	return nil, false
-}
 
 // alias returns f under another name.
 func alias(name string, f *Func) *Func {

@@ -163,3 +163,6 @@ func FloorDiv(a, b int64) int64 { return a/b + (a%b)>>63 }
 
 // InstantOf converts from Go's time.
 func InstantOf(t time.Time) int64 { return t.UnixMicro() + UnixEpochDay*Day }
+
+// TimeOf is the inverse of InstantOf.
+func TimeOf(instant int64) time.Time { return time.UnixMicro(instant - UnixEpochDay*Day) }

@@ -28,6 +28,9 @@ var zoneAbbreviations string
 
 const maxZoneNameBytes = 255
 
+// ZoneNames lists the IANA zones.
+func ZoneNames() []string { return strings.Fields(zoneNames) }
+
 // namedZones loads each zone on first use, by its name in upper case.
 var namedZones = sync.OnceValue(func() map[string]func() *Zone {
 	zones := map[string]func() *Zone{}

@@ -10,7 +10,7 @@ func (t Type) String() string {
 	switch {
 	case t.Def == nil:
 		return "-"
-	case t.Elem != nil && !t.IsDomain():
+	case t.Elem != nil && !t.IsDomain() && !t.IsVector():
 		return Type{t.Elem, t.Mod}.String() + "[]"
 	case t.Mod != NoMod && t.FormatModified != nil:
 		return t.FormatModified(t.Mod)

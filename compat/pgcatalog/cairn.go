@@ -1,0 +1,169 @@
+package pgcatalog
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"cairn/catalog"
+	"cairn/catalog/store"
+	"cairn/storage/txn"
+)
+
+// objects lists what the schema cairn describes: every relation that users query.
+func objects(c *catalog.Catalog) []*catalog.Table {
+	return keep(c.Tables(), func(t *catalog.Table) bool { return t.Sequence == nil })
+}
+
+func objectName[R any](get func(R) *catalog.Table) []column[R] {
+	return []column[R]{
+		of("schema_name", func(row R) string { return get(row).Schema }), of("object_name", func(row R) string { return get(row).Name }),
+	}
+}
+
+func cairnObjects() source {
+	type row = *catalog.Table
+	return view[row]{rows: objects, columns: append(objectName(itself[row]),
+		of("oid", func(t row) uint32 { return t.OID }),
+		of("kind", func(t row) string { return string(t.Kind) }),
+		of("status", func(t row) string { return string(t.Status) }),
+		of("category", func(t row) string { return string(t.Category) }),
+		of("key", row.KeyText),
+		live("rows", func(r *Reader, t row) (optional, error) {
+			rows, err := r.rowsIn(t.OID)
+			return optional{rows, t.Kind.Rules().Stored}, err
+		}),
+		live("bytes", func(r *Reader, t row) (int64, error) { return r.bytesIn(t.StorageIDs()...), nil }),
+	)}
+}
+
+// field is a column of an object, at a position in its Columns.
+type field struct {
+	table    *catalog.Table
+	position int
+}
+
+func fields(c *catalog.Catalog) (all []field) {
+	for _, t := range objects(c) {
+		for position := range t.Columns {
+			if !t.Columns[position].Hidden {
+				all = append(all, field{t, position})
+			}
+		}
+	}
+	return all
+}
+
+func (f field) column() *catalog.Column { return &f.table.Columns[f.position] }
+
+// keyPosition counts from 1, and is 0 outside the key.
+func (f field) keyPosition() int {
+	return 1 + slices.IndexFunc(f.table.Key, func(k catalog.KeyField) bool { return k.Column == f.position })
+}
+
+func cairnFields() source {
+	return view[field]{rows: fields, columns: append(objectName(func(f field) *catalog.Table { return f.table }),
+		of("field_name", func(f field) string { return f.column().Name }),
+		of("position", func(f field) int { return f.position + 1 }),
+		of("data_type", func(f field) string { return f.column().Type.String() }),
+		of("required", func(f field) bool { return f.column().NotNull }),
+		of("key_position", func(f field) optional { return nonZero(f.keyPosition()) }),
+		of("key_direction", func(f field) string {
+			if f.keyPosition() == 0 {
+				return ""
+			}
+			return choose(f.table.Key[f.keyPosition()-1].Desc, "DESC", "ASC")
+		}),
+		live("reference_to", func(r *Reader, f field) (string, error) {
+			for _, key := range f.table.ForeignKeys {
+				if parent, ok := r.Catalog.ByOID(key.Parent); ok && slices.Contains(key.Columns, f.position) {
+					return parent.Name, nil
+				}
+			}
+			return "", nil
+		}),
+		of("description", func(f field) string { return f.column().Comment }),
+	)}
+}
+
+// secondaryIndex is an index other than a key.
+type secondaryIndex struct {
+	table *catalog.Table
+	*catalog.Index
+}
+
+func secondaryIndexes(c *catalog.Catalog) (all []secondaryIndex) {
+	for _, t := range c.Tables() {
+		for i := range t.Indexes {
+			all = append(all, secondaryIndex{t, &t.Indexes[i]})
+		}
+	}
+	return all
+}
+
+func ofStatus[V any](name string, value func(store.IndexStatus) V) column[secondaryIndex] {
+	return live(name, func(r *Reader, x secondaryIndex) (result V, err error) {
+		err = r.Server.Read(func(view *txn.View) error {
+			status, err := store.StatusOf(view, x.table, x.Index)
+			result = value(status)
+			return err
+		})
+		return result, err
+	})
+}
+
+func cairnIndexes() source {
+	type row = secondaryIndex
+	return view[row]{rows: secondaryIndexes, columns: append(objectName(func(x row) *catalog.Table { return x.table }),
+		of("index_name", func(x row) string { return x.Name }),
+		of("scope", func(x row) string { return choose(x.Local, "local", "global") }),
+		of("state", func(x row) string { return choose(x.IsWhole(), "ready", choose(x.Building, "building", "unused")) }),
+		of("refresh", func(x row) string { return string(cmp.Or(x.Refresh, catalog.Immediate)) }),
+		ofStatus("last_refresh", func(s store.IndexStatus) time.Time { return s.Last }),
+		ofStatus("next_refresh", func(s store.IndexStatus) time.Time { return s.Next }),
+		ofStatus("pending_rows", func(s store.IndexStatus) int64 { return s.Pending }),
+		ofStatus("last_refresh_rows", func(s store.IndexStatus) optional { return optional{s.Rows, !s.Last.IsZero()} }),
+		ofStatus("last_error", func(s store.IndexStatus) string { return s.Error }),
+		live("bytes", func(r *Reader, x row) (int64, error) { return r.bytesIn(x.OID, x.Image), nil }),
+		live("definition", func(r *Reader, x row) (string, error) {
+			return r.Server.Definitions(r.Catalog).Index(x.table, x.Index, 0, false)
+		}),
+	)}
+}
+
+// mappedField is a field of a data model object in one of its arms, which count from 1.
+type mappedField struct {
+	field
+	catalog.MappedField
+	arm    int
+	source *catalog.Table
+}
+
+func mappedFields(c *catalog.Catalog) (all []mappedField) {
+	for _, t := range c.Tables() {
+		for arm, mapping := range t.Mappings {
+			source, _ := c.ByOID(mapping.Source)
+			for position, from := range mapping.Fields {
+				all = append(all, mappedField{field{t, position}, from, arm + 1, source})
+			}
+		}
+	}
+	return all
+}
+
+func cairnMappings() source {
+	type row = mappedField
+	return view[row]{rows: mappedFields, columns: append(objectName(func(m row) *catalog.Table { return m.table }),
+		of("field_name", func(m row) string { return m.column().Name }),
+		of("source_schema", func(m row) string { return m.source.Schema }),
+		of("source_name", func(m row) string { return m.source.Name }),
+		of("source_field", func(m row) string { return nameOfColumn(m.source, int64(m.Column)) }),
+		of("formula", func(m row) string { return m.Formula }),
+		of("filter", func(m row) string { return m.table.Mappings[m.arm-1].Filter }),
+		of("arm", func(m row) int { return m.arm }),
+	)}
+}
+
+func cairnRelations() relations {
+	return relations{"cairn.objects": cairnObjects(), "cairn.fields": cairnFields(), "cairn.indexes": cairnIndexes(), "cairn.mappings": cairnMappings()}
+}
