@@ -114,7 +114,7 @@ type rowRequest struct {
 func (b *binder) rowsOf(named *catalog.Table, alias *pg.Alias, request rowRequest) (r *relation, filters []viewFilter) {
 	if named.Kind != catalog.View {
 		if rules := named.Kind.Rules(); !rules.Writable {
-			panic(pgerr.New(pgerr.WrongObjectType, `cannot change %s "%s"`, rules.Noun, named.Name))
+			panic(b.explainReadOnly(named, pgerr.New(pgerr.WrongObjectType, `cannot change %s "%s"`, rules.Noun, named.Name)))
 		}
 		if request.columns != nil {
 			return rowRelation(named, alias, request.columns), nil

@@ -123,6 +123,9 @@ func (p *indexPlan) addTerms(a *access, terms alternative, points bool) {
 }
 
 func (p *indexPlan) statement(table *catalog.Table) string {
+	if table.IsRollUp() { // which takes no index
+		return "CREATE MATERIALIZED VIEW ... AS TABLE " + catalog.QuoteName(table.Name) + " for a copy that has no rules"
+	}
 	fields := "..."
 	if len(p.elements) > 0 {
 		fields = strings.Join(p.elements, ", ")
