@@ -13,6 +13,7 @@ import (
 	"cairn/exec/derive"
 	"cairn/exec/eval"
 	"cairn/exec/remote"
+	"cairn/exec/usage"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -36,6 +37,8 @@ type Run struct {
 	Patches *derive.Patches
 	// Remote reaches the servers of foreign tables, within the transaction.
 	Remote *remote.Pool
+	// Usage counts the rows that scans read.
+	Usage usage.Account
 	// CopyIn is the data of a COPY FROM.
 	CopyIn io.Reader
 	// Notice takes what a COPY FROM has to tell the client, from one goroutine at a time.

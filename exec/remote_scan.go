@@ -157,6 +157,7 @@ func (r *remoteRows) Next() (*types.Batch, error) {
 	if batch == nil {
 		return nil, err
 	}
+	r.builder.run().Usage.Count(r.node.Table, int64(batch.Rows))
 	if stats := r.builder.statsOf(r.node); stats != nil {
 		stats.RowsRead += int64(batch.Rows)
 	}

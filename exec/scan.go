@@ -238,6 +238,7 @@ func (r *scanReader) next() (*types.Batch, error) {
 			return nil, err
 		}
 		r.largestBatch = max(r.largestBatch, count)
+		r.builder.run().Usage.Count(r.planned.Table, int64(count))
 		if r.stats != nil {
 			r.stats.RowsRead += int64(count)
 		}

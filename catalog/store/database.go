@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -116,7 +117,7 @@ func (e Editor) DropDatabase(name string, force bool) error {
 	if err := e.awaitExits(name, record.OID, force); err != nil {
 		return err
 	}
-	if err := dropObjects(e.tx, space(record.OID).span()); err != nil {
+	if err := cmp.Or(dropObjects(e.tx, space(record.OID).span()), dropUsage(e.tx, space(record.OID).span())); err != nil {
 		return err
 	}
 	e.conn.store.databasesMutex.Lock()

@@ -27,9 +27,11 @@ const (
 	sequences
 	// refreshes has the Refresh of each index and relation that has a schedule.
 	refreshes
+	// usage has a Usage for each day, role and object.
+	usage
 )
 
-var systemTables = []systemTable{counters, databases, roles, objects, sequences, refreshes}
+var systemTables = []systemTable{counters, databases, roles, objects, sequences, refreshes, usage}
 
 // space is a set of schemas: the OID of a database or, if negative, the number of
 // a session's temporary objects.

@@ -31,7 +31,7 @@ var sources = sync.OnceValue(func() map[*catalog.Table]boundSource {
 	for _, topic := range []relations{
 		namespaceRelations(), classRelations(), attributeRelations(), indexRelations(), constraintRelations(), typeRelations(),
 		sequenceRelations(), dependRelations(), procedureRelations(), roleRelations(), foreignRelations(), emptyRelations(),
-		databaseRelations(), activityRelations(), sessionRelations(), statisticsRelations(), cairnRelations(),
+		databaseRelations(), activityRelations(), sessionRelations(), statisticsRelations(), cairnRelations(), usageRelations(),
 		standardTableRelations(), standardColumnRelations(), standardConstraintRelations(), standardForeignRelations(),
 	} {
 		maps.Copy(all, topic)

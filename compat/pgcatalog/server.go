@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"cairn/catalog"
+	"cairn/catalog/store"
 	"cairn/exec/derive"
 	"cairn/sql/builtin"
 	"cairn/sql/types"
@@ -21,6 +22,8 @@ type Server interface {
 	// Sessions lists the open sessions by process id.
 	Sessions() []Activity
 	Locks() []txn.Lock
+	// Usage returns the rows of cairn.usage.
+	Usage() ([]store.Usage, error)
 
 	// These are the session's own, by name.
 	Settings() []Setting

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"cairn/catalog"
+	"cairn/exec/usage"
 	"cairn/sql/bind"
 	"cairn/sql/optimize"
 	"cairn/sql/pgerr"
@@ -100,6 +101,11 @@ func (d *draft) declareResults(results []plan.Result, names []*pg.Node, location
 // fill writes the rows of a SELECT into an empty table that has its columns.
 func (c *change) fill(table *catalog.Table, query *plan.Statement) (rows int64, err error) {
 	insertInto(query, table)
+	// Filling a table is a query like any other, but filling a view is a build of it.
+	defer func(account usage.Account) { c.Run.Usage = account }(c.Run.Usage)
+	if c.Run.Usage.Processing = table.View != nil; table.View != nil {
+		c.Run.Usage.Product = table
+	}
 	level := c.Level
 	if c.stmt.AllowFiltering {
 		level = catalog.LevelOff

@@ -14,6 +14,7 @@ import (
 	"cairn/exec/derive"
 	"cairn/exec/jobs"
 	"cairn/exec/statistics"
+	"cairn/exec/usage"
 	"cairn/sql/pgerr"
 	"cairn/storage/kv"
 	"cairn/storage/txn"
@@ -53,6 +54,7 @@ type Engine struct {
 	patches    derive.Patches
 	clock      jobs.Clock
 	jobs       *jobs.Scheduler
+	usage      *usage.Ledger
 
 	maxConnections int
 	mu             sync.Mutex
@@ -85,7 +87,8 @@ func Open(dir string, options Options) (*Engine, error) {
 		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
 		sessions:       map[int32]*Session{},
 	}
-	e.jobs = jobs.New(e.clock, e.logger, e.dueRefreshes, e.sweepPatches)
+	e.usage = usage.NewLedger(catalogStore, e.clock)
+	e.jobs = jobs.New(e.clock, e.logger, e.usage.Due, e.dueRefreshes, e.sweepPatches)
 	e.patches.OnCostly = e.jobs.Wake
 	e.jobs.Start()
 	return e, nil
@@ -94,6 +97,7 @@ func Open(dir string, options Options) (*Engine, error) {
 // Close closes the data folder. Every session must have been closed.
 func (e *Engine) Close() error {
 	e.jobs.Stop()
+	e.saveUsage()
 	e.patches.Close()
 	return errors.Join(e.store.Close(), e.db.Close())
 }

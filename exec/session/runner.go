@@ -52,7 +52,7 @@ func (s *Session) equip(r *runner) {
 	r.env = s.env(r.compiled.names)
 	r.run.Cancel, r.run.Env, r.run.Session, r.run.Txn = s.interrupts.ctx, &r.env, s, s.txn
 	r.run.Server = serverView{s}
-	r.run.Remote = &s.remote
+	r.run.Remote, r.run.Usage.Meter = &s.remote, s.meter
 	r.run.TransactionStart, r.run.StatementStart = s.tx.start, s.statementStart
 	r.run.Patches = &s.engine.patches
 	r.run.Workers, r.run.MemoryBytes = min(s.engine.cores, 1+current.extraWorkers), current.memoryBytes

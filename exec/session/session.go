@@ -13,6 +13,7 @@ import (
 	"cairn/catalog/store"
 	"cairn/exec/derive"
 	"cairn/exec/remote"
+	"cairn/exec/usage"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
@@ -47,6 +48,7 @@ type Session struct {
 	txn                         *txn.Txn
 	tx                          transaction
 	remote                      remote.Pool
+	meter                       *usage.Meter
 
 	progress derive.Progress
 	settings settingStack
@@ -95,6 +97,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 	}
 	s.txn = e.db.BeginSession(s.pid)
 	s.showConnected(login.Address)
+	s.meter = e.usage.NewMeter(s.conn.DatabaseOID(), s.user)
 	return s, nil
 }
 
@@ -102,6 +105,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 func (s *Session) Close() {
 	defer s.engine.releasePID(s.pid)
 	defer s.conn.Close()
+	defer s.meter.Close()
 	s.interrupts.close()
 	s.EndIdle()
 	s.remote.Retire()

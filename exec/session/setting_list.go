@@ -48,7 +48,7 @@ var (
 )
 
 // settingList is every setting, in the order of SHOW ALL.
-var settingList = slices.SortedFunc(slices.Values(slices.Concat(ownSettings, fixedSettings(), adviceSettings())), func(a, b *setting) int {
+var settingList = slices.SortedFunc(slices.Values(slices.Concat(ownSettings, usageSettings, fixedSettings(), adviceSettings())), func(a, b *setting) int {
 	return strings.Compare(strings.ToLower(a.name), strings.ToLower(b.name))
 })
 

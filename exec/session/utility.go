@@ -82,6 +82,7 @@ func (s *Session) discard(target pg.DiscardMode) (tag string, err error) {
 
 func (s *Session) ddlContext() ddl.Context {
 	current, run := s.settings.current, s.newRun()
+	run.Usage.Processing = true
 	run.MemoryBytes, run.Progress = current.maintenanceBytes, &s.progress
 	return ddl.Context{
 		Run: run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify, Now: s.engine.clock.Now,
