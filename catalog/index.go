@@ -37,6 +37,7 @@ type Index struct {
 	Primary bool `json:"primary,omitzero"`
 	Deferral
 	Upkeep
+	Tuning Tuning `json:"tuning,omitzero"`
 
 	Comment           string `json:"comment,omitzero"`
 	ConstraintComment string `json:"constraint_comment,omitzero"`
@@ -50,8 +51,9 @@ type IndexField struct {
 	Expr       string `json:"expr,omitzero"`
 	Desc       bool   `json:"desc,omitzero"`
 	NullsFirst bool   `json:"nulls_first,omitzero"`
-	// Class is the operator class, if one was named.
-	Class string `json:"class,omitzero"`
+	// Class and Collation are set if one was named that is not the default.
+	Class     string `json:"class,omitzero"`
+	Collation string `json:"collation,omitzero"`
 }
 
 // HasEntries reports whether the index is stored. Those of other methods are only
@@ -210,7 +212,7 @@ func (c *Catalog) IndexByOID(oid uint32) (table *Table, index *Index, ok bool) {
 
 // Reloptions returns the entries that the index has in pg_class.reloptions.
 func (x *Index) Reloptions() []string {
-	options := x.Upkeep.Reloptions()
+	options := slices.Concat(x.Tuning, x.Upkeep.Reloptions())
 	if x.Local {
 		options = append(options, "scope=local")
 	}

@@ -53,6 +53,7 @@ type Table struct {
 	CheckOption string   `json:"check_option,omitzero"`
 	OnCommit    OnCommit `json:"on_commit,omitzero"`
 	Lake
+	Tuning Tuning `json:"tuning,omitzero"`
 
 	Comment string `json:"comment,omitzero"`
 	// KeyComment is on the primary key constraint, and KeyIndexComment on its index.
@@ -99,6 +100,8 @@ type Column struct {
 	Name    string     `json:"name,omitzero"`
 	Type    types.Type `json:"-"`
 	NotNull bool       `json:"not_null,omitzero"`
+	// Collation is the one named, if not the default. All sort in code point order.
+	Collation string `json:"collation,omitzero"`
 	// Default is the SQL text of the default expression, or empty. That of an
 	// identity column calls nextval. All stored text names sequences and declared
 	// types by OID, as in '16384'::regclass and pg_oid."16388", to outlast a rename.

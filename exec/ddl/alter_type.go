@@ -25,6 +25,7 @@ func (d *draft) alterType(column *catalog.Column, cmd *pg.AlterTableCmd) (err er
 	if column.Type, err = d.readColumnType(column.Name, def); err != nil {
 		return withoutPosition(err)
 	}
+	column.Collation = collationOf(def.CollClause.GetCollname())
 	if d.restatesColumn(using, *column) {
 		using = nil
 	}

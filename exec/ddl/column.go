@@ -63,6 +63,7 @@ func (d *draft) declareColumn(def *pg.ColumnDef) (*declaredColumn, error) {
 func (d *draft) readColumn(def *pg.ColumnDef) (*declaredColumn, error) {
 	// STORAGE and COMPRESSION ask for nothing, since encodings are chosen automatically.
 	column := &declaredColumn{Column: catalog.Column{Name: d.spelling(def.Colname, def.Location)}}
+	column.Collation = collationOf(def.CollClause.GetCollname())
 	if err := d.declareRemoteName(&column.Column, def); err != nil {
 		return nil, err
 	}
@@ -107,6 +108,14 @@ func (c *change) readColumnType(name string, def *pg.ColumnDef) (types.Type, err
 		return typ, err
 	}
 	return typ, checkColumnType(catalog.Column{Name: name, Type: typ})
+}
+
+// collationOf is empty for the default.
+func collationOf(name []*pg.Node) string {
+	if len(name) == 0 || lastName(name) == "default" {
+		return ""
+	}
+	return lastName(name)
 }
 
 func checkCollation(typ types.Type, name []*pg.Node, location int32) error {

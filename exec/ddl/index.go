@@ -93,7 +93,8 @@ func (d *draft) readIndex(stmt *pg.IndexStmt) (index catalog.Index, err error) {
 	if err == nil {
 		options, err = d.readUpkeep(&index, options)
 	}
-	return index, cmp.Or(err, checkIndexOnKeyedView(d.Table, index), checkIndexStorage(options, stmt.TableSpace))
+	err = cmp.Or(err, checkIndexOnKeyedView(d.Table, index), tuneIndex(&index, options, stmt.TableSpace))
+	return index, err
 }
 
 func (d *draft) readIndexField(element *pg.IndexElem, method accessMethod) (field catalog.IndexField, err error) {
@@ -118,8 +119,11 @@ func (d *draft) readIndexField(element *pg.IndexElem, method accessMethod) (fiel
 			field.Expr, err = d.storedText(element.Expr, overRowsOf(d.Table))
 		}
 	}
-	if len(element.Opclass) > 0 {
+	if err == nil && len(element.Opclass) > 0 && !method.isDefaultClass(lastName(element.Opclass), typ) {
 		field.Class = lastName(element.Opclass)
+	}
+	if field.Collation = collationOf(element.Collation); field.Column >= 0 && d.Columns[field.Column].Collation == field.Collation {
+		field.Collation = ""
 	}
 	return field, cmp.Or(err, checkCollation(typ, element.Collation, -1), method.checkClass(field.Class, typ), method.checkOrder(element))
 }

@@ -94,7 +94,7 @@ func (m accessMethod) checkClass(class string, declared types.Type) error {
 		return noOperatorClass(declared, m)
 	case class == "" || slices.Contains(accepted, t.Name):
 		return nil
-	case m.takes(t) && (typeName == t.Name || typeName == "array" && t.Elem != nil || typeName == "enum" && t.IsEnum()):
+	case m.isDefaultClass(class, t):
 		return nil
 	default:
 		if other, ok := types.ByName(typeName); !listed && (!ok || typeName == class || !m.takes(other)) {
@@ -102,6 +102,14 @@ func (m accessMethod) checkClass(class string, declared types.Type) error {
 		}
 		return pgerr.New(pgerr.DatatypeMismatch, `operator class "%s" does not accept data type %s`, class, declared.WithMod(types.NoMod))
 	}
+}
+
+func (m accessMethod) isDefaultClass(class string, declared types.Type) bool {
+	t, typeName := declared.Underlying(), strings.TrimSuffix(class, "_ops")
+	if t.Is(types.Varchar) {
+		t = types.Text
+	}
+	return m.takes(t) && (typeName == t.Name || typeName == "array" && t.Elem != nil || typeName == "enum" && t.IsEnum())
 }
 
 func noOperatorClass(t types.Type, m accessMethod) error {
@@ -112,9 +120,10 @@ func noOperatorClass(t types.Type, m accessMethod) error {
 // indexTuning lists the parameters that only tune PostgreSQL's own structures.
 var indexTuning = []string{"deduplicate_items", "fastupdate", "gin_pending_list_limit", "pages_per_range", "autosummarize", "buffering"}
 
-func checkIndexStorage(options []*pg.Node, tablespace string) error {
+func tuneIndex(index *catalog.Index, options []*pg.Node, tablespace string) error {
 	for _, node := range options {
-		switch option := node.GetDefElem(); {
+		option := node.GetDefElem()
+		switch index.Tuning = index.Tuning.With(option.Defname, optionText(option)); {
 		case option.Defname == "fillfactor":
 			if err := checkFillFactor(option); err != nil {
 				return err

@@ -92,7 +92,7 @@ func (d *draft) checkKeyClauses(constraint *pg.Constraint) error {
 	case len(constraint.Including) > 0:
 		return pgerr.Unsupported("INCLUDE in a primary key").At(constraint.Location)
 	}
-	return checkIndexStorage(constraint.Options, constraint.Indexspace)
+	return tuneIndex(d.KeyIndex(), constraint.Options, constraint.Indexspace)
 }
 
 // describesKey reports whether a constraint's fields are those of a key. One that

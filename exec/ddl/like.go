@@ -47,7 +47,9 @@ func (d *draft) copyColumns(clause *pg.TableLikeClause) (like likeness, err erro
 		if source.Hidden {
 			continue
 		}
-		column := catalog.Column{Name: source.Name, Type: source.Type, NotNull: source.NotNull, Comment: like.comment(source.Comment)}
+		column := catalog.Column{
+			Name: source.Name, Type: source.Type, NotNull: source.NotNull, Collation: source.Collation, Comment: like.comment(source.Comment),
+		}
 		if like.includes(likeDefaults) && source.Identity == catalog.NoIdentity {
 			column.Default = source.Default
 		}

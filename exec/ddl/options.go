@@ -44,7 +44,6 @@ func (d *draft) setOptions(options []*pg.Node) error {
 	return nil
 }
 
-// setOption checks, and then forgets, the parameters that only tune a heap.
 func (d *draft) setOption(option *pg.DefElem) error {
 	switch name := option.Defname; {
 	case option.Defnamespace == "toast":
@@ -60,10 +59,15 @@ func (d *draft) setOption(option *pg.DefElem) error {
 	case slices.Contains(modelOptions, name):
 		return d.setModelOption(name, optionText(option))
 	case name == "fillfactor":
+		d.Tuning = d.Tuning.With(name, optionText(option))
 		return checkFillFactor(option)
-	case name == "autovacuum_enabled" || name == "oids":
+	case name == "autovacuum_enabled":
+		d.Tuning = d.Tuning.With(name, optionText(option))
+		_, err := readBoolOption(option)
+		return err
+	case name == "oids":
 		on, err := readBoolOption(option)
-		if on && name == "oids" {
+		if on {
 			return pgerr.New(pgerr.FeatureNotSupported, "tables declared WITH OIDS are not supported")
 		}
 		return err
@@ -88,6 +92,7 @@ func (d *draft) resetOptions(options []*pg.Node) error {
 		case option.Defname == "status" && d.Kind.Rules().HasLifeCycle:
 			err = d.setStatus(catalog.InDevelopment)
 		case d.Kind.Rules().Stored:
+			d.Tuning = d.Tuning.Without(option.Defname)
 			d.resetLakeOption(option.Defname)
 		}
 		if err != nil {

@@ -44,14 +44,20 @@ func (d *draft) setIndexOptions(name string, options []*pg.Node) error {
 			WithDetail(`It is the key of "%s", which holds the rows themselves.`, d.Name).
 			WithHint("Set the schedule of a secondary index instead.")
 	}
-	return cmp.Or(err, checkNotAutomatic(d.Table, name, "alter"), checkIndexStorage(options, ""))
+	return cmp.Or(err, checkNotAutomatic(d.Table, name, "alter"), tuneIndex(index, options, ""))
 }
 
 // resetIndexOptions runs ALTER INDEX ... RESET.
 func (d *draft) resetIndexOptions(name string, options []*pg.Node) error {
 	option, _, err := takeOption(options, "refresh")
-	if position := d.IndexNamed(name); option != nil && position >= 0 {
-		d.Indexes[position].Refresh = ""
+	if position := d.IndexNamed(name); position >= 0 {
+		index := &d.Indexes[position]
+		for _, node := range options {
+			index.Tuning = index.Tuning.Without(node.GetDefElem().Defname)
+		}
+		if option != nil {
+			index.Refresh = ""
+		}
 	}
 	return cmp.Or(err, checkNotAutomatic(d.Table, name, "alter"))
 }

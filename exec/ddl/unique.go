@@ -71,7 +71,7 @@ func (d *draft) addUnique(constraint *pg.Constraint) error {
 			index.Fields = append(index.Fields, catalog.IndexField{Column: position})
 		}
 	}
-	if err := checkIndexStorage(constraint.Options, constraint.Indexspace); err != nil {
+	if err := tuneIndex(&index, constraint.Options, constraint.Indexspace); err != nil {
 		return err
 	}
 	return d.addIndex(index)
@@ -115,7 +115,7 @@ func (d *draft) checkPromotable(name string) *pgerr.Error {
 		return pgerr.New(pgerr.UndefinedObject, `index "%s" does not exist`, name)
 	}
 	index, problem := d.Indexes[position], ""
-	unusual := slices.IndexFunc(index.Fields, func(f catalog.IndexField) bool { return f.Desc || f.NullsFirst || f.Class != "" })
+	unusual := slices.IndexFunc(index.Fields, func(f catalog.IndexField) bool { return f.Desc || f.NullsFirst || f.Class != "" || f.Collation != "" })
 	switch {
 	case !index.Unique:
 		problem = `"` + name + `" is not a unique index`

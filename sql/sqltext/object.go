@@ -27,7 +27,7 @@ func (w *Writer) Index(table *catalog.Table, index *catalog.Index, field int, pr
 		if err != nil {
 			return "", err
 		}
-		fields[i] = text + textIf(f.Class != "", " "+f.Class) + ordering(f.Desc, f.NullsFirst)
+		fields[i] = text + textIf(f.Collation != "", " COLLATE "+catalog.QuoteName(f.Collation)) + textIf(f.Class != "", " "+f.Class) + ordering(f.Desc, f.NullsFirst)
 	}
 	name := qualifiedName(table)
 	if pretty {
