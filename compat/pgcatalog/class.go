@@ -163,7 +163,7 @@ func (k *class) options() (options []string) {
 	if t.CheckOption != "" {
 		options = append(options, "check_option="+t.CheckOption)
 	}
-	return append(options, t.LakeReloptions()...)
+	return slices.Concat(options, t.LakeReloptions(), t.Tuning)
 }
 
 func className(schema, name string) []column[*class] {

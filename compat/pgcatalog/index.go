@@ -113,7 +113,12 @@ func pgIndex() source {
 				return columnIDs(x.table, append(fieldPositions(x.index), x.index.Include...))
 			}),
 			of("indcollation", func(x indexRow) []int64 {
-				return x.perField(func(_ catalog.IndexField, t types.Type) uint32 { return factsOf(t).collation })
+				return x.perField(func(f catalog.IndexField, t types.Type) uint32 {
+					if f.Collation == "" && f.Column >= 0 {
+						f.Collation = x.table.Columns[f.Column].Collation
+					}
+					return cmp.Or(collationNamed(f.Collation), factsOf(t).collation)
+				})
 			}),
 			of("indclass", func(x indexRow) []int64 {
 				return x.perField(func(f catalog.IndexField, t types.Type) uint32 { return classOf(x.accessMethod(), f.Class, t).oid })

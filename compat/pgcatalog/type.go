@@ -164,6 +164,16 @@ var collations = []collation{
 	{962, "ucs_basic", "C", 'b'},
 }
 
+// collationNamed returns the OID of a collation, or 0 for no name.
+func collationNamed(name string) uint32 {
+	for _, c := range collations {
+		if c.name == name {
+			return c.oid
+		}
+	}
+	return 0
+}
+
 func typeRelations() relations {
 	libcLocale := func(c collation) string { return when(c.provider == 'c', c.locale) }
 	collationName := qualifiedName("collation", func(c collation) (string, string) { return catalog.SystemSchema, c.name })
