@@ -33,6 +33,8 @@ type Rules struct {
 	Stored bool
 	// Writable lets INSERT, UPDATE, DELETE and TRUNCATE change those rows.
 	Writable bool
+	// ReadOnlyHint, if set, tells whoever tries to write it what would work.
+	ReadOnlyHint string
 	// MergesRepeatedKey makes a write to an existing key merge into that row
 	// instead of failing.
 	MergesRepeatedKey bool
@@ -71,8 +73,11 @@ var kindRules = map[Kind]Rules{
 		Noun: "data lake object", form: OrdinaryTable, Stored: true, Writable: true, ReplacesRepeatedKey: true,
 		KeepsKey: true, SchedulesIndexes: true,
 	},
-	DataModelObject: {Noun: "data model object", form: View},
-	MaterializedDMO: {Noun: "materialized data model object", form: MaterializedView, Stored: true, SchedulesIndexes: true},
+	DataModelObject: {Noun: "data model object", form: View, ReadOnlyHint: "Write to one of the data lake objects that it maps."},
+	MaterializedDMO: {
+		Noun: "materialized data model object", form: MaterializedView, Stored: true, SchedulesIndexes: true,
+		ReadOnlyHint: "Write to the objects that it reads, and then run REFRESH MATERIALIZED VIEW.",
+	},
 }
 
 // Rules returns the rules of the kind.

@@ -32,7 +32,7 @@ func (n *indexBuild) compare(rebuilt derive.Changes) error {
 	kept := map[uint32]*plan.Derived{lag.Index.OID: lag.Index, lag.Image.OID: lag.Image}[rebuilt.OID]
 	holder := run.Txn.DB().BeginPatch(kept.OID, stored.Schema())
 	defer holder.Rollback()
-	if _, err := n.builder.catchUp(run.View, lag, record.Pending(), holder, kept); err != nil {
+	if _, err := n.builder.catchUp(run.View, lag, record, holder, kept); err != nil {
 		return err
 	}
 	return n.compareWith(rebuilt, holder.Patch(kept.OID).Over(stored))

@@ -1,9 +1,9 @@
 package exec
 
 import (
+	"cairn/catalog/store"
 	"cairn/exec/derive"
 	"cairn/sql/plan"
-	"cairn/storage/keys"
 	"cairn/storage/spill"
 	"cairn/storage/txn"
 )
@@ -11,19 +11,19 @@ import (
 // minCatchUpRows is the fewest changed rows that are worth a goroutine.
 const minCatchUpRows = 4096
 
-// RefreshIndex stores what an index that lags has missed in a span of the change log, as
+// RefreshIndex stores what an index that lags has missed since its last refresh, as
 // of run.View. It returns the number of rows that it looked at.
-func RefreshIndex(run *Run, lag *plan.Lag, pending keys.Span) (rows int64, err error) {
-	return newBuilder(&Executor{run: run}, nil).catchUp(run.View, lag, pending, run.Txn, lag.Index, lag.Image)
+func RefreshIndex(run *Run, lag *plan.Lag, last store.Refresh) (rows int64, err error) {
+	return newBuilder(&Executor{run: run}, nil).catchUp(run.View, lag, last, run.Txn, lag.Index, lag.Image)
 }
 
-// catchUp writes to tx the changes that a span of the change log makes to kept, which are
+// catchUp writes to tx what has changed since the last refresh for kept, which are
 // the index of a lag, its image or both.
-func (b *builder) catchUp(view *txn.View, lag *plan.Lag, pending keys.Span, tx *txn.Txn, kept ...*plan.Derived) (rows int64, err error) {
+func (b *builder) catchUp(view *txn.View, lag *plan.Lag, last store.Refresh, tx *txn.Txn, kept ...*plan.Derived) (rows int64, err error) {
 	run := b.run()
 	sorters := []*spill.Sorter{run.newSorter(min(run.MemoryBytes, derive.MaxSortBytes))}
 	defer sorters[0].Close()
-	count, err := derive.SortPending(b.fork().frame, view.Table(lag.Table.ChangeLog), pending, sorters[0])
+	count, err := derive.SortPending(b.fork().frame, view.Table(lag.Table.ChangeLog), last, sorters[0])
 	if err != nil || count == 0 {
 		return 0, err
 	}

@@ -45,7 +45,7 @@ func (l *backlog) measure(run *Run) (err error) {
 		l.recordVersion, l.logVersion = version, 0
 	}
 	if log := run.View.Table(l.lag.Table.ChangeLog); log.Version() != l.logVersion {
-		if l.rows, err = log.Count(l.record.Pending(), plan.MaxBacklog); err != nil {
+		if l.rows, err = log.Count(l.record.PendingSpan(), plan.MaxBacklog); err != nil {
 			return err
 		}
 		l.logVersion = log.Version()
@@ -129,7 +129,7 @@ func (p *patchedIndexes) get(b *builder, l *backlog, stats *plan.NodeStats) (*ta
 	stored, patch := run.View.Table(oid), run.Patches.Get(oid, version)
 	if patch == nil {
 		holder := run.Txn.DB().BeginPatch(oid, stored.Schema())
-		rows, err := b.catchUp(run.View, l.lag, l.record.Pending(), holder, l.lag.Index)
+		rows, err := b.catchUp(run.View, l.lag, l.record, holder, l.lag.Index)
 		if err != nil {
 			holder.Rollback()
 			return nil, err

@@ -134,36 +134,59 @@ func ChangeLogSchema() *table.Schema {
 	}
 }
 
-// Pending is the part of the change log that the index may lack.
-func (r Refresh) Pending() keys.Span {
+// PendingSpan is the part of the change log that the index may lack.
+func (r Refresh) PendingSpan() keys.Span {
 	return keys.Span{Start: string(keys.AppendInt(nil, r.Generation)), End: keys.Max}
 }
 
-// PendingRows counts the rows of a table that were written since the refresh of one of
-// its indexes. It may stop once it has come to enough.
+// VisitPending gives the row keys of that part, a batch at a time. One that was written
+// in several generations comes as often.
+func (r Refresh) VisitPending(log *table.View, visit func(rowKeys *types.Vector, rows int) error) error {
+	const keyColumn = 1
+	var scanner table.Scanner
+	rowKeys := types.NewVector(types.Bytea)
+	scanner.Open(log, []keys.Span{r.PendingSpan()}, table.ScanOptions{})
+	for {
+		rows, err := scanner.Next()
+		if err != nil || rows == 0 {
+			return err
+		}
+		if err := scanner.Column(keyColumn, nil, rowKeys); err != nil {
+			return err
+		}
+		if err := visit(rowKeys, rows); err != nil {
+			return err
+		}
+	}
+}
+
+// PendingRows counts those keys, for an index of a table. It may stop once it has come to enough.
 func (r Refresh) PendingRows(view *txn.View, of *catalog.Table, enough int64) (count int64, err error) {
 	log := view.Table(of.ChangeLog)
 	if log == nil {
 		return 0, nil
 	}
-	return log.Count(r.Pending(), enough)
+	return log.Count(r.PendingSpan(), enough)
 }
 
-// IndexStatus is what cairn.indexes shows of an index's upkeep.
-type IndexStatus struct {
-	Refresh
-	Schedule catalog.Schedule
-	Pending  int64
-}
+// maxExactPending is the largest backlog in which a row counts once, however often it was written.
+const maxExactPending = 100_000
 
-// StatusOf returns the status of an index as of a view. An index whose last refresh
-// failed has an Error, and still answers rightly.
-func StatusOf(view *txn.View, of *catalog.Table, index *catalog.Index) (status IndexStatus, err error) {
-	if status.Schedule = index.Refresh; index.Refresh == "" {
-		return IndexStatus{Schedule: catalog.Immediate}, nil
+// Backlog is the number of rows that have been written since an index was refreshed.
+func Backlog(view *txn.View, of *catalog.Table, index *catalog.Index) (rows int64, err error) {
+	record, err := RefreshOf(view, index.OID)
+	if err != nil || !index.Lags() {
+		return 0, err
 	}
-	if status.Refresh, err = RefreshOf(view, index.OID); err == nil && index.Lags() {
-		status.Pending, err = status.PendingRows(view, of, math.MaxInt64)
+	if rows, err = record.PendingRows(view, of, math.MaxInt64); err != nil || rows == 0 || rows > maxExactPending {
+		return rows, err
 	}
-	return status, err
+	distinct := map[string]struct{}{}
+	err = record.VisitPending(view.Table(of.ChangeLog), func(rowKeys *types.Vector, rows int) error {
+		for at := range rows {
+			distinct[rowKeys.Text(at)] = struct{}{}
+		}
+		return nil
+	})
+	return int64(len(distinct)), err
 }

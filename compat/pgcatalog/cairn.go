@@ -101,15 +101,23 @@ func secondaryIndexes(c *catalog.Catalog) (all []secondaryIndex) {
 	return all
 }
 
-func ofStatus[V any](name string, value func(store.IndexStatus) V) column[secondaryIndex] {
+func ofStatus[V any](name string, value func(store.Refresh) V) column[secondaryIndex] {
 	return live(name, func(r *Reader, x secondaryIndex) (result V, err error) {
 		err = r.Server.Read(func(view *txn.View) error {
-			status, err := store.StatusOf(view, x.table, x.Index)
+			status, err := store.RefreshOf(view, x.OID)
 			result = value(status)
 			return err
 		})
 		return result, err
 	})
+}
+
+func pendingRows(r *Reader, x secondaryIndex) (rows int64, err error) {
+	err = r.Server.Read(func(view *txn.View) (err error) {
+		rows, err = store.Backlog(view, x.table, x.Index)
+		return err
+	})
+	return rows, err
 }
 
 func cairnIndexes() source {
@@ -119,11 +127,11 @@ func cairnIndexes() source {
 		of("scope", func(x row) string { return choose(x.Local, "local", "global") }),
 		of("state", func(x row) string { return choose(x.IsWhole(), "ready", choose(x.Building, "building", "unused")) }),
 		of("refresh", func(x row) string { return string(cmp.Or(x.Refresh, catalog.Immediate)) }),
-		ofStatus("last_refresh", func(s store.IndexStatus) time.Time { return s.Last }),
-		ofStatus("next_refresh", func(s store.IndexStatus) time.Time { return s.Next }),
-		ofStatus("pending_rows", func(s store.IndexStatus) int64 { return s.Pending }),
-		ofStatus("last_refresh_rows", func(s store.IndexStatus) optional { return optional{s.Rows, !s.Last.IsZero()} }),
-		ofStatus("last_error", func(s store.IndexStatus) string { return s.Error }),
+		ofStatus("last_refresh", func(s store.Refresh) time.Time { return s.Last }),
+		ofStatus("next_refresh", func(s store.Refresh) time.Time { return s.Next }),
+		live("pending_rows", pendingRows),
+		ofStatus("last_refresh_rows", func(s store.Refresh) optional { return optional{s.Rows, !s.Last.IsZero()} }),
+		ofStatus("last_error", func(s store.Refresh) string { return s.Error }),
 		live("bytes", func(r *Reader, x row) (int64, error) { return r.bytesIn(x.OID, x.Image), nil }),
 		live("definition", func(r *Reader, x row) (string, error) {
 			return r.Server.Definitions(r.Catalog).Index(x.table, x.Index, 0, false)

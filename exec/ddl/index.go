@@ -169,6 +169,8 @@ func (d *draft) addIndex(index catalog.Index) (err error) {
 		columns, label = "", "pkey"
 	case index.Constraint:
 		label = "key"
+	case index.Automatic:
+		label = "event" // which leaves the usual name free for a restore
 	}
 	if index.Name, err = d.nameIndex(index.Name, columns, label, index.Constraint); err != nil {
 		return err

@@ -97,7 +97,7 @@ func (c *change) refreshIndex(table *catalog.Table, index *catalog.Index) error 
 		}
 		run := *c.Run
 		run.View = view
-		rows, err := exec.RefreshIndex(&run, lag, record.Pending())
+		rows, err := exec.RefreshIndex(&run, lag, record)
 		run.Usage.Count(table, rows)
 		return rows, err
 	})

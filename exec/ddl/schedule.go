@@ -171,7 +171,7 @@ func (c *change) trimLog(table *catalog.Table) error {
 	}
 	view := c.Run.Txn.Newest()
 	defer view.Release()
-	done := keys.Span{End: oldest.Pending().Start}
+	done := keys.Span{End: oldest.PendingSpan().Start}
 	rows, err := view.Table(table.ChangeLog).Count(done, math.MaxInt64)
 	if rows > 0 && err == nil {
 		c.Run.Txn.DeleteSpans(table.ChangeLog, []keys.Span{done}, rows)

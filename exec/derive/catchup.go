@@ -3,40 +3,30 @@ package derive
 import (
 	"cmp"
 
+	"cairn/catalog/store"
 	"cairn/exec/eval"
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/keys"
 	"cairn/storage/spill"
 	"cairn/storage/table"
 	"cairn/storage/txn"
 )
 
-// SortPending adds to a sorter the row keys in a span of a change log, and counts them.
-// A key that was written in several generations comes as often.
-func SortPending(frame *eval.Frame, log *table.View, pending keys.Span, into *spill.Sorter) (count int, err error) {
-	const keyColumn = 1
-	var scanner table.Scanner
+// SortPending adds to a sorter the row keys of a change log that an index may lack, and counts them.
+func SortPending(frame *eval.Frame, log *table.View, of store.Refresh, into *spill.Sorter) (count int, err error) {
 	var key []byte
-	rowKeys := types.NewVector(log.Schema().Columns[keyColumn].Type)
-	scanner.Open(log, []keys.Span{pending}, table.ScanOptions{})
-	for {
-		rows, err := scanner.Next()
-		if err != nil || rows == 0 {
-			into.Sort()
-			return count, err
-		}
-		if err := cmp.Or(frame.Interrupted(), scanner.Column(keyColumn, nil, rowKeys)); err != nil {
-			return 0, err
-		}
+	err = of.VisitPending(log, func(rowKeys *types.Vector, rows int) error {
+		count += rows
 		for at := range rows {
 			key = append(key[:0], rowKeys.Text(at)...)
 			if err := into.Add(key, nil); err != nil {
-				return 0, err
+				return err
 			}
 		}
-		count += rows
-	}
+		return frame.Interrupted()
+	})
+	into.Sort()
+	return count, err
 }
 
 // CatchUp finds what an index that lags has missed, on one goroutine. For each key that

@@ -29,9 +29,11 @@ func (SystemClock) After(d time.Duration) <-chan time.Time { return time.After(d
 
 // Job is work that is due.
 type Job struct {
+	// ID tells it from the others. It runs at most once between ticks, unless Wake is called.
+	ID uint32
 	// Object is what it works on. Two jobs on one object never run at once.
 	Object uint32
-	// Run must leave the job no longer due, also if it fails, unless ctx has ended.
+	// Run should leave the job no longer due, also if it fails, unless ctx has ended.
 	Run func(ctx context.Context) error
 }
 
@@ -81,34 +83,31 @@ func (s *Scheduler) Wake() {
 	}
 }
 
-type outcome struct {
-	object uint32
-	err    error
-}
-
 func (s *Scheduler) run(ctx context.Context) {
-	running := map[uint32]bool{}
-	// failed keeps a job that could not even record its failure from spinning.
-	failed := map[uint32]bool{}
-	ended := make(chan outcome, maxRunning)
+	// running has objects, and started the jobs since the last tick.
+	running, started := map[uint32]bool{}, map[uint32]bool{}
+	ended := make(chan uint32, maxRunning)
 	for tick := s.clock.After(Tick); ctx.Err() == nil; {
 		for _, job := range s.due() {
-			if len(running) < maxRunning && !running[job.Object] && !failed[job.Object] {
-				running[job.Object] = true
-				s.work.Go(func() { ended <- outcome{job.Object, job.Run(ctx)} })
+			if len(running) < maxRunning && !running[job.Object] && !started[job.ID] {
+				running[job.Object], started[job.ID] = true, true
+				s.work.Go(func() {
+					if err := job.Run(ctx); err != nil && ctx.Err() == nil {
+						s.logger.Warn("background job failed", "job", job.ID, "error", err)
+					}
+					ended <- job.Object
+				})
 			}
 		}
 		select {
 		case <-ctx.Done():
 		case <-s.wake:
+			clear(started)
 		case <-tick:
 			tick = s.clock.After(Tick)
-			clear(failed)
-		case job := <-ended:
-			if delete(running, job.object); job.err != nil && ctx.Err() == nil {
-				failed[job.object] = true
-				s.logger.Warn("background job failed", "object", job.object, "error", job.err)
-			}
+			clear(started)
+		case object := <-ended:
+			delete(running, object)
 		}
 	}
 }

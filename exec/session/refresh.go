@@ -30,7 +30,10 @@ func (e *Engine) dueRefreshes(now time.Time) (due []jobs.Job, err error) {
 	scheduled = slices.DeleteFunc(slices.Clone(scheduled), func(object store.Scheduled) bool { return !e.isDue(view, object, now) })
 	slices.SortFunc(scheduled, func(a, b store.Scheduled) int { return a.Last.Compare(b.Last) })
 	for _, object := range scheduled {
-		due = append(due, jobs.Job{Object: object.Table, Run: func(ctx context.Context) error { return e.runRefresh(ctx, object) }})
+		due = append(due, jobs.Job{
+			ID: object.OID, Object: object.Table,
+			Run: func(ctx context.Context) error { return e.runRefresh(ctx, object) },
+		})
 	}
 	return due, nil
 }
@@ -47,7 +50,7 @@ func (e *Engine) isDue(view *txn.View, object store.Scheduled, now time.Time) bo
 	if e.db.HoldsBack(object.Watched, object.Generation) && now.Sub(object.Last) < heldBackPause {
 		return false
 	}
-	pending, err := log.Count(object.Pending(), earlyRefreshRows)
+	pending, err := log.Count(object.PendingSpan(), earlyRefreshRows)
 	return err != nil || pending >= earlyRefreshRows || pending > 0 && e.patches.Costly(object.OID)
 }
 

@@ -104,7 +104,7 @@ func (s Size) backlog(tables Tables) int64 {
 		return 0
 	}
 	record, _ := store.RefreshOf(tables, s.backlogOf) // the statement meets the error if it matters
-	least, _ := log.RowsWithin([]keys.Span{record.Pending()})
+	least, _ := log.RowsWithin([]keys.Span{record.PendingSpan()})
 	return types.Truth(least > plan.MaxBacklog)
 }
 

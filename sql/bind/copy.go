@@ -66,11 +66,11 @@ func checkCopiedKind(table *catalog.Table, isFrom bool) {
 		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, rules.Noun, table.Name))
 	case !isFrom:
 		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, rules.Noun, table.Name).WithHint("Try the COPY (SELECT ...) TO variant."))
-	case table.Kind.Form() == catalog.View:
+	case table.Kind == catalog.View:
 		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy to view "%s"`, table.Name).
 			WithHint("To enable copying to a view, provide an INSTEAD OF INSERT trigger."))
 	default:
-		panic(pgerr.New(pgerr.WrongObjectType, `cannot copy to %s "%s"`, rules.Noun, table.Name))
+		panic(errReadOnly("copy to", table))
 	}
 }
 

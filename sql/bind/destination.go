@@ -113,8 +113,8 @@ type rowRequest struct {
 // rowsOf returns a table or view as a relation whose scan is that of a table.
 func (b *binder) rowsOf(named *catalog.Table, alias *pg.Alias, request rowRequest) (r *relation, filters []viewFilter) {
 	if named.Kind != catalog.View {
-		if rules := named.Kind.Rules(); !rules.Writable {
-			panic(b.explainReadOnly(named, pgerr.New(pgerr.WrongObjectType, `cannot change %s "%s"`, rules.Noun, named.Name)))
+		if !named.Kind.Rules().Writable {
+			panic(b.explainReadOnly(named, errReadOnly("change", named)))
 		}
 		if request.columns != nil {
 			return rowRelation(named, alias, request.columns), nil

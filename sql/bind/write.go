@@ -103,6 +103,15 @@ func errNoColumn(table *catalog.Table, name string) *pgerr.Error {
 	return pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name)
 }
 
+func errReadOnly(verb string, table *catalog.Table) *pgerr.Error {
+	rules := table.Kind.Rules()
+	err := pgerr.New(pgerr.WrongObjectType, `cannot %s %s "%s"`, verb, rules.Noun, table.Name)
+	if rules.ReadOnlyHint == "" {
+		return err
+	}
+	return err.WithDetail("Its rows come from its query.").WithHint("%s", rules.ReadOnlyHint)
+}
+
 func errRepeatedColumn(name string) *pgerr.Error {
 	return pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
 }
