@@ -1,5 +1,7 @@
 package catalog
 
+import "cmp"
+
 // Comment returns the comment on the object that has an OID, and the name of the
 // system table that PostgreSQL lists such objects in. Both are empty if there is no
 // such object.
@@ -16,20 +18,14 @@ func (c *Catalog) Comment(oid uint32) (comment, listedIn string) {
 			return schema.Comment, "pg_namespace"
 		}
 	}
-	for _, table := range c.Tables() {
-		if table.KeyOID() == oid {
-			return table.KeyIndexComment, relations
-		}
-		for i := range table.Indexes {
-			if table.Indexes[i].OID == oid {
-				return table.Indexes[i].Comment, relations
-			}
-		}
-		for i := range table.ForeignKeys {
-			if table.ForeignKeys[i].OID == oid {
-				return table.ForeignKeys[i].Comment, "pg_constraint"
-			}
-		}
+	if table, index, ok := c.IndexByOID(oid); ok {
+		return cmp.Or(index, table.KeyIndex()).Comment, relations
+	}
+	if constraint, ok := c.ConstraintByOID(oid); ok {
+		return constraint.Comment(), "pg_constraint"
+	}
+	if server := c.ServerByOID(oid); server != nil {
+		return server.Comment, "pg_foreign_server"
 	}
 	return "", ""
 }

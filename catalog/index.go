@@ -194,7 +194,7 @@ func (t *Table) StorageIDs() []uint32 {
 
 // KeyIndex describes the table's key as an index.
 func (t *Table) KeyIndex() *Index {
-	index := &Index{OID: t.KeyOID(), Name: t.IndexName(), Unique: true, Primary: true}
+	index := &Index{OID: t.KeyOID(), Name: t.IndexName(), Unique: true, Primary: true, Constraint: t.KeyConstraint != "", Comment: t.KeyIndexComment}
 	for _, field := range t.Key {
 		index.Fields = append(index.Fields, IndexField{Column: field.Column, Desc: field.Desc, NullsFirst: field.Desc})
 	}

@@ -41,6 +41,12 @@ const OIDsPerType = 3
 // RelationOID is the OID of a composite type's row in pg_class.
 func (t *Type) RelationOID() uint32 { return t.OID + 2 }
 
+// CompositeOf finds the composite type that has a RelationOID.
+func (c *Catalog) CompositeOf(relation uint32) (*Type, bool) {
+	t, ok := c.DeclaredType(relation - 2)
+	return t, ok && t.Kind == Composite
+}
+
 // NotNullOID is the OID of a domain's NOT NULL constraint.
 func (t *Type) NotNullOID() uint32 { return t.OID + 2 }
 

@@ -88,8 +88,11 @@ func (k *class) columns(c *catalog.Catalog) (columns []catalog.Column) {
 
 // storedType is the type that PostgreSQL's access method would keep for a field.
 func (k *class) storedType(field catalog.IndexField, t types.Type) types.Type {
-	if k.index.Method == "" {
+	switch k.index.Method {
+	case "":
 		return t
+	case "hash":
+		return types.Int4
 	}
 	stored, ok := types.ByOID(classOf(k.accessMethod(), field.Class, t).keyType)
 	if ok && stored.Is(types.AnyElement) {

@@ -56,9 +56,9 @@ func (c constraint) index() *catalog.Index {
 		if i := slices.IndexFunc(parent.Indexes, func(x catalog.Index) bool { return x.OID == c.ForeignKey.ParentIndex }); i >= 0 {
 			return &parent.Indexes[i]
 		}
-		return keyIndex(parent)
+		return parent.KeyIndex()
 	case c.Kind == catalog.PrimaryKeyConstraint && c.Index == nil:
-		return keyIndex(c.Table)
+		return c.Table.KeyIndex()
 	}
 	return c.Index
 }

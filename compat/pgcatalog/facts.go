@@ -53,7 +53,7 @@ func factsOf(t types.Type) typeFacts {
 	switch {
 	case t.IsDomain():
 		f := factsOf(t.Base)
-		f.input, f.receive, f.modifierIn, f.modifierOut, f.element = "domain_in", "domain_recv", "", "", 0
+		f.input, f.receive, f.modifierIn, f.modifierOut, f.subscript, f.element = "domain_in", "domain_recv", "", "", "", 0
 		return f
 	case t.IsEnum():
 		return typeFacts{

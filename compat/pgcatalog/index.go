@@ -12,7 +12,7 @@ import (
 // it, and the indexes that were declared on their own.
 func shownIndexes(t *catalog.Table) (shown []*catalog.Index) {
 	if t.KeyConstraint != "" {
-		shown = append(shown, keyIndex(t))
+		shown = append(shown, t.KeyIndex())
 	}
 	for i := range t.Indexes {
 		if !t.Indexes[i].Automatic {
@@ -20,15 +20,6 @@ func shownIndexes(t *catalog.Table) (shown []*catalog.Index) {
 		}
 	}
 	return shown
-}
-
-func keyIndex(t *catalog.Table) *catalog.Index {
-	return &catalog.Index{
-		OID: t.KeyOID(), Name: t.IndexName(), Unique: true, Constraint: true, Primary: true, Comment: t.KeyIndexComment,
-		Fields: each(t.Key, func(f catalog.KeyField) catalog.IndexField {
-			return catalog.IndexField{Column: f.Column, Desc: f.Desc, NullsFirst: f.Desc}
-		}),
-	}
 }
 
 func (k *class) isKey() bool { return k.index != nil && k.oid == k.table.KeyOID() }

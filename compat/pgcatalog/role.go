@@ -1,8 +1,6 @@
 package pgcatalog
 
 import (
-	"slices"
-
 	"cairn/catalog"
 	"cairn/sql/types"
 )
@@ -99,15 +97,8 @@ func columnPrivileges() source {
 }
 
 func usagePrivileges() source {
-	type object struct{ schema, name, kind string }
-	objects := func(c *catalog.Catalog) []object {
-		return slices.Concat(
-			each(domains(c), func(t *catalog.Type) object { return object{t.Schema, t.Name, "DOMAIN"} }),
-			each(sequences(c), func(t *catalog.Table) object { return object{t.Schema, t.Name, "SEQUENCE"} }),
-		)
+	return view[*catalog.Type]{
+		rows: domains, columns: qualifiedName("object", func(t *catalog.Type) (string, string) { return t.Schema, t.Name }),
+		fixed: fixed{"grantor": ownerName, "grantee": "PUBLIC", "object_type": "DOMAIN", "privilege_type": "USAGE", "is_grantable": "NO"},
 	}
-	return grantView(objects, []string{"USAGE"}, append(
-		qualifiedName("object", func(g grant[object]) (string, string) { return g.on.schema, g.on.name }),
-		of("object_type", func(g grant[object]) string { return g.on.kind }),
-	)...)
 }

@@ -43,7 +43,8 @@ func (t *typeRow) arrayRow() *typeRow {
 
 func typeRows(c *catalog.Catalog) (all []*typeRow) {
 	for _, t := range slices.Concat(types.All(), builtin.SupportTypes) {
-		isPseudo := t.Category == types.CategoryPseudo || t.Category == types.CategoryUnknown
+		category := cmp.Or(t.Elem, t.Def).Category
+		isPseudo := category == types.CategoryPseudo || category == types.CategoryUnknown
 		all = append(all, rowOfType(t, schemaOID(c, catalog.SystemSchema), choose[byte](isPseudo, 'p', 'b')))
 	}
 	for _, t := range c.Types() {

@@ -86,6 +86,11 @@ func (b *binder) relationOID(text string, location int32) uint32 {
 	if table, ok := b.lookupRelation(schema, name); ok {
 		return table.OID
 	}
+	if t, ok := b.env.Catalog.LookupType(b.env.SearchPath, schema, name); ok && t.IsRecord() {
+		if composite, ok := b.env.Catalog.DeclaredType(t.OID); ok && composite.Kind == catalog.Composite {
+			return composite.RelationOID()
+		}
+	}
 	table, ok := b.env.Catalog.LookupIndex(b.env.SearchPath, schema, name)
 	switch {
 	case !ok:
@@ -208,6 +213,9 @@ func (n *objectNames) relationName(oid uint32) (string, bool) {
 	if table, ok := tables.ByOID(oid); ok {
 		found, _ := tables.Lookup(path, "", table.Name)
 		return qualifiedUnless(found == table, table.Schema, table.Name), true
+	}
+	if composite, ok := tables.CompositeOf(oid); ok {
+		return n.typeName(composite.OID)
 	}
 	table, index, ok := tables.IndexByOID(oid)
 	if !ok {

@@ -3,6 +3,7 @@
 WITH named(oid) AS (
     SELECT unnest(ARRAY[typsubscript, typinput, typoutput, typreceive, typsend, typmodin, typmodout, typanalyze])::oid FROM pg_type
     UNION SELECT amhandler::oid FROM pg_am
+    UNION SELECT oid FROM pg_proc WHERE proname IN ('enum_in', 'enum_out', 'enum_recv', 'enum_send')
 ), known(oid, name, args, result) AS (
     SELECT oid, proname, proargtypes::oid[], CASE WHEN oid IN (TABLE named) THEN prorettype END FROM pg_proc p
     WHERE oid IN (TABLE named) OR NOT (proargtypes::oid[] || prorettype) && '{internal,cstring,trigger,event_trigger}'::regtype[]::oid[]
