@@ -37,6 +37,10 @@ type Table struct {
 	// The key is not among the indexes.
 	Indexes     []Index      `json:"indexes,omitzero"`
 	ForeignKeys []ForeignKey `json:"foreign_keys,omitzero"`
+	// Unenforced has the OIDs of the foreign keys, from it or to it, that writes to the table
+	// ignore after DISABLE TRIGGER ALL.
+	Unenforced []uint32        `json:"unenforced,omitzero"`
+	Replica    ReplicaIdentity `json:"replica,omitzero"`
 	// Retired has the OIDs of dropped indexes whose storage a transaction may still write.
 	Retired []uint32 `json:"retired,omitzero"`
 
@@ -59,6 +63,14 @@ type Table struct {
 	// KeyComment is on the primary key constraint, and KeyIndexComment on its index.
 	KeyComment      string `json:"key_comment,omitzero"`
 	KeyIndexComment string `json:"key_index_comment,omitzero"`
+}
+
+// ReplicaIdentity is what ALTER TABLE last set. It is only kept, for dumps and for tools.
+type ReplicaIdentity struct {
+	// Kind is the letter of pg_class.relreplident, or empty.
+	Kind string `json:"kind,omitzero"`
+	// Index is an OID, for USING INDEX.
+	Index uint32 `json:"index,omitzero"`
 }
 
 // OnCommit is what becomes of a temporary table at the end of a transaction.

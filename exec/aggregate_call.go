@@ -17,13 +17,15 @@ type aggregateCall struct {
 	callState
 }
 
-// callState is what an aggregateCall holds for the groups. It has either an
-// accumulator or sorted.
+// callState is what an aggregateCall holds for the groups. It has an accumulator or
+// sorted. It has both once an accumulator that keeps its rows is full: the rest are then sorted.
 type callState struct {
 	accumulator builtin.Accumulator
 	// distinct, if set, holds the arguments back until finish.
 	distinct *distinctValues
 	sorted   *sortedCall
+	// spillsAt, if positive, is the size at which the accumulator is full.
+	spillsAt int
 }
 
 func (b *builder) aggregateCall(node *plan.Aggregate, planned *plan.AggregateCall, input []*plan.Column) (call aggregateCall, err error) {
@@ -48,6 +50,8 @@ func (c *aggregateCall) start(b *builder, grouped bool, memoryBytes int) {
 	}
 	if c.accumulator = c.Func.NewAccumulator(); c.Distinct {
 		c.distinct = newDistinctValues(b, c.AggregateCall, grouped, memoryBytes)
+	} else if grouped && c.Func.OrderMatters {
+		c.spillsAt = memoryBytes
 	}
 }
 
@@ -68,14 +72,18 @@ func (c *aggregateCall) grow(groups int) {
 }
 
 func (c *aggregateCall) bytes() int {
-	if c.sorted != nil {
+	if c.accumulator == nil {
 		return 8 * cap(c.sorted.counts)
 	}
 	return c.accumulator.Bytes()
 }
 
 // add folds row rows[i], which has passed the filter, into group ids[i].
-func (c *aggregateCall) add(frame *eval.Frame, batch *types.Batch, rows types.Selection, ids []uint32) error {
+func (c *aggregateCall) add(b *builder, batch *types.Batch, rows types.Selection, ids []uint32) error {
+	if c.spillsAt > 0 && c.sorted == nil && c.accumulator.Bytes() > c.spillsAt {
+		c.sorted = newSortedCall(b, c.AggregateCall, c.spillsAt/2)
+		c.sorted.earlier = c.accumulator
+	}
 	switch err := eval.List(c.args, batch, rows, c.values); {
 	case err != nil:
 		return err
@@ -87,7 +95,7 @@ func (c *aggregateCall) add(frame *eval.Frame, batch *types.Batch, rows types.Se
 	for i, v := range c.values {
 		c.values[i] = v.Flatten(len(ids), c.flat[i])
 	}
-	return c.accumulator.Add(&frame.Context, ids, c.values)
+	return c.accumulator.Add(&b.frame.Context, ids, c.values)
 }
 
 // finish must come between the last row and the first result.

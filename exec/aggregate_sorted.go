@@ -24,6 +24,8 @@ type sortedCall struct {
 	key, record []byte
 	// counts has the number of rows of each group.
 	counts []int64
+	// earlier is set for a call with no order. It has the rows that came before the sorter's.
+	earlier builtin.Accumulator
 
 	records *spill.Iterator
 	// more is set while records is at one that has not been read.
@@ -118,6 +120,11 @@ func (s *sortedCall) appendResults(first, end int, direct []*types.Vector, out *
 	}
 	accumulator := s.call.Func.NewAccumulator()
 	accumulator.Grow(end - first)
+	for group := first; group < end && s.earlier != nil; group++ {
+		if err := accumulator.Merge(s.earlier, []builtin.Move{{From: uint32(group), Into: uint32(group - first)}}); err != nil {
+			return err
+		}
+	}
 	for {
 		batch, err := s.read(first, end)
 		switch {

@@ -85,6 +85,9 @@ func (e *Executor) Open(run *Run) error {
 		b := newBuilder(e, run.Stats)
 		e.builder, e.writes.reactions = b, nil
 		e.frame, e.root, e.measured = b.frame, nil, run.Stats != nil
+		if err := b.compiler.CompileConstants(e.stmt.Constants); err != nil {
+			return err
+		}
 		root, err := b.build(e.stmt.Root)
 		if err != nil {
 			return err
@@ -93,6 +96,9 @@ func (e *Executor) Open(run *Run) error {
 	}
 	e.frame.Begin(&run.Context, run.Params, run.MemoryBytes)
 	e.frame.Disk = run.Txn.DB()
+	if err := e.frame.ComputeConstants(); err != nil {
+		return err
+	}
 	return e.root.Open()
 }
 

@@ -242,7 +242,7 @@ func (g *grouping) foldCall(call *aggregateCall, batch *types.Batch, rows types.
 		}
 		rows, ids = passed, g.idsOf(passed, rows, ids)
 	}
-	return call.add(g.builder.frame, batch, rows, ids)
+	return call.add(g.builder, batch, rows, ids)
 }
 
 // idsOf returns the groups of some of rows, given those of all.

@@ -71,7 +71,7 @@ func (b *builder) insert(node *plan.Insert) (_ operator, err error) {
 	if n.resolver, err = b.resolver(node); err != nil {
 		return nil, err
 	}
-	n.decoder.batch = n.resolver.newRows()
+	n.decoder.batch = b.frame.NewBatch(eval.TypesOf(node.Output()))
 	visible := slices.Concat(node.Input.Output(), node.Row)
 	if node.Update != nil {
 		visible = slices.Concat(visible, node.Update.Old, node.Update.Excluded)

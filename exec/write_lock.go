@@ -89,7 +89,11 @@ func (l *lockRows) lock(batch *types.Batch) (_ *types.Batch, err error) {
 		if rows, rowKeys, err = l.acquire(&l.node.Tables[i], rows, stored.keys(batch)); err != nil {
 			return nil, err
 		}
-		if batch, err = stored.refresh(batch, rows, rowKeys); err != nil {
+		again := func(rowKey string) (bool, error) {
+			locked, _, err := l.acquire(&l.node.Tables[i], types.AllRows(1), []string{rowKey})
+			return len(locked) > 0, err
+		}
+		if batch, err = stored.refresh(batch, rows, rowKeys, again); err != nil {
 			if pgerr.From(err).Code == pgerr.SerializationFailure {
 				err = errConcurrentUpdate()
 			}

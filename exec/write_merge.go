@@ -142,14 +142,16 @@ func (m *merge) lockChosen(batch *types.Batch) (_ *types.Batch, err error) {
 	if err := m.lock(rowKeys, txn.ForNoKeyUpdate); err != nil {
 		return nil, err
 	}
-	if batch, err = m.stored.refresh(batch, locked, rowKeys); err != nil || len(m.stored.changed)+len(m.stored.gone) == 0 {
+	batch, err = m.stored.refresh(batch, locked, rowKeys, m.relock(txn.ForNoKeyUpdate))
+	if err != nil || len(m.stored.changed)+len(m.stored.gone) == 0 {
 		return batch, err
 	}
 	return batch, m.chooseAgain(batch)
 }
 
 // chooseAgain is for rows that another transaction has changed or deleted. A row of
-// the source whose partner is gone, or no longer matches, stands alone.
+// the source whose partner is gone, or no longer matches, stands alone. So does
+// a partner that no longer matches, which is acted on here.
 func (m *merge) chooseAgain(batch *types.Batch) error {
 	lost, err := m.stored.lost(batch, m.recheck)
 	if err != nil {
@@ -157,6 +159,11 @@ func (m *merge) chooseAgain(batch *types.Batch) error {
 	}
 	again := mergedRows(m.stored.changed, m.stored.gone)
 	for _, at := range lost {
+		if m.matches[at] == plan.Matched && !slices.Contains(m.stored.gone, at) {
+			if err := m.actAlone(batch, at); err != nil {
+				return err
+			}
+		}
 		if m.matches[at] == plan.Matched {
 			m.matches[at] = plan.OnlySource
 		} else if slices.Contains(m.stored.gone, at) {
@@ -164,6 +171,17 @@ func (m *merge) chooseAgain(batch *types.Batch) error {
 		}
 	}
 	return m.choose(batch, again)
+}
+
+// actAlone applies to the table's side of a row the arm for one that has no source.
+func (m *merge) actAlone(batch *types.Batch, at uint16) error {
+	row, match := types.Selection{at}, m.matches[at]
+	m.matches[at] = plan.OnlyTarget
+	err := m.choose(batch, row)
+	if m.matches[at] = match; err != nil || m.action(int(at)) == plan.MergeNothing {
+		return err
+	}
+	return m.act(&m.arms[m.chosen[at]], narrow(batch, row, m.narrowed))
 }
 
 func (m *merge) act(arm *mergeArm, batch *types.Batch) (err error) {

@@ -56,6 +56,8 @@ type resolver struct {
 	// results lists the round's new versions, and resultPlaces their proposals' places.
 	results      types.Selection
 	resultPlaces []int64
+	// updated is nil unless RETURNING asks which of them replace a row.
+	updated *types.Vector
 
 	selection types.Selection
 	rowKeys   []string
@@ -89,6 +91,9 @@ func (b *builder) resolver(node *plan.Insert) (_ *resolver, err error) {
 	}
 	if r.tracks() {
 		r.replaced = r.newRows()
+	}
+	if node.Updated != nil {
+		r.updated = b.frame.NewVector(types.Bool)
 	}
 	if node.Update != nil {
 		r.update, err = b.conflictUpdate(node.Update)
@@ -264,6 +269,9 @@ func (r *resolver) applyRounds() error {
 
 // setVersion records the row that a group's next proposal results in.
 func (r *resolver) setVersion(g *keyGroup, version int) {
+	if r.updated != nil {
+		r.updated.Ints = append(r.updated.Ints[:len(r.results)], types.Truth(g.exists))
+	}
 	g.version, g.exists, g.changed = uint16(version), true, true
 	r.results, r.resultPlaces = append(r.results, g.version), append(r.resultPlaces, r.places[g.next])
 }
@@ -285,6 +293,9 @@ func (r *resolver) finishRound() error {
 	for i := 0; r.returning != nil && i < len(r.results); i++ {
 		r.record = binary.BigEndian.AppendUint64(r.record[:0], uint64(r.resultPlaces[i]))
 		r.record = row.AppendAll(r.record, r.rows.Columns, int(r.results[i]))
+		if r.updated != nil {
+			r.record = row.Append(r.record, r.updated, i)
+		}
 		if err := r.returning.Add(r.record[:placeBytes], r.record[placeBytes:]); err != nil {
 			return err
 		}

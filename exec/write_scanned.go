@@ -61,9 +61,12 @@ func (s *scannedRows) of(batch *types.Batch) *types.Batch {
 
 func (s *scannedRows) keys(batch *types.Batch) []string { return s.schema.Keys(s.of(batch)) }
 
+// relock locks the key that a row has moved to, unless the row is to be skipped.
+type relock func(rowKey string) (locked bool, err error)
+
 // refresh returns batch with the newest version of the selected rows, which are
-// locked under rowKeys.
-func (s *scannedRows) refresh(batch *types.Batch, selected types.Selection, rowKeys []string) (*types.Batch, error) {
+// locked under rowKeys. It changes the keys of those that have moved.
+func (s *scannedRows) refresh(batch *types.Batch, selected types.Selection, rowKeys []string, lock relock) (*types.Batch, error) {
 	run := s.builder.run()
 	if s.changed, s.gone = s.changed[:0], s.gone[:0]; !run.Txn.ChangedSince(run.View, s.id) {
 		return batch, nil
@@ -71,12 +74,19 @@ func (s *scannedRows) refresh(batch *types.Batch, selected types.Selection, rowK
 	if run.Txn.Isolation() != txn.ReadCommitted {
 		return batch, run.Txn.CheckUnchanged(s.id, rowKeys)
 	}
-	view := run.Txn.Newest()
+	view, err := s.follow(rowKeys, lock)
+	if err != nil {
+		return nil, err
+	}
 	defer view.Release()
 	defer s.finder.Close()
 	read := s.of(batch)
 	s.newest.Reset()
 	for i, at := range selected {
+		if rowKeys[i] == "" {
+			s.gone = append(s.gone, at)
+			continue
+		}
 		switch exists, err := s.finder.Find(view.Table(s.id), rowKeys[i], s.newest); {
 		case err != nil:
 			return nil, err
@@ -96,6 +106,37 @@ func (s *scannedRows) refresh(batch *types.Batch, selected types.Selection, rowK
 	}
 	return s.patch(batch), nil
 }
+
+// follow returns a view that has the rows under rowKeys, all locked. It empties the key of
+// a row that is lost.
+func (s *scannedRows) follow(rowKeys []string, lock relock) (*txn.View, error) {
+	run, read := s.builder.run(), rowKeys
+	for copied := false; ; copied = true {
+		view := run.Txn.Newest()
+		now := view.KeysSince(run.View, s.id, read)
+		if slices.EqualFunc(rowKeys, now, isSettled) {
+			return view, nil
+		}
+		if view.Release(); !copied {
+			read = slices.Clone(rowKeys)
+		}
+		for i, key := range now {
+			if isSettled(rowKeys[i], key) {
+				continue
+			}
+			if rowKeys[i] = ""; key == "" {
+				continue
+			}
+			if locked, err := lock(key); err != nil {
+				return nil, err
+			} else if locked {
+				rowKeys[i] = key
+			}
+		}
+	}
+}
+
+func isSettled(locked, now string) bool { return locked == now || locked == "" }
 
 // differs reports whether a row as it was read is not the last of s.newest.
 func (s *scannedRows) differs(read *types.Batch, at int) bool {

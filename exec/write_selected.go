@@ -132,7 +132,7 @@ func (c *rowChange) take(batch *types.Batch, mode txn.RowMode) (_ *types.Batch, 
 	if err := c.lock(rowKeys, mode); err != nil {
 		return nil, nil, err
 	}
-	if batch, err = c.stored.refresh(batch, all, rowKeys); err != nil {
+	if batch, err = c.stored.refresh(batch, all, rowKeys, c.relock(mode)); err != nil {
 		return nil, nil, err
 	}
 	lost, err := c.stored.lost(batch, c.recheck)
@@ -147,6 +147,10 @@ func (c *rowChange) take(batch *types.Batch, mode txn.RowMode) (_ *types.Batch, 
 		rowKeys[i] = rowKeys[at]
 	}
 	return narrow(batch, kept, c.narrowed), rowKeys[:len(kept)], nil
+}
+
+func (c *rowChange) relock(mode txn.RowMode) relock {
+	return func(rowKey string) (bool, error) { return true, c.lock([]string{rowKey}, mode) }
 }
 
 // untouched returns the rows that the statement comes to for the first time.

@@ -206,6 +206,7 @@ func (t *target) place(oldKeys []string, before, after *types.Batch) error {
 		}
 	}
 	if len(left) > 0 {
+		t.txn().NoteMoves(t.table.OID, left, entered)
 		if err := t.write(table.Delete, left, narrow(before, moved, t.checked)); err != nil {
 			return err
 		}

@@ -121,7 +121,11 @@ func (u *upsert) put(rowKeys []string, before, after *types.Batch) error {
 			return err
 		}
 	}
-	if err := u.wrote(after, nil); err != nil {
+	var updated []*types.Vector
+	if u.insert.Updated != nil {
+		updated = append(updated, types.ConstantOf(types.Bool, types.Truth(before != nil)))
+	}
+	if err := u.wrote(after, nil, updated...); err != nil {
 		return err
 	}
 	if err := u.store(rowKeys, before, after); err != nil {

@@ -49,7 +49,7 @@ func (c *change) alterTable(stmt *pg.AlterTableStmt) error {
 	if err != nil {
 		return c.unlessMissing(stmt.MissingOk, stmt.Relation, err)
 	}
-	if err := c.checkNoDeferred("ALTER TABLE", table); err != nil {
+	if err := c.checkNotInUse("ALTER TABLE", table); err != nil {
 		return err
 	}
 	d := c.edit(table)
@@ -105,6 +105,7 @@ var alterable = map[pg.AlterTableType][]relationClass{
 	pg.AlterTableType_AT_ColumnDefault:   {aView},
 	pg.AlterTableType_AT_SetRelOptions:   {aView, aMaterializedView, anIndex},
 	pg.AlterTableType_AT_ResetRelOptions: {aView, aMaterializedView, anIndex},
+	pg.AlterTableType_AT_ReplicaIdentity: {aMaterializedView},
 	pg.AlterTableType_AT_SetStatistics:   {aMaterializedView},
 	pg.AlterTableType_AT_SetTableSpace:   {aMaterializedView, anIndex},
 	pg.AlterTableType_AT_SetLogged:       {aSequence},
@@ -139,6 +140,12 @@ func (d *draft) schedule(steps *agenda, class relationClass, name string, cmd *p
 		run(optionPass, d.alterConstraint)
 	case pg.AlterTableType_AT_GenericOptions:
 		steps.add(optionPass, func() error { return d.setForeignOptions(options) })
+	case pg.AlterTableType_AT_DisableTrigAll:
+		run(optionPass, d.disableTriggers)
+	case pg.AlterTableType_AT_EnableTrigAll:
+		run(optionPass, d.enableTriggers)
+	case pg.AlterTableType_AT_ReplicaIdentity:
+		run(optionPass, d.setReplicaIdentity)
 	case pg.AlterTableType_AT_SetRelOptions:
 		if class == anIndex {
 			return d.setIndexOptions(name, options)
@@ -215,8 +222,10 @@ func (d *draft) checkInert(cmd *pg.AlterTableCmd) error {
 		return checkTablespace(cmd.Name)
 	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged, pg.AlterTableType_AT_DropOids,
 		pg.AlterTableType_AT_DropCluster, pg.AlterTableType_AT_DisableRowSecurity, pg.AlterTableType_AT_NoForceRowSecurity,
-		pg.AlterTableType_AT_EnableTrigAll, pg.AlterTableType_AT_EnableTrigUser, pg.AlterTableType_AT_DisableTrigUser:
+		pg.AlterTableType_AT_EnableTrigUser, pg.AlterTableType_AT_DisableTrigUser:
 		return nil
+	case pg.AlterTableType_AT_EnableTrig, pg.AlterTableType_AT_EnableAlwaysTrig, pg.AlterTableType_AT_EnableReplicaTrig, pg.AlterTableType_AT_DisableTrig:
+		return pgerr.New(pgerr.UndefinedObject, `trigger "%s" for table "%s" does not exist`, cmd.Name, d.Name)
 	case pg.AlterTableType_AT_EnableRowSecurity, pg.AlterTableType_AT_ForceRowSecurity:
 		return policies.refuse(d.Table, "row-level security")
 	default:

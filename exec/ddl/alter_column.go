@@ -155,6 +155,8 @@ func (d *draft) dropNotNull(column *catalog.Column, _ *pg.AlterTableCmd) error {
 	switch position := d.Position(column.ID); {
 	case column.Identity != catalog.NoIdentity:
 		return d.columnIs(pgerr.SyntaxError, column, "is an identity column")
+	case d.inReplicaIndex(position):
+		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" is in index used as replica identity`, column.Name)
 	case !d.InKey(position) && !indexHasColumn(deferrable, position):
 		column.NotNull = false
 		return nil

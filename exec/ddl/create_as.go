@@ -29,9 +29,6 @@ func (c *change) selectInto(stmt *pg.Node) error {
 
 // createAs creates a table or a materialized view from a query.
 func (c *change) createAs(stmt *pg.CreateTableAsStmt) error {
-	if stmt.Query.GetSelectStmt() == nil {
-		return pgerr.Unsupported("CREATE TABLE AS EXECUTE")
-	}
 	start := c.newTableAs
 	if stmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
 		start = c.newMaterializedView
@@ -56,6 +53,9 @@ func (c *change) createAs(stmt *pg.CreateTableAsStmt) error {
 	if d.Kind == catalog.KeyedView {
 		return d.createKeyedView()
 	}
+	if stmt.Query.GetExecuteStmt() != nil {
+		c.tag = "SELECT 0"
+	}
 	if err := d.finishCreating(); err != nil || into.SkipData {
 		return err
 	}
@@ -69,7 +69,7 @@ func (c *change) createAs(stmt *pg.CreateTableAsStmt) error {
 
 // newTableAs returns no draft if IF NOT EXISTS finds the name taken.
 func (c *change) newTableAs(stmt *pg.CreateTableAsStmt) (*draft, *plan.Statement, error) {
-	query, err := c.bindLocked(func(env bind.Env) (*plan.Statement, error) { return bind.Statement(env, stmt.Query) })
+	query, err := c.bindSource(stmt.Query)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,6 +81,21 @@ func (c *change) newTableAs(stmt *pg.CreateTableAsStmt) (*draft, *plan.Statement
 		return nil, nil, c.unlessExists(stmt.IfNotExists, err)
 	}
 	return d, query, nil
+}
+
+// bindSource binds the SELECT or the EXECUTE of CREATE TABLE AS.
+func (c *change) bindSource(query *pg.Node) (_ *plan.Statement, err error) {
+	if execute := query.GetExecuteStmt(); execute != nil {
+		if query, c.Run.Params, err = c.Prepared(execute); err != nil {
+			return nil, err
+		}
+	}
+	return c.bindLocked(func(env bind.Env) (*plan.Statement, error) {
+		for _, value := range c.Run.Params {
+			env.AllowParams, env.ParamTypes = true, append(env.ParamTypes, value.Type)
+		}
+		return bind.Statement(env, query)
+	})
 }
 
 // declareResults adds a column for each result. names, written after location, may

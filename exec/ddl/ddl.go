@@ -37,6 +37,10 @@ type Context struct {
 	Now func() time.Time
 	// Statistics returns what the optimizer knows of the tables in a view.
 	Statistics func(*txn.View) plan.Statistics
+	// IsReading, if set, reports whether a query that the session has open reads a table.
+	IsReading func(table uint32) bool
+	// Prepared returns the query that EXECUTE names, and the values of its parameters.
+	Prepared func(*pg.ExecuteStmt) (*pg.Node, []types.Vector, error)
 	// RunAlone fails inside a transaction block. Otherwise the session commits as
 	// soon as the statement has run.
 	RunAlone func(command string) error
@@ -165,8 +169,12 @@ func (c *change) bindEnv() bind.Env {
 // names reads and writes the names of objects as the search path requires.
 func (c *change) names() types.Names { return bind.Names(c.bindEnv()) }
 
-// checkNoDeferred refuses to change a table that has constraints yet to be checked.
-func (c *change) checkNoDeferred(command string, table *catalog.Table) error {
+// checkNotInUse refuses to change a table that an open cursor reads, or that has
+// constraints yet to be checked.
+func (c *change) checkNotInUse(command string, table *catalog.Table) error {
+	if c.IsReading != nil && table.Kind.Rules().Stored && c.IsReading(table.OID) {
+		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it is being used by active queries in this session`, command, table.Name)
+	}
 	if exec.HasDeferredChecks(c.Run.Txn, table.OID) {
 		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it has pending trigger events`, command, table.Name)
 	}

@@ -40,7 +40,7 @@ func (c *change) truncate(stmt *pg.TruncateStmt) error {
 		}
 	}
 	for _, table := range tables {
-		if err := c.checkNoDeferred("TRUNCATE", table); err != nil {
+		if err := c.checkNotInUse("TRUNCATE", table); err != nil {
 			return err
 		}
 		c.empty(table)

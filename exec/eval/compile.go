@@ -216,7 +216,10 @@ func (c *compilation) expr(e plan.Expr) Expr {
 	case *plan.Relabel:
 		return &relabel{c.expr(e.Arg), e.Typ, c.frame.newView()}
 	}
-	var compiled Expr
+	compiled := c.frame.constant(e)
+	if compiled != nil {
+		return compiled
+	}
 	if own := c.paceOf(func() { compiled = c.computed(e) }); own != perRow {
 		return c.invariant(compiled, e.Type(), own)
 	}

@@ -35,6 +35,7 @@ type Frame struct {
 	views      []*types.Vector
 	selections []*types.Selection
 	cleanups   []func()
+	constants  []sharedConstant
 	// subqueries has the compiled form of those that do not depend on the row,
 	// for workers to borrow.
 	subqueries map[*plan.Subquery]Expr

@@ -181,6 +181,7 @@ func (s *Session) refuseIfFailed(node *pg.Node) error {
 func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift bool) (err error) {
 	env := s.bindEnv(c.catalog)
 	env.ParamTypes, env.AllowParams = c.params, p.takesParams
+	env.ForCursor, env.IgnoresForeignKeys = c.declare != nil, s.settings.current.isReplica
 	if lift {
 		env.Literals = p.shape.Literals
 	}

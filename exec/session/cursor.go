@@ -38,12 +38,11 @@ func (s *Session) compileDeclare(c *compiled, p *prepared, stmt parse.Statement)
 	case d.has(cursorInsensitive | cursorAsensitive):
 		return pgerr.New(pgerr.InvalidCursorDefinition, "cannot specify both ASENSITIVE and INSENSITIVE")
 	}
-	stmt.Node = declare.GetQuery()
+	stmt.Node, c.declare = declare.GetQuery(), d
 	if err := s.planInto(c, p, stmt, false); err != nil {
 		return err
 	}
-	c.declare, c.results = d, nil
-	if c.writes {
+	if c.results = nil; c.writes {
 		return pgerr.New(pgerr.FeatureNotSupported, "DECLARE CURSOR must not contain data-modifying statements in WITH")
 	}
 	switch clause := lockingClause(stmt.Node); {
@@ -100,7 +99,7 @@ func (s *Session) declare(p *portal) error {
 		cursor.formats = Formats{BinaryFormat}
 	}
 	if d.has(cursorScroll) || cursor.scrolls && cursor.holds {
-		cursor.spool = s.newSpool(query.results, 0)
+		cursor.spool = s.newSpool(cursor.spooled(), 0)
 	}
 	p.view, p.runner, s.portals[d.name] = nil, nil, cursor
 	return cursor.open()

@@ -9,6 +9,7 @@ import (
 	"math"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"cairn/catalog/store"
 	"cairn/exec/derive"
@@ -55,6 +56,9 @@ type Engine struct {
 	clock      jobs.Clock
 	jobs       *jobs.Scheduler
 	usage      *usage.Ledger
+
+	// lastTransactionID starts from the clock, in microseconds, and so above those of earlier runs.
+	lastTransactionID atomic.Int64
 
 	maxConnections int
 	mu             sync.Mutex

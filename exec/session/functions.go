@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"cairn/catalog"
 	"cairn/sql/builtin"
@@ -22,6 +23,18 @@ func (s *Session) BackendPID() int32 { return s.pid }
 
 // Random implements builtin.Session.
 func (s *Session) Random() *builtin.Random { return &s.random }
+
+// TransactionID implements builtin.Transaction.
+func (s *Session) TransactionID(assign bool) int64 {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	// Clients take an xmax of 0 for none.
+	for last := &s.engine.lastTransactionID; uint32(s.tx.id) == 0 && (assign || s.txn.Wrote()); {
+		last.CompareAndSwap(0, time.Now().UnixMicro())
+		s.tx.id = last.Add(1)
+	}
+	return s.tx.id
+}
 
 // Setting implements builtin.Session.
 func (s *Session) Setting(name string) (string, error) {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -9,6 +10,7 @@ import (
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
+	"cairn/storage/txn"
 )
 
 // prepareStatement runs PREPARE. Its statements and the protocol's are one set.
@@ -63,8 +65,10 @@ func (s *Session) startExecute(p *portal) (Tag, error) {
 	if !slices.EqualFunc(c.results, p.compiled.results, sameResult) {
 		return Tag{}, errResultChanged
 	}
-	if err := s.fillArguments(p, c.execute); err != nil {
-		return Tag{}, err
+	if p.runner != nil {
+		if err := s.fillArguments(p.compiled, p.view, c.execute, p.runner.run.Params); err != nil {
+			return Tag{}, err
+		}
 	}
 	return s.start(p)
 }
@@ -81,26 +85,48 @@ func explained(p *prepared, explain parse.Statement) (*prepared, error) {
 	return &prepared{parsed: &stmt, takesParams: true, paramTypes: slices.Clone(p.paramTypes)}, nil
 }
 
-// fillArguments computes the parameters of a portal from those of EXECUTE.
-func (s *Session) fillArguments(p *portal, execute *pg.ExecuteStmt) error {
-	params, arguments := p.compiled.params, execute.GetParams()
-	if len(params) == 0 || p.runner == nil {
+// preparedQuery returns the query of CREATE TABLE AS EXECUTE, and its parameters.
+func (s *Session) preparedQuery(execute *pg.ExecuteStmt) (*pg.Node, []types.Vector, error) {
+	target, err := s.findPrepared(execute.GetName())
+	if err != nil {
+		return nil, nil, err
+	}
+	stmt, err := target.parse()
+	if err != nil || stmt.Node.GetSelectStmt() == nil || target.compiled.plan == nil {
+		return nil, nil, cmp.Or[error](err, pgerr.New(pgerr.WrongObjectType, "prepared statement is not a SELECT"))
+	}
+	view, err := s.lockedView(target)
+	if err != nil {
+		return nil, nil, withoutPosition(err)
+	}
+	defer view.Release()
+	params := make([]types.Vector, len(target.compiled.params))
+	for i, t := range target.compiled.params {
+		params[i].Type = t
+	}
+	return stmt.Node, params, s.fillArguments(target.compiled, view, execute, params)
+}
+
+// fillArguments computes the parameters of a statement from the arguments of EXECUTE.
+func (s *Session) fillArguments(c *compiled, view *txn.View, execute *pg.ExecuteStmt, slots []types.Vector) error {
+	params, arguments := c.params, execute.GetParams()
+	if len(params) == 0 {
 		return nil
 	}
 	if len(arguments) != len(params) {
 		return pgerr.New(pgerr.SyntaxError, `wrong number of parameters for prepared statement "%s"`, execute.GetName()).
 			WithDetail("Expected %d parameters but got %d.", len(params), len(arguments))
 	}
-	stmt, err := bind.Arguments(s.bindEnv(p.compiled.catalog), arguments, params)
+	stmt, err := bind.Arguments(s.bindEnv(c.catalog), arguments, params)
 	if err != nil {
 		return err
 	}
-	values := &portal{runner: s.takeRunner(&compiled{plan: stmt, names: p.compiled.names})}
-	values.runner.run.View = p.view
+	values := &portal{runner: s.takeRunner(&compiled{plan: stmt, names: c.names})}
+	values.runner.run.View = view
 	defer values.stop()
 	return s.drain(values, func(batch *types.Batch) error {
 		for i, value := range batch.Columns {
-			slot := &p.runner.run.Params[i]
+			slot := &slots[i]
 			slot.Reset()
 			slot.AppendRow(value, 0)
 			slot.Shape = types.Constant

@@ -99,7 +99,7 @@ func (s *Session) backward(p *portal, limit int64, visit rowVisitor) (count int6
 func (s *Session) replay(p *portal) error {
 	position := p.position
 	p.closeExecutor()
-	p.spool, p.batch, p.position, p.atEnd = s.newSpool(p.compiled.results, 0), nil, 0, false
+	p.spool, p.batch, p.position, p.atEnd = s.newSpool(p.spooled(), 0), nil, 0, false
 	if err := p.open(); err != nil {
 		return err
 	}

@@ -17,7 +17,6 @@ func fixedSettings() []*setting {
 		only("array_nulls", on, "Whether NULL in the text of an array is a null.", readBool),
 		only("default_with_oids", off, "Whether new tables have an OID in each row.", readBool),
 		only("quote_all_identifiers", off, "Whether names are quoted even where they need not be.", readBool),
-		only("session_replication_role", "origin", "Whether foreign keys are enforced.", oneOf("origin", "replica", "local")),
 		only("transform_null_equals", off, "Whether = NULL means IS NULL.", readBool),
 		{name: "block_size", initial: "8192", about: "The unit of sizes that are given in blocks."},
 		{name: "fsync", initial: on, about: "Whether commits are forced to disk."},

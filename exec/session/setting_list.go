@@ -167,6 +167,10 @@ var ownSettings = []*setting{
 		read: readSessionUser, live: (*Session).User,
 	},
 	{
+		name: "session_replication_role", initial: "origin", about: "Whether foreign keys are enforced: under replica they are not.",
+		read: oneOf("origin", "replica", "local"), shapesPlans: true, apply: func(s *settings, v string) { s.isReplica = v == "replica" },
+	},
+	{
 		name: "standard_conforming_strings", initial: on, about: "Whether a backslash in a plain string is itself.",
 		read: readBool, built: []string{on}, reported: true,
 	},

@@ -28,6 +28,7 @@ type settings struct {
 	env                                               types.Env
 	searchPath                                        []string
 	level                                             catalog.Level
+	isReplica                                         bool
 	mixedTransactions, ignoresIndexes                 bool
 	defaultModes                                      txModes
 	minMessages                                       string

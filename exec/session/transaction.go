@@ -31,6 +31,8 @@ type transaction struct {
 	state txState
 	modes txModes
 	start int64
+	// id is 0 until a function asks for it.
+	id int64
 	// multiStatement is set within a simple query of several statements, which
 	// counts as a transaction block.
 	multiStatement bool

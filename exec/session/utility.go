@@ -131,6 +131,7 @@ func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 	}
 	s.txn.View().Release() // fixes the snapshot of a transaction that keeps one
 	ctx, alone := s.ddlContext(), false
+	ctx.IsReading, ctx.Prepared = s.isReading, s.preparedQuery
 	ctx.RunAlone = func(command string) error {
 		alone = true
 		return s.refuseInBlock(command)

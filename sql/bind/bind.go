@@ -33,6 +33,10 @@ type Env struct {
 	// parameters. The plan holds for any values of those that it lists in
 	// Statement.Literals, and only for the same values of the rest.
 	Literals []parse.Literal
+	// ForCursor has a query yield the keys that WHERE CURRENT OF needs.
+	ForCursor bool
+	// IgnoresForeignKeys has a write neither check foreign keys nor take their actions.
+	IgnoresForeignKeys bool
 	// Times, unless nil, is given the value of each literal of a date or a time, or
 	// an array of them, by its location. It is for text that is to be stored.
 	Times map[int32]*types.Vector
@@ -62,7 +66,10 @@ type binder struct {
 	origins []origin
 	// subqueryNames has the name of each scalar subquery's column.
 	subqueryNames map[*pg.SubLink]string
-	slots         slots
+	// rowTests has the conditions that compare a row with those of a subquery, which hold
+	// expressions of the query around it.
+	rowTests map[plan.Node]*plan.Expr
+	slots    slots
 	// matching is set within clauses whose expressions are matched with each
 	// other, as those of GROUP BY are with the select list.
 	matching bool
@@ -107,6 +114,9 @@ func Statement(env Env, node *pg.Node) (*plan.Statement, error) {
 		}
 		command, q := b.statement(node)
 		b.stmt.Command, b.stmt.Root, b.stmt.Results = command, q.node, b.results(q)
+		if env.ForCursor {
+			b.yieldKeys()
+		}
 	})
 }
 

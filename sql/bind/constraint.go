@@ -57,13 +57,18 @@ func (b *binder) constrain(t *plan.Target, e effect) {
 	}
 	b.derived(t, e)
 	for i := range t.Table.ForeignKeys {
-		if key := &t.Table.ForeignKeys[i]; e.inserts || slices.ContainsFunc(key.Columns, e.changes) {
+		if key := &t.Table.ForeignKeys[i]; (e.inserts || slices.ContainsFunc(key.Columns, e.changes)) && b.enforces(t.Table, key) {
 			t.References = append(t.References, b.foreignKey(t.Table, key, t.Row))
 		}
 	}
 	if e.deletes || e.sets != nil {
 		b.referrers(t, e)
 	}
+}
+
+// enforces reports whether a write to a foreign key's child or parent heeds the key.
+func (b *binder) enforces(written *catalog.Table, key *catalog.ForeignKey) bool {
+	return !b.env.IgnoresForeignKeys && !slices.Contains(written.Unenforced, key.OID)
 }
 
 // rowExpr binds an expression from the catalog over the row of a target.
@@ -156,7 +161,7 @@ func (b *binder) asKeyOf(value plan.Expr, t types.Type) plan.Expr {
 func (b *binder) referrers(t *plan.Target, e effect) {
 	for _, reference := range b.env.Catalog.Referencing(t.Table.OID) {
 		updates := slices.ContainsFunc(reference.Key.ParentColumns, func(id uint16) bool { return e.changes(t.Table.Position(id)) })
-		if !updates && !e.deletes {
+		if !updates && !e.deletes || !b.enforces(t.Table, reference.Key) {
 			continue
 		}
 		child, _ := b.written(reference.Child, nil)

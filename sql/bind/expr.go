@@ -78,16 +78,10 @@ func (b *binder) bindExpr(node *pg.Node) plan.Expr {
 }
 
 func errNotAnExpression(node *pg.Node) *pgerr.Error {
-	var err *pgerr.Error
-	switch node.GetNode().(type) {
-	case *pg.Node_SetToDefault:
-		err = pgerr.New(pgerr.SyntaxError, "DEFAULT is not allowed in this context")
-	case *pg.Node_CurrentOfExpr:
-		err = pgerr.Unsupported("WHERE CURRENT OF")
-	default:
-		return unsupportedNode(node)
+	if node.GetSetToDefault() != nil {
+		return pgerr.New(pgerr.SyntaxError, "DEFAULT is not allowed in this context").At(locate(node))
 	}
-	return err.At(locate(node))
+	return unsupportedNode(node)
 }
 
 // condition binds a clause that is true or false. It returns nil if there is none.

@@ -70,7 +70,7 @@ func (b *binder) functionNotation(n *pg.FuncCall, args arguments) plan.Expr {
 		return b.explicit(arg, to, n.GetLocation())
 	}
 	if schema == "" && len(builtin.Functions(name)) == 0 && fieldPosition(arg.typ(), name) >= 0 {
-		return selectField(arg, name)
+		return b.selectField(arg, name)
 	}
 	return nil
 }

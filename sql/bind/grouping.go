@@ -98,6 +98,9 @@ func (g *grouping) rewrite(e plan.Expr, uses []use) plan.Expr {
 		case *plan.Column:
 			g.require(e, uses, `column "%s.%s" must appear in the GROUP BY clause or be used in an aggregate function`)
 		case *plan.Subquery:
+			if test := g.rowTests[e.Query]; test != nil {
+				*test = g.rewrite(*test, uses)
+			}
 			// A group that is a plain column keeps its id, so the subquery needs no change.
 			for _, column := range plan.OuterColumns(e.Query) {
 				g.require(column, uses, `subquery uses ungrouped column "%s.%s" from outer query`)

@@ -29,7 +29,7 @@ func (b *binder) indirection(arg *pg.Node, steps []*pg.Node) plan.Expr {
 		case steps[0].GetAStar() != nil:
 			panic(pgerr.New(pgerr.FeatureNotSupported, `row expansion via "*" is not supported here`).At(value.at()))
 		default:
-			value.expr, taken = selectField(value, steps[0].GetString_().GetSval()), 1
+			value.expr, taken = b.selectField(value, steps[0].GetString_().GetSval()), 1
 		}
 		steps = steps[taken:]
 	}
@@ -60,10 +60,12 @@ func fieldPosition(record types.Type, name string) int {
 	return slices.IndexFunc(record.Fields, func(f types.Field) bool { return catalog.SameName(f.Name, name) })
 }
 
-func selectField(record operand, name string) plan.Expr {
+func (b *binder) selectField(record operand, name string) plan.Expr {
 	t := record.typ()
-	if i := fieldPosition(t, name); i >= 0 {
-		return fieldOf(record.expr, i)
+	for _, f := range b.namedFields(t) {
+		if catalog.SameName(f.name, name) {
+			return f.of(record.expr)
+		}
 	}
 	err := pgerr.New(pgerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, t)
 	if t.Is(types.Record) {
@@ -97,13 +99,14 @@ func (b *binder) expandRecord(node *pg.Node) []target {
 	if t.Is(types.Record) && t.Fields == nil {
 		panic(pgerr.New(pgerr.WrongObjectType, "record type has not been registered"))
 	}
-	targets := make([]target, len(t.Fields))
-	for i, f := range t.Fields {
+	fields := b.namedFields(t)
+	targets := make([]target, len(fields))
+	for i, f := range fields {
 		if i > 0 && !isSetCall(record.expr) && !repeatable(record.expr) {
 			b.repeat(func() { record = b.target(bind) })
 		}
 		targets[i] = record
-		targets[i].expr, targets[i].name = fieldOf(record.expr, i), f.Name
+		targets[i].expr, targets[i].name = f.of(record.expr), f.name
 	}
 	return targets
 }

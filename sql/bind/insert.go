@@ -44,7 +44,7 @@ func (b *binder) insert(n *pg.InsertStmt) query {
 	} else {
 		b.constrain(&ins.Target, effect{inserts: true})
 	}
-	b.level.visible = namespace{{relation: d.row}}
+	b.level.visible, b.level.inserted = namespace{{relation: d.row}}, ins.Insert
 	return b.returning(ins.Insert, nil, n.GetReturningList())
 }
 

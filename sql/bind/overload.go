@@ -159,6 +159,9 @@ func (b *binder) apply(f *builtin.Func, args []operand, form plan.CallForm, loca
 		} else {
 			call.Args[i] = b.implicit(arg, concrete(instance.Argument(want, arg.typ())))
 		}
+		if cast, ok := call.Args[i].(*plan.Call); ok && f.Comparison != builtin.NotComparison && call.Args[i] != arg.expr {
+			cast.Func = builtin.ForComparing(cast.Func)
+		}
 	}
 	call.Typ = concrete(instance.Concrete(f.Result))
 	return call

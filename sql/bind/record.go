@@ -132,7 +132,7 @@ func (b *binder) wholeRow(l *level, r *relation, location int32) plan.Expr {
 	if r.scalar {
 		return use(r.fields[0])
 	}
-	starred := slices.DeleteFunc(slices.Clone(r.fields), func(f field) bool { return f.unstarred })
+	starred := slices.DeleteFunc(r.rowFields(), func(f field) bool { return f.unstarred })
 	args, fields := make([]plan.Expr, len(starred)), make([]types.Field, len(starred))
 	for i, f := range starred {
 		args[i] = use(f)
@@ -142,7 +142,6 @@ func (b *binder) wholeRow(l *level, r *relation, location int32) plan.Expr {
 	if r.table != nil && !r.table.IsSystem() {
 		t = r.table.RowType()
 	}
-	// A view may see fewer columns than its table has come to have.
 	if t.Def == nil || !slices.EqualFunc(t.Fields, fields, func(x, y types.Field) bool { return x.Type.Is(y.Type) }) {
 		t = b.recordType(fields)
 	}

@@ -32,6 +32,8 @@ type level struct {
 	locks        []lockRequest
 	// mergeVerb is MERGE_ACTION(), within the RETURNING list of a MERGE.
 	mergeVerb *plan.Column
+	// inserted is set within the RETURNING list of an INSERT.
+	inserted *plan.Insert
 	// readsWorkTable is set in the step of a recursive CTE.
 	readsWorkTable bool
 	// carried is what SEARCH and CYCLE add to its select list.
@@ -42,6 +44,8 @@ type level struct {
 type relation struct {
 	name   string // empty if it has none
 	fields []field
+	// unpinned, within a view, has the columns that its table has now.
+	unpinned []field
 	// scan is set for a table.
 	scan *plan.Scan
 	// table is set for what has a name in the catalog, and aliased if it has another here.
@@ -234,6 +238,9 @@ func (b *binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 		if f := r.field(name, location); f != nil {
 			return l.use(f, location)
 		}
+		if name == "xmax" && l.inserted != nil {
+			return b.xmax(l.inserted)
+		}
 		panic(b.missingColumn(lastWord(qualifier), name).At(location))
 	}
 	if l, f := b.findField(name, location); f != nil {
@@ -241,6 +248,9 @@ func (b *binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 	}
 	if l, r := b.findRelation("", name, location); r != nil {
 		return b.wholeRow(l, r, location)
+	}
+	if name == "xmax" && b.level.inserted != nil {
+		return b.xmax(b.level.inserted)
 	}
 	panic(b.missingColumn("", name).At(location))
 }

@@ -109,8 +109,9 @@ func (b *binder) comparedSubquery(n *pg.SubLink, node plan.Node) plan.Expr {
 func (b *binder) someRow(node plan.Node, cond plan.Expr) plan.Expr {
 	boolOr := exactOverload(builtin.Functions("bool_or"), []types.Type{types.Bool})
 	value, some, unknown := b.stmt.NewColumn("value", types.Bool), b.stmt.NewColumn("some", types.Bool), b.stmt.NewColumn("unknown", types.Bool)
+	test := &plan.Project{Input: node, Exprs: []plan.Expr{cond}, Columns: []*plan.Column{value}}
 	node = &plan.Aggregate{
-		Input: &plan.Project{Input: node, Exprs: []plan.Expr{cond}, Columns: []*plan.Column{value}},
+		Input: test,
 		Calls: []*plan.AggregateCall{
 			{Func: boolOr, Args: []plan.Expr{value}},
 			{Func: boolOr, Args: []plan.Expr{&plan.IsNull{Arg: value}}},
@@ -118,7 +119,12 @@ func (b *binder) someRow(node plan.Node, cond plan.Expr) plan.Expr {
 		Columns: []*plan.Column{some, unknown},
 	}
 	whens := []plan.When{{Cond: some, Result: truth(true)}, {Cond: unknown, Result: null(types.Bool)}}
-	return scalarSubquery(b.project(node, []plan.Expr{&plan.Case{Whens: whens, Else: truth(false), Typ: types.Bool}}, nil))
+	node = b.project(node, []plan.Expr{&plan.Case{Whens: whens, Else: truth(false), Typ: types.Bool}}, nil)
+	if b.rowTests == nil {
+		b.rowTests = map[plan.Node]*plan.Expr{}
+	}
+	b.rowTests[node] = &test.Exprs[0]
+	return scalarSubquery(node)
 }
 
 func columnOperands(columns []*plan.Column) []operand {

@@ -41,9 +41,9 @@ func (b *binder) selected(d *destination, name *pg.RangeVar, from []*pg.Node, wh
 		b.level.visible = slices.Concat(own, others.names)
 		selected.Input = &plan.Join{Kind: plan.InnerJoin, Left: old.scan, Right: others.node}
 	}
-	selected.Input = filtered(selected.Input, both(shown, b.condition(whereClause, where, "WHERE")))
+	selected.Input = filtered(selected.Input, both(shown, b.writeFilter(d, old, where)))
 	// Bound again, so that its subqueries are its own.
-	selected.Recheck = both(b.shownAgain(d, old), b.condition(whereClause, where, "WHERE"))
+	selected.Recheck = both(b.shownAgain(d, old), b.writeFilter(d, old, where))
 	return selected
 }
 

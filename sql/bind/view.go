@@ -10,6 +10,7 @@ import (
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
+	"cairn/sql/types"
 )
 
 // View binds the query of CREATE [MATERIALIZED] VIEW. It returns what the
@@ -118,7 +119,53 @@ func (b *binder) pinColumns(r *relation, n *pg.RangeVar) {
 			fields[i].used = &pin.Columns[i].Used
 		}
 	}
-	r.fields = fields
+	r.fields, r.unpinned = fields, r.fields
+}
+
+// rowFields lists the fields of a relation's whole row. In a view that follows its table,
+// and depends on no column.
+func (r *relation) rowFields() []field {
+	if r.unpinned == nil {
+		return slices.Clone(r.fields)
+	}
+	fields := slices.Clone(r.unpinned)
+	for i := range fields {
+		if at := slices.IndexFunc(r.fields, func(f field) bool { return f.id == fields[i].id }); at >= 0 {
+			fields[i].mention = r.fields[at].mention
+		}
+	}
+	return fields
+}
+
+// namedFields lists the fields of a record type by the names that they have in the text,
+// which for the row of a table in a view are the pinned ones. id is one more than the position.
+func (b *binder) namedFields(record types.Type) (fields []field) {
+	for _, pin := range b.naming.pins {
+		table, ok := b.env.Catalog.ByOID(pin.OID)
+		if !ok || pin.Columns == nil || table.RowTypeOID() != record.OID {
+			continue
+		}
+		for i, pinned := range pin.Columns {
+			if position := table.Position(pinned.ID); position >= 0 {
+				f := field{name: pinned.Name, id: uint16(1 + fieldPosition(record, table.Columns[position].Name))}
+				if b.naming.recording {
+					f.used = &pin.Columns[i].Used
+				}
+				fields = append(fields, f)
+			}
+		}
+		return fields
+	}
+	for position, f := range record.Fields {
+		fields = append(fields, field{name: f.Name, id: uint16(1 + position)})
+	}
+	return fields
+}
+
+// of selects one of namedFields from a record.
+func (f field) of(record plan.Expr) plan.Expr {
+	f.value = fieldOf(record, int(f.id)-1)
+	return f.read()
 }
 
 // withinView calls bind with a stored query, out of sight of the statement.

@@ -34,6 +34,7 @@ func declaredCasts() map[castKey]Cast {
 		{types.CIDR.Def, types.Inet.Def}:     {Context: Implicit},
 	}
 	declare := func(context CastContext, f *Func) { casts[castKey{f.Args[0].Def, f.Result.Def}] = Cast{context, f} }
+	declare(Explicit, xidCast)
 	declare(Explicit, func1("int4", types.Bool, types.Int4, identity[int64]))
 	declare(Explicit, func1("bool", types.Int4, types.Bool, pure1(func(a int64) int64 { return types.Truth(a != 0) })))
 	for _, t := range []types.Type{types.Text, types.Varchar} {

@@ -143,6 +143,7 @@ type Context struct {
 type Session interface {
 	Locker
 	Sequences
+	Transaction
 	User() string
 	Database() string
 	BackendPID() int32

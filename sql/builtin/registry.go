@@ -12,9 +12,9 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 		arithmeticFunctions(), bucketFunctions(), nullCounters(), randomFunctions(),
 		uuidFunctions(), networkFunctions(), jsonFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), hashFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
-		lockFunctions(), sequenceFunctions(), commentFunctions(), definitionFunctions(),
 		introspectionFunctions(), sizeFunctions(), privilegeFunctions(), aclFunctions(), encodingNameFunctions(),
 		informationSchemaFunctions(), indexPropertyFunctions(),
+		lockFunctions(), transactionFunctions(), sequenceFunctions(), commentFunctions(), definitionFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)
 })
@@ -22,7 +22,7 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 var operatorsByName = sync.OnceValue(func() map[string][]*Func {
 	return indexByName(
 		comparisonOperators(), integerOperators(), floatOperators(), numericOperators(),
-		networkOperators(), jsonOperators(),
+		networkOperators(), jsonOperators(), xidOperators(),
 		textOperators(), patternOperators(), timeOperators(), arrayOperators(), paddedOperators(),
 	)
 })

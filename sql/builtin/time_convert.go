@@ -1,7 +1,9 @@
 package builtin
 
 import (
+	"cmp"
 	"math"
+	"sync"
 
 	"cairn/sql/calendar"
 	"cairn/sql/pgerr"
@@ -27,6 +29,28 @@ func timeCastFunctions() []*Func {
 	}
 	return casts
 }
+
+// ForComparing returns the form of a cast that brings an operand of a comparison to the type
+// of the other. There a date too late for a timestamp is no error, but follows all that are finite.
+func ForComparing(cast *Func) *Func {
+	if len(cast.Args) == 1 && cast.Args[0].Is(types.Date) {
+		return cmp.Or(comparingCasts()[cast.Result.Def], cast)
+	}
+	return cast
+}
+
+var comparingCasts = sync.OnceValue(func() map[*types.Def]*Func {
+	casts := map[*types.Def]*Func{}
+	for _, kind := range timestampKinds {
+		casts[kind.Def] = kind.usingZone(func1(kind.Name, types.Date, kind.Type, func(ctx *Context, day int64) (int64, error) {
+			if start, err := kind.startOfDay(ctx, day); err == nil || day < 0 {
+				return start, err
+			}
+			return calendar.EndTimestamp, nil
+		}))
+	}
+	return casts
+})
 
 func timeConversions() []*Func {
 	casts := timeCastFunctions()

@@ -59,11 +59,11 @@ type Options struct {
 
 // Statement optimizes stmt in place.
 func Statement(stmt *plan.Statement, options Options) error {
-	q := newQuery(stmt, options)
+	q, constants := newQuery(stmt, options), findConstants(stmt.Root)
 	if err := q.optimize(); err != nil {
 		return err
 	}
-	stmt.Root = q.root
+	stmt.Root, stmt.Constants = q.root, remaining(constants, q.root)
 	return nil
 }
 

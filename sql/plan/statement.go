@@ -25,10 +25,20 @@ type Statement struct {
 	// Reads lists, once each, the OIDs of the tables, views, sequences and user
 	// types that the statement names, and those that its views name in turn.
 	Reads []uint32
+	// Constants are parts of the plan that each run computes first, for their errors.
+	Constants []Expr
+	// CursorKeys tells which keys Root yields after Results, for WHERE CURRENT OF.
+	CursorKeys []CursorKey
 	// Copy is set for CopyFrom and CopyTo.
 	Copy *Copy
 	// LastColumnID is the highest column id in use.
 	LastColumnID ColumnID
+}
+
+// CursorKey is the columns from First on that have the key of a table, known by its OID.
+type CursorKey struct {
+	Table uint32
+	First int
 }
 
 // TargetTable is an entry of Statement.Targets.

@@ -272,9 +272,9 @@ func definedBy(n Node) []*Column {
 		return withoutPassed(n.Output(), n.Groups)
 	case *Insert:
 		if n.Update != nil {
-			return slices.Concat(n.Row, n.Update.Old, n.Update.Excluded)
+			return slices.Concat(withLast(n.Row, n.Updated), n.Update.Old, n.Update.Excluded)
 		}
-		return n.Row
+		return withLast(n.Row, n.Updated)
 	case *Update:
 		return n.Row
 	case *Delete:

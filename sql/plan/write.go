@@ -82,6 +82,9 @@ type Insert struct {
 	// Where, if set, refers to Row and picks the rows that a COPY keeps.
 	Where Expr
 
+	// Updated, if set, is a last column under Returning: whether the row's key was stored.
+	Updated *Column
+
 	OnConflict ConflictAction
 	// KeyIsArbiter and Arbiters tell whether OnConflict applies to the table's
 	// key, and to which of Derived.
@@ -227,6 +230,9 @@ const (
 
 // String returns the action's keyword.
 func (a MergeAction) String() string { return [...]string{"NOTHING", "DELETE", "UPDATE", "INSERT"}[a] }
+
+// Output implements Node.
+func (n *Insert) Output() []*Column { return withLast(n.Target.Output(), n.Updated) }
 
 // Output implements Node.
 func (n *Update) Output() []*Column { return slices.Concat(n.Target.Output(), n.Carried) }

@@ -13,7 +13,7 @@ var arrayKinds = []arrayKind{
 	{Float4, 1021}, {Float8, 1022}, {Timestamp, 1115}, {Date, 1182}, {Timestamptz, 1185}, {Interval, 1187}, {Numeric, 1231},
 	{Bpchar, 1014}, {Name, 1003}, {Char, 1002}, {OID, 1028}, {Time, 1183}, {Timetz, 1270},
 	{Regclass, 2210}, {Regtype, 2211}, {Regnamespace, 4090}, {Regrole, 4097}, {Regproc, 1008}, {Regprocedure, 2207},
-	{ACLItem, 1034}, {XID, 1011}, {LSN, 3221}, {Int2Vector, 1006}, {OIDVector, 1013},
+	{ACLItem, 1034}, {XID, 1011}, {XID8, 271}, {LSN, 3221}, {Int2Vector, 1006}, {OIDVector, 1013},
 }
 
 var allArrayTypes = func() (arrays []Type) {

@@ -15,7 +15,7 @@ var (
 		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray, AnyEnum, AnyCompatible, AnyCompatibleArray},
 		[]Type{Bpchar, Name, Char, OID}, RegTypes,
 		[]Type{UUID, JSON, JSONB, JSONPath, Inet, CIDR},
-		[]Type{NodeTree, ACLItem, XID, LSN},
+		[]Type{NodeTree, ACLItem, XID, XID8, LSN},
 		timeTypes(),
 	)
 	allTypes    = slices.Concat(scalarTypes, vectorTypes, allArrayTypes, []Type{Record, recordArray})
@@ -52,7 +52,7 @@ var missingTypes = strings.Fields(`
 	macaddr macaddr8 money nummultirange numrange path pg_snapshot point
 	polygon refcursor regcollation regconfig regdictionary regoper
 	regoperator tid tsmultirange tsquery tsrange
-	tstzmultirange tstzrange tsvector txid_snapshot varbit xid8 xml`)
+	tstzmultirange tstzrange tsvector txid_snapshot varbit xml`)
 
 // NotBuilt reports whether name is that of a type that PostgreSQL has and Cairn
 // lacks.

@@ -30,6 +30,11 @@ var (
 		OID: 28, Name: "xid", SQLName: "xid", Rep: RepInt, Size: 4, Category: CategoryUser,
 		ParseText: parseOID, ParseBinary: parseOIDBinary, AppendText: appendInteger, AppendBinary: appendIntegerBinary,
 	}, NoMod}
+	// XID8 is the whole of a transaction's id, of which XID is the low half.
+	XID8 = Type{&Def{
+		OID: 5069, Name: "xid8", SQLName: "xid8", Rep: RepInt, Size: 8, Category: CategoryUser,
+		ParseText: Int8.ParseText, ParseBinary: Int8.ParseBinary, AppendText: appendInteger, AppendBinary: appendIntegerBinary,
+	}, NoMod}
 	// LSN is a place in PostgreSQL's log.
 	LSN = Type{&Def{
 		OID: 3220, Name: "pg_lsn", SQLName: "pg_lsn", Rep: RepInt, Size: 8, Category: CategoryUser,

@@ -22,11 +22,12 @@ type Savepoint struct {
 	writes   writeSet
 	locks    lockMark
 	deferred Deferred
+	moves    int
 }
 
 // Savepoint returns the present moment.
 func (t *Txn) Savepoint() Savepoint {
-	return Savepoint{writes: t.freeze(), locks: t.locker.mark(), deferred: t.deferred}
+	return Savepoint{writes: t.freeze(), locks: t.locker.mark(), deferred: t.deferred, moves: len(t.moves)}
 }
 
 // RollbackTo undoes the writes, locks and deferrals since a savepoint, which may
@@ -55,6 +56,6 @@ func (t *Txn) RollbackTo(s Savepoint) {
 	if len(restored) > 0 {
 		t.retired = table.Without(t.retired, restored)
 	}
-	t.frozen, t.deferred = s.writes, s.deferred
+	t.frozen, t.deferred, t.moves = s.writes, s.deferred, t.moves[:s.moves]
 	t.db.locks.release(&t.locker, s.locks)
 }

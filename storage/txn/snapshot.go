@@ -17,12 +17,14 @@ type state struct {
 	// commits counts the transactions that have written since the store was opened.
 	commits uint64
 	births  *btree.Map[uint32, uint64]
+	// moved is the last commit that changed the keys of rows.
+	moved *moveLog
 }
 
 const tableMapDegree = 8
 
 func newState() *state {
-	return &state{tables: btree.NewMap[uint32, *table.View](tableMapDegree), births: btree.NewMap[uint32, uint64](tableMapDegree), epoch: &epoch{}}
+	return &state{tables: btree.NewMap[uint32, *table.View](tableMapDegree), births: btree.NewMap[uint32, uint64](tableMapDegree), epoch: &epoch{}, moved: &moveLog{}}
 }
 
 // next returns a copy to change. Only the sequencer may call it.

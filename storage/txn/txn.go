@@ -30,6 +30,7 @@ type Txn struct {
 	// keptLocks marks the locks that outlast the commit under way.
 	keptLocks lockMark
 	deferred  Deferred
+	moves     []move
 	// cleanups are run when the transaction ends.
 	cleanups []func()
 
@@ -271,7 +272,7 @@ func (t *Txn) reset() {
 	for _, cleanup := range t.cleanups {
 		cleanup()
 	}
-	t.cleanups = nil
+	t.cleanups, t.moves = nil, nil
 	t.db.locks.release(&t.locker, t.keptLocks)
 	if len(t.edits) > maxReusedEdits {
 		t.edits = nil
@@ -297,6 +298,7 @@ func (t *Txn) apply(g *group) {
 			return
 		}
 		g.next.commits++
+		g.next.noteMoves(t.moves)
 	}
 	g.retired = append(g.retired, t.retired...)
 	for id, e := range t.edits {
