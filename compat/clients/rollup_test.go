@@ -97,6 +97,12 @@ func TestKeyedViewsKeepToASnapshot(t *testing.T) {
 		b.expect("", "REFRESH MATERIALIZED VIEW "+view)
 		a.expect("40001", "TABLE "+view)
 		a.expect("", "ROLLBACK")
+
+		// This one finds nothing to repair.
+		a.expect("", "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+		b.expect("", "REFRESH MATERIALIZED VIEW CONCURRENTLY "+view)
+		a.checkViews()
+		a.expect("", "ROLLBACK")
 	}
 
 	// Each reads a total that the other changes.

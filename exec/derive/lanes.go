@@ -121,7 +121,7 @@ func PutInLanes(tx *txn.Txn, isNew bool, parts []*Index) error {
 	l := &parts[0].gatherer.lanes
 	l.open(tx)
 	defer l.close()
-	err := eachGroup(tx.DB(), parts, &l.change, func() error {
+	err := eachGroup(tx.DB(), parts, func() error {
 		if isNew {
 			return l.write(&l.puts, 0)
 		}

@@ -45,20 +45,21 @@ func FoldLanes(compiler *eval.Compiler, tx *txn.Txn, view *catalog.Table) error 
 // the fields of each group whose stored lanes add up to something else.
 func CompareLanes(db *txn.DB, stored *table.View, parts []*Index, report func(fields *types.Batch)) error {
 	g := parts[0].gatherer
-	var change groupChange
+	change := &g.lanes.change
 	err := eachLane(g.index.frame, g.View, stored, func(group []byte, rows laneRows, at int) error {
-		g.key, change.share = append(g.key[:0], group...), change.share[:0]
+		change.key, change.fields, change.share = append(change.key[:0], group...), row.AppendAll(change.fields[:0], rows.fields, at), change.share[:0]
 		change.share.addStored(rows.share.Text(at), -1)
 		change.share.tidy()
-		return g.sortAway(db, rows.fields, at, change.share)
+		return g.sortAway(db)
 	})
 	if err != nil {
 		return err
 	}
-	return eachGroup(db, parts, &change, func() error {
-		g.fields.Reset()
-		row.DecodeAll(string(change.fields), g.fields.Columns)
-		report(g.fields)
+	fields := types.NewBatch(eval.TypesOf(g.Values[:len(g.Key)]))
+	return eachGroup(db, parts, func() error {
+		fields.Reset()
+		row.DecodeAll(string(change.fields), fields.Columns)
+		report(fields)
 		return nil
 	})
 }

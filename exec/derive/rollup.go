@@ -32,10 +32,13 @@ type gatherer struct {
 	shares              []share
 	terms, carriedBytes int
 
-	sorter      *spill.Sorter
-	fields      *types.Batch
-	key, record []byte
-	lanes       lanes
+	sorter *spill.Sorter
+	// sorted is set if the sorter has records.
+	sorted  bool
+	sorters []*spill.Sorter
+	fields  *types.Batch
+	record  []byte
+	lanes   lanes
 }
 
 // newRollUp returns an Index of the stored rows of a roll-up, whose Add takes rows of the base.
@@ -114,8 +117,13 @@ func (g *gatherer) count(rows *types.Batch, sign int64) (err error) {
 
 // flush moves the groups that have changed to the sorter.
 func (g *gatherer) flush(db *txn.DB) error {
+	return g.drain(func() error { return g.sortAway(db) })
+}
+
+// drain makes g.lanes.change each of the groups in memory that have changed, in any order.
+func (g *gatherer) drain(visit func() error) error {
 	defer g.forgetGroups()
-	x := g.index
+	x, change := g.index, &g.lanes.change
 	for id := range g.shares {
 		if id%types.BatchRows == 0 {
 			if err := x.frame.Interrupted(); err != nil {
@@ -128,23 +136,29 @@ func (g *gatherer) flush(db *txn.DB) error {
 			continue
 		}
 		at := id % types.BatchRows
-		if g.key = appendGroupKey(g.key[:0], g.Key, g.fields.Columns, at); len(g.key) > MaxKeyBytes {
-			return ErrKeySize(x.table, x.Name, len(g.key))
+		if change.key = appendGroupKey(change.key[:0], g.Key, g.fields.Columns, at); len(change.key) > MaxKeyBytes {
+			return ErrKeySize(x.table, x.Name, len(change.key))
 		}
-		if err := g.sortAway(db, g.fields.Columns, at, g.shares[id]); err != nil {
+		change.fields, change.share = row.AppendAll(change.fields[:0], g.fields.Columns, at), append(change.share[:0], g.shares[id]...)
+		if err := visit(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// sortAway adds a record for the group in a row of fields, whose key is in g.key.
-func (g *gatherer) sortAway(db *txn.DB, fields []*types.Vector, at int, s share) error {
+// sortAway adds a record for g.lanes.change.
+func (g *gatherer) sortAway(db *txn.DB) error {
 	if g.sorter == nil {
 		g.sorter = db.NewSorter(g.memoryBytes())
 	}
-	g.record = s.appendTo(row.AppendAll(g.record[:0], fields, at))
-	return g.sorter.Add(g.key, g.record)
+	if !g.sorted {
+		g.sorted = true
+		g.sorter.SetMemory(g.memoryBytes())
+	}
+	change := &g.lanes.change
+	g.record = change.share.appendTo(append(g.record[:0], change.fields...))
+	return g.sorter.Add(change.key, g.record)
 }
 
 func (g *gatherer) forgetGroups() {
@@ -156,11 +170,12 @@ func (g *gatherer) forgetGroups() {
 }
 
 func (g *gatherer) discard() {
-	if g.sorter != nil {
-		g.sorter.Close()
+	if g.sorted {
+		g.sorter.Reset()
 	}
 	g.forgetGroups()
-	if g.sorter = nil; cap(g.shares) > eval.KeptRows {
+	clear(g.sorters)
+	if g.sorted = false; cap(g.shares) > eval.KeptRows {
 		g.shares = nil
 	}
 }
@@ -172,27 +187,35 @@ type groupChange struct {
 	share       share
 }
 
-// eachGroup visits, in key order, the groups that parts have changed between them.
-func eachGroup(db *txn.DB, parts []*Index, change *groupChange, visit func() error) error {
-	var sorters []*spill.Sorter
+// fewGroups is how many are not worth sorting for the sake of look-ups in key order.
+const fewGroups = 64
+
+// eachGroup makes the lanes.change of the first of parts each of the groups that they
+// have changed between them, once.
+func eachGroup(db *txn.DB, parts []*Index, visit func() error) error {
+	g := parts[0].gatherer
+	if len(parts) == 1 && !g.sorted && len(g.shares) <= fewGroups {
+		return g.drain(visit)
+	}
+	g.sorters = g.sorters[:0]
 	for _, part := range parts {
 		if err := part.gatherer.flush(db); err != nil {
 			return err
 		}
-		if sorter := part.gatherer.sorter; sorter != nil {
-			sorter.Sort()
-			sorters = append(sorters, sorter)
+		if part.gatherer.sorted {
+			part.gatherer.sorter.Sort()
+			g.sorters = append(g.sorters, part.gatherer.sorter)
 		}
 	}
-	if len(sorters) == 0 {
+	if len(g.sorters) == 0 {
 		return nil
 	}
-	sorted := spill.Merge(sorters, nil, nil)
+	sorted, change := spill.Merge(g.sorters, nil, nil), &g.lanes.change
 	for more := sorted.Next(); more; {
 		change.key, change.share = append(change.key[:0], sorted.Key()...), change.share[:0]
 		for ; more && string(sorted.Key()) == string(change.key); more = sorted.Next() {
 			stored := types.Freeze(sorted.Value())
-			for range parts[0].gatherer.Key {
+			for range g.Key {
 				_, _, stored = row.Cut(stored)
 			}
 			change.fields = append(change.fields[:0], sorted.Value()[:len(sorted.Value())-len(stored)]...)
