@@ -54,6 +54,7 @@ var importOrder = []string{
 	"exec/ddl",
 	"exec/session",
 	"wire",
+	"compat/kit",
 	"compat/clients/cairntest",
 	"compat/clients/sqlscript",
 	"compat/clients/postgres",
