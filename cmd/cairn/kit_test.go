@@ -132,7 +132,8 @@ func TestKitBringsADatabaseUpToDate(t *testing.T) {
 	expectText(t, target.apply(source.export()), false, "DROP INDEX", "DROP VIEW", "DROP MATERIALIZED", "DROP TABLE")
 
 	views := source.export()
-	source.exec(`DROP VIEW individual__dlm CASCADE; DROP TABLE visit__dll; DROP INDEX by_mail; CREATE INDEX by_mail ON shop (mail);
+	source.exec(`DROP VIEW individual__dlm CASCADE; DROP MATERIALIZED VIEW scores__dlm; DROP TABLE visit__dll;
+		DROP INDEX by_mail; CREATE INDEX by_mail ON shop (mail);
 		ALTER TABLE contact__dll DROP changed__c, ALTER phone__c TYPE varchar(9), DROP CONSTRAINT contact__dll_score__c_check;
 		ALTER TABLE shop DROP CONSTRAINT shop_pkey, ADD PRIMARY KEY (ref), SET (key = 'ref'); ALTER TABLE shop ALTER day DROP NOT NULL;` +
 		views[strings.Index(views, "CREATE VIEW"):])
