@@ -105,6 +105,11 @@ func TestKeyedViewsKeepToASnapshot(t *testing.T) {
 		a.expect("", "ROLLBACK")
 	}
 
+	a.expect("", "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+	b.expect("", "DELETE FROM sales WHERE id = 2")
+	a.expect("40001", "INSERT INTO sales VALUES (2, 2, 2)")
+	a.expect("", "ROLLBACK")
+
 	// Each reads a total that the other changes.
 	a.expect("", "BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT max FROM by_shop WHERE shop = 1; INSERT INTO sales VALUES (5, 1, 1)")
 	b.expect("", "BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT sum FROM by_shop WHERE shop = 1; INSERT INTO sales VALUES (6, 1, 1)")

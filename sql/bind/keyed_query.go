@@ -34,7 +34,7 @@ func (b *binder) keyedQuery(view *catalog.Table, row []*plan.Column) *keyedQuery
 	// The statement does not name what the view does.
 	reads := len(b.stmt.Reads)
 	b.withinView(view.View, func(n *pg.SelectStmt) {
-		k.base = b.keyedBase(view, n)
+		k.base, b.naming.keyed = b.keyedBase(view, n), view
 		root := b.query(n, nil).node
 		b.flatten(k, root)
 		k.values = k.inlineAll(columnExprs(root.Output()))

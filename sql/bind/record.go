@@ -124,6 +124,9 @@ func (b *binder) compose(fields []operand, to types.Type, context builtin.CastCo
 
 // wholeRow binds a reference to all of a relation of level l.
 func (b *binder) wholeRow(l *level, r *relation, location int32) plan.Expr {
+	if view := b.naming.keyed; view != nil { // whose stored rows could not follow a change of columns
+		panic(errNotKept(view, "a whole row of its table as one value"))
+	}
 	b.spend(fieldWork * len(r.fields))
 	use := func(f field) plan.Expr {
 		f.relation, f.name = r.name, "*"

@@ -49,6 +49,8 @@ type naming struct {
 	// pins decide, within a stored query. With recording set they are being made.
 	pins      []catalog.Pin
 	recording bool
+	// keyed is set within the query of a keyed view.
+	keyed *catalog.Table
 }
 
 // find returns the pin for a name, or nil.
