@@ -49,6 +49,8 @@ type Run struct {
 	Workers int
 	// MemoryBytes is what each sort, aggregation, join or set may hold.
 	MemoryBytes int
+	// BatchRows, if set, is the most rows that an operator hands on at once.
+	BatchRows int
 	// Stats, if not nil, is filled in for EXPLAIN ANALYZE.
 	Stats map[plan.Node]*plan.NodeStats
 }

@@ -13,6 +13,8 @@ type throttled struct {
 	input    operator
 	frame    *eval.Frame
 	throttle eval.Throttle
+	// pieceRows, if set, is used in place of throttle.
+	pieceRows int
 	// batch is the input's latest, of which the rows before at have been handed on.
 	batch *types.Batch
 	at    int
@@ -25,6 +27,21 @@ func (b *builder) throttle(input operator, exprs ...plan.Expr) operator {
 		return input
 	}
 	return &throttled{input: input, frame: b.frame}
+}
+
+// inPieces applies Run.BatchRows.
+func (b *builder) inPieces(input operator) operator {
+	if rows := b.run().BatchRows; rows > 0 {
+		return &throttled{input: input, frame: b.frame, pieceRows: rows}
+	}
+	return input
+}
+
+func (t *throttled) take(rows int) int {
+	if t.pieceRows > 0 {
+		return min(rows, t.pieceRows)
+	}
+	return t.throttle.Take(t.frame, rows)
 }
 
 func (t *throttled) Open() error {
@@ -40,7 +57,7 @@ func (t *throttled) Next() (_ *types.Batch, err error) {
 		}
 	}
 	first := t.at
-	if t.at += t.throttle.Take(t.frame, t.batch.Rows-first); t.at-first == t.batch.Rows {
+	if t.at += t.take(t.batch.Rows - first); t.at-first == t.batch.Rows {
 		return t.batch, nil
 	}
 	return t.view.Of(t.batch.Columns, first, t.at), t.frame.Interrupted()

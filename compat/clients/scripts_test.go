@@ -36,6 +36,9 @@ const (
 type scriptVariation struct {
 	name                                string
 	extended, binary, packed, restarted bool
+	// These two change plans and their counts of rows.
+	batchRows int
+	unindexed bool
 }
 
 var scriptVariations = []scriptVariation{
@@ -44,6 +47,9 @@ var scriptVariations = []scriptVariation{
 	{name: "binary", extended: true, binary: true},
 	{name: "packed", packed: true},
 	{name: "restarted", restarted: true},
+	{name: "ones", batchRows: 1},
+	{name: "threes", batchRows: 3},
+	{name: "unindexed", unindexed: true},
 }
 
 func TestScripts(t *testing.T) {
@@ -82,7 +88,11 @@ func testScript(t *testing.T, source, path string) {
 	case source == "cairn" && *rewriteScripts:
 		writeScript(t, startScriptSession(t, scriptVariation{}).step, path, records)
 	default:
+		hasIndexes := slices.ContainsFunc(records, func(record sqlscript.Record) bool { return makesIndex.MatchString(record.SQL) })
 		for _, variation := range scriptVariations {
+			if variation.unindexed && !hasIndexes {
+				continue
+			}
 			t.Run(variation.name, func(t *testing.T) { checkScript(t, startScriptSession(t, variation).step, path, records) })
 		}
 	}
@@ -156,13 +166,18 @@ var (
 	changesSession = regexp.MustCompile(`(?i)(^|;)\s*(set|reset|discard|prepare|declare|create\s+temp\w*)\b|set_config`)
 	loneSetting    = regexp.MustCompile(`(?i)^\s*(set|reset)\b[^;]*;?\s*$`)
 	resetsSession  = regexp.MustCompile(`(?i)^\s*(reset|discard)\s+all\b`)
+	makesIndex     = regexp.MustCompile(`(?i)\b(index|unique|event_time)\b`)
+	explains       = regexp.MustCompile(`(?i)^\s*explain\b`)
 	mayWrite       = regexp.MustCompile(`(?i)\b(insert|update|delete|merge|refresh|nextval|setval|execute|copy|create|alter|drop|truncate|into|commit|end)\b`)
 )
 
 func inMemory(config *cairntest.Config) { config.Engine.FS = vfs.NewMem() }
 
 func startScriptSession(t *testing.T, variation scriptVariation) *scriptSession {
-	server := cairntest.Start(t, inMemory)
+	server := cairntest.Start(t, inMemory, func(config *cairntest.Config) { config.Engine.BatchRows = variation.batchRows })
+	if variation.unindexed {
+		server.URL += "&enable_indexscan=off"
+	}
 	s := &scriptSession{scriptVariation: variation, t: t, server: server, env: types.DefaultEnv()}
 	s.conn = dialScript(t, server.URL, "")
 	if s.packed {
@@ -196,6 +211,9 @@ func (s *scriptSession) step(record sqlscript.Record) []string {
 	}
 	if s.restarted && s.wrote && !s.unrepeatable && s.conn.TxStatus() == 'I' {
 		s.restart()
+	}
+	if (s.unindexed || s.batchRows > 0) && (record.Planned || explains.MatchString(record.SQL)) {
+		return record.Output
 	}
 	return output
 }

@@ -42,6 +42,8 @@ type Options struct {
 	Clock jobs.Clock
 	// Cores is how many goroutines a statement may keep busy. The default is GOMAXPROCS.
 	Cores int
+	// BatchRows, if set, is the most rows that an operator hands on at once. Tests make it small.
+	BatchRows int
 }
 
 // Engine is an open data folder, and what its sessions share.
@@ -52,6 +54,7 @@ type Engine struct {
 	plans      planCache
 	statistics statistics.Cache
 	cores      int
+	batchRows  int
 	patches    derive.Patches
 	clock      jobs.Clock
 	jobs       *jobs.Scheduler
@@ -88,6 +91,7 @@ func Open(dir string, options Options) (*Engine, error) {
 		store:          catalogStore,
 		logger:         storage.Logger,
 		cores:          cmp.Or(options.Cores, runtime.GOMAXPROCS(0)),
+		batchRows:      options.BatchRows,
 		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
 		sessions:       map[int32]*Session{},
 	}

@@ -55,6 +55,7 @@ func (s *Session) equip(r *runner) {
 	r.run.Remote, r.run.Usage.Meter = &s.remote, s.meter
 	r.run.TransactionStart, r.run.StatementStart = s.tx.start, s.statementStart
 	r.run.Patches = &s.engine.patches
+	r.run.BatchRows = s.engine.batchRows
 	r.run.Workers, r.run.MemoryBytes = min(s.engine.cores, 1+current.extraWorkers), current.memoryBytes
 }
 

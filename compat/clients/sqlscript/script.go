@@ -22,8 +22,8 @@ type Record struct {
 	SQL    string
 	CopyIn []byte
 	// The words after the output mark.
-	Sort, Simple, Brief bool
-	Output              []string
+	Sort, Simple, Brief, Planned bool
+	Output                       []string
 
 	// source is the record as written, without its output.
 	source []string
@@ -94,7 +94,7 @@ func (r *lineReader) record() (record Record, err error) {
 }
 
 func (r *Record) setOptions(words []string) error {
-	options := map[string]*bool{"sort": &r.Sort, "simple": &r.Simple, "brief": &r.Brief}
+	options := map[string]*bool{"sort": &r.Sort, "simple": &r.Simple, "brief": &r.Brief, "planned": &r.Planned}
 	for _, word := range words {
 		option, known := options[word]
 		if !known {
