@@ -12,7 +12,8 @@ type relation struct {
 	name  string
 	types []*sqlType
 	// key is how many of a table's first columns are its primary key.
-	key int
+	key     int
+	indexes []indexMatch
 }
 
 func (r relation) columns(alias string) (columns []column) {

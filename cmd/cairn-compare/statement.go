@@ -27,7 +27,6 @@ func (g *generator) setUp() []string {
 	}
 	for i := range tablesPerRound {
 		t := relation{name: fmt.Sprint("t", i+1), types: append(g.someTypes(), g.anyType(), g.anyType()), key: g.random.IntN(3)}
-		g.tables = append(g.tables, t)
 		definition := list(t.types, func(position int, t *sqlType) string { return fmt.Sprintf("c%d %s", position, t.name) })
 		if t.key > 0 {
 			definition += ", PRIMARY KEY (" + columnNames(t.types[:t.key]) + ")"
@@ -35,7 +34,11 @@ func (g *generator) setUp() []string {
 		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", t.name, definition))
 		for range pick(g, 0, 2, 3, 4, 5, 6) {
 			statements = append(statements, g.insertValues(t), pick(g, "ANALYZE ", "VACUUM ")+t.name)
+			if g.oneIn(2) {
+				statements = append(statements, g.index(&t))
+			}
 		}
+		g.tables = append(g.tables, t)
 	}
 	view := relation{name: "v", types: g.someTypes()}
 	statements = append(statements, "CREATE VIEW v AS "+g.query(view.types, scope{nesting: 1}))
@@ -46,6 +49,9 @@ func (g *generator) setUp() []string {
 func (g *generator) statement() statement {
 	if g.oneIn(16) {
 		return statement{sql: g.write(pick(g, g.tables...)), writes: true}
+	}
+	if t := pick(g, g.tables...); t.indexes != nil && g.oneIn(4) {
+		return g.indexQuery(t)
 	}
 	types := []*sqlType{g.anyType()}
 	for range g.random.IntN(3) {
