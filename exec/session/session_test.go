@@ -193,6 +193,8 @@ func oneRowRequests(t testing.TB) map[string]func() {
 	s := connect(t, openEngine(t))
 	s.must(s.Query("CREATE TABLE history__b (account varchar(18), at int8, note text, PRIMARY KEY (account, at))"))
 	s.must(s.Query("INSERT INTO history__b SELECT '00' || g / 100, g, 'note' FROM generate_series(1, 20000) g"))
+	s.must(s.Query("ALTER TABLE history__b ADD email text; UPDATE history__b SET email = 'u' || at % 4000 ALLOW FILTERING"))
+	s.must(s.Query("CREATE INDEX ON history__b (email)"))
 	s.must(s.Query("VACUUM"))
 	withLiteral, withParam := fmt.Sprintf(latestChange, "42"), fmt.Sprintf(latestChange, "$1")
 	s.must(s.Prepare("latest", withParam, nil))
@@ -204,6 +206,7 @@ func oneRowRequests(t testing.TB) map[string]func() {
 	}
 	return map[string]func(){
 		"simple":   func() { s.must(s.Query(withLiteral)) },
+		"indexed":  func() { s.must(s.Query("SELECT * FROM history__b WHERE email = 'u' || 42")) },
 		"prepared": func() { run("latest") },
 		"unnamed":  func() { s.must(s.Prepare("", withParam, nil)); run("") },
 	}

@@ -106,7 +106,11 @@ func (p *indexPlan) add(name string, desc bool) {
 func (p *indexPlan) addOrdered(name string, key orderKey) {
 	before := len(p.elements)
 	if p.add(name, key.desc); len(p.elements) > before && key.nullsFirst != key.desc {
-		p.elements[before] += map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.nullsFirst]
+		place := " NULLS LAST"
+		if key.nullsFirst {
+			place = " NULLS FIRST"
+		}
+		p.elements[before] += place
 	}
 }
 

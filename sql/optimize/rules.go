@@ -5,7 +5,6 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/plan"
-	"cairn/sql/types"
 )
 
 // checkRules refuses a query that no index can answer, on the tables whose kind
@@ -173,16 +172,20 @@ func (q *query) judgeFilter(scan *plan.Scan) (nearest *breach) {
 		if breach == nil {
 			return nil
 		}
-		if nearest == nil || breach.reach() > nearest.reach() {
+		if nearest == nil || breach.isNearer(nearest) {
 			nearest = breach
 		}
 	}
 	return nearest
 }
 
-// reach is how far a filter gets in an index. A range counts half as much as a value.
-func (b *breach) reach() int {
-	return 2*b.prefix + int(types.Truth(slices.ContainsFunc(b.terms, func(t *term) bool { return t.bound != nil && t.bound.First == b.prefix })))
+// isNearer reports whether b's index has all fields of the filter where that of other
+// does not, or else is given values for more of its own.
+func (b *breach) isNearer(other *breach) bool {
+	if hasAll := b.fault > outsideIndex; hasAll != (other.fault > outsideIndex) {
+		return hasAll
+	}
+	return b.prefix > other.prefix
 }
 
 // judge holds the scan's filter against one index.
@@ -241,7 +244,8 @@ func (q *query) checkOrder(sort *plan.Sort) error {
 	if scan == nil || !q.governs(scan.Table) {
 		return nil
 	}
-	var first error
+	var nearest refusal
+	furthest := -1
 	for _, index := range indexesOf(scan) {
 		a := q.access(scan, index)
 		if index != nil && !q.mayRead(scan, index) || q.judge(a) != nil {
@@ -251,11 +255,19 @@ func (q *query) checkOrder(sort *plan.Sort) error {
 		if fit.misfit == nil {
 			return nil
 		}
-		if first == nil {
-			first = a.orderRefusal(keys, fit)
+		// A key that is only in the wrong direction has got half a field further.
+		reach := 2 * fit.nextField
+		if a.fieldOf(a.sortedColumn(*fit.misfit)) == fit.nextField {
+			reach++
+		}
+		if reach > furthest {
+			nearest, furthest = func() error { return a.orderRefusal(keys, fit) }, reach
 		}
 	}
-	return first
+	if nearest == nil {
+		return nil
+	}
+	return nearest()
 }
 
 // checkWholeKeys refuses the scan of a write's rows unless it lists whole keys.
