@@ -38,8 +38,7 @@ func (b *builder) rowSource(node *plan.Scan) rowSource {
 	}
 }
 
-// storedView returns the table or index that a scan has ranges of. Every read of an
-// index starts here, and relies on its entries being those of the statement's rows.
+// storedView returns the table or index that a scan has ranges of.
 func (b *builder) storedView(node *plan.Scan) (*table.View, error) {
 	if view := b.run().View.Table(node.StoredOID()); view != nil {
 		return view, b.checkKeptAtSnapshot(node.Table)

@@ -21,6 +21,7 @@ import (
 type way struct {
 	node   *plan.Scan
 	ranges *keyrange.Builder
+	guard  eval.Predicate
 	// sources has a way for each of the node's Sources.
 	sources []*way
 	// reader is built when the way is first taken.
@@ -46,7 +47,17 @@ func (b *builder) way(node *plan.Scan) (_ *way, err error) {
 		return nil, err
 	}
 	w.ranges.NewSorter = func(memoryBytes int) *spill.Sorter { return b.run().newSorter(memoryBytes) }
-	return w, nil
+	w.guard, err = b.compiler.CompilePredicate(node.Guard, nil)
+	return w, err
+}
+
+// applies reports whether the way has all the rows of this run.
+func (w *way) applies() bool {
+	if w.guard == nil {
+		return true
+	}
+	passed, err := w.guard.Select(eval.OneRow, nil)
+	return err == nil && len(passed) > 0
 }
 
 // locate finds the way's spans for this run.
@@ -167,7 +178,7 @@ func (s *scan) choose() (*way, error) {
 	s.rivals = append(s.rivals[:0], planned)
 	for _, other := range s.others {
 		// The planned way has the same values, and raises their errors if it must.
-		if other.locate(b) == nil && other.measure(b) == nil {
+		if other.applies() && other.locate(b) == nil && other.measure(b) == nil {
 			s.rivals = append(s.rivals, other)
 		}
 	}

@@ -62,7 +62,11 @@ func (c *change) createAs(stmt *pg.CreateTableAsStmt) error {
 	if len(d.Key) == 0 {
 		return keyNeededToFill(d.Table)
 	}
-	rows, err := c.fill(d.Table, query)
+	level := c.Level
+	if c.stmt.AllowFiltering {
+		level = catalog.LevelOff
+	}
+	rows, err := c.fill(d.Table, query, level)
 	c.tag = "SELECT " + strconv.FormatInt(rows, 10)
 	return err
 }
@@ -114,20 +118,17 @@ func (d *draft) declareResults(results []plan.Result, names []*pg.Node, location
 }
 
 // fill writes the rows of a SELECT into an empty table that has its columns.
-func (c *change) fill(table *catalog.Table, query *plan.Statement) (rows int64, err error) {
+func (c *change) fill(table *catalog.Table, query *plan.Statement, level catalog.Level) (rows int64, err error) {
 	insertInto(query, table)
 	// Filling a table is a query like any other, but filling a view is a build of it.
 	defer func(account usage.Account) { c.Run.Usage = account }(c.Run.Usage)
 	if c.Run.Usage.Processing = table.View != nil; table.View != nil {
 		c.Run.Usage.Product = table
 	}
-	level := c.Level
-	if c.stmt.AllowFiltering {
-		level = catalog.LevelOff
-	}
 	view := c.Run.Txn.View()
 	defer view.Release()
-	if err := optimize.Statement(query, optimize.Options{Level: level, Statistics: c.Statistics(view), Interrupted: c.canceled}); err != nil {
+	options := optimize.Options{Level: level, IgnoresIndexes: c.IgnoresIndexes, Statistics: c.Statistics(view), Interrupted: c.canceled}
+	if err := optimize.Statement(query, options); err != nil {
 		return 0, err
 	}
 	if rows, err = c.executeOptimized(query, view, nil); err != nil {

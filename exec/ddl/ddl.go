@@ -35,6 +35,8 @@ type Context struct {
 	Notice     func(*pgerr.Error)
 	// Now is the time that schedules go by.
 	Now func() time.Time
+	// IgnoresIndexes is set while enable_indexscan is off.
+	IgnoresIndexes bool
 	// Statistics returns what the optimizer knows of the tables in a view.
 	Statistics func(*txn.View) plan.Statistics
 	// IsReading, if set, reports whether a query that the session has open reads a table.

@@ -211,7 +211,8 @@ func (c *change) renew(view *catalog.Table, concurrent, skipData bool) error {
 		if err != nil {
 			return err
 		}
-		if _, err := c.fill(view, query); err != nil {
+		// The rules judged the query when the view was made, and a restore must get past them.
+		if _, err := c.fill(view, query, catalog.LevelOff); err != nil {
 			return withoutPosition(err)
 		}
 		if err := c.buildIndexes(view, everyIndex); err != nil {

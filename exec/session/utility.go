@@ -86,7 +86,8 @@ func (s *Session) ddlContext() ddl.Context {
 	run.MemoryBytes, run.Progress = current.maintenanceBytes, &s.progress
 	return ddl.Context{
 		Run: run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify, Now: s.engine.clock.Now,
-		Statistics: func(view *txn.View) plan.Statistics { return s.engine.statistics.Reader(view) },
+		IgnoresIndexes: current.ignoresIndexes,
+		Statistics:     func(view *txn.View) plan.Statistics { return s.engine.statistics.Reader(view) },
 	}
 }
 

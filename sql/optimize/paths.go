@@ -56,10 +56,13 @@ func (q *query) choosePaths() error {
 // Unless final, it is only for an estimate.
 func (q *query) choosePath(scan *plan.Scan, final bool) {
 	plain := *scan
-	paths, passed := q.indexPaths(&plain)
-	if plain.Index != nil { // the order has settled it
+	if plain.Index != nil {
 		*scan = *q.through(&plain, plain.Index).Scan
-	} else if keyAccess(scan).setRanges(); len(paths) > 0 && !isSettled(scan) {
+	} else {
+		keyAccess(scan).setRanges()
+	}
+	paths, passed := q.indexPaths(&plain, settledBy(scan))
+	if len(paths) > 0 {
 		q.chooseAmong(scan, append([]*path{rangedPath(new(*scan))}, paths...), final)
 	}
 	if final && scan.Index == nil && scan.Sources == nil && q.options.Statistics != nil && !q.governs(scan.Table) {
@@ -68,9 +71,16 @@ func (q *query) choosePath(scan *plan.Scan, final bool) {
 	scan.PassedOver = passed
 }
 
-// isSettled reports whether no other way could improve on a scan.
-func isSettled(scan *plan.Scan) bool {
-	return scan.Filter == nil && scan.Index == nil || scan.LeapFields > 0 || namesOneRow(scan)
+// settledBy returns why no other way can improve on a scan, or "" if one may.
+func settledBy(scan *plan.Scan) plan.Objection {
+	switch {
+	case scan.Index != nil:
+		return plan.OutOfOrder
+	case scan.Filter == nil || scan.LeapFields > 0 || namesOneRow(scan):
+		return plan.Dearer
+	default:
+		return ""
+	}
 }
 
 // namesOneRow reports whether a scan's ranges give one value to each field that is unique.
@@ -100,7 +110,7 @@ func rangedPath(scan *plan.Scan) *path {
 
 // chooseAmong makes scan the cheapest of some paths, of which the first is by its key.
 func (q *query) chooseAmong(scan *plan.Scan, paths []*path, final bool) {
-	if i := slices.IndexFunc(paths, func(p *path) bool { return namesOneRow(p.Scan) }); i >= 0 {
+	if i := slices.IndexFunc(paths, func(p *path) bool { return p.Guard == nil && namesOneRow(p.Scan) }); i >= 0 {
 		*scan = *paths[i].Scan
 		return
 	}
@@ -119,12 +129,13 @@ func (q *query) chooseAmong(scan *plan.Scan, paths []*path, final bool) {
 		p.cost = estimator.Estimate(p.Scan).Cost + p.Handicap
 	}
 	slices.SortStableFunc(paths, func(a, b *path) int { return cmp.Compare(a.cost, b.cost) })
-	*scan = *paths[0].Scan
+	planned := paths[slices.IndexFunc(paths, func(p *path) bool { return p.Guard == nil })]
+	*scan = *planned.Scan
 	if !final || rangesBySubquery(scan) || estimator.TableRows(scan.Table) < minWeighedRows {
 		return
 	}
-	for _, p := range paths[1:] {
-		if !rangesBySubquery(p.Scan) && (p == byKey || len(scan.Alternatives) < maxAlternatives) {
+	for _, p := range paths {
+		if p != planned && !rangesBySubquery(p.Scan) && (p == byKey || len(scan.Alternatives) < maxAlternatives) {
 			scan.Alternatives = append(scan.Alternatives, p.Scan)
 		}
 	}
@@ -139,7 +150,7 @@ func rangesBySubquery(scan *plan.Scan) bool {
 func isOutdone(p *path, paths []*path) bool {
 	return slices.ContainsFunc(paths, func(other *path) bool {
 		switch {
-		case other == p || !other.answersAllOf(p) || other.Fetches() && !p.Fetches() || other.Sources != nil && p.Sources == nil:
+		case other == p || other.Guard != nil || !other.answersAllOf(p) || other.Fetches() && !p.Fetches() || other.Sources != nil && p.Sources == nil:
 			return false
 		case len(other.answered) > len(p.answered):
 			return !rangesBySubquery(other.Scan)
@@ -152,23 +163,30 @@ func isOutdone(p *path, paths []*path) bool {
 func isLocal(index *plan.ScanIndex) bool { return index != nil && index.Index.Local }
 
 // indexPaths lists the ways through secondary indexes that a scan's filter allows, and
-// what is to be said of each index on a filtered field.
-func (q *query) indexPaths(scan *plan.Scan) (paths []*path, passed []plan.PassedIndex) {
+// what is to be said of each index on a filtered field. If settled is set, it is only that.
+func (q *query) indexPaths(scan *plan.Scan, settled plan.Objection) (paths []*path, passed []plan.PassedIndex) {
 	if scan.Filter == nil || len(scan.Table.Indexes) == 0 {
 		return nil, nil
 	}
 	filtered := &columnSet{}
 	plan.VisitColumns(scan.Filter, filtered.add)
+	if settled == "" && q.isQuickerRead(scan) {
+		settled = plan.TooSmall
+	}
 	var candidates []*plan.ScanIndex
 	for _, index := range scan.Indexes {
 		if !slices.ContainsFunc(index.Fields(), filtered.usedBy) && !filtered.usedBy(index.Where) {
+			continue
+		}
+		if settled != "" {
+			passed = append(passed, plan.PassedIndex{Name: index.Name, Reason: settled})
 			continue
 		}
 		p, objection := q.tryIndex(scan, index, filtered)
 		if p != nil {
 			paths = append(paths, p)
 		}
-		if objection == plan.NoDirectMatch || p != nil {
+		if objection == plan.NoDirectMatch || objection == plan.Dearer {
 			candidates = append(candidates, index)
 		}
 		passed = append(passed, plan.PassedIndex{Name: index.Name, Reason: objection})
@@ -179,19 +197,33 @@ func (q *query) indexPaths(scan *plan.Scan) (paths []*path, passed []plan.Passed
 	return paths, append(passed, unreadIndexes(scan, filtered)...)
 }
 
+// isQuickerRead reports whether a table is so small, and the ORs of its filter so many,
+// that to try each index on them would take longer than to read it.
+func (q *query) isQuickerRead(scan *plan.Scan) bool {
+	const fewArms = 3
+	arms := 0
+	plan.WalkExpr(scan.Filter, func(e plan.Expr) bool {
+		if or, ok := e.(*plan.Or); ok {
+			for _, arm := range or.Args {
+				arms += len(conjuncts(arm))
+			}
+		}
+		return arms <= fewArms && (is[*plan.Or](e) || is[*plan.And](e))
+	})
+	return arms > fewArms && q.newEstimator().TableRows(scan.Table) < minWeighedRows
+}
+
 // tryIndex returns the way through an index, if there is one, and why it would not be taken.
 func (q *query) tryIndex(scan *plan.Scan, index *plan.ScanIndex, filtered *columnSet) (*path, plan.Objection) {
-	switch {
-	case index.Where == nil && !filtered.usedBy(index.Values[0]):
+	if index.Where == nil && !filtered.usedBy(index.Values[0]) {
 		return nil, plan.FirstFieldOpen
-	case !q.mayRead(scan, index):
+	}
+	guard, covered := q.coverage(scan, index)
+	if !covered {
 		return nil, plan.PredicateUnproven
 	}
 	if objection := q.unavailable(scan, index); objection != "" {
 		return nil, objection
-	}
-	if scan.Index != nil {
-		return nil, plan.OutOfOrder
 	}
 	p := q.through(scan, index)
 	if len(p.answered) == 0 {
@@ -203,12 +235,10 @@ func (q *query) tryIndex(scan *plan.Scan, index *plan.ScanIndex, filtered *colum
 		}
 		p.Scan = gathering(scan, p.Scan)
 	}
+	if p.Guard = guard; guard != nil {
+		return p, plan.DearerOrUnproven
+	}
 	return p, plan.Dearer
-}
-
-// mayRead reports whether an index has an entry for each row that passes a scan's filter.
-func (q *query) mayRead(scan *plan.Scan, index *plan.ScanIndex) bool {
-	return index.Where == nil || scan.Filter != nil && q.literals.implies(scan.Filter, simplify(index.Where, false))
 }
 
 // unavailable returns what keeps this plan from reading an index that the rules count, or "".
@@ -271,17 +301,6 @@ func (q *query) through(scan *plan.Scan, index *plan.ScanIndex) *path {
 		}
 	}
 	return p
-}
-
-// beyondPredicate returns the conjuncts of a scan's filter, less those that hold for
-// every entry of an index, which may be nil.
-func (q *query) beyondPredicate(scan *plan.Scan, index *plan.ScanIndex) []plan.Expr {
-	conds := conjuncts(scan.Filter)
-	if index != nil && index.Where != nil {
-		predicate := simplify(index.Where, false)
-		_, conds = partition(conds, func(cond plan.Expr) bool { return q.literals.implies(predicate, cond) })
-	}
-	return conds
 }
 
 // columnsNeeded has, before pruning, at least the columns that are read outside the

@@ -109,7 +109,7 @@ func (q *query) leapOver(input plan.Node, groups []plan.Expr) {
 	if !ok || isVolatileQuery(whole) {
 		return
 	}
-	if paths, _ := q.indexPaths(scan); len(paths) > 0 {
+	if paths, _ := q.indexPaths(scan, ""); scan.Index == nil && len(paths) > 0 {
 		return
 	}
 	indexes := []*plan.ScanIndex{scan.Index}

@@ -28,7 +28,7 @@ func gathering(scan *plan.Scan, sources ...*plan.Scan) *plan.Scan {
 // unionPath returns a way for an OR that no one of paths answers, but each of whose
 // arms the key or one of some indexes does. It returns nil if there is none.
 func (q *query) unionPath(scan *plan.Scan, indexes []*plan.ScanIndex, paths []*path) *path {
-	if len(indexes) == 0 || scan.Index != nil {
+	if len(indexes) == 0 {
 		return nil
 	}
 	indexes = append([]*plan.ScanIndex{nil}, indexes...)

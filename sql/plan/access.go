@@ -107,9 +107,11 @@ type Objection string
 // The objections.
 const (
 	Dearer            Objection = "another way to the rows is cheaper"
+	TooSmall          Objection = "the table is too small to gain by it"
 	OutOfOrder        Objection = "another index gives the rows in the order wanted"
 	FirstFieldOpen    Objection = "the filter has no condition on its first field"
 	NoDirectMatch     Objection = "no direct match: the filter must hold its first field, bare, under =, IN, a range or IS NULL"
+	DearerOrUnproven  Objection = "its predicate does not hold for these values, or another way is cheaper"
 	PredicateUnproven Objection = "the filter's literals do not imply its predicate"
 	Disabled          Objection = "enable_indexscan is off"
 	AfterSnapshot     Objection = "it is newer than the transaction's snapshot"

@@ -50,6 +50,9 @@ type Scan struct {
 	// The Columns of each begin with the scan's own; the others are for its Filter.
 	Alternatives []*Scan
 	Handicap     float64
+	// Guard, if set on an alternative, is true in the runs in which it has all the rows.
+	// It is made of parameters and constants.
+	Guard Expr
 	// PassedOver is for EXPLAIN.
 	PassedOver []PassedIndex
 	Location   int32
