@@ -118,10 +118,15 @@ func (p *indexPlan) addOrdered(name string, key orderKey) {
 // all the other terms.
 func (p *indexPlan) addTerms(a *access, terms alternative, points bool) {
 	for _, t := range terms {
-		if (t.kind == pointsTerm) == points {
-			for _, name := range a.namesIn(t.cond) {
-				p.add(name, false)
-			}
+		if (t.kind == pointsTerm) != points {
+			continue
+		}
+		if len(t.columns) == 1 && !a.columns.has(t.columns[0]) {
+			p.elements = append(p.elements, "("+t.columns[0].Name+")")
+			continue
+		}
+		for _, name := range a.namesIn(t.cond) {
+			p.add(name, false)
 		}
 	}
 }
@@ -145,6 +150,9 @@ func (b *breach) refusal() error {
 	if b.fault == notIndexable {
 		return err.WithHint("Compare bare fields with constants by =, IN or a range, in the order of an index (%s), %s",
 			suggested.statement(b.scan.Table), waysOut)
+	}
+	if b.inOr {
+		return err.WithHint("Have all arms of the OR follow one index, or each its own (%s) in a UNION, %s", suggested.statement(b.scan.Table), waysOut)
 	}
 	return err.WithHint("Run %s, %s", suggested.statement(b.scan.Table), waysOut)
 }

@@ -156,6 +156,8 @@ type breach struct {
 	column *plan.Column
 	// prefix is the number of fields that do have values.
 	prefix int
+	// inOr is set if the term is part of an OR that also names other fields.
+	inOr bool
 }
 
 // judgeFilter returns nil if the scan's filter is a prefix of any one index, and
@@ -210,6 +212,8 @@ func (q *query) judge(a *access) *breach {
 			worst.fault = afterRange
 		}
 		worst.access, worst.terms, worst.prefix = a, terms, prefix
+		cond := conds[worst.term.origin]
+		worst.inOr = is[*plan.Or](cond) && len(a.namesIn(cond)) > len(a.namesIn(worst.term.cond))
 		return worst
 	}
 	return nil
