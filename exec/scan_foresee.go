@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"cairn/exec/eval"
 	"cairn/sql/builtin"
@@ -23,7 +24,7 @@ func (b *builder) foresee(node plan.Node, wanted *int64) {
 	}
 	switch node := node.(type) {
 	case *plan.Scan:
-		if node.Alternatives != nil && len(plan.OuterColumns(node)) == 0 {
+		if node.Alternatives != nil && len(plan.OuterColumns(node)) == 0 && !rangesBySubquery(node) {
 			b.statsOf(node).Way = b.foreseeWay(node, wanted)
 		}
 	case *plan.Limit:
@@ -35,6 +36,11 @@ func (b *builder) foresee(node plan.Node, wanted *int64) {
 	for _, input := range plan.Inputs(node) {
 		b.foresee(input, wanted)
 	}
+}
+
+func rangesBySubquery(node *plan.Scan) bool {
+	ranged := plan.Scan{Ranges: node.Ranges}
+	return len(plan.SubqueriesOf(&ranged)) > 0 || slices.ContainsFunc(node.Alternatives, rangesBySubquery)
 }
 
 // foreseeWay returns nil if the scan's values raise an error.

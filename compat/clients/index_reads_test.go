@@ -34,6 +34,7 @@ var (
 		"a = $400", "a = 0", "a IS NULL", "a IN ($400, $400, $3)", "a > $400", "a < $40", "a BETWEEN $400 AND $400", "a = 1e30", "a <= 1e30",
 		"b = 'b$50'", "b IS NULL", "b >= 'b$50'", "b = 'b$50' AND c < $45", "(b, c) > ('b$50', $45)", "b IS NULL AND c IS NOT NULL",
 		"p = $500", "p = $500 AND d > $300", "p = $500 AND d IS NULL", "p < $500", "d % 10 = $12", "c = $45 AND a > $200", "c < $9 AND a = $400",
+		"a > (SELECT max(d) - $50 FROM $t WHERE p = $500)", "a < (SELECT $400) AND d IN (SELECT a FROM $t WHERE p = $500)",
 		"e LIKE '%$10'", "a IN (SELECT d FROM $t WHERE p = $500)", "EXISTS (SELECT FROM $t o WHERE o.a = $t.d AND o.p = $500)",
 	}
 	// $f stands for a filter. Those with ORDER BY give a total order, but for rows that look alike.

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"cairn/sql/plan"
@@ -128,17 +129,28 @@ func (q *query) chooseAmong(scan *plan.Scan, paths []*path, final bool) {
 	for _, p := range paths {
 		p.cost = estimator.Estimate(p.Scan).Cost + p.Handicap
 	}
+	if len(byKey.answered) == 0 && q.governs(scan.Table) {
+		byKey.cost = math.Inf(1) // only a run that has counted its rows may read all of it
+	}
 	slices.SortStableFunc(paths, func(a, b *path) int { return cmp.Compare(a.cost, b.cost) })
 	planned := paths[slices.IndexFunc(paths, func(p *path) bool { return p.Guard == nil })]
 	*scan = *planned.Scan
-	if !final || rangesBySubquery(scan) || estimator.TableRows(scan.Table) < minWeighedRows {
+	if !final || !isComparable(scan, estimator) || estimator.TableRows(scan.Table) < minWeighedRows {
 		return
 	}
 	for _, p := range paths {
-		if p != planned && !rangesBySubquery(p.Scan) && (p == byKey || len(scan.Alternatives) < maxAlternatives) {
+		if p != planned && isComparable(p.Scan, estimator) && (p == byKey || len(scan.Alternatives) < maxAlternatives) {
 			scan.Alternatives = append(scan.Alternatives, p.Scan)
 		}
 	}
+}
+
+// isComparable reports whether a run can find a scan's spans only to see what they hold.
+// Their subqueries then run again, and so have to be cheap and give the same value.
+func isComparable(scan *plan.Scan, estimator *plan.Estimator) bool {
+	return scan.Ranges == nil || !slices.ContainsFunc(subqueriesIn(scan.Ranges.Cond), func(s *plan.Subquery) bool {
+		return s.Kind != plan.ScalarSubquery || isVolatile(s) || len(subqueriesBelow(s.Query)) > 0 || estimator.Estimate(s.Query).Cost > minStake
+	})
 }
 
 func rangesBySubquery(scan *plan.Scan) bool {

@@ -62,7 +62,7 @@ func (j *subqueryJoiner) visit(n plan.Node, limited bool) plan.Node {
 	switch n := n.(type) {
 	case *plan.Scan:
 		if hasSubquery(n.Filter) && !j.rangeBySubquery(n) {
-			defer shareSubqueries(n)
+			defer shareSubqueries(n, n.Filter)
 			return j.filter(n, &n.Filter, limited)
 		}
 	case *plan.Filter:
@@ -85,12 +85,17 @@ func (j *subqueryJoiner) visit(n plan.Node, limited bool) plan.Node {
 	return n
 }
 
-// shareSubqueries leaves a scan's alternatives those conditions with subqueries that it has.
-func shareSubqueries(scan *plan.Scan) {
-	shared, _ := partition(conjuncts(scan.Filter), hasSubquery)
+// shareSubqueries changes the conditions with subqueries in a scan's alternatives as
+// those of its own filter have been, given that filter as it was.
+func shareSubqueries(scan *plan.Scan, was plan.Expr) {
+	before, _ := partition(conjuncts(was), hasSubquery)
+	after, _ := partition(conjuncts(scan.Filter), hasSubquery)
+	if slices.Equal(before, after) {
+		return
+	}
 	for _, other := range scan.Alternatives {
-		_, own := partition(conjuncts(other.Filter), hasSubquery)
-		other.Filter = conjoin(append(own, shared...))
+		_, own := partition(conjuncts(other.Filter), func(cond plan.Expr) bool { return slices.Contains(before, cond) })
+		other.Filter = conjoin(append(own, after...))
 	}
 }
 

@@ -29,8 +29,7 @@ type Scan struct {
 	IndexOnly bool
 	// Sources, if set, take the place of Index and Ranges. Each yields the columns of the
 	// table's key, and the rows that any of them names are fetched once, in key order.
-	// Their expressions are parts of Filter, and like those of Alternatives' ranges hold
-	// no subquery.
+	// Their expressions are parts of Filter, and hold no subquery.
 	Sources []*Scan
 	// Ranges limits the scan to parts of the key. nil is the whole table.
 	Ranges *KeyRanges
