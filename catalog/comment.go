@@ -32,6 +32,9 @@ func (c *Catalog) Comment(oid uint32) (comment, listedIn string) {
 
 // ColumnComment returns the comment on a column, or on the relation for id 0.
 func (c *Catalog) ColumnComment(relation uint32, id int64) string {
+	if composite, ok := c.CompositeOf(relation); ok && id > 0 && int(id) <= len(composite.Type.Fields) {
+		return composite.FieldComments[composite.Type.Fields[id-1].Name]
+	}
 	table, ok := c.ByOID(relation)
 	if !ok {
 		return ""

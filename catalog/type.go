@@ -32,6 +32,8 @@ type Type struct {
 	Default string  `json:"default,omitzero"`
 	Checks  []Check `json:"checks,omitzero"`
 	Comment string  `json:"comment,omitzero"`
+	// FieldComments has those on the fields of a composite type, by name. It is never edited in place.
+	FieldComments map[string]string `json:"field_comments,omitzero"`
 }
 
 // OIDsPerType counts the OIDs of a declared type, of its array, and of either its

@@ -54,6 +54,7 @@ func (c *conn) login() error {
 		return err
 	}
 	start.Address, _ = netip.ParseAddrPort(c.socket.RemoteAddr().String())
+	start.Server, _ = netip.ParseAddrPort(c.socket.LocalAddr().String())
 	if c.session, err = c.server.engine.Connect(c.life, start.Login, c); err != nil {
 		return err
 	}

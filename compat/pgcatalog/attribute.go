@@ -74,6 +74,7 @@ func (k *class) columns(c *catalog.Catalog) (columns []catalog.Column) {
 	case k.composite != nil:
 		for _, field := range k.composite.Type.Fields {
 			add(field.Name, field.Type)
+			columns[len(columns)-1].Comment = k.composite.FieldComments[field.Name]
 		}
 	case k.index != nil:
 		included := each(k.index.Include, func(position int) catalog.IndexField { return catalog.IndexField{Column: position} })

@@ -3,7 +3,6 @@ package pgcatalog
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"cairn/catalog"
 	"cairn/sql/types"
@@ -22,64 +21,20 @@ func standardTypeName(t types.Type) string {
 // baseOf takes one domain off a type.
 func baseOf(t types.Type) types.Type { return choose(t.IsDomain(), t.Base, t) }
 
-func isCharacter(t types.Type) bool { return t.Is(types.Varchar) || t.Is(types.Bpchar) }
-
-func maxLength(t types.Type) optional {
-	const modifierOffset = 4
-	return when(isCharacter(t) && t.Mod != types.NoMod, some(t.Mod-modifierOffset))
-}
-
-func maxOctets(t types.Type) optional {
-	const bytesPerCharacter, unlimited = 4, 1 << 30
-	if length := maxLength(t); length.set {
-		return some(length.value * bytesPerCharacter)
-	}
-	return when(isCharacter(t) || t.Is(types.Text), some(unlimited))
-}
-
-// digits is the precision of a type of numbers.
-type digits struct{ precision, radix, scale optional }
-
-func digitsOf(t types.Type) digits {
-	switch {
-	case t.Is(types.Int2) || t.Is(types.Int4) || t.Is(types.Int8):
-		return digits{some(8 * t.Size), some(2), some(0)}
-	case t.Is(types.Float4) || t.Is(types.Float8):
-		return digits{precision: some(choose(t.Is(types.Float4), 24, 53)), radix: some(2)}
-	case t.Is(types.Numeric) && t.Mod != types.NoMod:
-		precision, scale := types.SplitNumericModifier(t.Mod)
-		return digits{some(precision), some(10), some(scale)}
-	}
-	return digits{radix: when(t.Is(types.Numeric), some(10))}
-}
-
-func secondDigits(t types.Type) optional {
-	const all, unstated = 6, 0xFFFF
-	switch {
-	case t.Is(types.Date):
-		return some(0)
-	case t.IsDomain() || t.Category != types.CategoryDateTime && t.Category != types.CategoryTimespan:
-		return optional{}
-	}
-	return some(choose(t.Mod&unstated == unstated, all, t.Mod&unstated))
-}
-
-func intervalFields(t types.Type) string {
-	fields, found := strings.CutPrefix(t.String(), "interval ")
-	return when(found && t.Is(types.Interval), strings.ToUpper(fields))
-}
-
 // typeDetails makes the columns that describe a type which is not a domain.
 func typeDetails[R any](get func(R) types.Type) []column[R] {
+	measure := func(name string, measure types.Measure) column[R] {
+		return of(name, func(row R) optional {
+			value, set := measure(get(row))
+			return optional{value, set}
+		})
+	}
 	return []column[R]{
 		of("data_type", func(row R) string { return standardTypeName(get(row)) }),
-		of("character_maximum_length", func(row R) optional { return maxLength(get(row)) }),
-		of("character_octet_length", func(row R) optional { return maxOctets(get(row)) }),
-		of("numeric_precision", func(row R) optional { return digitsOf(get(row)).precision }),
-		of("numeric_precision_radix", func(row R) optional { return digitsOf(get(row)).radix }),
-		of("numeric_scale", func(row R) optional { return digitsOf(get(row)).scale }),
-		of("datetime_precision", func(row R) optional { return secondDigits(get(row)) }),
-		of("interval_type", func(row R) string { return intervalFields(get(row)) }),
+		measure("character_maximum_length", types.MaxCharacters), measure("character_octet_length", types.MaxOctets),
+		measure("numeric_precision", types.Precision), measure("numeric_precision_radix", types.Radix), measure("numeric_scale", types.Scale),
+		measure("datetime_precision", types.SecondDigits),
+		of("interval_type", func(row R) string { return types.IntervalFields(get(row)) }),
 	}
 }
 

@@ -79,7 +79,7 @@ func (c *change) commentInTable(parts []*pg.Node, text string, find func(*draft,
 	}
 	table, class, err := c.lockRelation(name, txn.ShareUpdateExclusive)
 	if t, isType := c.current().LookupType(c.SearchPath, name.Schemaname, name.Relname); isAbsence(err) && isType && t.IsRecord() {
-		return pgerr.Unsupported("a comment on an attribute of a composite type")
+		return c.commentInType(parts, func(fields *draft) (*string, error) { return find(fields, name, aView) }, text)
 	}
 	if err != nil {
 		return err
@@ -91,6 +91,24 @@ func (c *change) commentInTable(parts []*pg.Node, text string, find func(*draft,
 	}
 	*place = text
 	return d.save()
+}
+
+func (c *change) commentInType(name []*pg.Node, find func(fields *draft) (*string, error), text string) error {
+	t, err := c.editTypeNamed(pg.ObjectType_OBJECT_TYPE, name)
+	if err != nil {
+		return err
+	}
+	fields := c.draftOfFields(&t.Type)
+	place, err := find(fields)
+	if err != nil {
+		return err
+	}
+	if place == &fields.Comment {
+		return aView.isNot(t.Name)
+	}
+	*place = text
+	t.takeFields(fields)
+	return t.save()
 }
 
 func (d *draft) commentOnPart(kind pg.ObjectType, part string, name *pg.RangeVar, class relationClass) (*string, error) {

@@ -155,6 +155,17 @@ func (c *change) removeFromType(part object) error {
 	return c.editor.ReplaceType(old, &t.Type)
 }
 
+// takeFields gives a composite type the columns of a draft, with their comments.
+func (t *typeDraft) takeFields(fields *draft) {
+	t.setFields(fields.RowType().Fields)
+	t.FieldComments = map[string]string{}
+	for _, column := range fields.Columns {
+		if column.Comment != "" {
+			t.FieldComments[column.Name] = column.Comment
+		}
+	}
+}
+
 func (t *typeDraft) setFields(fields []types.Field) {
 	t.Type.Type = types.NewComposite(t.OID, t.OID+1, t.Name, fields)
 }
@@ -176,7 +187,7 @@ func (c *change) draftOfFields(composite *catalog.Type) *draft {
 	}
 	for _, field := range composite.Type.Fields {
 		table.LastColumnID++
-		table.Columns = append(table.Columns, catalog.Column{ID: table.LastColumnID, Name: field.Name, Type: field.Type})
+		table.Columns = append(table.Columns, catalog.Column{ID: table.LastColumnID, Name: field.Name, Type: field.Type, Comment: composite.FieldComments[field.Name]})
 	}
 	return c.edit(table)
 }
@@ -192,7 +203,7 @@ func (c *change) createComposite(stmt *pg.CompositeTypeStmt) error {
 			return withoutPosition(err)
 		}
 	}
-	t.setFields(fields.RowType().Fields)
+	t.takeFields(fields)
 	return t.save()
 }
 
@@ -213,7 +224,7 @@ func (c *change) alterFields(name *pg.RangeVar, alter func(*typeDraft, *draft) e
 	if err := cmp.Or(err, t.checkNotInStoredText(), alter(t, fields)); err != nil {
 		return withoutPosition(err)
 	}
-	t.setFields(fields.RowType().Fields)
+	t.takeFields(fields)
 	return t.save()
 }
 

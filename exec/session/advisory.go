@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
@@ -61,4 +62,21 @@ func (s *Session) Signal(pid int32, terminate bool) bool {
 		other.Cancel()
 	}
 	return true
+}
+
+// AwaitExit implements builtin.Session.
+func (s *Session) AwaitExit(ctx context.Context, pid int32, timeout time.Duration) (bool, error) {
+	const pollInterval = 5 * time.Millisecond
+	for deadline := time.Now().Add(timeout); s.engine.session(pid) != nil; time.Sleep(pollInterval) {
+		if ctx.Err() != nil {
+			return false, context.Cause(ctx)
+		}
+		if time.Now().After(deadline) {
+			s.callLock.Lock()
+			s.notify(pgerr.Warning(pgerr.GeneralWarning, "backend with PID %d did not terminate within %d milliseconds", pid, timeout.Milliseconds()))
+			s.callLock.Unlock()
+			return false, nil
+		}
+	}
+	return true, nil
 }

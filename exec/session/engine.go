@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"cairn/catalog/store"
 	"cairn/exec/derive"
@@ -17,6 +18,7 @@ import (
 	"cairn/exec/statistics"
 	"cairn/exec/usage"
 	"cairn/sql/pgerr"
+	"cairn/sql/types"
 	"cairn/storage/kv"
 	"cairn/storage/txn"
 )
@@ -59,6 +61,7 @@ type Engine struct {
 	clock      jobs.Clock
 	jobs       *jobs.Scheduler
 	usage      *usage.Ledger
+	started    int64 // a timestamptz
 
 	// lastTransactionID starts from the clock, in microseconds, and so above those of earlier runs.
 	lastTransactionID atomic.Int64
@@ -92,6 +95,7 @@ func Open(dir string, options Options) (*Engine, error) {
 		logger:         storage.Logger,
 		cores:          cmp.Or(options.Cores, runtime.GOMAXPROCS(0)),
 		batchRows:      options.BatchRows,
+		started:        types.TimestampOf(time.Now()),
 		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
 		sessions:       map[int32]*Session{},
 	}

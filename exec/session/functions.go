@@ -21,6 +21,11 @@ func (s *Session) Database() string { return s.database }
 // open sessions.
 func (s *Session) BackendPID() int32 { return s.pid }
 
+// Connection implements builtin.Session.
+func (s *Session) Connection() builtin.Connection {
+	return builtin.Connection{Client: s.activity.client, Server: s.serverAddress, ServerStart: s.engine.started, Query: strings.Clone(s.text)}
+}
+
 // Random implements builtin.Session.
 func (s *Session) Random() *builtin.Random { return &s.random }
 

@@ -24,8 +24,8 @@ import (
 type Login struct {
 	User, Database string
 	Settings       []Assignment
-	// Address is the client's, if it has one.
-	Address netip.AddrPort
+	// Address is the client's, if it has one, and Server the one that it connected to.
+	Address, Server netip.AddrPort
 }
 
 // Assignment gives a setting a value.
@@ -40,6 +40,7 @@ type Session struct {
 	client         Client
 	user, database string
 	pid            int32
+	serverAddress  netip.AddrPort
 	random         builtin.Random
 
 	activity                    activity
@@ -80,7 +81,7 @@ type Session struct {
 // ends, its statements end with the cause of that.
 func (e *Engine) Connect(life context.Context, login Login, client Client) (*Session, error) {
 	s := &Session{
-		engine: e, client: client, user: login.User, database: login.Database,
+		engine: e, client: client, user: login.User, database: login.Database, serverAddress: login.Server,
 		prepared: map[string]*prepared{}, portals: map[string]*portal{},
 	}
 	if err := s.initSettings(login.Settings); err != nil {

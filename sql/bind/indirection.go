@@ -120,6 +120,10 @@ func (b *binder) subscript(container operand, steps []*pg.Node) plan.Expr {
 		}
 		return &plan.Call{Func: builtin.JSONBSubscript, Args: args, Typ: t, Location: nowhere}
 	}
+	if indices := steps[0].GetAIndices(); t.Is(types.Name) && len(steps) == 1 && !indices.GetIsSlice() {
+		args := []plan.Expr{relabel(container.expr, t), b.arrayBound(indices.GetUidx())}
+		return &plan.Call{Func: builtin.NameByte, Args: args, Typ: types.Char, Location: nowhere}
+	}
 	if t.Elem == nil {
 		panic(errNotSubscriptable(t).At(container.at()))
 	}

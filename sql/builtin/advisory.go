@@ -2,7 +2,10 @@ package builtin
 
 import (
 	"context"
+	"math"
+	"time"
 
+	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
@@ -28,16 +31,23 @@ type Locker interface {
 	// Signal cancels a session's statement, or ends the session. It reports
 	// whether there is one with that process id.
 	Signal(pid int32, terminate bool) bool
+	// AwaitExit reports whether a session ends within the timeout.
+	AwaitExit(ctx context.Context, pid int32, timeout time.Duration) (bool, error)
 }
 
 func lockFunctions() []*Func {
 	pids, _ := types.ArrayOf(types.Int4)
+	terminate := volatile(func2("pg_terminate_backend", types.Int4, types.Int8, types.Bool, terminateBackend))
+	terminate.ArgNames, terminate.Defaults = []string{"pid", "timeout"}, []*types.Vector{types.ConstantOf(types.Int8, int64(0))}
 	functions := []*Func{
 		volatile(func0("pg_advisory_unlock_all", types.Void, func(ctx *Context) (string, error) {
 			ctx.Session.UnlockAllAdvisory()
 			return "", nil
 		})),
-		signalFunction("pg_cancel_backend", false), signalFunction("pg_terminate_backend", true),
+		volatile(func1("pg_cancel_backend", types.Int4, types.Bool, func(ctx *Context, pid int64) (int64, error) {
+			return types.Truth(ctx.Session.Signal(int32(pid), false)), nil
+		})),
+		terminate,
 		volatile(func1("pg_blocking_pids", types.Int4, pids, blockingPIDs)),
 	}
 	for suffix, shared := range map[string]bool{"": false, "_shared": true} {
@@ -80,10 +90,15 @@ func unlockAdvisory(ctx *Context, lock AdvisoryLock) (int64, error) {
 	return types.Truth(ctx.Session.UnlockAdvisory(lock)), nil
 }
 
-func signalFunction(name string, terminate bool) *Func {
-	return volatile(func1(name, types.Int4, types.Bool, func(ctx *Context, pid int64) (int64, error) {
-		return types.Truth(ctx.Session.Signal(int32(pid), terminate)), nil
-	}))
+func terminateBackend(ctx *Context, pid, milliseconds int64) (int64, error) {
+	if milliseconds < 0 {
+		return 0, pgerr.New(pgerr.NumericValueOutOfRange, `"timeout" must not be negative`)
+	}
+	if found := ctx.Session.Signal(int32(pid), true); !found || milliseconds == 0 {
+		return types.Truth(found), nil
+	}
+	ended, err := ctx.Session.AwaitExit(ctx.Cancel, int32(pid), time.Duration(min(milliseconds, math.MaxInt32))*time.Millisecond)
+	return types.Truth(ended), err
 }
 
 func blockingPIDs(ctx *Context, pid int64) (string, error) {

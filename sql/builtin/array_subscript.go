@@ -20,6 +20,17 @@ var (
 	// SetArraySlice takes an array, an array of new elements and then as ArraySlice does.
 	SetArraySlice = subscripting("set_slice", types.AnyArray, liftRowsWithNulls(setArraySlice), types.AnyArray, types.AnyArray)
 
+	// NameByte takes a name and a subscript from 0. Zero bytes fill the rest of a name's room.
+	NameByte = func2("element", types.Name, types.Int4, types.Char, func(_ *Context, name string, at int64) (int64, error) {
+		switch {
+		case at < 0 || at > types.MaxNameBytes:
+			return 0, errNull
+		case int(at) >= len(name):
+			return 0, nil
+		}
+		return int64(name[at]), nil
+	})
+
 	// OpenBound is the constant for a bound that a slice leaves out.
 	OpenBound = types.ConstantOf[int64](types.Int4, openBound)
 )

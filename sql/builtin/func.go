@@ -147,6 +147,7 @@ type Session interface {
 	User() string
 	Database() string
 	BackendPID() int32
+	Connection() Connection
 	Random() *Random
 	Setting(name string) (string, error)
 	SetSetting(name, value string, local bool) (string, error)

@@ -20,10 +20,30 @@ func informationSchemaFunctions() []*Func {
 	numbered := types.RecordOf([]types.Field{{Name: "x", Type: types.AnyElement}, {Name: "n", Type: types.Int4}})
 	return []*Func{
 		setFunc("_pg_expandarray", numbered, expandArray, types.AnyArray),
+		measure("_pg_char_max_length", types.MaxCharacters), measure("_pg_char_octet_length", types.MaxOctets),
+		measure("_pg_numeric_precision", types.Precision), measure("_pg_numeric_precision_radix", types.Radix),
+		measure("_pg_numeric_scale", types.Scale), measure("_pg_datetime_precision", types.SecondDigits),
+		func2("_pg_interval_type", types.OID, types.Int4, types.Text, func(_ *Context, oid, mod int64) (string, error) {
+			if fields := types.IntervalFields(types.Interval.WithMod(int32(mod))); fields != "" && oid == int64(types.Interval.OID) {
+				return fields, nil
+			}
+			return "", errNull
+		}),
 		stable(func2("_pg_index_position", types.OID, types.Int2, types.Int4, indexPosition)),
 		{Name: "_pg_truetypid", Args: []types.Type{types.Record, types.Record}, Result: types.OID, Kernel: liftRows(beneathDomain("atttypid", "typbasetype"))},
 		{Name: "_pg_truetypmod", Args: []types.Type{types.Record, types.Record}, Result: types.Int4, Kernel: liftRows(beneathDomain("atttypmod", "typtypmod"))},
 	}
+}
+
+func measure(name string, of types.Measure) *Func {
+	return func2(name, types.OID, types.Int4, types.Int4, func(_ *Context, oid, mod int64) (int64, error) {
+		if t, builtIn := types.ByOID(uint32(oid)); builtIn {
+			if value, ok := of(t.WithMod(int32(mod))); ok {
+				return value, nil
+			}
+		}
+		return 0, errNull
+	})
 }
 
 func expandArray(_ *Context, args []*types.Vector, row int) (nextValue, error) {

@@ -13,8 +13,8 @@ var functionsByName = sync.OnceValue(func() map[string][]*Func {
 		uuidFunctions(), networkFunctions(), jsonFunctions(),
 		patternFunctions(), extremeFunctions(), systemFunctions(), hashFunctions(), aggregates(), orderedSetAggregates(), windowFunctions(), seriesFunctions(),
 		introspectionFunctions(), sizeFunctions(), privilegeFunctions(), aclFunctions(), encodingNameFunctions(),
-		informationSchemaFunctions(), indexPropertyFunctions(),
 		lockFunctions(), transactionFunctions(), sequenceFunctions(), commentFunctions(), definitionFunctions(),
+		informationSchemaFunctions(), indexPropertyFunctions(), connectionFunctions(),
 		timeFunctions(), arrayFunctions(), enumFunctions(), oidFunctions(), paddedFunctions(),
 	)
 })

@@ -230,7 +230,7 @@ func (p *printer) subscripted(container term, steps []*pg.Node) term {
 		switch {
 		case node == nil:
 			return ""
-		case t.Elem == nil:
+		case t.Is(types.JSONB):
 			return p.settled(p.expr(node)).bare()
 		}
 		return p.as(node, types.Int4).bare()
@@ -244,6 +244,8 @@ func (p *printer) subscripted(container term, steps []*pg.Node) term {
 	}
 	if t.Elem != nil && !sliced {
 		t = t.ElemType()
+	} else if t.Is(types.Name) {
+		t = types.Char
 	}
 	return term{text: text, typ: t, form: subscriptForm}
 }
