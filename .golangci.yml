@@ -4,6 +4,7 @@ run:
   tests: true
   build-tags:
     - remote
+    - clients
   timeout: 10m
 
 linters:

@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: build test test-remote race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: build test test-remote test-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -18,6 +18,10 @@ test:
 # Reads a real PostgreSQL through foreign tables. POSTGRES is as for bench.
 test-remote:
 	POSTGRES='$(POSTGRES)' $(GO) test -tags remote ./exec/remote
+
+# Runs psql, pg_dump and pg_restore on Cairn and on the PostgreSQL 17 in POSTGRES. PSQL may list further psql programs.
+test-clients:
+	POSTGRES='$(POSTGRES)' PSQL='$(PSQL)' $(GO) test -tags clients -run 'Psql|Dumps|RoundTrips' ./compat/clients
 
 race:
 	$(GO) test -race $(RACE_PACKAGES)

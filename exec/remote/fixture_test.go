@@ -46,10 +46,6 @@ func check(t *testing.T, err error) {
 
 func portOf(address string) string { return address[strings.LastIndex(address, ":")+1:] }
 
-func urlOf(address, database string) string {
-	return "postgres://postgres:" + cairntest.Password + "@" + address + "/" + database + "?sslmode=disable"
-}
-
 type client struct {
 	t    *testing.T
 	conn *pgconn.PgConn
@@ -58,7 +54,7 @@ type client struct {
 func connect(t *testing.T, address string) client { return connectTo(t, address, "postgres") }
 
 func connectTo(t *testing.T, address, database string) client {
-	conn, err := pgconn.Connect(t.Context(), urlOf(address, database))
+	conn, err := pgconn.Connect(t.Context(), cairntest.URL(address, database))
 	check(t, err)
 	t.Cleanup(func() { _ = conn.Close(context.Background()) })
 	return client{t, conn}

@@ -67,7 +67,7 @@ func (s *Server) start(listener net.Listener, err error) {
 		s.t.Fatalf("open the data folder: %v", err)
 	}
 	s.Addr = listener.Addr().String()
-	s.URL = "postgres://postgres:" + Password + "@" + s.Addr + "/postgres?sslmode=disable"
+	s.URL = URL(s.Addr, "postgres")
 	s.server, s.served = wire.NewServer(s.engine, s.config.Engine.Logger), make(chan error, 1)
 	if s.config.LoginTimeout > 0 {
 		s.server.LoginTimeout = s.config.LoginTimeout
