@@ -3,7 +3,9 @@ package session
 import (
 	"cmp"
 	"errors"
+	"io"
 
+	"cairn/exec/copydata"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -318,9 +320,20 @@ func (s *Session) write(p *portal) (rows int64, err error) {
 		if p.runner.run.CopyIn, err = s.client.CopyIn(data); err != nil {
 			return 0, err
 		}
+		if data.Refusal != nil {
+			return 0, refuseRows(p.runner.run.CopyIn, data)
+		}
 	}
 	err = s.drain(p, nil)
 	return p.runner.executor.RowsWritten(), err
+}
+
+func refuseRows(input io.Reader, data *plan.Copy) error {
+	_, err := copydata.NewSplitter(input, data.Options, data.Refusal.Table, data.Columns).Next()
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return cmp.Or[error](err, data.Refusal)
 }
 
 func (s *Session) copyOut(p *portal) (rows int64, err error) {

@@ -77,6 +77,10 @@ func checkCopiedKind(table *catalog.Table, isFrom bool) {
 var copyWhereClause = &clause{name: "COPY FROM WHERE conditions", standalone: "COPY FROM WHERE condition"}
 
 func (b *binder) copyFrom(table *catalog.Table, positions []int, where *pg.Node) plan.Node {
+	if table.Kind.Rules().Writable && len(table.Key) == 0 {
+		b.stmt.Copy.Refusal = errKeyless(table)
+		return &plan.Values{}
+	}
 	d := b.destinationOf(table, nil, inserting)
 	ins := newInsertion(d, nil, pg.OverridingKind_OVERRIDING_SYSTEM_VALUE)
 	input := &plan.CopyIn{Table: table.Name, Options: b.stmt.Copy.Options}

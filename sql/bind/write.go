@@ -9,15 +9,19 @@ import (
 	"cairn/sql/plan"
 )
 
+func errKeyless(table *catalog.Table) *pgerr.Error {
+	noun := table.Kind.Rules().Noun
+	err := pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot write to %s "%s" because it has no key`, noun, table.Name).
+		WithDetail("A %s takes no rows until it has a key.", noun).
+		WithHint("Give it one with ALTER TABLE %s ADD PRIMARY KEY (...).", catalog.QuoteName(table.Name))
+	err.Schema, err.Table = table.Schema, table.Name
+	return err
+}
+
 // writable makes a table the one that the statement writes.
 func (b *binder) writable(table *catalog.Table) *catalog.Table {
 	if len(table.Key) == 0 {
-		noun := table.Kind.Rules().Noun
-		err := pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot write to %s "%s" because it has no key`, noun, table.Name).
-			WithDetail("A %s takes no rows until it has a key.", noun).
-			WithHint("Give it one with ALTER TABLE %s ADD PRIMARY KEY (...).", catalog.QuoteName(table.Name))
-		err.Schema, err.Table = table.Schema, table.Name
-		panic(err)
+		panic(errKeyless(table))
 	}
 	b.stmt.AddTarget(table, false)
 	return table

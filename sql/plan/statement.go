@@ -5,6 +5,7 @@ package plan
 
 import (
 	"cairn/catalog"
+	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
@@ -97,6 +98,9 @@ type Literal struct {
 type Copy struct {
 	Options CopyOptions
 	Columns []Result
+	// Refusal is set for a COPY FROM into a table that takes no rows. It fails only if it
+	// has some, since a dump has an empty COPY for each empty table.
+	Refusal *pgerr.Error
 }
 
 // NewColumn returns a column with a fresh id.
