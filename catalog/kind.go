@@ -62,7 +62,7 @@ var kindRules = map[Kind]Rules{
 	MaterializedView: {Noun: "materialized view", Stored: true},
 	KeyedView:        {Noun: "materialized view", form: MaterializedView, Stored: true},
 	Sequence:         {Noun: "sequence"},
-	ForeignTable:     {Noun: "foreign table"},
+	ForeignTable:     {Noun: "foreign table", ReadOnlyHint: "Write to the table on its own server, or copy its rows with INSERT ... SELECT."},
 	SystemTable:      {Noun: "system catalog"},
 	SystemView:       {Noun: "system view"},
 	BigObject: {

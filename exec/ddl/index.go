@@ -31,6 +31,9 @@ func (c *change) createIndex(stmt *pg.IndexStmt) error {
 		return class.refusing(`cannot open relation "%s"`, stmt.Relation.Relname)
 	case table.Kind == catalog.DataModelObject:
 		return c.cannotIndexModel(table, stmt.IndexParams)
+	case table.Foreign != nil:
+		return class.refusing(`cannot create index on relation "%s"`, table.Name).
+			WithHint("Create the index on the table's own server, which is sent the filters.")
 	case !table.Kind.Rules().Stored:
 		return class.refusing(`cannot create index on relation "%s"`, table.Name)
 	}

@@ -16,11 +16,12 @@ import (
 )
 
 const (
-	// beginSQL fixes the settings that names and text forms depend on. The savepoint
-	// lets the snapshot outlive an error, as the transaction here may.
+	// beginSQL fixes the settings that names and text forms depend on, and keeps
+	// another Cairn from refusing the filters that happen to be sent. The savepoint lets
+	// the snapshot outlive an error, as the transaction here may.
 	beginSQL = "START TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL search_path = pg_catalog; " +
 		"SET LOCAL timezone = 'UTC'; SET LOCAL datestyle = ISO; SET LOCAL intervalstyle = postgres; " +
-		"SET LOCAL extra_float_digits = 3; SAVEPOINT cairn"
+		"SET LOCAL extra_float_digits = 3; SET LOCAL cairn.rules = off; SAVEPOINT cairn"
 	recoverSQL = "ROLLBACK TO SAVEPOINT cairn"
 	// protectSQL puts the open cursors out of the reach of recoverSQL.
 	protectSQL = "RELEASE SAVEPOINT cairn; SAVEPOINT cairn"

@@ -35,6 +35,13 @@ func TestScansShareAConnection(t *testing.T) {
 	f.local.expect("SELECT sum(b.n) FROM numbers a, LATERAL (SELECT n FROM numbers WHERE n = a.n LIMIT 1) b WHERE a.n % 4000 = 0", "\n60000\n")
 }
 
+func TestImportedTablesAreRead(t *testing.T) {
+	f := newFixture(t)
+	f.source.must("CREATE TABLE log__b (k int PRIMARY KEY, v varchar(3)[] DEFAULT '{a}'); INSERT INTO log__b VALUES (1), (2)")
+	f.local.must("IMPORT FOREIGN SCHEMA public FROM SERVER src INTO public")
+	f.local.expect("SELECT * FROM log__b WHERE k <> 1", "k integer | v character varying(3)[]\n2 | {a}\nSELECT 1")
+}
+
 func TestArchiveIsWholeOrAbsent(t *testing.T) {
 	f := newFixture(t).withNumbers("60000")
 	f.local.must("CREATE TABLE archive__b (n int PRIMARY KEY, label text)")

@@ -52,7 +52,7 @@ func TestPushdown(t *testing.T) {
 		}
 	}
 	for _, filter := range []string{
-		"lower(name) = 'ärger'", "name ILIKE 'ä%'", "id % 2 = 0", "plain < timestamptz '2020-01-02'", "at::date = '2020-01-02'",
+		"lower(name) = 'ärger'", "name ILIKE 'ä%'", "id % 2 = 0", "at::date = '2020-01-02'",
 		"doc ->> 'n' = '5'", "span < '0'", "id < random() - 1", "id = 1 OR length(name) = 0", "id::text = '5'", "price::int = 3",
 		"id > 0 OR id = 1 / (SELECT count(*) FROM twin WHERE false)",
 	} {
@@ -61,6 +61,10 @@ func TestPushdown(t *testing.T) {
 		}
 	}
 	for query, want := range map[string]int{
+		"SELECT id FROM items WHERE plain < timestamptz '2020-01-02' ORDER BY id DESC LIMIT 2":         72,
+		"SELECT id FROM items WHERE timestamptz '2020-10-20' <= day ORDER BY id":                       10,
+		"SELECT id FROM items WHERE day = timestamptz '2020-03-01'":                                    5,
+		"SELECT id FROM items WHERE plain > timestamptz 'infinity'":                                    0,
 		"SELECT 1 FROM items LIMIT 5 OFFSET 2":                                                         7,
 		"SELECT name, id FROM items WHERE ok ORDER BY name DESC, id LIMIT 4":                           4,
 		"SELECT big, id FROM items ORDER BY big NULLS FIRST, id DESC LIMIT 4":                          4,

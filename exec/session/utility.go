@@ -154,7 +154,7 @@ var sqlWords = map[string]string{
 	"AlterSeq": "ALTER SEQUENCE", "CheckPoint": "CHECKPOINT", "CompositeType": "CREATE TYPE",
 	"ConstraintsSet": "SET CONSTRAINTS", "Create": "CREATE TABLE", "CreateAm": "CREATE ACCESS METHOD",
 	"CreateEnum": "CREATE TYPE", "CreateEventTrig": "CREATE EVENT TRIGGER", "CreateFdw": "CREATE FOREIGN DATA WRAPPER",
-	"CreateForeignServer": "CREATE SERVER", "AlterForeignServer": "ALTER SERVER", "CreatePLang": "CREATE LANGUAGE", "CreateRange": "CREATE TYPE",
+	"CreateForeignServer": "CREATE SERVER", "AlterForeignServer": "ALTER SERVER", "AlterFdw": "ALTER FOREIGN DATA WRAPPER", "CreatePLang": "CREATE LANGUAGE", "CreateRange": "CREATE TYPE",
 	"CreateSeq": "CREATE SEQUENCE", "CreateStats": "CREATE STATISTICS", "CreateTableSpace": "CREATE TABLESPACE",
 	"CreateTrig": "CREATE TRIGGER", "Createdb": "CREATE DATABASE", "Dropdb": "DROP DATABASE",
 	"DropTableSpace": "DROP TABLESPACE", "Index": "CREATE INDEX", "Lock": "LOCK TABLE",

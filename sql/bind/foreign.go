@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cairn/catalog"
-	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 )
 
@@ -10,8 +9,7 @@ import (
 // its columns have here, so their constraints are checked as the rows arrive.
 func (b *binder) foreignRows(table *catalog.Table, name string) source {
 	if b.level.lockFor(name) != nil {
-		panic(pgerr.New(pgerr.WrongObjectType, `cannot lock rows in foreign table "%s"`, table.Name).
-			WithDetail("A foreign table is read-only.").WithHint("Lock the rows in a session on its server."))
+		panic(errReadOnly("lock rows in", table))
 	}
 	r := b.scan(table, nil, nowhere)
 	var node plan.Node = &plan.RemoteScan{

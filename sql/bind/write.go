@@ -113,6 +113,9 @@ func errReadOnly(verb string, table *catalog.Table) *pgerr.Error {
 	if rules.ReadOnlyHint == "" {
 		return err
 	}
+	if table.Foreign != nil {
+		return err.WithDetail("A zero-copy object is read-only.").WithHint("%s", rules.ReadOnlyHint)
+	}
 	return err.WithDetail("Its rows come from its query.").WithHint("%s", rules.ReadOnlyHint)
 }
 

@@ -36,10 +36,16 @@ func (q *query) offerToServers() error {
 func offerConds(scan *plan.RemoteScan, conds []plan.Expr) (kept []plan.Expr) {
 	args := len(scan.Args())
 	for _, cond := range conds {
-		w := remoteWriter{scan: scan, earlierArgs: args}
-		if clause, ok := w.clause(cond, w.condition(cond)); ok && args+len(clause.Args) <= maxRemoteArgs {
-			scan.Conds, args = append(scan.Conds, clause), args+len(clause.Args)
-		} else {
+		offer := func(write func(*remoteWriter, plan.Expr) string) bool {
+			w := &remoteWriter{scan: scan, earlierArgs: args}
+			clause, ok := w.clause(cond, write(w, cond))
+			if ok = ok && args+len(clause.Args) <= maxRemoteArgs; ok {
+				scan.Conds, args = append(scan.Conds, clause), args+len(clause.Args)
+			}
+			return ok
+		}
+		if !offer((*remoteWriter).condition) {
+			offer((*remoteWriter).widerThan)
 			kept = append(kept, cond)
 		}
 	}

@@ -91,6 +91,38 @@ func (w *remoteWriter) condition(e plan.Expr) string {
 	return w.value(e)
 }
 
+// zoneSlack is more than a time zone has ever jumped.
+const zoneSlack = "interval '2 days'"
+
+// widerThan writes a condition that lets through a little more than one that compares a
+// local time with an instant, as in created_at < now(). The two servers need not know
+// the same about time zones.
+func (w *remoteWriter) widerThan(e plan.Expr) string {
+	call, ok := e.(*plan.Call)
+	if !ok || call.Func.Comparison == builtin.NotComparison || call.Func.Comparison == builtin.NotEqual {
+		return w.refuse()
+	}
+	op, local, instant := call.Func.Comparison, call.Args[0], call.Args[1]
+	if w.readsRow(instant) {
+		op, local, instant = op.Mirror(), instant, local
+	}
+	cast, ok := local.(*plan.Call)
+	if !ok || cast.Form != plan.ImplicitCastForm || !cast.Typ.Is(types.Timestamptz) || w.readsRow(instant) {
+		return w.refuse()
+	}
+	toLocal, _ := builtin.FindCast(types.Timestamptz, types.Timestamp)
+	column := w.value(cast.Args[0])
+	bound := w.arg(&plan.Call{Func: toLocal.Func, Args: []plan.Expr{instant}, Typ: types.Timestamp, Form: plan.ExplicitCastForm})
+	var limits []string
+	if op.Holds(1) || op == builtin.Equal {
+		limits = append(limits, column+" >= "+bound+" - "+zoneSlack)
+	}
+	if op.Holds(-1) || op == builtin.Equal {
+		limits = append(limits, column+" <= "+bound+" + "+zoneSlack)
+	}
+	return "(" + strings.Join(limits, " AND ") + ")"
+}
+
 func listOf(exprs []plan.Expr, write func(plan.Expr) string, separator string) string {
 	texts := make([]string, len(exprs))
 	for i, e := range exprs {

@@ -35,6 +35,7 @@ type RemoteScan struct {
 
 // RemoteClause is a condition or a sort key in the other server's SQL.
 type RemoteClause struct {
+	// Expr is what SQL stands for. If SQL lets more rows through, a Filter has Expr too.
 	Expr Expr
 	// SQL refers to Args as parameters, numbered on from those of the clause before.
 	SQL string
