@@ -79,12 +79,13 @@ func (w *way) backlogCost() (cost float64) {
 
 // forgo notes the cost of a way that was taken instead. A scan that runs for each row of a
 // join thus comes to pay for the patch.
-func (w *way) forgo(cost float64) {
+func (w *way) forgo(run *Run, cost float64) {
 	for _, source := range w.sources {
-		source.forgo(cost)
+		source.forgo(run, cost)
 	}
-	if w.backlog != nil {
-		w.backlog.spent += cost
+	if l := w.backlog; l != nil && l.cost > 0 {
+		l.spent += cost
+		run.Patches.Charge(l.lag.Index.OID, l.rows)
 	}
 }
 

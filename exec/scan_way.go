@@ -187,7 +187,9 @@ func (s *scan) choose() (*way, error) {
 		s.rivals = slices.DeleteFunc(s.rivals, func(w *way) bool { return w != best && w.cost(w.least, share) >= cost })
 		vague := slices.IndexFunc(s.rivals, func(w *way) bool { return w.most > 2*w.least })
 		if len(s.rivals) == 1 || vague < 0 || cost <= trivialCost {
-			planned.forgo(cost)
+			if best != planned {
+				planned.forgo(b.run(), cost)
+			}
 			return best, nil
 		}
 		w := s.rivals[vague]

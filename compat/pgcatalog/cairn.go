@@ -23,8 +23,9 @@ func objectName[R any](get func(R) *catalog.Table) []column[R] {
 
 func cairnObjects() source {
 	type row = *catalog.Table
+	oid := func(t row) uint32 { return t.OID }
 	return view[row]{rows: objects, columns: append(objectName(itself[row]),
-		of("oid", func(t row) uint32 { return t.OID }),
+		of("oid", oid),
 		of("kind", func(t row) string { return string(t.Kind) }),
 		of("status", func(t row) string { return string(t.Status) }),
 		of("category", func(t row) string { return string(t.Category) }),
@@ -34,6 +35,8 @@ func cairnObjects() source {
 			return optional{rows, t.Kind.Rules().Stored}, err
 		}),
 		live("bytes", func(r *Reader, t row) (int64, error) { return r.bytesIn(t.StorageIDs()...), nil }),
+		of("refresh", func(t row) string { return string(t.Refresh) }),
+		ofRefresh("last_refresh", oid, lastRefresh), ofRefresh("next_refresh", oid, nextRefresh), ofRefresh("last_error", oid, lastError),
 	)}
 }
 
@@ -101,16 +104,21 @@ func secondaryIndexes(c *catalog.Catalog) (all []secondaryIndex) {
 	return all
 }
 
-func ofStatus[V any](name string, value func(store.Refresh) V) column[secondaryIndex] {
-	return live(name, func(r *Reader, x secondaryIndex) (result V, err error) {
+// ofRefresh is a column from the record of the refreshes of an index or an object.
+func ofRefresh[R, V any](name string, oid func(R) uint32, value func(store.Refresh) V) column[R] {
+	return live(name, func(r *Reader, row R) (result V, err error) {
 		err = r.Server.Read(func(view *txn.View) error {
-			status, err := store.RefreshOf(view, x.OID)
-			result = value(status)
+			record, err := store.RefreshOf(view, oid(row))
+			result = value(record)
 			return err
 		})
 		return result, err
 	})
 }
+
+func lastRefresh(r store.Refresh) time.Time { return r.Last }
+func nextRefresh(r store.Refresh) time.Time { return r.Next }
+func lastError(r store.Refresh) string      { return r.Error }
 
 func pendingRows(r *Reader, x secondaryIndex) (rows int64, err error) {
 	err = r.Server.Read(func(view *txn.View) (err error) {
@@ -122,16 +130,17 @@ func pendingRows(r *Reader, x secondaryIndex) (rows int64, err error) {
 
 func cairnIndexes() source {
 	type row = secondaryIndex
+	oid := func(x row) uint32 { return x.OID }
 	return view[row]{rows: secondaryIndexes, columns: append(objectName(func(x row) *catalog.Table { return x.table }),
 		of("index_name", func(x row) string { return x.Name }),
 		of("scope", func(x row) string { return choose(x.Local, "local", "global") }),
 		of("state", func(x row) string { return choose(x.IsWhole(), "ready", choose(x.Building, "building", "unused")) }),
 		of("refresh", func(x row) string { return string(cmp.Or(x.Refresh, catalog.Immediate)) }),
-		ofStatus("last_refresh", func(s store.Refresh) time.Time { return s.Last }),
-		ofStatus("next_refresh", func(s store.Refresh) time.Time { return s.Next }),
+		ofRefresh("last_refresh", oid, lastRefresh),
+		ofRefresh("next_refresh", oid, nextRefresh),
 		live("pending_rows", pendingRows),
-		ofStatus("last_refresh_rows", func(s store.Refresh) optional { return optional{s.Rows, !s.Last.IsZero()} }),
-		ofStatus("last_error", func(s store.Refresh) string { return s.Error }),
+		ofRefresh("last_refresh_rows", oid, func(s store.Refresh) optional { return optional{s.Rows, !s.Last.IsZero()} }),
+		ofRefresh("last_error", oid, lastError),
 		live("bytes", func(r *Reader, x row) (int64, error) { return r.bytesIn(x.OID, x.Image), nil }),
 		live("definition", func(r *Reader, x row) (string, error) {
 			return r.Server.Definitions(r.Catalog).Index(x.table, x.Index, 0, false)

@@ -49,12 +49,12 @@ func (p *Patch) Release() {
 // Patches keeps the latest patch of each index for all sessions, so that only the first
 // query after a write pays for the backlog. The zero value is ready to use.
 type Patches struct {
-	// OnCostly, if set, is called when Costly begins to hold for an index.
+	// OnCostly, if set, is called when Costly begins to hold for an index. It must not wait.
 	OnCostly func()
 
 	mu      sync.Mutex
 	byIndex map[uint32]*Patch
-	// spent has the rows that went into patches, for the indexes that have one.
+	// spent has, by index, the rows of Charge.
 	spent map[uint32]int64
 }
 
@@ -86,24 +86,36 @@ func (ps *Patches) Put(index uint32, version PatchVersion, holder *txn.Txn, rows
 	p.users.Store(2)
 	ps.mu.Lock()
 	if ps.byIndex == nil {
-		ps.byIndex, ps.spent = map[uint32]*Patch{}, map[uint32]int64{}
+		ps.byIndex = map[uint32]*Patch{}
 	}
-	replaced, before := ps.byIndex[index], ps.spent[index]
+	replaced := ps.byIndex[index]
 	if replaced == nil && len(ps.byIndex) == maxPatches {
 		for other := range ps.byIndex {
 			replaced = ps.take(other)
 			break
 		}
 	}
-	ps.byIndex[index], ps.spent[index] = p, before+rows
+	ps.byIndex[index] = p
 	ps.mu.Unlock()
 	if replaced != nil {
 		replaced.Release()
 	}
-	if before < costlyRows && before+rows >= costlyRows && ps.OnCostly != nil {
+	ps.Charge(index, rows)
+	return p
+}
+
+// Charge notes that a query has gone through so many rows of an index's backlog, or has
+// read the table to avoid them.
+func (ps *Patches) Charge(index uint32, rows int64) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if ps.spent == nil {
+		ps.spent = map[uint32]int64{}
+	}
+	before := ps.spent[index]
+	if ps.spent[index] += rows; before < costlyRows && before+rows >= costlyRows && ps.OnCostly != nil {
 		ps.OnCostly()
 	}
-	return p
 }
 
 func (ps *Patches) take(index uint32) *Patch {
@@ -122,12 +134,17 @@ func (ps *Patches) Costly(index uint32) bool {
 
 // Forget drops the patch of an index that has been refreshed.
 func (ps *Patches) Forget(index uint32) {
-	ps.drop(func(other uint32, _ *Patch) bool { return other == index })
+	ps.mu.Lock()
+	p := ps.take(index)
+	ps.mu.Unlock()
+	if p != nil {
+		p.Release()
+	}
 }
 
 // Sweep drops the patches that have long been unread.
 func (ps *Patches) Sweep(now time.Time) {
-	ps.drop(func(_ uint32, p *Patch) bool {
+	ps.drop(func(p *Patch) bool {
 		if p.idleSince.IsZero() {
 			p.idleSince = now
 		}
@@ -136,14 +153,14 @@ func (ps *Patches) Sweep(now time.Time) {
 }
 
 // Close drops every patch.
-func (ps *Patches) Close() { ps.drop(func(uint32, *Patch) bool { return true }) }
+func (ps *Patches) Close() { ps.drop(func(*Patch) bool { return true }) }
 
 // drop releases outside the mutex, since that may wait for the disk.
-func (ps *Patches) drop(goes func(index uint32, p *Patch) bool) {
+func (ps *Patches) drop(goes func(*Patch) bool) {
 	var dropped []*Patch
 	ps.mu.Lock()
 	for index, p := range ps.byIndex {
-		if goes(index, p) {
+		if goes(p) {
 			dropped = append(dropped, ps.take(index))
 		}
 	}

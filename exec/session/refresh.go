@@ -13,9 +13,13 @@ import (
 	"cairn/storage/txn"
 )
 
-// earlyRefreshRows is the backlog at which a refresh starts early, even if no query has
-// met it yet. The first to do so would take some tens of milliseconds.
-const earlyRefreshRows = 10_000
+const (
+	// earlyRefreshRows is the backlog at which a refresh starts early, even if no query has
+	// met it yet. The first to do so would take some tens of milliseconds.
+	earlyRefreshRows = 10_000
+	// earlyRefreshPause is how long after a refresh an early one gives way to writers.
+	earlyRefreshPause = time.Minute
+)
 
 // dueRefreshes is the jobs.Source of scheduled indexes and materialized data model objects.
 func (e *Engine) dueRefreshes(now time.Time) (due []jobs.Job, err error) {
@@ -46,16 +50,22 @@ func (e *Engine) isDue(view *txn.View, object store.Scheduled, now time.Time) bo
 	if log == nil || object.Failures > 0 {
 		return false
 	}
-	// A transaction that stays open keeps rows pending, however often they are refreshed.
-	if e.db.HoldsBack(object.Watched, object.Generation) && now.Sub(object.Last) < heldBackPause {
-		return false
-	}
 	pending, err := log.Count(object.PendingSpan(), earlyRefreshRows)
-	return err != nil || pending >= earlyRefreshRows || pending > 0 && e.patches.Costly(object.OID)
+	switch patient := now.Sub(object.Last) < earlyRefreshPause; {
+	case pending == 0:
+		return err != nil
+	case e.patches.Costly(object.OID):
+		// A transaction that stays open keeps rows pending, however often they are refreshed.
+		return !patient || !e.db.HoldsBack(object.Watched, object.Generation)
+	default:
+		// While no query minds, a series of loads keeps the cores.
+		return pending >= earlyRefreshRows && (!patient || !e.isBeingWritten(object.Table))
+	}
 }
 
-// heldBackPause is the least time between early refreshes that may leave the backlog as it is.
-const heldBackPause = time.Minute
+func (e *Engine) isBeingWritten(table uint32) bool {
+	return slices.ContainsFunc(e.db.Locks(), func(lock txn.Lock) bool { return lock.Table == table && lock.Mode == txn.RowExclusive })
+}
 
 // sweepPatches is a jobs.Source that does its little work at once.
 func (e *Engine) sweepPatches(now time.Time) ([]jobs.Job, error) {

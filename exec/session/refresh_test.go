@@ -119,6 +119,44 @@ func TestBacklogStartsARefreshEarly(t *testing.T) {
 	s.await(indexStatus("pending_rows, last_refresh_rows", "daily"), "0 5000")
 }
 
+func TestEarlyRefreshGivesWayToLoads(t *testing.T) {
+	l := openLake(t, txn.Options{})
+	s, loader := connect(t, l.engine), connect(t, l.engine)
+	s.must(s.Query("CREATE TABLE t__dll (id int PRIMARY KEY, a int); CREATE INDEX daily ON t__dll (a)"))
+	loader.must(loader.Query("BEGIN; LOCK t__dll IN ROW EXCLUSIVE MODE"))
+	s.must(s.Query("INSERT INTO t__dll SELECT i, i FROM generate_series(1, 25000) i"))
+	l.expectNothingDue()
+	// This query scans, rather than catch up with so many rows.
+	s.expect("SELECT id FROM t__dll WHERE a = 7", "7")
+	s.await(indexStatus("pending_rows", "daily"), "0")
+}
+
+func TestLargeBacklogIsPassedOverAndRebuilt(t *testing.T) {
+	s := connect(t, openEngine(t))
+	s.must(s.Query(`CREATE TABLE t__dll (id int PRIMARY KEY, a int); CREATE INDEX i ON t__dll (a) WITH (refresh = 'manual');
+		INSERT INTO t__dll SELECT i, i FROM generate_series(1, 140000) i`))
+	const query = "SELECT id FROM t__dll WHERE a = 7"
+	s.expect("EXPLAIN "+query, "  Index Not Used: i (too many rows have changed since its last refresh)")
+	s.must(s.Query("CALL cairn.refresh_index('i')"))
+	s.expect("EXPLAIN "+query, "  Index Cond: (a = 7)")
+	s.expect(query, "7")
+}
+
+func TestFailedRefreshShowsItsError(t *testing.T) {
+	l := openLake(t, txn.Options{})
+	s := connect(t, l.engine)
+	s.must(s.Query("CREATE TABLE t__dll (id int PRIMARY KEY); CREATE MATERIALIZED VIEW m__dlm AS SELECT 6 / id FROM t__dll; INSERT INTO t__dll VALUES (0)"))
+	const status = "SELECT concat_ws(' ', to_char(next_refresh, 'DD MI:SS'), last_error) FROM cairn.objects WHERE object_name = 'm__dlm'"
+	l.clock.pass(24 * time.Hour)
+	s.await(status, "02 00:01 division by zero")
+	l.clock.pass(time.Second)
+	s.await(status, "02 00:03 division by zero")
+	s.must(s.Query("UPDATE t__dll SET id = 2"))
+	l.clock.pass(2 * time.Second)
+	s.await(status, "03 00:03")
+	s.expect("SELECT * FROM m__dlm", "3")
+}
+
 func TestInterruptedRefreshIsRetried(t *testing.T) {
 	l := openLake(t, txn.Options{})
 	s, blocker := connect(t, l.engine), connect(t, l.engine)
