@@ -1,10 +1,12 @@
 package exec
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 
+	"cairn/exec/eval"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -57,11 +59,28 @@ func (d *deletion) Next() (*types.Batch, error) {
 		}
 		// A range would also take rows that a kept snapshot does not see.
 		seesAll := d.txn().CheckSpansUnchanged(d.table.OID, d.ranges.spans) == nil
-		if d.done = seesAll && rows >= minRangeRows*int64(len(d.ranges.spans)); d.done {
-			return nil, d.deleteRanges(slices.Clone(d.ranges.spans), rows)
+		if seesAll && rows >= minRangeRows*int64(len(d.ranges.spans)) {
+			if spans := d.lockableSpans(); spans != nil {
+				d.done = true
+				return nil, d.deleteRanges(spans, rows)
+			}
 		}
 	}
 	return d.rowChange.Next()
+}
+
+// lockableSpans returns ranges that have the rows to delete, and that nobody will add to
+// once they are locked, or else nil. Rows with no key of their own are added without a
+// lock, but under numbers that only grow.
+func (d *deletion) lockableSpans() []keys.Span {
+	if d.table.HasDeclaredKey() {
+		return slices.Clone(d.ranges.spans)
+	}
+	numbered := keys.Span{End: string(keys.AppendInt(nil, d.txn().DB().NewRowIDs(1)))}
+	if !d.txn().IsSoleWriter(d.table.OID) {
+		return nil
+	}
+	return []keys.Span{numbered}
 }
 
 func (d *deletion) deleteBatch(batch *types.Batch) error {
@@ -99,10 +118,42 @@ func (d *deletion) deleteRanges(spans []keys.Span, rows int64) (err error) {
 			return err
 		}
 	}
+	if err := d.deleteEntries(spans); err != nil {
+		return err
+	}
 	if t.DeleteSpans(id, spans, rows); d.counted {
 		d.builder.executor.rowsWritten = rows
 	}
 	return nil
+}
+
+// deleteEntries removes what derives from the rows in spans, which are locked.
+func (d *deletion) deleteEntries(spans []keys.Span) error {
+	if !d.tracks() {
+		return nil
+	}
+	newest := d.txn().Newest()
+	defer newest.Release()
+	var scanner table.Scanner
+	rows, read := types.NewBatch(eval.TypesOf(d.node.Row)), d.node.DerivedFrom()
+	for scanner.Open(newest.Table(d.table.OID), spans, table.ScanOptions{}); ; {
+		count, err := scanner.Next()
+		if err != nil {
+			return err
+		}
+		if rows.Rows = count; count == 0 {
+			return d.finish(nil)
+		}
+		for i := 0; i < len(read) && err == nil; i++ {
+			err = scanner.Column(read[i], nil, rows.Columns[read[i]])
+		}
+		if err := cmp.Or(err, d.builder.frame.Interrupted()); err != nil {
+			return err
+		}
+		if err := d.track(nil, rows, nil, d.order.next(count)); err != nil {
+			return err
+		}
+	}
 }
 
 func (d *deletion) countRows(view *table.View, spans []keys.Span) (int64, error) {

@@ -243,7 +243,7 @@ func (n *insert) writeRun(sorters []*spill.Sorter, bytes, firstRowID int64) erro
 
 func (n *insert) cutParts(sorters []*spill.Sorter, bytes, firstRowID int64) ([]*runPart, error) {
 	parts := []*runPart{{resolver: n.resolver}}
-	if n.node.Returning {
+	if n.node.Returning || n.resolver.shared {
 		return parts, nil
 	}
 	for _, cut := range spill.Cuts(sorters, min(n.workers(), int(bytes/minPartBytes)+1)) {
@@ -276,7 +276,7 @@ func (n *insert) withLine(err error) error {
 // mergesBlindly reports whether nothing about a write depends on the stored row,
 // so that storage can merge the two later.
 func mergesBlindly(node *plan.Insert) bool {
-	if node.OnConflict != plan.MergeRow || node.Returning || len(node.Checks)+len(node.Generated)+len(node.Derived)+len(node.References) > 0 {
+	if node.OnConflict != plan.MergeRow || node.Returning || len(node.Checks)+len(node.Generated)+len(node.References) > 0 || !node.DerivesFromKeyAlone() {
 		return false
 	}
 	for position, column := range node.Table.Columns {

@@ -9,7 +9,7 @@ import (
 
 // replacesBlindly reports whether a write replaces rows, and nothing depends on what they were.
 func replacesBlindly(node *plan.Insert) bool {
-	return node.OnConflict == plan.ReplaceRow && node.Newer == nil && len(node.Derived)+len(node.References)+len(node.Referrers) == 0
+	return node.OnConflict == plan.ReplaceRow && node.Newer == nil && len(node.References)+len(node.Referrers) == 0 && node.DerivesFromKeyAlone()
 }
 
 // replaceConflicts lets each proposal take the place of its key's row, unless it is older.

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -278,14 +277,14 @@ func (r *resolver) setVersion(g *keyGroup, version int) {
 
 func (r *resolver) finishRound() error {
 	// The proposer has checked every row but those that depend on a stored one.
-	if r.action == plan.MergeRow && !r.blind || r.action == plan.UpdateRow && len(r.conflicts) > 0 {
+	updates := r.action == plan.UpdateRow && len(r.conflicts) > 0
+	if updates || r.action == plan.MergeRow && !r.blind {
 		if err := r.regenerate(); err != nil {
 			return err
 		}
-		if err := r.check(r.rows, r.results); err != nil {
-			if failed, ok := errors.AsType[*rowError](err); ok {
-				return &placeError{r.resultPlaces[failed.row], failed.cause}
-			}
+	}
+	if updates {
+		if err := r.checkResults(); err != nil {
 			return err
 		}
 	}
@@ -301,6 +300,24 @@ func (r *resolver) finishRound() error {
 		}
 	}
 	return nil
+}
+
+func (r *resolver) checkResults() error {
+	err := r.check(r.rows, r.results)
+	if failed, ok := errors.AsType[*rowError](err); ok {
+		return &placeError{r.resultPlaces[failed.row], failed.cause}
+	}
+	return err
+}
+
+// checkMerged applies the constraints to what all the proposals of each key have made
+// of its row. One of them alone may lack a field that the next gives.
+func (r *resolver) checkMerged() error {
+	r.results, r.resultPlaces = r.results[:0], r.resultPlaces[:0]
+	for _, g := range r.groups {
+		r.results, r.resultPlaces = append(r.results, g.version), append(r.resultPlaces, r.places[g.end-1])
+	}
+	return r.checkResults()
 }
 
 // regenerate computes the generated columns of the versions that the round has made
@@ -325,57 +342,4 @@ func (r *resolver) regenerate() error {
 		v.AppendRows(values, types.AllRows(r.gathered.Rows))
 	}
 	return nil
-}
-
-// writeGroups writes the last version of each key that changed.
-func (r *resolver) writeGroups() error {
-	if r.tracks() {
-		if err := cmp.Or(r.trackGroups(false), r.trackGroups(true)); err != nil {
-			return err
-		}
-	}
-	if r.duplicate != nil {
-		return nil
-	}
-	r.selection, r.rowKeys = r.selection[:0], r.rowKeys[:0]
-	for _, g := range r.groups {
-		if g.changed {
-			r.selection, r.rowKeys = append(r.selection, g.version), append(r.rowKeys, g.key)
-		}
-	}
-	op := table.Put
-	if r.blind && r.action == plan.MergeRow {
-		op = table.Merge
-	}
-	if r.pages != nil {
-		return cmp.Or(r.pages.Add(op, r.rows, r.selection), r.logRun())
-	}
-	r.gathered.Reset()
-	appendBatch(r.gathered, r.rows, r.selection)
-	return r.write(op, r.rowKeys, r.gathered)
-}
-
-// trackGroups tracks the changed keys that had a stored row, or those that had none.
-func (r *resolver) trackGroups(wasStored bool) error {
-	r.selection, r.results, r.resultPlaces = r.selection[:0], r.results[:0], r.resultPlaces[:0]
-	start := 0
-	for _, g := range r.groups {
-		if g.changed && g.wasStored == wasStored {
-			r.selection, r.results = append(r.selection, g.stored), append(r.results, g.version)
-			r.resultPlaces = append(r.resultPlaces, r.places[start])
-		}
-		start = g.end
-	}
-	if len(r.results) == 0 {
-		return nil
-	}
-	var before *types.Batch
-	if wasStored {
-		before = r.replaced
-		before.Reset()
-		appendBatch(before, r.rows, r.selection)
-	}
-	r.gathered.Reset()
-	appendBatch(r.gathered, r.rows, r.results)
-	return r.track(nil, before, r.gathered, r.resultPlaces)
 }

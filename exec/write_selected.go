@@ -111,13 +111,11 @@ type rowChange struct {
 
 func (b *builder) rowChange(node plan.Writer, selected plan.Selected, input operator, sets ...[]plan.Expr) (_ *rowChange, err error) {
 	columns, table := selected.Input.Output(), node.Written().Table
-	c := &rowChange{
-		stored: b.scannedRows(table, selected.Old, columns), repeats: selected.Joined || b.sharesTable(table.OID),
-		narrowed: b.frame.NewBatch(eval.TypesOf(columns)),
-	}
+	c := &rowChange{stored: b.scannedRows(table, selected.Old, columns), narrowed: b.frame.NewBatch(eval.TypesOf(columns))}
 	if c.rowWriter, err = b.rowWriter(node, node.Written(), input, sets...); err != nil {
 		return nil, err
 	}
+	c.repeats = selected.Joined || c.shared
 	for _, column := range selected.Carried {
 		c.carried = append(c.carried, eval.Position(columns, column))
 	}

@@ -30,6 +30,8 @@ type target struct {
 	finder    table.Finder
 	// movesRows is set if an update can change a row's key.
 	movesRows bool
+	// shared is set if another node of the statement writes the table too.
+	shared bool
 
 	indexes []*derive.Index
 	// parts is scratch for one index of each goroutine.
@@ -105,7 +107,7 @@ func (b *builder) target(node *plan.Target, sets ...[]plan.Expr) (*target, error
 	if err != nil {
 		return nil, err
 	}
-	t.movesRows = slices.ContainsFunc(sets, node.SetsKey)
+	t.movesRows, t.shared = slices.ContainsFunc(sets, node.SetsKey), b.sharesTable(node.Table.OID)
 	for _, index := range node.Derived {
 		compiled, err := derive.NewIndex(b.compiler, node, index, node.Row)
 		if err != nil {
@@ -180,7 +182,11 @@ func (t *target) store(rowKeys []string, before, after *types.Batch) (err error)
 	if err != nil || !t.tracks() {
 		return err
 	}
-	return t.track(rowKeys, before, after, t.order.next(rows.Rows))
+	if err := t.track(rowKeys, before, after, t.order.next(rows.Rows)); err != nil || !t.shared {
+		return err
+	}
+	// Reading more input may run the other write, which must find the entries as the rows are.
+	return t.writeIndexes(nil, nil)
 }
 
 // place writes rows whose keys may be new. They take them one by one, so a key is

@@ -71,7 +71,9 @@ func (s *Scheduler) Start() {
 
 // Stop interrupts the jobs that are running, and waits for them.
 func (s *Scheduler) Stop() {
-	s.stop()
+	if s.stop != nil {
+		s.stop()
+	}
 	s.work.Wait()
 }
 

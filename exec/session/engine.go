@@ -42,6 +42,8 @@ type Options struct {
 	MaxConnections int
 	// Clock, if set, replaces the system's for schedules.
 	Clock jobs.Clock
+	// WithoutJobs leaves undone what is scheduled.
+	WithoutJobs bool
 	// Cores is how many goroutines a statement may keep busy. The default is GOMAXPROCS.
 	Cores int
 	// BatchRows, if set, is the most rows that an operator hands on at once. Tests make it small.
@@ -102,7 +104,9 @@ func Open(dir string, options Options) (*Engine, error) {
 	e.usage = usage.NewLedger(catalogStore, e.clock)
 	e.jobs = jobs.New(e.clock, e.logger, e.usage.Due, e.dueRefreshes, e.sweepPatches)
 	e.patches.OnCostly = e.jobs.Wake
-	e.jobs.Start()
+	if !options.WithoutJobs {
+		e.jobs.Start()
+	}
 	return e, nil
 }
 

@@ -38,7 +38,7 @@ func BenchmarkCreateIndex(b *testing.B) {
 func BenchmarkMergeIntoIndexedTable(b *testing.B) {
 	s := fieldHistory(b, 900_000)
 	s.must(s.Query("CREATE INDEX ON history__b (email)"))
-	s.must(s.Query("CREATE TABLE incoming AS " + historyRows(890_001, 990_000, 900_000) + "; UPDATE incoming SET email = 'x' || email"))
+	s.must(s.Query("CREATE TABLE incoming (account, at, field, old, amount, email) AS " + historyRows(890_001, 990_000, 900_000) + "; UPDATE incoming SET email = 'x' || email"))
 	for b.Loop() {
 		s.must(s.Query("BEGIN; INSERT INTO history__b SELECT * FROM incoming; ROLLBACK"))
 	}

@@ -6,7 +6,7 @@ import "cairn/sql/plan"
 func (q *query) trimWrites() error {
 	for _, del := range nodesOf[*plan.Delete](q.root) {
 		if selectsByKey(del.Selected) {
-			del.WholeRanges = !del.ReadsOldRows() && del.MaxRows == 0 && del.Lagging == nil
+			del.WholeRanges = !del.Returning && len(del.Referrers)+len(del.Lagging) == 0 && del.MaxRows == 0
 		}
 		if !del.ReadsOldRows() {
 			dropUnreadOld(del)

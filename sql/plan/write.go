@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"cairn/catalog"
+	"cairn/storage/keys"
 )
 
 // Target is the table that a statement writes.
@@ -44,6 +45,25 @@ func (t *Target) SetsKey(set []Expr) bool {
 
 // ReadsOldRows reports whether more than its key is needed to remove a row.
 func (t *Target) ReadsOldRows() bool { return t.Returning || len(t.Derived)+len(t.Referrers) > 0 }
+
+// DerivedFrom lists in order the positions of the columns that Derived depends on.
+func (t *Target) DerivedFrom() (positions []int) {
+	for _, derived := range t.Derived {
+		for _, e := range derived.Exprs() {
+			VisitColumns(e, func(column *Column) { positions = append(positions, slices.Index(t.Row, column)) })
+		}
+	}
+	slices.Sort(positions)
+	return slices.DeleteFunc(slices.Compact(positions), func(position int) bool { return position < 0 })
+}
+
+// DerivesFromKeyAlone reports whether a row has the same entries as any that it replaces,
+// which then need not be read.
+func (t *Target) DerivesFromKeyAlone() bool {
+	// Equal keys of some types differ in form, which an expression can tell.
+	varies := func(position int) bool { return !t.Table.InKey(position) || !keys.Exact(t.Row[position].Typ) }
+	return !slices.ContainsFunc(t.Derived, func(d *Derived) bool { return d.IsRollUp() || d.IsUnique() }) && !slices.ContainsFunc(t.DerivedFrom(), varies)
+}
 
 // Generated is a generated column, which is computed from the others.
 type Generated struct {
@@ -181,7 +201,7 @@ type Delete struct {
 	// MaxRows, if positive, fails the statement when it would remove more.
 	MaxRows int64
 	// WholeRanges is set if Input is a Scan without a filter and no rows are
-	// returned, so that its key ranges can go without being read.
+	// returned, so that its key ranges can go whole. Only what Derived needs is read.
 	WholeRanges bool
 }
 

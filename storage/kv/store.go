@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -58,9 +59,13 @@ func Open(fs FS, dir string, logger *slog.Logger) (*Store, error) {
 		return nil, fmt.Errorf("data folder %q is locked: another server is using it", dir)
 	}
 	s := &Store{lock: lock, tempDir: tempDir, options: &pebble.Options{
-		FS:                          logFS{fs},
-		Lock:                        lock,
-		Logger:                      pebbleLogger{logger},
+		FS:     logFS{fs},
+		Lock:   lock,
+		Logger: pebbleLogger{logger},
+		// By default a damaged block would end the process, and not only the read.
+		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
+			logger.Error("found damaged data", "file", info.Path, "error", info.Details)
+		}},
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		CacheSize:                   blockCacheBytes,
 		MemTableSize:                memTableBytes,
@@ -119,19 +124,20 @@ func (s *Store) Walk(start, end []byte, visit func(key, value []byte) (resume []
 	for valid := iter.First(); valid; {
 		var resume []byte
 		value, err := iter.ValueAndErr()
-		if err == nil {
+		if err = Failure("read from the store", err); err == nil {
 			resume, err = visit(iter.Key(), value)
 		}
 		switch {
 		case err != nil:
-			return errors.Join(err, iter.Close())
+			_ = iter.Close() // it would only repeat the error
+			return err
 		case resume == nil:
 			valid = iter.Next()
 		default:
 			valid = iter.SeekGE(bytes.Clone(resume))
 		}
 	}
-	return iter.Close()
+	return Failure("read from the store", iter.Close())
 }
 
 // Excise removes the keys from start up to end at once, with the files that
@@ -157,7 +163,8 @@ func Failure(action string, err error) error {
 	case pebble.IsCorruptionError(err):
 		code = pgerr.DataCorrupted
 	}
-	return pgerr.New(code, "could not %s: %v", action, err)
+	cause, _, _ := strings.Cut(err.Error(), "\n") // the rest is for Pebble's own use
+	return pgerr.New(code, "could not %s: %s", action, cause)
 }
 
 type pebbleLogger struct{ logger *slog.Logger }

@@ -3,6 +3,8 @@ package table
 import (
 	"context"
 	"encoding/binary"
+	"math"
+	"slices"
 	"sync/atomic"
 
 	"cairn/storage/kv"
@@ -37,7 +39,7 @@ var DefaultOptions = Options{CacheBytes: 256 << 20, PageRows: page.MaxRows, Segm
 func Open(pebble *kv.Store, options Options) (*Store, map[uint32]*View, error) {
 	s := &Store{kv: pebble, options: options, cache: cache{capacity: options.CacheBytes}}
 	tables := map[uint32]*View{}
-	live := map[uint64]bool{}
+	var live []uint64
 	err := pebble.Walk([]byte{manifestPrefix}, []byte{manifestPrefix + 1}, func(key, manifest []byte) ([]byte, error) {
 		id := binary.BigEndian.Uint32(key[1:])
 		view, err := s.loadTable(id, string(manifest))
@@ -46,25 +48,38 @@ func Open(pebble *kv.Store, options Options) (*Store, map[uint32]*View, error) {
 		}
 		tables[id] = view
 		for _, segment := range view.Segments() {
-			live[segment.id] = true
+			s.noteID(segment.id)
+			live = append(live, segment.id)
 		}
 		return nil, nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	var orphans []*Segment
-	err = pebble.Walk([]byte{pagePrefix}, []byte{pagePrefix + 1}, func(key, _ []byte) ([]byte, error) {
-		id := binary.BigEndian.Uint64(key[1:])
-		if s.noteID(id); !live[id] {
-			orphans = append(orphans, &Segment{id: id})
-		}
-		return blockKey(id+1, 0), nil
-	})
+	slices.Sort(live)
+	orphans, err := s.orphans(live)
 	if err != nil {
 		return nil, nil, err
 	}
 	return s, tables, s.Remove(orphans)
+}
+
+// orphans finds the segments between those that are live. It reads none of the latter, so
+// a damaged page does not keep the store from opening.
+func (s *Store) orphans(live []uint64) (orphans []*Segment, err error) {
+	from := uint64(0)
+	for _, next := range append(live, math.MaxUint64) {
+		err := s.kv.Walk(blockKey(from, 0), blockKey(next, 0), func(key, _ []byte) ([]byte, error) {
+			id := binary.BigEndian.Uint64(key[1:])
+			s.noteID(id)
+			orphans = append(orphans, &Segment{id: id})
+			return blockKey(id+1, 0), nil
+		})
+		if from = next + 1; err != nil {
+			return nil, err
+		}
+	}
+	return orphans, nil
 }
 
 // newID numbers a layer, a segment or a version.

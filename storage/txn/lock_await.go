@@ -36,3 +36,11 @@ func (t *Txn) AwaitHolders(ctx context.Context, id uint32, mode TableMode, waiti
 	}
 	return nil
 }
+
+// IsSoleWriter reports whether no other transaction has locked a table to write it.
+func (t *Txn) IsSoleWriter(id uint32) bool {
+	l := &t.db.locks
+	o := l.enter(tableName(id))
+	defer l.leave(o)
+	return l.holdersInWay(&claim{owner: &t.locker, object: o, strength: Share.strength()}, func(*locker) bool { return false })
+}
