@@ -29,6 +29,11 @@ func (r *resolver) writeGroups() error {
 			r.selection, r.rowKeys = append(r.selection, g.version), append(r.rowKeys, g.key)
 		}
 	}
+	if !r.blind && r.table.HasDeclaredKey() {
+		if err := r.requireSeen(r.rowKeys, r.view); err != nil {
+			return err
+		}
+	}
 	if err := r.markTouched(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
+	"cairn/storage/row"
 	"cairn/storage/spill"
 	"cairn/storage/table"
 	"cairn/storage/txn"
@@ -40,6 +41,40 @@ func (t *target) writeIndexes(failed *placeError, others []*target) error {
 	}
 	if failed != nil {
 		return unlessSerializationFails(t.txn(), failed)
+	}
+	return nil
+}
+
+// requireSeen fails if the transaction keeps a snapshot, and one of some locked keys has
+// another row there than in newest, which may be nil. The write would change the entries of
+// the one, and the transaction would go on seeing those of the other.
+func (t *target) requireSeen(rowKeys []string, newest *txn.View) error {
+	tx, id := t.txn(), t.table.OID
+	if len(t.indexes) == 0 || tx.CheckUnchanged(id, rowKeys) == nil {
+		return nil
+	}
+	if newest == nil {
+		newest = tx.Newest()
+		defer newest.Release()
+	}
+	// The keys of a load are known only by their bounds, so this looks for itself.
+	rows := types.NewBatch(eval.TypesOf(t.node.Row))
+	for i, key := range rowKeys {
+		if tx.CheckUnchanged(id, rowKeys[i:i+1]) == nil {
+			continue
+		}
+		var versions [2]string
+		for n, view := range []*txn.View{t.builder.run().View, newest} {
+			rows.Reset()
+			if found, err := t.finder.Find(view.Table(id), key, rows); err != nil {
+				return err
+			} else if found {
+				versions[n] = string(row.AppendAll(nil, rows.Columns, 0))
+			}
+		}
+		if versions[0] != versions[1] {
+			return errConcurrentUpdate()
+		}
 	}
 	return nil
 }

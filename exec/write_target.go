@@ -246,7 +246,7 @@ func (t *target) claimKeys(left, entered []string, rows *types.Batch, moved type
 			return unlessSerializationFails(t.txn(), t.duplicateKey(rows, int(moved[i])))
 		}
 	}
-	return nil
+	return t.requireSeen(entered, newest)
 }
 
 // tracks reports whether anything follows from a change to a row.

@@ -22,7 +22,7 @@ type Finding struct {
 // the table itself if it is a keyed view, with a rebuild. Writers may go on meanwhile.
 func Check(ctx Context, oid uint32, report func(Finding)) error {
 	c := newChange(ctx, parse.Statement{})
-	table, err := c.lockByOID(oid, txn.AccessShare)
+	table, err := c.lockByOID(oid, txn.ShareUpdateExclusive)
 	if table == nil || !table.Kind.Rules().Stored {
 		return err
 	}

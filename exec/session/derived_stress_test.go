@@ -143,7 +143,9 @@ func stressRound(t *testing.T, disk *vfs.MemFS, seed, round uint64) (afterCrash 
 	done.Store(true)
 	watching.Wait()
 	sampler.sample()
-	t.Log(sampler.indexScans)
+	if sampler.indexScans == 0 {
+		t.Error("no query read an index")
+	}
 	return afterCrash
 }
 
@@ -244,7 +246,7 @@ func (a *actor) write() {
 			a.run("ROLLBACK TO s")
 		}
 	}
-	if a.Session.tx.modes.isolation != "read committed" && a.random.IntN(4) == 0 {
+	if a.tx.modes.isolation != "read committed" && a.random.IntN(4) == 0 {
 		a.compareQueries() // with the transaction's own writes
 	}
 	a.run(pick(a.random, []string{"COMMIT", "COMMIT", "COMMIT", "COMMIT", "ROLLBACK"}))
@@ -257,7 +259,7 @@ func (a *actor) sample() {
 			a.t.Errorf("%s %s: %s. %s", finding.Noun, finding.Name, fault.Message, fault.Detail)
 		}
 	})
-	if err != nil {
+	if err != nil && pgerr.From(err).Code != pgerr.DeadlockDetected {
 		a.t.Error(err)
 	}
 	a.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
@@ -282,8 +284,12 @@ func (a *actor) compareQueries() {
 func (a *actor) expectSame(first, second string) {
 	want, ok := a.run(first)
 	if got, also := a.run(second); ok && also && !slices.Equal(got, want) {
-		a.t.Errorf("%s gave\n%.500s\nbut %s gave\n%.500s", first, strings.Join(want, " "), second, strings.Join(got, " "))
+		a.t.Errorf("%s\nlacks %.200q and adds %.200q, against\n%s", second, without(want, got), without(got, want), first)
 	}
+}
+
+func without(rows, others []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(rows), func(row string) bool { return slices.Contains(others, row) }), " ")
 }
 
 func (a *actor) expectNothingUnfinished() {
