@@ -20,13 +20,14 @@ import (
 // setViewKey gives a new materialized view a key, which makes it a keyed view.
 func (d *draft) setViewKey(written cql.Key) error {
 	key, err := d.resolveKey(written)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case d.Kind == catalog.KeyedView && describesKey(d.Key, key) && (d.old == nil || slices.Equal(key, d.Key)) && max(written.PartitionFields, 1) == len(d.PartitionKey()):
-	case d.old != nil:
+	}
+	keyed, samePartition := d.Kind == catalog.KeyedView, max(written.PartitionFields, 1) == len(d.PartitionKey())
+	switch {
+	case d.old != nil && (!keyed || !samePartition || !slices.Equal(key, d.Key)):
 		return viewKeyIsFixed(d.Table)
-	case d.Kind == catalog.KeyedView:
+	case keyed && (!samePartition || !describesKey(d.Key, key)):
 		return d.keysDisagree()
 	}
 	d.Kind, d.Key = catalog.KeyedView, key
