@@ -286,8 +286,10 @@ func (d *draft) findColumn(name, verb string) (int, error) {
 // setDefault checks and sets a column's default. A nil expr removes it.
 func (c *change) setDefault(column *catalog.Column, expr *pg.Node) error {
 	column.Default = ""
-	// A domain's own default would take the place of a NULL that was left out.
-	if expr == nil || expr.GetAConst().GetIsnull() && !column.Type.IsDomain() {
+	// A domain's own default would take the place of a NULL that was left out. And
+	// PostgreSQL shows one that is cast to a modifier, which migration tools expect.
+	t := column.Type
+	if expr == nil || expr.GetAConst().GetIsnull() && !t.IsDomain() && (t.Mod == types.NoMod || t.Is(types.Interval)) {
 		return nil
 	}
 	bindDefault := defaultOf(*column)

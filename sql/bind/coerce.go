@@ -112,6 +112,10 @@ func relabel(e plan.Expr, to types.Type) plan.Expr {
 }
 
 func (b *binder) typeCast(n *pg.TypeCast) plan.Expr {
+	// A dump has NULL::unknown where a function takes any type.
+	if n.GetArg().GetAConst().GetIsnull() && dotted(n.GetTypeName().GetNames()) == types.Unknown.Name {
+		return b.expr(n.GetArg()).expr
+	}
 	to := b.typeName(n.GetTypeName())
 	location := n.GetLocation()
 	if location < 0 {

@@ -33,6 +33,9 @@ func (p *printer) star(location int32) (columns []term) {
 func (p *printer) column(mention bind.Mention) term {
 	s := p.sources[mention.Source]
 	s.query.mentions++
+	if mention.Column == bind.WholeRow && s.Scalar {
+		mention.Column = 0
+	}
 	if mention.Column == bind.WholeRow {
 		return term{text: catalog.QuoteName(s.name) + ".*", form: columnForm}
 	}

@@ -27,7 +27,9 @@ func (p *printer) literal(c *pg.A_Const, t types.Type) term {
 const nullWord = "NULL"
 
 func (p *printer) null() term {
-	return p.untyped(nullWord, func(to types.Type) term { return p.labelled(nullWord, to) })
+	null := p.untyped(nullWord, func(to types.Type) term { return p.labelled(nullWord, to) })
+	null.text = p.labelled(nullWord, types.Unknown).text
+	return null
 }
 
 // untyped is a string or NULL. It is read as the type beneath any domain, and without a

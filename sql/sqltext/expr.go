@@ -102,6 +102,9 @@ func valueFunction(n *pg.SQLValueFunction, t types.Type) term {
 
 // typeCast casts each element of an ARRAY[...], and anything else as a whole.
 func (p *printer) typeCast(arg *pg.Node, to types.Type) term {
+	if to.Is(types.Unknown) {
+		return p.expr(arg)
+	}
 	array := arg.GetAArrayExpr()
 	if array == nil || to.Elem == nil {
 		return p.cast(p.expr(arg), to, true)
@@ -113,7 +116,11 @@ func (p *printer) typeCast(arg *pg.Node, to types.Type) term {
 		}
 		return p.typeCast(node, base.ElemType()).text
 	})
-	return p.cast(term{text: "ARRAY[" + elements + "]" + textIf(elements == "", "::"+p.typeName(base)), typ: base}, to, true)
+	if elements == "" {
+		base.Mod = types.NoMod
+		return p.cast(term{text: "ARRAY[]::" + p.typeName(base), typ: base}, to, true)
+	}
+	return p.cast(term{text: "ARRAY[" + elements + "]", typ: base}, to, true)
 }
 
 func (p *printer) array(n *pg.A_ArrayExpr, t types.Type) term {

@@ -85,7 +85,8 @@ func (p *printer) functions(s *source, n *pg.RangeFunction) string {
 	for _, item := range n.GetFunctions() {
 		node, definitions := item.GetList().GetItems()[0], item.GetList().GetItems()[1].GetList().GetItems()
 		args := node.GetFuncCall().GetArgs()
-		if len(args) > 0 && lastWord(node.GetFuncCall().GetFuncname()) == "unnest" {
+		definitions = slices.Concat(definitions, n.GetColdeflist())
+		if len(args) > 0 && len(definitions) == 0 && lastWord(node.GetFuncCall().GetFuncname()) == "unnest" {
 			for _, arg := range p.exprs(args) {
 				unnested, calls = append(unnested, arg.text), append(calls, "unnest"+parenthesized(arg.text))
 				column += max(len(arg.typ.ElemType().Fields), 1)
@@ -93,7 +94,7 @@ func (p *printer) functions(s *source, n *pg.RangeFunction) string {
 			continue
 		}
 		call := p.tableFunction(node)
-		if definitions = slices.Concat(definitions, n.GetColdeflist()); len(definitions) > 0 {
+		if len(definitions) > 0 {
 			if len(n.GetFunctions()) == 1 && !n.GetOrdinality() {
 				return call.text + " " + catalog.QuoteName(s.name) + p.definitions(s, s.columns, 0)
 			}

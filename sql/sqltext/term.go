@@ -90,7 +90,7 @@ func (p *printer) settled(t term) term {
 
 // convert changes the type of t implicitly, whatever the modifiers.
 func (p *printer) convert(t term, to types.Type) term {
-	if t.typ.Is(to) || to.Is(types.Record) && t.typ.IsRecord() {
+	if t.typ.Is(to) || to.Is(types.Record) && t.typ.IsRecord() || t.typ.IsVector() && to.Elem == t.typ.Elem {
 		return t
 	}
 	return p.cast(t, to.WithMod(types.NoMod), false)
