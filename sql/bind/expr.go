@@ -99,16 +99,15 @@ func (b *binder) condition(c *clause, node *pg.Node, construct string) plan.Expr
 // conditionAgain returns a copy of the condition that node was bound as, for a second
 // place in the plan. If it has subqueries it is bound again, so that they are its own.
 func (b *binder) conditionAgain(cond plan.Expr, c *clause, node *pg.Node, construct string) plan.Expr {
-	shared := true
-	plan.WalkExpr(cond, func(e plan.Expr) bool {
-		_, isSubquery := e.(*plan.Subquery)
-		shared = shared && !isSubquery
-		return shared
-	})
-	if !shared {
+	if hasSubquery(cond) {
 		b.repeat(func() { cond = b.condition(c, node, construct) })
 	}
 	return cond
+}
+
+func hasSubquery(e plan.Expr) bool {
+	_, is := e.(*plan.Subquery)
+	return is || slices.ContainsFunc(plan.Operands(e), hasSubquery)
 }
 
 func (b *binder) boolean(node *pg.Node, construct string) plan.Expr {

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 )
@@ -71,7 +72,7 @@ func (b *binder) findTarget(list *targetList, c *clause, item *pg.Node) int {
 	}
 	if i < 0 {
 		t := b.target(func() operand { return operand{b.settled(b.exprIn(c, item).expr), item} })
-		if i = slices.IndexFunc(list.targets, func(other target) bool { return plan.EqualExprs(other.expr, t.expr) }); i < 0 {
+		if i = slices.IndexFunc(list.targets, func(other target) bool { return plan.EqualExprs(other.expr, t.expr) || b.sameSubqueries(other, t) }); i < 0 {
 			i, list.targets = len(list.targets), append(list.targets, t)
 			checkWidth(len(list.targets))
 		}
@@ -79,6 +80,18 @@ func (b *binder) findTarget(list *targetList, c *clause, item *pg.Node) int {
 	list.targets[i].expr = b.settled(list.targets[i].expr)
 	b.noteTarget(item, i)
 	return i
+}
+
+// sameSubqueries reports whether two targets hold subqueries and are written alike. Their
+// plans never compare equal, and a dump spells out each target that is grouped by.
+func (b *binder) sameSubqueries(x, y target) bool {
+	if x.node == nil || !hasSubquery(y.expr) || !hasSubquery(x.expr) {
+		return false
+	}
+	first, err := parse.Deparse(x.node)
+	second, _ := parse.Deparse(y.node)
+	b.spend(storedByteWork * (len(first) + len(second)))
+	return err == nil && first == second
 }
 
 func (b *binder) targetByName(list *targetList, c *clause, ref *pg.ColumnRef) int {

@@ -231,9 +231,9 @@ func (p *printer) sortedAs(order []*pg.Node, wanted []types.Type) string {
 	return strings.Join(items, ", ")
 }
 
-// sortKey writes what is sorted or grouped by so that it cannot be taken for a position
+// groupKey writes what is sorted or grouped by so that it cannot be taken for a position
 // in the select list, or for ROLLUP or CUBE.
-func (p *printer) sortKey(key term) string {
+func (p *printer) groupKey(key term) string {
 	switch key = p.settled(key); {
 	case key.form == constantForm:
 		return p.labelled(key.plain, key.typ).text

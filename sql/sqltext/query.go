@@ -22,6 +22,8 @@ type query struct {
 	// targets is the select list, and names has the names of its columns.
 	targets []term
 	names   []string
+	// sorts is set once a bare column has been written as a sort key.
+	sorts bool
 	// mentions counts the references to its columns so far.
 	mentions int
 }
@@ -162,15 +164,23 @@ func (p *printer) valuesColumn(name string, t types.Type) term {
 	return term{text: textIf(p.query.outer != nil, valuesSource+".") + name, typ: t, form: columnForm, name: name}
 }
 
-func (p *printer) selection(n *pg.SelectStmt, h heading) string {
+func (p *printer) targets(n *pg.SelectStmt) (targets []term) {
 	results := p.Results(n)
 	for _, node := range n.GetTargetList() {
 		for _, target := range p.expanded([]*pg.Node{node.GetResTarget().GetVal()}) {
 			if target.typ.Is(types.Unknown) {
-				target = p.convert(target, results[len(p.query.targets)].Type)
+				target = p.convert(target, results[len(targets)].Type)
 			}
-			p.query.targets = append(p.query.targets, target)
+			targets = append(targets, target)
 		}
+	}
+	return targets
+}
+
+func (p *printer) selection(n *pg.SelectStmt, h heading) string {
+	// A sort key within the list depends on all of the list.
+	if p.query.targets = p.targets(n); p.query.sorts {
+		p.query.targets = p.targets(n)
 	}
 	text := " SELECT"
 	if distinct := n.GetDistinctClause(); len(distinct) > 0 {
@@ -222,15 +232,19 @@ func (p *printer) target(item *pg.Node) term {
 	return p.expr(item)
 }
 
-// orderKey qualifies a column whose bare name would mean another in the select list.
-func (p *printer) orderKey(item *pg.Node) string {
-	key := p.target(item)
-	for i, other := range p.query.targets {
-		if key.form == columnForm && !p.query.qualifies && p.query.names[i] == key.name && other.text != key.text && len(p.query.sources) == 1 {
-			return catalog.QuoteName(p.query.sources[0].name) + "." + key.text
+func (p *printer) orderKey(item *pg.Node) string { return p.sortKey(p.target(item)) }
+
+// sortKey qualifies a column whose bare name would mean another in the select list.
+func (p *printer) sortKey(key term) string {
+	if q := p.query; key.form == columnForm && !q.qualifies && len(q.sources) == 1 {
+		q.sorts = true
+		for i, other := range q.targets {
+			if q.names[i] == key.name && other.text != key.text {
+				return catalog.QuoteName(q.sources[0].name) + "." + key.text
+			}
 		}
 	}
-	return p.sortKey(key)
+	return p.groupKey(key)
 }
 
 func (p *printer) groupBy(items []*pg.Node) string {
@@ -244,7 +258,7 @@ func (p *printer) groupBy(items []*pg.Node) string {
 func (p *printer) groupKeys(items []*pg.Node) string {
 	var keys []string
 	for _, item := range flattened(items) {
-		if key := p.sortKey(p.target(item)); !slices.Contains(keys, key) {
+		if key := p.groupKey(p.target(item)); !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
