@@ -254,9 +254,6 @@ func (t *target) tracks() bool { return len(t.indexes)+len(t.foreignKeys) > 0 }
 
 // track takes rows as store does. It needs rowKeys only if the table has Referrers.
 func (t *target) track(rowKeys []string, before, after *types.Batch, places []int64) error {
-	if err := t.checkViewsFollow(after); err != nil {
-		return err
-	}
 	for _, index := range t.indexes {
 		if err := index.Add(t.txn().DB(), before, after, places); err != nil {
 			return err
