@@ -105,9 +105,16 @@ func (g *generator) write(t relation) string {
 		return fmt.Sprintf("INSERT INTO %s VALUES %s ON CONFLICT (%s) DO UPDATE %s WHERE %s RETURNING *",
 			t.name, g.valuesRow(t), columnNames(t.types[:t.key]), set(scope{own: t.columns("excluded")}), g.expr(boolType, s, 2))
 	case choice == 5:
+		// The new row has the c1 that no other has, and so repeats no key.
+		unmatched := list(t.types, func(position int, typ *sqlType) string {
+			if position == 1 {
+				return "o.c1"
+			}
+			return g.storable(t, position, g.literal(typ))
+		})
 		return fmt.Sprintf("MERGE INTO %s USING (SELECT DISTINCT c1 FROM %s WHERE c1 < 3) o ON %[1]s.c1 = o.c1 "+
-			"WHEN MATCHED AND %[3]s THEN DELETE WHEN MATCHED THEN UPDATE %s WHEN NOT MATCHED AND o.c1 = 1 THEN INSERT VALUES %s",
-			t.name, other.name, g.expr(boolType, scope{own: s.own}, 2), set(s), g.valuesRow(t))
+			"WHEN MATCHED AND %[3]s THEN DELETE WHEN MATCHED THEN UPDATE %s WHEN NOT MATCHED AND o.c1 = 1 THEN INSERT VALUES (%s)",
+			t.name, other.name, g.expr(boolType, scope{own: s.own}, 2), set(s), unmatched)
 	default:
 		return g.insertValues(t)
 	}
