@@ -201,7 +201,12 @@ func pgClass() source {
 		of("relhasrules", (*class).hasRules),
 		of("relhastriggers", (*class).hasTriggers),
 		of("relispopulated", func(k *class) bool { return k.kind != materializedViewKind || k.table.Populated }),
-		of("relreplident", func(k *class) byte { return choose[byte](k.isStored() && k.index == nil, 'd', 'n') }),
+		of("relreplident", func(k *class) byte {
+			if !k.isStored() || k.index != nil {
+				return 'n'
+			}
+			return cmp.Or(k.table.Replica.Kind, "d")[0]
+		}),
 		of("reloptions", (*class).options),
 	}}
 }

@@ -99,6 +99,7 @@ func pgIndex() source {
 			of("indnullsnotdistinct", func(x indexRow) bool { return x.index.NullsNotDistinct }),
 			of("indisprimary", func(x indexRow) bool { return x.index.Primary }),
 			of("indimmediate", func(x indexRow) bool { return !x.index.Deferrable }),
+			of("indisreplident", func(x indexRow) bool { return x.oid == x.table.Replica.Index }),
 			of("indisvalid", func(x indexRow) bool { return !x.index.Building }),
 			of("indkey", func(x indexRow) []int64 {
 				return columnIDs(x.table, append(fieldPositions(x.index), x.index.Include...))

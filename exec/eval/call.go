@@ -12,7 +12,9 @@ type call struct {
 	fn     *builtin.Func
 	args   []Expr
 	values []*types.Vector
-	out    *types.Vector
+	result types.Type
+	// out is made when first needed, which for a comparison in a filter may be never.
+	out *types.Vector
 	// flat and slots are made when an argument first arrives as a dictionary.
 	flat  []*types.Vector
 	slots *types.Vector
@@ -23,9 +25,9 @@ type call struct {
 
 // call leaves nil an argument that is.
 func (c *compilation) call(fn *builtin.Func, args []plan.Expr, result types.Type) *call {
-	compiled := &call{frame: c.frame, fn: fn}
+	compiled := &call{frame: c.frame, fn: fn, result: result}
 	compiled.args = c.appendList(compiled.fewArgs[:0], args)
-	compiled.values, compiled.out = types.Resize(compiled.fewValues[:0], len(args)), c.frame.NewVector(result)
+	compiled.values = types.Resize(compiled.fewValues[:0], len(args))
 	return compiled
 }
 
@@ -33,11 +35,15 @@ func (c *call) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, er
 	if err := List(c.args, batch, rows, c.values); err != nil {
 		return nil, err
 	}
-	return c.out, c.apply(len(selected(batch, rows)))
+	err := c.apply(len(selected(batch, rows)))
+	return c.out, err
 }
 
 // apply computes out from values.
 func (c *call) apply(rows int) error {
+	if c.out == nil {
+		c.out = c.frame.NewVector(c.result)
+	}
 	varying, last := 0, 0
 	for i, v := range c.values {
 		if v.Shape != types.Constant {

@@ -27,6 +27,7 @@ func passes() []pass {
 		{"pin columns", (*query).pinColumns},
 		{"reduce outer joins", (*query).reduceOuterJoins},
 		{"push filters", (*query).pushFilters},
+		{"spare small tables", (*query).spareSmallTables},
 		{"plan joins", (*query).planJoins},
 		{"check rules", (*query).checkRules},
 		{"drop sorts", (*query).dropSorts},

@@ -3,6 +3,7 @@
 package parse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,6 +29,12 @@ type Statement struct {
 
 // Parse parses any number of statements, and leaves out the empty ones.
 func Parse(sql string) ([]Statement, error) {
+	// A text that is this short cannot be too deep.
+	if len(sql) < MaxDepth/2 && types.CheckText(sql) == nil {
+		if plain := parsePlain(sql); plain != nil {
+			return []Statement{{Node: plain.GetStmt(), Text: sql[:cmp.Or(int(plain.GetStmtLen()), len(sql))]}}, nil
+		}
+	}
 	var g guard
 	if err := g.check(sql); err != nil {
 		return nil, err

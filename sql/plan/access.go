@@ -108,6 +108,7 @@ type Objection string
 const (
 	Dearer            Objection = "another way to the rows is cheaper"
 	TooSmall          Objection = "the table is too small to gain by it"
+	SmallTable        Objection = "the table is too small to be worth it"
 	OutOfOrder        Objection = "another index gives the rows in the order wanted"
 	FirstFieldOpen    Objection = "the filter has no condition on its first field"
 	NoDirectMatch     Objection = "no direct match: the filter must hold its first field, bare, under =, IN, a range or IS NULL"

@@ -104,8 +104,21 @@ func WalkExpr(e Expr, visit func(Expr) bool) {
 	if e == nil || !visit(e) {
 		return
 	}
-	for _, operand := range Operands(e) {
-		WalkExpr(operand, visit)
+	// Most expressions are of these kinds, which need no list made of their operands.
+	switch e := e.(type) {
+	case *Column, *Const, *Param:
+	case *Call:
+		walkExprs(e.Args, visit)
+	default:
+		walkOperands(e, visit)
+	}
+}
+
+func walkOperands(e Expr, visit func(Expr) bool) { walkExprs(Operands(e), visit) }
+
+func walkExprs(exprs []Expr, visit func(Expr) bool) {
+	for _, e := range exprs {
+		WalkExpr(e, visit)
 	}
 }
 
