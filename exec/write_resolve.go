@@ -231,9 +231,11 @@ func (r *resolver) findIn(view *txn.View) error {
 	}
 	for i := range groups {
 		g := &groups[i]
-		g.version, g.exists = uint16(version), r.fetcher.Found(i)
+		// A group with no fetched row still names one of the batch, since it may be carried over.
+		if g.version, g.exists = 0, r.fetcher.Found(i); g.exists && r.fetchedColumns != nil {
+			g.version, version = uint16(version), version+1
+		}
 		g.stored, g.wasStored = g.version, g.exists
-		version += int(types.Truth(g.exists))
 	}
 	return nil
 }
