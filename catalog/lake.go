@@ -121,6 +121,13 @@ func (t *Table) LakeReloptions() (options []string) {
 	return options
 }
 
+// DropIdleLog gives up the change log once nothing can be writing it.
+func (t *Table) DropIdleLog() {
+	if len(t.Retired) == 0 && !slices.ContainsFunc(t.Indexes, func(index Index) bool { return index.Lags() }) {
+		t.ChangeLog = 0
+	}
+}
+
 // lagStorageIDs lists the change log and the images.
 func (t *Table) lagStorageIDs() []uint32 {
 	ids := []uint32{t.ChangeLog}

@@ -87,7 +87,10 @@ func (c *change) dropRetired(ctx context.Context, table *catalog.Table) error {
 	if err := c.Run.Progress.AwaitWriters(ctx, c.Run.Txn, table.OID, derive.WaitingToConfirm); err != nil {
 		return err
 	}
-	_, err := c.publish(table, func(next *catalog.Table) { next.Retired = nil })
+	_, err := c.publish(table, func(next *catalog.Table) {
+		next.Retired = nil
+		next.DropIdleLog()
+	})
 	return err
 }
 

@@ -81,9 +81,7 @@ func (d *draft) settleUpkeep() (err error) {
 			index.Image, err = d.editor.NewOIDs(1)
 		}
 	}
-	if !lags {
-		d.ChangeLog = 0
-	} else if d.ChangeLog == 0 && err == nil {
+	if d.DropIdleLog(); lags && d.ChangeLog == 0 && err == nil {
 		d.ChangeLog, err = d.editor.NewOIDs(1)
 		d.Run.Txn.CreateTable(d.ChangeLog, store.ChangeLogSchema())
 	}
@@ -133,7 +131,10 @@ func (c *change) reschedule(table *catalog.Table, index *catalog.Index, edit fun
 	if edit(&record); index != nil && index.Lags() && schedule != catalog.Manual {
 		record.Watched = table.ChangeLog
 	}
-	if record.Next = jobs.Next(schedule, c.Now()); table.IsTemporary() {
+	if record.Next = jobs.Next(schedule, record.Last); !record.Next.After(c.Now()) {
+		record.Next = jobs.Next(schedule, c.Now())
+	}
+	if table.IsTemporary() {
 		record.Next = time.Time{}
 	}
 	return store.PutRefresh(c.Run.Txn, oid, record)

@@ -75,8 +75,13 @@ func readTimes(text string) (times cron.Schedule, problem string) {
 	if period < float64(shortestInterval) || period > float64(longestInterval) {
 		return nil, "An interval must be between 1 second and 100 years."
 	}
-	return cron.Every(time.Duration(period)), ""
+	return every(period), ""
 }
+
+// every is an interval. The library's would round each time down to a second.
+type every time.Duration
+
+func (e every) Next(last time.Time) time.Time { return last.Add(time.Duration(e)) }
 
 const firstRetry, slowestRetry = time.Second, 10 * time.Minute
 
