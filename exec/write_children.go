@@ -110,6 +110,9 @@ func (f *childFinder) leadingPairs(key []table.KeyField) (leading []table.KeyFie
 
 // coveringIndex finds a stored index that starts with all of the foreign key.
 func (f *childFinder) coveringIndex() (*catalog.Index, []table.KeyField) {
+	if !slices.Equal(keySchema(f.key.Child).Key, f.stored.Schema().Key) {
+		return nil, nil // its entries may since have been laid out anew
+	}
 	for i := range f.key.Child.Indexes {
 		index := &f.key.Child.Indexes[i]
 		if !index.IsWhole() || index.Lags() || index.Predicate != "" || len(index.Fields) < len(f.positions) || f.view.Table(index.OID) == nil {

@@ -35,7 +35,8 @@ func (d *draft) buildConcurrently() error {
 		d.abandonIndex(d.Table, index.OID)
 		return err
 	}
-	_, err := d.markBuilding(d.Table, index.OID, false)
+	// The build has waited for all who knew of an index that was retired before it.
+	_, err := d.publish(d.Table, func(next *catalog.Table) { next.Indexes[len(next.Indexes)-1].Building, next.Retired = false, nil })
 	return err
 }
 
@@ -82,11 +83,8 @@ func (c *change) retire(table *catalog.Table, oid uint32) (*catalog.Table, error
 	})
 }
 
-// dropRetired drops the storage of retired indexes, once nobody can be writing it.
-func (c *change) dropRetired(ctx context.Context, table *catalog.Table) error {
-	if err := c.Run.Progress.AwaitWriters(ctx, c.Run.Txn, table.OID, derive.WaitingToConfirm); err != nil {
-		return err
-	}
+// dropRetired drops the storage of retired indexes. Those who knew of them have ended.
+func (c *change) dropRetired(table *catalog.Table) error {
 	_, err := c.publish(table, func(next *catalog.Table) {
 		next.Retired = nil
 		next.DropIdleLog()
@@ -94,21 +92,20 @@ func (c *change) dropRetired(ctx context.Context, table *catalog.Table) error {
 	return err
 }
 
-// abandonIndex drops an index whose build has failed, and waits for nobody. What it
-// cannot drop is left for later, since the build's error is the one to give.
+// abandonIndex drops an index whose build has failed, and waits for nobody. Storage that
+// may be in use is emptied, and left for the next such statement or start. The build's
+// error is the one to give, so it returns none.
 func (c *change) abandonIndex(table *catalog.Table, oid uint32) {
 	table, err := c.retire(table, oid)
-	if err != nil || c.Run.Txn.DB().Hollow(oid) != nil {
-		return
+	if err == nil && c.Run.Txn.DB().Hollow(oid) == nil && c.Run.Txn.IsSoleWriter(table.OID) {
+		_ = c.dropRetired(table)
 	}
-	ended, end := context.WithCancel(c.Run.Cancel)
-	end()
-	_ = c.dropRetired(ended, table)
 }
 
 // dropIndexConcurrently takes an index whose table is locked against other schema
 // changes. It stops being read, then being kept, and then goes.
 func (c *change) dropIndexConcurrently(target object) error {
+	defer c.Run.Progress.End()
 	table, _ := c.current().ByOID(target.owner)
 	needs := func(r catalog.Reference) bool { return r.Key.ParentIndex == target.oid }
 	if slices.ContainsFunc(c.current().Referencing(table.OID), needs) {
@@ -125,5 +122,8 @@ func (c *change) dropIndexConcurrently(target object) error {
 	if table, err = c.retire(table, target.oid); err != nil {
 		return err
 	}
-	return c.dropRetired(c.Run.Cancel, table)
+	if err := c.Run.Progress.AwaitWriters(c.Run.Cancel, c.Run.Txn, table.OID, derive.WaitingToConfirm); err != nil {
+		return err
+	}
+	return c.dropRetired(table)
 }

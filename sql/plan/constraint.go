@@ -29,7 +29,11 @@ type KeyPair struct {
 
 // IsBare reports whether Value is the child's column as it is stored.
 func (p KeyPair) IsBare() bool {
-	_, bare := p.Value.(*Column)
+	value := p.Value
+	if relabel, ok := value.(*Relabel); ok && relabel.Typ.ByRep() && relabel.Arg.Type().ByRep() {
+		value = relabel.Arg // as varchar is text
+	}
+	_, bare := value.(*Column)
 	return bare
 }
 
