@@ -6,6 +6,7 @@ import (
 	"cairn/compat/pgcatalog"
 	"cairn/exec/eval"
 	"cairn/sql/plan"
+	"cairn/sql/regex"
 	"cairn/sql/types"
 )
 
@@ -30,8 +31,26 @@ type virtualScan struct {
 }
 
 type virtualLookUp struct {
-	field int
-	value eval.Expr
+	field     int
+	value     eval.Expr
+	isPattern bool
+}
+
+// find lists the rows that may pass. If the value cannot be computed that is all of them,
+// and the filter fails if any gets that far.
+func (l virtualLookUp) find(rows *pgcatalog.Rows) []int32 {
+	value, err := l.value.Eval(eval.OneRow, nil)
+	if err != nil {
+		return rows.All()
+	}
+	if l.isPattern && !value.IsNull(0) {
+		text, ok := regex.SoleMatch(value.Text(0))
+		if !ok {
+			return rows.All()
+		}
+		value = types.ConstantOf(types.Text, text)
+	}
+	return rows.Find(l.field, value)
 }
 
 func (b *builder) virtualScan(node *plan.VirtualScan, wanted *int64) (operator, error) {
@@ -54,7 +73,7 @@ func (b *builder) virtualScan(node *plan.VirtualScan, wanted *int64) (operator, 
 		if err != nil {
 			return nil, err
 		}
-		v.lookUps = append(v.lookUps, virtualLookUp{node.Fields[lookUp.Column], value})
+		v.lookUps = append(v.lookUps, virtualLookUp{node.Fields[lookUp.Column], value, lookUp.IsPattern})
 	}
 	if len(conds) == 0 {
 		return v, nil
@@ -95,11 +114,8 @@ func (v *virtualScan) Open() (err error) {
 		}
 	}
 	for _, lookUp := range v.lookUps {
-		// A value that cannot be computed fails the filter too, if any row gets that far.
-		if value, err := lookUp.value.Eval(eval.OneRow, nil); err == nil {
-			if found := v.rows.Find(lookUp.field, value); len(found) < len(v.left) {
-				v.left = found
-			}
+		if found := lookUp.find(v.rows); len(found) < len(v.left) {
+			v.left = found
 		}
 	}
 	return nil

@@ -103,6 +103,7 @@ func standardColumnsView() source {
 	return view[typed]{rows: typedRows(standardColumns, everyColumn), fixed: fixed{"is_self_referencing": "NO"}, columns: append(
 		slices.Concat(
 			typedColumnName(), typeDetails(typed.base), qualifiedName("udt", typed.baseName), qualifiedName("domain", typed.domainName),
+			qualifiedName("collation", func(t typed) (string, string) { return catalog.SystemSchema, t.Collation }),
 			counterColumns(typed.sequence, numberText, "identity_start", "identity_increment", "identity_minimum", "identity_maximum"),
 		),
 		of("ordinal_position", typed.position), of("dtd_identifier", typed.identifier), of("is_nullable", typed.isNullable),

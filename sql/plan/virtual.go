@@ -34,6 +34,9 @@ func (n *VirtualScan) Output() []*Column { return n.Columns }
 type LookUp struct {
 	Column int
 	Value  Expr
+	// IsPattern is set if the column must instead match the value as a regular expression.
+	// That narrows the search if the expression turns out to match only one text.
+	IsPattern bool
 }
 
 // Conds lists the conditions that make up Filter.
@@ -52,12 +55,19 @@ func (n *VirtualScan) Conds() []Expr {
 func (n *VirtualScan) LookUps(conds []Expr) (found []LookUp) {
 	for _, cond := range conds {
 		call, ok := cond.(*Call)
-		if !ok || call.Func.Comparison != builtin.Equal || !call.Args[0].Type().ByRep() {
+		if !ok || len(call.Args) != 2 || !call.Args[0].Type().ByRep() {
 			continue
 		}
-		for side, arg := range call.Args {
+		sides := call.Args
+		isPattern := call.Func.Name == "~"
+		if isPattern {
+			sides = sides[:1]
+		} else if call.Func.Comparison != builtin.Equal {
+			continue
+		}
+		for side, arg := range sides {
 			if column := n.position(sameValue(arg)); column >= 0 && n.IsInvariant(call.Args[1-side]) {
-				found = append(found, LookUp{column, call.Args[1-side]})
+				found = append(found, LookUp{column, call.Args[1-side], isPattern})
 			}
 		}
 	}
