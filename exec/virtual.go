@@ -30,6 +30,9 @@ type virtualScan struct {
 	out          *types.Batch
 }
 
+// fewVirtualRows are quicker to test than to narrow by another look-up.
+const fewVirtualRows = 16
+
 type virtualLookUp struct {
 	field     int
 	value     eval.Expr
@@ -114,6 +117,9 @@ func (v *virtualScan) Open() (err error) {
 		}
 	}
 	for _, lookUp := range v.lookUps {
+		if len(v.left) <= fewVirtualRows {
+			break
+		}
 		if found := lookUp.find(v.rows); len(found) < len(v.left) {
 			v.left = found
 		}

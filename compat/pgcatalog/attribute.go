@@ -46,15 +46,15 @@ func attributes(c *catalog.Catalog) []attribute {
 		}
 		all := make([]attribute, 0, count)
 		for _, k := range classes(c) {
-			all = k.appendAttributes(c, all)
+			all = k.appendAttributes(all)
 		}
 		return all
 	})
 }
 
 // appendAttributes leaves no gap in the numbers, since pg_dump takes none.
-func (k *class) appendAttributes(c *catalog.Catalog, all []attribute) []attribute {
-	columns := k.columns(c)
+func (k *class) appendAttributes(all []attribute) []attribute {
+	columns := k.columns()
 	for id := range k.columnCount() {
 		if len(columns) > 0 && int(columns[0].ID) == id+1 {
 			all, columns = append(all, attribute{k, &columns[0]}), columns[1:]
@@ -66,7 +66,7 @@ func (k *class) appendAttributes(c *catalog.Catalog, all []attribute) []attribut
 	return all
 }
 
-func (k *class) columns(c *catalog.Catalog) (columns []catalog.Column) {
+func (k *class) columns() (columns []catalog.Column) {
 	add := func(name string, t types.Type) {
 		columns = append(columns, catalog.Column{ID: uint16(len(columns) + 1), Name: name, Type: t})
 	}
@@ -77,9 +77,10 @@ func (k *class) columns(c *catalog.Catalog) (columns []catalog.Column) {
 			columns[len(columns)-1].Comment = k.composite.FieldComments[field.Name]
 		}
 	case k.index != nil:
+		columns = make([]catalog.Column, 0, k.columnCount())
 		included := each(k.index.Include, func(position int) catalog.IndexField { return catalog.IndexField{Column: position} })
 		for _, field := range slices.Concat(k.index.Fields, included) {
-			add(unusedName(fieldName(k.table, field), columns), k.storedType(field, fieldType(c, k.table, field)))
+			add(unusedName(fieldName(k.table, field), columns), k.storedType(field, fieldType(k.catalog, k.table, field)))
 		}
 	default:
 		return k.table.Columns

@@ -19,8 +19,7 @@ type class struct {
 	table     *catalog.Table
 	index     *catalog.Index
 	composite *catalog.Type
-	// referenced is set if a foreign key refers to it.
-	referenced bool
+	catalog   *catalog.Catalog
 }
 
 // The values of relkind.
@@ -58,11 +57,12 @@ func classes(c *catalog.Catalog) []*class {
 			namespace := schemaOID(c, table.Schema)
 			all = append(all, &class{
 				oid: table.OID, namespace: namespace, schema: table.Schema, name: table.Name, kind: kindOf(table), table: table,
-				referenced: len(c.Referencing(table.OID)) > 0,
+				catalog: c,
 			})
 			for _, index := range shownIndexes(table) {
 				all = append(all, &class{
 					oid: index.OID, namespace: namespace, schema: table.Schema, name: index.Name, kind: indexKind, table: table, index: index,
+					catalog: c,
 				})
 			}
 		}
@@ -70,6 +70,7 @@ func classes(c *catalog.Catalog) []*class {
 			if t.Kind == catalog.Composite {
 				all = append(all, &class{
 					oid: t.RelationOID(), namespace: schemaOID(c, t.Schema), schema: t.Schema, name: t.Name, kind: compositeKind, composite: t,
+					catalog: c,
 				})
 			}
 		}
@@ -107,7 +108,7 @@ func (k *class) hasRules() bool { return k.kind == viewKind || k.kind == materia
 // hasTriggers is set where PostgreSQL would have those of constraints. psql looks for
 // foreign keys only then.
 func (k *class) hasTriggers() bool {
-	return k.kind == tableKind && (k.referenced || len(k.table.ForeignKeys) > 0 ||
+	return k.kind == tableKind && (len(k.table.ForeignKeys) > 0 || len(k.catalog.Referencing(k.oid)) > 0 ||
 		slices.ContainsFunc(k.table.Indexes, func(index catalog.Index) bool { return index.Deferrable }))
 }
 

@@ -40,14 +40,8 @@ func fieldPositions(index *catalog.Index) []int {
 	return each(index.Fields, func(f catalog.IndexField) int { return f.Column })
 }
 
-// indexRow is an index with the types of its fields.
-type indexRow struct {
-	*class
-	catalog *catalog.Catalog
-}
-
-func (x indexRow) perField(value func(catalog.IndexField, types.Type) uint32) []int64 {
-	return each(x.index.Fields, func(f catalog.IndexField) int64 { return int64(value(f, fieldType(x.catalog, x.table, f))) })
+func (k *class) perField(value func(catalog.IndexField, types.Type) uint32) []int64 {
+	return each(k.index.Fields, func(f catalog.IndexField) int64 { return int64(value(f, fieldType(k.catalog, k.table, f))) })
 }
 
 // indexedAs returns the type whose operators serve another.
@@ -85,41 +79,39 @@ func (r *Reader) indexText(k *class) (string, error) {
 }
 
 func pgIndex() source {
-	return view[indexRow]{
-		rows: func(c *catalog.Catalog) []indexRow {
-			return each(classesOf(indexKind)(c), func(k *class) indexRow { return indexRow{k, c} })
-		},
+	return view[*class]{
+		rows:  classesOf(indexKind),
 		fixed: fixed{"indisready": "t", "indislive": "t"},
-		columns: []column[indexRow]{
-			of("indexrelid", func(x indexRow) uint32 { return x.oid }),
-			of("indrelid", func(x indexRow) uint32 { return x.table.OID }),
-			of("indnatts", indexRow.columnCount),
-			of("indnkeyatts", func(x indexRow) int { return len(x.index.Fields) }),
-			of("indisunique", func(x indexRow) bool { return x.index.Unique }),
-			of("indnullsnotdistinct", func(x indexRow) bool { return x.index.NullsNotDistinct }),
-			of("indisprimary", func(x indexRow) bool { return x.index.Primary }),
-			of("indimmediate", func(x indexRow) bool { return !x.index.Deferrable }),
-			of("indisreplident", func(x indexRow) bool { return x.oid == x.table.Replica.Index }),
-			of("indisvalid", func(x indexRow) bool { return !x.index.Building }),
-			of("indkey", func(x indexRow) []int64 {
-				return columnIDs(x.table, append(fieldPositions(x.index), x.index.Include...))
+		columns: []column[*class]{
+			of("indexrelid", func(k *class) uint32 { return k.oid }),
+			of("indrelid", func(k *class) uint32 { return k.table.OID }),
+			of("indnatts", (*class).columnCount),
+			of("indnkeyatts", func(k *class) int { return len(k.index.Fields) }),
+			of("indisunique", func(k *class) bool { return k.index.Unique }),
+			of("indnullsnotdistinct", func(k *class) bool { return k.index.NullsNotDistinct }),
+			of("indisprimary", func(k *class) bool { return k.index.Primary }),
+			of("indimmediate", func(k *class) bool { return !k.index.Deferrable }),
+			of("indisreplident", func(k *class) bool { return k.table.Replica.Index == k.oid }),
+			of("indisvalid", func(k *class) bool { return !k.index.Building }),
+			of("indkey", func(k *class) []int64 {
+				return columnIDs(k.table, append(fieldPositions(k.index), k.index.Include...))
 			}),
-			of("indcollation", func(x indexRow) []int64 {
-				return x.perField(func(f catalog.IndexField, t types.Type) uint32 {
+			of("indcollation", func(k *class) []int64 {
+				return k.perField(func(f catalog.IndexField, t types.Type) uint32 {
 					if f.Collation == "" && f.Column >= 0 {
-						f.Collation = x.table.Columns[f.Column].Collation
+						f.Collation = k.table.Columns[f.Column].Collation
 					}
 					return cmp.Or(collationNamed(f.Collation), factsOf(t).collation)
 				})
 			}),
-			of("indclass", func(x indexRow) []int64 {
-				return x.perField(func(f catalog.IndexField, t types.Type) uint32 { return classOf(x.accessMethod(), f.Class, t).oid })
+			of("indclass", func(k *class) []int64 {
+				return k.perField(func(f catalog.IndexField, t types.Type) uint32 { return classOf(k.accessMethod(), f.Class, t).oid })
 			}),
-			of("indoption", func(x indexRow) []int64 {
-				return each(x.index.Fields, func(f catalog.IndexField) int64 { return types.Truth(f.Desc) | types.Truth(f.NullsFirst)<<1 })
+			of("indoption", func(k *class) []int64 {
+				return each(k.index.Fields, func(f catalog.IndexField) int64 { return types.Truth(f.Desc) | types.Truth(f.NullsFirst)<<1 })
 			}),
-			of("indexprs", func(x indexRow) string { return treeText(catalog.TreeOfFields(x.index)) }),
-			of("indpred", func(x indexRow) string { return treeText(catalog.TreeOfCondition(x.index.Predicate)) }),
+			of("indexprs", func(k *class) string { return treeText(catalog.TreeOfFields(k.index)) }),
+			of("indpred", func(k *class) string { return treeText(catalog.TreeOfCondition(k.index.Predicate)) }),
 		},
 	}
 }

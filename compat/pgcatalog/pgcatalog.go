@@ -86,10 +86,8 @@ func (s Statistics) Column(table *catalog.Table, position int) plan.ColumnStatis
 	if !table.IsSystem() {
 		return s.Statistics.Column(table, position)
 	}
-	if set := sources()[table].shared(s.Catalog); set != nil {
-		if index := set.indexes[position](); index != nil {
-			return plan.ColumnStatistics{Distinct: float64(len(index.starts) - 1)}
-		}
+	if set := sources()[table].shared(s.Catalog); set != nil && set.columns[position].typ.Def != nil {
+		return plan.ColumnStatistics{Distinct: set.columns[position].distinct()}
 	}
 	return plan.ColumnStatistics{}
 }

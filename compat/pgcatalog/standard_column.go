@@ -52,74 +52,60 @@ func schemaOfType(c *catalog.Catalog, t types.Type) string {
 	return catalog.SystemSchema
 }
 
-// typed is a column, with the catalog in which its type is found.
-type typed struct {
-	attribute
-	catalog *catalog.Catalog
+func filtered(rows func(*catalog.Catalog) []attribute, test func(attribute) bool) func(*catalog.Catalog) []attribute {
+	return func(c *catalog.Catalog) []attribute { return keep(rows(c), test) }
 }
 
-func typedRows(rows func(*catalog.Catalog) []attribute, test func(attribute) bool) func(*catalog.Catalog) []typed {
-	return func(c *catalog.Catalog) []typed {
-		return each(keep(rows(c), test), func(a attribute) typed { return typed{a, c} })
-	}
+func (a attribute) base() types.Type { return baseOf(a.Type) }
+
+func (a attribute) nameOf(named types.Type) (schema, name string) {
+	return schemaOfType(a.class.catalog, named), named.Name
 }
 
-func (t typed) base() types.Type { return baseOf(t.Type) }
+func (a attribute) baseName() (schema, name string) { return a.nameOf(a.base()) }
 
-func (t typed) nameOf(named types.Type) (schema, name string) {
-	return schemaOfType(t.catalog, named), named.Name
+func (a attribute) domainName() (schema, name string) {
+	schema, name = a.nameOf(a.Type)
+	return schema, when(a.Type.IsDomain(), name)
 }
 
-func (t typed) baseName() (schema, name string) { return t.nameOf(t.base()) }
-
-func (t typed) domainName() (schema, name string) {
-	schema, name = t.nameOf(t.Type)
-	return schema, when(t.Type.IsDomain(), name)
+func (a attribute) isNullable() string {
+	domain, isDeclared := a.class.catalog.DeclaredType(a.Type.OID)
+	return yesOrNo((!a.NotNull || a.class.hasRules()) && (!isDeclared || !domain.NotNull))
 }
 
-func (t typed) isNullable() string {
-	domain, isDeclared := t.catalog.DeclaredType(t.Type.OID)
-	return yesOrNo((!t.NotNull || t.class.hasRules()) && (!isDeclared || !domain.NotNull))
-}
+func (a attribute) sequence() sequence { return identitySequence(a.class.catalog, a.Column) }
 
-func (t typed) sequence() sequence { return identitySequence(t.catalog, t.Column) }
-
-func (t typed) position() uint16   { return t.ID }
-func (t typed) identifier() string { return strconv.Itoa(int(t.ID)) }
-
-func typedColumnName() []column[typed] {
-	return through(columnName(), func(t typed) attribute { return t.attribute })
-}
-
-func everyColumn(attribute) bool { return true }
+func (a attribute) position() uint16   { return a.ID }
+func (a attribute) identifier() string { return strconv.Itoa(int(a.ID)) }
 
 func standardColumnsView() source {
 	generations := map[catalog.Identity]string{catalog.IdentityAlways: "ALWAYS", catalog.IdentityByDefault: "BY DEFAULT"}
-	text := func(name string, isGenerated bool) column[typed] {
-		return live(name, func(r *Reader, t typed) (string, error) {
-			return r.exprText(catalog.TreeOfDefault(when((t.Generated != "") == isGenerated, t.defaultText()), t.Type), t.class.table)
+	text := func(name string, isGenerated bool) column[attribute] {
+		return live(name, func(r *Reader, a attribute) (string, error) {
+			return r.exprText(catalog.TreeOfDefault(when((a.Generated != "") == isGenerated, a.defaultText()), a.Type), a.class.table)
 		})
 	}
-	return view[typed]{rows: typedRows(standardColumns, everyColumn), fixed: fixed{"is_self_referencing": "NO"}, columns: append(
+	return view[attribute]{rows: standardColumns, fixed: fixed{"is_self_referencing": "NO"}, columns: append(
 		slices.Concat(
-			typedColumnName(), typeDetails(typed.base), qualifiedName("udt", typed.baseName), qualifiedName("domain", typed.domainName),
-			qualifiedName("collation", func(t typed) (string, string) { return catalog.SystemSchema, t.Collation }),
-			counterColumns(typed.sequence, numberText, "identity_start", "identity_increment", "identity_minimum", "identity_maximum"),
+			columnName(), typeDetails(attribute.base), qualifiedName("udt", attribute.baseName), qualifiedName("domain", attribute.domainName),
+			qualifiedName("collation", func(a attribute) (string, string) { return catalog.SystemSchema, a.Collation }),
+			counterColumns(attribute.sequence, numberText, "identity_start", "identity_increment", "identity_minimum", "identity_maximum"),
 		),
-		of("ordinal_position", typed.position), of("dtd_identifier", typed.identifier), of("is_nullable", typed.isNullable),
+		of("ordinal_position", attribute.position), of("dtd_identifier", attribute.identifier), of("is_nullable", attribute.isNullable),
 		text("column_default", false), text("generation_expression", true),
-		of("is_identity", func(t typed) string { return yesOrNo(t.Identity != catalog.NoIdentity) }),
-		of("identity_generation", func(t typed) string { return generations[t.Identity] }),
-		of("identity_cycle", func(t typed) string { return yesOrNo(t.sequence() != nil && t.sequence().Sequence.Cycle) }),
-		of("is_generated", func(t typed) string { return choose(t.Generated != "", "ALWAYS", "NEVER") }),
-		live("is_updatable", func(r *Reader, t typed) (string, error) { return r.isUpdatable(t.class.table) }),
+		of("is_identity", func(a attribute) string { return yesOrNo(a.Identity != catalog.NoIdentity) }),
+		of("identity_generation", func(a attribute) string { return generations[a.Identity] }),
+		of("identity_cycle", func(a attribute) string { return yesOrNo(a.sequence() != nil && a.sequence().Sequence.Cycle) }),
+		of("is_generated", func(a attribute) string { return choose(a.Generated != "", "ALWAYS", "NEVER") }),
+		live("is_updatable", func(r *Reader, a attribute) (string, error) { return r.isUpdatable(a.class.table) }),
 	)}
 }
 
 // domainsAsColumns lets a domain be described as a column of its type would be.
 func domainsAsColumns(c *catalog.Catalog) []attribute {
 	return each(domains(c), func(d *catalog.Type) attribute {
-		return attribute{&class{schema: d.Schema, name: d.Name}, &catalog.Column{ID: 1, Type: d.Type, Default: d.Default}}
+		return attribute{&class{schema: d.Schema, name: d.Name, catalog: c}, &catalog.Column{ID: 1, Type: d.Type, Default: d.Default}}
 	})
 }
 
@@ -127,51 +113,51 @@ func elementTypes() source {
 	holders := func(c *catalog.Catalog) []attribute {
 		return slices.Concat(standardColumns(c), domainsAsColumns(c), keep(attributes(c), isField))
 	}
-	element := func(t typed) types.Type { return t.base().ElemType() }
-	return view[typed]{
-		rows: typedRows(holders, func(a attribute) bool { return a.Type.Elem != nil && a.Type.IsDomain() == (a.class.kind == 0) }),
+	element := func(a attribute) types.Type { return a.base().ElemType() }
+	return view[attribute]{
+		rows: filtered(holders, func(a attribute) bool { return a.Type.Elem != nil && a.Type.IsDomain() == (a.class.kind == 0) }),
 		columns: append(slices.Concat(
-			qualifiedName("object", typed.className), qualifiedName("udt", func(t typed) (string, string) { return t.nameOf(element(t)) })),
-			of("object_type", func(t typed) string {
-				return choose(t.class.table != nil, "TABLE", choose(isField(t.attribute), "USER-DEFINED TYPE", "DOMAIN"))
+			qualifiedName("object", attribute.className), qualifiedName("udt", func(a attribute) (string, string) { return a.nameOf(element(a)) })),
+			of("object_type", func(a attribute) string {
+				return choose(a.class.table != nil, "TABLE", choose(isField(a), "USER-DEFINED TYPE", "DOMAIN"))
 			}),
-			of("collection_type_identifier", typed.identifier),
-			of("dtd_identifier", func(t typed) string { return "a" + t.identifier() }),
-			of("data_type", func(t typed) string { return standardTypeName(element(t)) }),
+			of("collection_type_identifier", attribute.identifier),
+			of("dtd_identifier", func(a attribute) string { return "a" + a.identifier() }),
+			of("data_type", func(a attribute) string { return standardTypeName(element(a)) }),
 		),
 	}
 }
 
-func (t typed) className() (schema, name string) { return t.class.schema, t.class.name }
+func (a attribute) className() (schema, name string) { return a.class.schema, a.class.name }
 
 func isField(a attribute) bool { return a.class.composite != nil }
 
 func standardColumnRelations() relations {
-	baseName, domainName := qualifiedName("udt", typed.baseName), qualifiedName("domain", typed.domainName)
+	baseName, domainName := qualifiedName("udt", attribute.baseName), qualifiedName("domain", attribute.domainName)
 	return relations{
 		"information_schema.columns":       standardColumnsView(),
 		"information_schema.element_types": elementTypes(),
-		"information_schema.column_udt_usage": view[typed]{
-			rows: typedRows(standardColumns, everyColumn), columns: slices.Concat(typedColumnName(), baseName),
+		"information_schema.column_udt_usage": view[attribute]{
+			rows: standardColumns, columns: slices.Concat(columnName(), baseName),
 		},
-		"information_schema.column_domain_usage": view[typed]{
-			rows:    typedRows(standardColumns, func(a attribute) bool { return a.Type.IsDomain() }),
-			columns: slices.Concat(typedColumnName(), domainName),
+		"information_schema.column_domain_usage": view[attribute]{
+			rows:    filtered(standardColumns, func(a attribute) bool { return a.Type.IsDomain() }),
+			columns: slices.Concat(columnName(), domainName),
 		},
-		"information_schema.domain_udt_usage": view[typed]{rows: typedRows(domainsAsColumns, everyColumn), columns: slices.Concat(baseName, domainName)},
-		"information_schema.domains": view[typed]{rows: typedRows(domainsAsColumns, everyColumn), columns: append(
-			slices.Concat(baseName, domainName, typeDetails(typed.base)), of("dtd_identifier", typed.identifier),
-			live("domain_default", func(r *Reader, t typed) (string, error) {
-				return r.exprText(catalog.TreeOfDefault(t.Default, t.base()), nil)
+		"information_schema.domain_udt_usage": view[attribute]{rows: domainsAsColumns, columns: slices.Concat(baseName, domainName)},
+		"information_schema.domains": view[attribute]{rows: domainsAsColumns, columns: append(
+			slices.Concat(baseName, domainName, typeDetails(attribute.base)), of("dtd_identifier", attribute.identifier),
+			live("domain_default", func(r *Reader, a attribute) (string, error) {
+				return r.exprText(catalog.TreeOfDefault(a.Default, a.base()), nil)
 			}),
 		)},
-		"information_schema.attributes": view[typed]{
-			rows: typedRows(attributes, isField), fixed: fixed{"is_derived_reference_attribute": "NO"},
+		"information_schema.attributes": view[attribute]{
+			rows: filtered(attributes, isField), fixed: fixed{"is_derived_reference_attribute": "NO"},
 			columns: append(slices.Concat(
-				qualifiedName("udt", typed.className), typeDetails(func(t typed) types.Type { return t.Type }),
-				qualifiedName("attribute_udt", func(t typed) (string, string) { return t.nameOf(t.Type) })),
-				of("attribute_name", func(t typed) string { return t.Name }),
-				of("ordinal_position", typed.position), of("dtd_identifier", typed.identifier), of("is_nullable", typed.isNullable),
+				qualifiedName("udt", attribute.className), typeDetails(func(a attribute) types.Type { return a.Type }),
+				qualifiedName("attribute_udt", func(a attribute) (string, string) { return a.nameOf(a.Type) })),
+				of("attribute_name", func(a attribute) string { return a.Name }),
+				of("ordinal_position", attribute.position), of("dtd_identifier", attribute.identifier), of("is_nullable", attribute.isNullable),
 			),
 		},
 		"information_schema.user_defined_types": view[*class]{

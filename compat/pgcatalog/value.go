@@ -109,10 +109,14 @@ func itself[T any](value T) T { return value }
 
 // keep returns a new slice of the elements that pass a test.
 func keep[T any](all []T, test func(T) bool) (kept []T) {
+	kept = slices.Grow(kept, len(all))
 	for _, one := range all {
 		if test(one) {
 			kept = append(kept, one)
 		}
+	}
+	if len(kept) < len(all)/2 {
+		return append([]T(nil), kept...)
 	}
 	return kept
 }

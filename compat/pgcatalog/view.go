@@ -3,7 +3,6 @@ package pgcatalog
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"cairn/catalog"
 	"cairn/sql/types"
@@ -156,7 +155,7 @@ func (v *boundView[R]) shared(c *catalog.Catalog) *rowSet {
 }
 
 func (v *boundView[R]) newRowSet(all []R) *rowSet {
-	set := &rowSet{all: make([]int32, len(all))}
+	set := &rowSet{all: make([]int32, len(all)), columns: make([]searchedColumn, len(v.types))}
 	for i := range set.all {
 		set.all[i] = int32(i)
 	}
@@ -170,14 +169,9 @@ func (v *boundView[R]) newRowSet(all []R) *rowSet {
 		return nil
 	}
 	for position, t := range v.types {
-		set.indexes = append(set.indexes, sync.OnceValue(func() *valueIndex {
-			values := types.NewVector(t)
-			if v.columns[position].live || t.Rep != types.RepInt && t.Rep != types.RepText || !t.ByRep() ||
-				set.values(nil, position, set.all, values) != nil {
-				return nil
-			}
-			return newIndex(values)
-		}))
+		if !v.columns[position].live && (t.Rep == types.RepInt || t.Rep == types.RepText) && t.ByRep() {
+			set.allowSearches(position, t)
+		}
 	}
 	return set
 }

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"cairn/compat/pgcatalog"
 	"cairn/exec"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
@@ -136,7 +137,8 @@ func (s *Session) explain(p *portal) error {
 	p.stop()
 	view := s.txn.View()
 	defer view.Release()
-	options.Params, options.Env, options.Statistics = run.Params, run.Env, s.engine.statistics.Reader(view)
+	options.Params, options.Env = run.Params, run.Env
+	options.Statistics = pgcatalog.Statistics{Statistics: s.engine.statistics.Reader(view), Catalog: p.compiled.catalog}
 	p.queueText(plan.Explain(p.compiled.plan, options))
 	return nil
 }
