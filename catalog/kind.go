@@ -63,8 +63,8 @@ var kindRules = map[Kind]Rules{
 	KeyedView:        {Noun: "materialized view", form: MaterializedView, Stored: true},
 	Sequence:         {Noun: "sequence"},
 	ForeignTable:     {Noun: "foreign table", ReadOnlyHint: "Write to the table on its own server, or copy its rows with INSERT ... SELECT."},
-	SystemTable:      {Noun: "system catalog"},
-	SystemView:       {Noun: "system view"},
+	SystemTable:      {Noun: "system catalog", ReadOnlyHint: systemHint},
+	SystemView:       {Noun: "system view", ReadOnlyHint: systemHint},
 	BigObject: {
 		Noun: "big object", form: OrdinaryTable, Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
 		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true,

@@ -20,6 +20,8 @@ import (
 //go:embed system/*.txt
 var systemFiles embed.FS
 
+const systemHint = "Change what it describes with CREATE, ALTER, DROP or SET."
+
 // systemRelations are those that every catalog has.
 type systemRelations struct {
 	all    []*Table
@@ -50,7 +52,10 @@ func systemRelation(schema string, words []string) *Table {
 	for _, word := range words[3:] {
 		word, nullable := strings.CutSuffix(word, "?")
 		name, typeName, _ := strings.Cut(word, ":")
-		t, _ := types.ByName(typeName)
+		t, builtIn := types.ByName(typeName)
+		if !builtIn {
+			t = standardTypes[typeName]
+		}
 		table.LastColumnID++
 		table.Columns = append(table.Columns, Column{
 			ID: table.LastColumnID, Name: name, Type: t, NotNull: !nullable && table.Kind == SystemTable,
@@ -85,6 +90,15 @@ var missingRelations = map[string][]string{
 // and Cairn lacks. schema may be empty.
 func NotBuilt(schema, name string) bool {
 	return slices.Contains(missingRelations[cmp.Or(schema, SystemSchema)], name)
+}
+
+var yesOrNo, _ = types.Varchar.Modified([]int32{int32(len("YES"))})
+
+// standardTypes has the types that stand for the domains of information_schema, as they
+// do in its columns.
+var standardTypes = map[string]types.Type{
+	"cardinal_number": types.Int4, "character_data": types.Varchar, "sql_identifier": types.Name,
+	"time_stamp": types.Timestamptz, "yes_or_no": yesOrNo,
 }
 
 // IsSystem reports whether t is one of the SystemRelations.

@@ -134,6 +134,14 @@ type Column struct {
 	RemoteName string `json:"remote_name,omitzero"`
 }
 
+// IdentitySequence returns the OID of an identity column's sequence, and 0 for any other column.
+func (c *Column) IdentitySequence() uint32 {
+	if c.Identity == NoIdentity {
+		return 0
+	}
+	return PinnedOIDs(c.Default)[0]
+}
+
 // Identity tells whether a statement may give an identity column its value.
 type Identity string
 

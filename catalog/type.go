@@ -68,6 +68,10 @@ func (c *Catalog) LookupType(searchPath []string, schema, name string) (types.Ty
 		oid, _ := strconv.ParseUint(name, 10, 32)
 		return c.elementType(uint32(oid))
 	}
+	if schema == InformationSchema {
+		t, ok := standardTypes[name]
+		return t, ok
+	}
 	for schema := range c.searched(searchPath, schema) {
 		if declared, ok := c.TypeIn(schema, name); ok {
 			return declared.Type, true

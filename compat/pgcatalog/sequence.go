@@ -16,18 +16,9 @@ func sequenceType(s sequence) types.Type {
 	return choose(s.Sequence.Bytes == types.Int2.Size, types.Int2, choose(s.Sequence.Bytes == types.Int4.Size, types.Int4, types.Int8))
 }
 
-// identitySequence returns the sequence that fills an identity column, or nil.
-func identitySequence(c *catalog.Catalog, column *catalog.Column) sequence {
-	if column.Identity == catalog.NoIdentity {
-		return nil
-	}
-	found, _ := c.ByOID(catalog.PinnedOIDs(column.Default)[0])
-	return found
-}
-
 func isIdentitySequence(c *catalog.Catalog, s sequence) bool {
 	owner, ok := c.ByOID(s.Sequence.OwnerTable)
-	return ok && slices.ContainsFunc(owner.Columns, func(column catalog.Column) bool { return identitySequence(c, &column) == s })
+	return ok && slices.ContainsFunc(owner.Columns, func(column catalog.Column) bool { return column.IdentitySequence() == s.OID })
 }
 
 // counterColumns names the columns of the start, the increment, the least and the

@@ -74,7 +74,10 @@ func (a attribute) isNullable() string {
 	return yesOrNo((!a.NotNull || a.class.hasRules()) && (!isDeclared || !domain.NotNull))
 }
 
-func (a attribute) sequence() sequence { return identitySequence(a.class.catalog, a.Column) }
+func (a attribute) sequence() sequence {
+	found, _ := a.class.catalog.ByOID(a.IdentitySequence())
+	return found
+}
 
 func (a attribute) position() uint16   { return a.ID }
 func (a attribute) identifier() string { return strconv.Itoa(int(a.ID)) }

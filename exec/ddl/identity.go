@@ -7,14 +7,6 @@ import (
 	"cairn/sql/pgerr"
 )
 
-// identitySequence returns the OID of an identity column's sequence, and otherwise 0.
-func identitySequence(column catalog.Column) uint32 {
-	if column.Identity == catalog.NoIdentity {
-		return 0
-	}
-	return catalog.PinnedOIDs(column.Default)[0]
-}
-
 // identityWhen reads the parser's letter for ALWAYS or BY DEFAULT.
 func identityWhen(letter string) catalog.Identity {
 	if letter == "a" {
@@ -111,11 +103,11 @@ func (d *draft) setIdentity(column *catalog.Column, cmd *pg.AlterTableCmd) error
 		column.Identity = identityWhen(string(when.Arg.GetInteger().GetIval()))
 		delete(options, "generated")
 	}
-	return d.changeSequence(identitySequence(*column), options)
+	return d.changeSequence(column.IdentitySequence(), options)
 }
 
 func (d *draft) dropIdentity(column *catalog.Column, cmd *pg.AlterTableCmd) error {
-	switch sequence := identitySequence(*column); {
+	switch sequence := column.IdentitySequence(); {
 	case sequence != 0:
 		column.Identity, column.Default = catalog.NoIdentity, ""
 		return d.dropObjects([]object{relationObject(sequence)}, false, d)
@@ -132,5 +124,5 @@ func (d *draft) retypeIdentity(column *catalog.Column, name *pg.TypeName) error 
 	if err := checkIdentityType(column); err != nil {
 		return err
 	}
-	return d.changeSequence(identitySequence(*column), optionSet{"as": {Arg: &pg.Node{Node: &pg.Node_TypeName{TypeName: name}}}})
+	return d.changeSequence(column.IdentitySequence(), optionSet{"as": {Arg: &pg.Node{Node: &pg.Node_TypeName{TypeName: name}}}})
 }

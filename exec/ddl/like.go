@@ -84,7 +84,7 @@ func (c *change) lockLikeSource(name *pg.RangeVar) (*catalog.Table, error) {
 }
 
 func (d *draft) copyIdentity(column *catalog.Column, source catalog.Column) error {
-	sequence, err := d.lockByOID(identitySequence(source), txn.AccessShare)
+	sequence, err := d.lockByOID(source.IdentitySequence(), txn.AccessShare)
 	if sequence == nil {
 		return err
 	}

@@ -21,9 +21,6 @@ func (c *change) findTable(name *pg.RangeVar) (*catalog.Table, error) {
 		return nil, err
 	}
 	table, _ := c.current().Lookup(c.SearchPath, name.Schemaname, name.Relname)
-	if table != nil && table.IsSystem() {
-		return nil, pgerr.New(pgerr.InsufficientPrivilege, `permission denied: "%s" is a system catalog`, table.Name)
-	}
 	return table, c.readErr
 }
 
@@ -52,6 +49,9 @@ func (c *change) lockFound(find func(*pg.RangeVar) (*catalog.Table, error), name
 		table, err := find(name)
 		if table == nil || table.OID == locked {
 			return table, err
+		}
+		if table.IsSystem() && mode != txn.AccessShare {
+			return nil, pgerr.New(pgerr.InsufficientPrivilege, `permission denied: "%s" is a system catalog`, table.Name)
 		}
 		if err := c.lock(table.OID, mode); err != nil {
 			return nil, err

@@ -246,7 +246,7 @@ func ownerOf(current *catalog.Catalog, sequence *catalog.Table) (owner *catalog.
 	if !found || owner.Position(sequence.Sequence.OwnerColumn) < 0 {
 		return nil, false
 	}
-	return owner, identitySequence(owner.Columns[owner.Position(sequence.Sequence.OwnerColumn)]) == sequence.OID
+	return owner, owner.Columns[owner.Position(sequence.Sequence.OwnerColumn)].IdentitySequence() == sequence.OID
 }
 
 func linkedSequence(message string, sequence, owner *catalog.Table) error {

@@ -57,7 +57,7 @@ var settingList = slices.SortedFunc(slices.Values(slices.Concat(ownSettings, usa
 var ownSettings = []*setting{
 	{name: "application_name", about: "Names the client program.", read: readApplicationName, reported: true},
 	{
-		name: "bytea_output", initial: "hex", about: "How bytea is written as text.", read: oneOf("escape", "hex"),
+		name: "bytea_output", initial: "hex", about: "How bytea is written as text.", valueType: "enum", read: oneOf("escape", "hex"),
 		apply: func(s *settings, v string) { s.env.ByteaEscape = v == "escape" },
 	},
 	{
@@ -67,7 +67,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "cairn.rules", initial: "indexed", about: "Which statements on big objects are refused.",
-		read: oneOf("salesforce", "indexed", off), built: []string{"indexed", off}, shapesPlans: true,
+		valueType: "enum", read: oneOf("salesforce", "indexed", off), built: []string{"indexed", off}, shapesPlans: true,
 		apply: func(s *settings, v string) { s.level = catalog.Level(v) },
 	},
 	{name: "check_function_bodies", initial: on, about: "Checks a function's body when it is created.", read: readBool},
@@ -77,7 +77,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "client_min_messages", initial: "notice", about: "The least severe message that the client is sent.",
-		read: readMessageLevel, apply: func(s *settings, v string) { s.minMessages = v },
+		valueType: "enum", read: readMessageLevel, apply: func(s *settings, v string) { s.minMessages = v },
 	},
 	{
 		name: "DateStyle", initial: "ISO, MDY", about: "How dates are written, and the order in which their fields are read.",
@@ -96,7 +96,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "default_transaction_isolation", initial: "read committed", about: "The isolation level of new transactions.",
-		read: isolationLevels, apply: func(s *settings, v string) { s.defaultModes.isolation = v },
+		valueType: "enum", read: isolationLevels, apply: func(s *settings, v string) { s.defaultModes.isolation = v },
 	},
 	{
 		name: "default_transaction_read_only", initial: off, about: "Whether new transactions are read-only.",
@@ -120,7 +120,7 @@ var ownSettings = []*setting{
 	{name: "integer_datetimes", initial: on, about: "Whether times are held as integers.", reported: true},
 	{
 		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true,
-		read: oneOf(types.IntervalStyleNames...), shapesPlans: true,
+		valueType: "enum", read: oneOf(types.IntervalStyleNames...), shapesPlans: true,
 		apply: func(s *settings, v string) {
 			s.env.IntervalStyle = types.IntervalStyle(slices.Index(types.IntervalStyleNames, v))
 		},
@@ -149,7 +149,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "password_encryption", initial: "scram-sha-256", about: "How passwords are stored.",
-		read: oneOf("md5", "scram-sha-256"), built: []string{"scram-sha-256"},
+		valueType: "enum", read: oneOf("md5", "scram-sha-256"), built: []string{"scram-sha-256"},
 	},
 	{name: "role", initial: "none", about: "The role taken with SET ROLE.", read: readText, built: []string{"none"}},
 	{name: "row_security", initial: on, about: "Whether row-level policies apply.", read: readBool},
@@ -168,7 +168,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "session_replication_role", initial: "origin", about: "Whether foreign keys are enforced: under replica they are not.",
-		read: oneOf("origin", "replica", "local"), shapesPlans: true, apply: func(s *settings, v string) { s.isReplica = v == "replica" },
+		valueType: "enum", read: oneOf("origin", "replica", "local"), shapesPlans: true, apply: func(s *settings, v string) { s.isReplica = v == "replica" },
 	},
 	{
 		name: "standard_conforming_strings", initial: on, about: "Whether a backslash in a plain string is itself.",
@@ -190,7 +190,7 @@ var ownSettings = []*setting{
 		live: func(s *Session) string { return boolText(s.tx.modes.deferrable) }, setMode: (*transaction).setDeferrable,
 	},
 	{
-		name: "transaction_isolation", about: "The isolation level of this transaction.", read: isolationLevels,
+		name: "transaction_isolation", about: "The isolation level of this transaction.", valueType: "enum", read: isolationLevels,
 		live: func(s *Session) string { return s.tx.modes.isolation }, setMode: (*transaction).setIsolation,
 	},
 	{
@@ -203,7 +203,7 @@ var ownSettings = []*setting{
 		name: "work_mem", initial: "64MB", about: "The memory that a statement may use before it spills.",
 		unit: "kB", read: kilobytes.read, apply: func(s *settings, v string) { s.memoryBytes = int(kilobytes.of(v)) << 10 },
 	},
-	{name: "xmloption", initial: "content", about: "How XML is read.", read: oneOf("content", "document")},
+	{name: "xmloption", initial: "content", about: "How XML is read.", valueType: "enum", read: oneOf("content", "document")},
 }
 
 // timeout declares a limit on time, for which 0 is none.

@@ -65,7 +65,13 @@ func soleName(text string) string {
 // relationConstant binds a literal of type regclass. It is never lifted, since the
 // statement depends on what it names.
 func (b *binder) relationConstant(u *untyped) plan.Expr {
-	return &plan.Const{Value: types.ConstantOf(types.Regclass, int64(b.relationOID(u.text, u.location)))}
+	reads := b.stmt.Reads
+	oid := b.relationOID(u.text, u.location)
+	// To name a table takes no lock, or nobody could ask pg_locks who is holding it.
+	if table, ok := b.env.Catalog.ByOID(oid); ok && table.Sequence == nil && !b.declaring {
+		b.stmt.Reads = reads
+	}
+	return &plan.Const{Value: types.ConstantOf(types.Regclass, int64(oid))}
 }
 
 // relationOID finds a table, view, sequence or index by its name as SQL spells it.

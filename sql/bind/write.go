@@ -113,10 +113,14 @@ func errReadOnly(verb string, table *catalog.Table) *pgerr.Error {
 	if rules.ReadOnlyHint == "" {
 		return err
 	}
-	if table.Foreign != nil {
-		return err.WithDetail("A zero-copy object is read-only.").WithHint("%s", rules.ReadOnlyHint)
+	detail := "Its rows come from its query."
+	switch {
+	case table.Foreign != nil:
+		detail = "A zero-copy object is read-only."
+	case table.IsSystem():
+		detail = "Its rows describe the database, and are made when it is read."
 	}
-	return err.WithDetail("Its rows come from its query.").WithHint("%s", rules.ReadOnlyHint)
+	return err.WithDetail("%s", detail).WithHint("%s", rules.ReadOnlyHint)
 }
 
 func errRepeatedColumn(name string) *pgerr.Error {

@@ -32,7 +32,7 @@ func Precision(t Type) (int64, bool) {
 	case t.Is(Float8):
 		return 53, true
 	}
-	precision, _ := SplitNumericModifier(t.Mod)
+	precision, _ := splitNumericModifier(t.Mod)
 	return int64(precision), t.Is(Numeric) && t.Mod != NoMod
 }
 
@@ -47,7 +47,7 @@ func Radix(t Type) (int64, bool) {
 // Scale is the Measure of an exact number's digits after the point.
 func Scale(t Type) (int64, bool) {
 	if t.Is(Numeric) && t.Mod != NoMod {
-		_, scale := SplitNumericModifier(t.Mod)
+		_, scale := splitNumericModifier(t.Mod)
 		return int64(scale), true
 	}
 	return 0, isInteger(t)

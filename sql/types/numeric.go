@@ -48,14 +48,13 @@ func NumericModifier(precision, scale int32) int32 {
 	return (precision<<16 | scale&(1<<modifierScaleBits-1)) + modifierOffset
 }
 
-// SplitNumericModifier is the inverse of NumericModifier.
-func SplitNumericModifier(mod int32) (precision, scale int32) {
+func splitNumericModifier(mod int32) (precision, scale int32) {
 	mod -= modifierOffset
 	return mod >> 16, mod << (32 - modifierScaleBits) >> (32 - modifierScaleBits)
 }
 
 func formatNumeric(mod int32) string {
-	precision, scale := SplitNumericModifier(mod)
+	precision, scale := splitNumericModifier(mod)
 	return fmt.Sprintf("numeric(%d,%d)", precision, scale)
 }
 
@@ -64,7 +63,7 @@ func (d Decimal) Fit(mod int32) (Decimal, error) {
 	if mod == NoMod || d.IsNaN() {
 		return d, nil
 	}
-	precision, scale := SplitNumericModifier(mod)
+	precision, scale := splitNumericModifier(mod)
 	d = d.Round(scale)
 	if d.IsZero() || d.IsFinite() && d.Exponent() < int(precision-scale) {
 		return d, nil
@@ -81,7 +80,7 @@ func (d Decimal) Fit(mod int32) (Decimal, error) {
 
 // fitsAsItIs is the common case of Fit, for a small d, in a form that inlines.
 func (d Decimal) fitsAsItIs(mod int32) bool {
-	precision, scale := SplitNumericModifier(mod)
+	precision, scale := splitNumericModifier(mod)
 	return mod == NoMod || d.Scale == scale && magnitudeOf(d.Coef) < powersOfTen[min(precision, maxSmallDigits)]
 }
 
