@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 	"cairn/storage/txn"
@@ -126,7 +127,7 @@ func (t *typeDraft) renameLabel(labels []types.EnumLabel, position int, to strin
 }
 
 func stringLiterals(tree *pg.Node) (literals []*pg.String) {
-	visitNodes(tree, func(literal *pg.A_Const) {
+	parse.Visit(tree, func(literal *pg.A_Const) {
 		if value := literal.GetSval(); value != nil {
 			literals = append(literals, value)
 		}

@@ -5,9 +5,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"cairn/catalog"
 	"cairn/sql/bind"
@@ -38,7 +35,7 @@ func overRowsOf(table *catalog.Table) binder {
 func (c *change) storedText(expr *pg.Node, bindExpr binder) (string, error) {
 	// The tree belongs to a statement that may be run again.
 	expr = proto.CloneOf(expr)
-	visitNodes(expr, func(ref *pg.ColumnRef) {
+	parse.Visit(expr, func(ref *pg.ColumnRef) {
 		// Of t.a this leaves a, and of t.* the whole row t.
 		last := len(ref.Fields) - 1
 		if last > 0 && ref.Fields[last].GetAStar() != nil {
@@ -65,25 +62,12 @@ func fixTimes(env bind.Env, tree *pg.Node, bindTree binder) (*plan.Statement, er
 	if err != nil || len(env.Times) == 0 {
 		return bound, err
 	}
-	visitNodes(tree, func(literal *pg.A_Const) {
+	parse.Visit(tree, func(literal *pg.A_Const) {
 		if value := env.Times[literal.Location]; value != nil && literal.GetSval() != nil {
 			literal.GetSval().Sval = string(value.Type.AppendText(types.DefaultEnv(), nil, value, 0))
 		}
 	})
 	return bindTree(env, tree)
-}
-
-// visitNodes visits the nodes of type T in a tree.
-func visitNodes[T proto.Message](tree *pg.Node, visit func(T)) {
-	// Range fails only if its callback does.
-	_ = protorange.Range(tree.ProtoReflect(), func(path protopath.Values) error {
-		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			if node, ok := message.Interface().(T); ok {
-				visit(node)
-			}
-		}
-		return nil
-	})
 }
 
 // storedTexts yields each expression of a table, with the part that it belongs to.
@@ -118,7 +102,7 @@ func namesOfColumn(text, column string) (expr *pg.Node, names []*pg.String, err 
 	if expr, err = parse.Expr(text); err != nil {
 		return nil, nil, err
 	}
-	visitNodes(expr, func(ref *pg.ColumnRef) {
+	parse.Visit(expr, func(ref *pg.ColumnRef) {
 		if name := ref.Fields[0].GetString_(); name != nil && catalog.SameName(name.Sval, column) {
 			names = append(names, name)
 		}

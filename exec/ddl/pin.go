@@ -10,6 +10,7 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/bind"
+	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
@@ -37,12 +38,12 @@ func castTo(name string, arg *pg.Node) *pg.Node {
 
 // pinRelations puts OIDs in place of the literals that name relations.
 func (c *change) pinRelations(tree *pg.Node) (err error) {
-	visitNodes(tree, func(call *pg.FuncCall) {
+	parse.Visit(tree, func(call *pg.FuncCall) {
 		if len(call.Args) > 0 && call.Args[0].GetAConst().GetSval() != nil && slices.Contains(sequenceFunctions, lastName(call.Funcname)) {
 			call.Args[0] = castTo(regclass, call.Args[0])
 		}
 	})
-	visitNodes(tree, func(cast *pg.TypeCast) {
+	parse.Visit(tree, func(cast *pg.TypeCast) {
 		name := cast.Arg.GetAConst().GetSval()
 		if name == nil || lastName(cast.TypeName.Names) != regclass || len(cast.TypeName.ArrayBounds) > 0 {
 			return
@@ -62,7 +63,7 @@ func (c *change) pinRelations(tree *pg.Node) (err error) {
 
 // pinTypes does the same for the names of types that are not built in.
 func (c *change) pinTypes(tree *pg.Node) {
-	visitNodes(tree, func(name *pg.TypeName) {
+	parse.Visit(tree, func(name *pg.TypeName) {
 		if t, err := bind.TypeName(c.bindEnv(), &pg.TypeName{Names: name.Names}); err == nil && !isBuiltin(t) {
 			name.Names = []*pg.Node{pg.MakeStrNode(catalog.OIDSchema), pg.MakeStrNode(oidText(t.OID))}
 		}

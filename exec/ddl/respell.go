@@ -185,12 +185,12 @@ func (c *change) renameAttribute(name *pg.RangeVar, from, to string) error {
 // selectedFields lists the names in (value).name. An output column that is named
 // after one is given that name outright, so that it keeps it.
 func selectedFields(tree *pg.Node) (fields []*pg.String) {
-	visitNodes(tree, func(target *pg.ResTarget) {
+	parse.Visit(tree, func(target *pg.ResTarget) {
 		if steps := target.Val.GetAIndirection().GetIndirection(); len(steps) > 0 && target.Name == "" {
 			target.Name = lastName(steps)
 		}
 	})
-	visitNodes(tree, func(selection *pg.A_Indirection) {
+	parse.Visit(tree, func(selection *pg.A_Indirection) {
 		for _, step := range selection.Indirection {
 			if field := step.GetString_(); field != nil {
 				fields = append(fields, field)

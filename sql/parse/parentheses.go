@@ -1,28 +1,12 @@
 package parse
 
-import (
-	pg "github.com/pganalyze/pg_query_go/v6"
-	"google.golang.org/protobuf/reflect/protoreflect"
-)
+import pg "github.com/pganalyze/pg_query_go/v6"
 
-// parenthesize changes a tree so that pg_query writes each compound operand in
+// parenthesize changes a node so that pg_query writes each compound operand in
 // parentheses. On its own it leaves some out, and turns (a OR b) IS NULL into
 // text that means something else. It writes an implicit row of one value as
 // "(value)", which reads back as just the value.
-func parenthesize(message protoreflect.Message) {
-	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		switch {
-		case field.Message() == nil:
-		case field.IsList():
-			for i := range value.List().Len() {
-				parenthesize(value.List().Get(i).Message())
-			}
-		default:
-			parenthesize(value.Message())
-		}
-		return true
-	})
-	node, _ := message.Interface().(*pg.Node)
+func parenthesize(node *pg.Node) {
 	if base := node.GetAIndirection().GetArg(); base != nil {
 		enclose(base)
 	}

@@ -83,12 +83,9 @@ func Expr(sql string) (*pg.Node, error) {
 
 // Deparse writes a parsed expression as text that Expr reads back.
 func Deparse(expr *pg.Node) (string, error) {
-	tree, err := pg.Parse(exprPrefix + "NULL")
-	if err != nil {
-		return "", err
-	}
-	tree.GetStmts()[0].GetStmt().GetSelectStmt().GetTargetList()[0].GetResTarget().Val = expr
-	sql, err := DeparseStatement(tree.GetStmts()[0].GetStmt())
+	query := newSelect()
+	query.TargetList = []*pg.Node{pg.MakeResTargetNodeWithVal(expr, 0)}
+	sql, err := DeparseStatement(selectNode(query))
 	return strings.TrimPrefix(sql, exprPrefix), err
 }
 
@@ -100,13 +97,14 @@ func DeparseStatement(stmt *pg.Node) (string, error) {
 		return "", err
 	}
 	tree.Stmts = []*pg.RawStmt{{Stmt: proto.CloneOf(stmt)}}
-	parenthesize(tree.ProtoReflect())
+	Visit(tree.GetStmts()[0].GetStmt(), parenthesize)
 	encoded, err := proto.Marshal(tree)
 	if err != nil {
 		return "", fmt.Errorf("could not encode expression: %w", err)
 	}
 	// Reading a tree takes pg_query far more stack than writing one.
-	if (proto.UnmarshalOptions{RecursionLimit: maxDeparseMessages}).Unmarshal(encoded, &pg.ParseResult{}) != nil {
+	// A message takes two bytes at least.
+	if len(encoded) > 2*maxDeparseMessages && (proto.UnmarshalOptions{RecursionLimit: maxDeparseMessages}).Unmarshal(encoded, &pg.ParseResult{}) != nil {
 		return "", errTooDeep().WithDetail("A stored expression can be nested about %d levels deep.", maxDeparseMessages/2)
 	}
 	sql, err := parser.DeparseFromProtobuf(encoded)
