@@ -92,7 +92,9 @@ func (s *rowSet) allowSearches(position int, t types.Type) {
 // once. That misses values that lie in runs, so it also counts where a run ends.
 func (s *rowSet) estimateDistinct(position int) float64 {
 	const sampleRows = 400
-	values := func(rows []int32) *types.Vector { return s.column(position, rows, types.NewVector(s.columns[position].typ)) }
+	values := func(rows []int32) *types.Vector {
+		return s.column(position, rows, types.NewVector(s.columns[position].typ))
+	}
 	if len(s.all) <= 2*sampleRows {
 		return float64(len(newIndex(values(s.all)).starts) - 1)
 	}
