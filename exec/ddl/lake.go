@@ -133,6 +133,8 @@ func (d *draft) checkTimeColumn(option string, id uint16) error {
 			WithDetail(`Parameter "%s" names it.`, option).WithHint("%s", hint)
 	case slices.ContainsFunc(timeTypes, d.Columns[position].Type.Underlying().Is):
 		return nil
+	case id != d.EventTime && d.Columns[position].Type.Underlying().Category == types.CategoryNumeric:
+		return nil // a source's version number
 	}
 	return pgerr.New(pgerr.DatatypeMismatch, `parameter "%s" cannot name a field of type %s`, option, d.Columns[position].Type).
 		WithDetail(`Field "%s" of data lake object "%s" is not a time.`, d.Columns[position].Name, d.Name).

@@ -82,7 +82,7 @@ func (c lakeClient) work(steps int) {
 		case 5:
 			c.run("DROP INDEX %s; CREATE INDEX %[1]s ON t__dll %s", index.name, index.definition)
 		case 6:
-			c.run([]string{"VACUUM t__dll", "VACUUM FULL t__dll", "REINDEX TABLE t__dll", "TRUNCATE t__dll"}[c.random.IntN(4)])
+			c.run("%s", []string{"VACUUM t__dll", "VACUUM FULL t__dll", "REINDEX TABLE t__dll", "TRUNCATE t__dll"}[c.random.IntN(4)])
 		case 7, 8:
 			c.writeInBlock(index.name)
 		case 9, 10, 11:
@@ -112,8 +112,8 @@ func (c lakeClient) write() bool {
 // writeInBlock reads its own writes, around a refresh that a savepoint may undo.
 func (c lakeClient) writeInBlock(index string) {
 	if c.run("BEGIN") && c.write() && c.compare() && c.run("SAVEPOINT s") && c.run("CALL cairn.refresh_index('%s')", index) && c.write() &&
-		c.run([]string{"RELEASE s", "ROLLBACK TO s"}[c.random.IntN(2)]) && c.compare() {
-		c.run([]string{"COMMIT", "COMMIT", "ROLLBACK"}[c.random.IntN(3)])
+		c.run("%s", []string{"RELEASE s", "ROLLBACK TO s"}[c.random.IntN(2)]) && c.compare() {
+		c.run("%s", []string{"COMMIT", "COMMIT", "ROLLBACK"}[c.random.IntN(3)])
 	}
 }
 
