@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -134,7 +135,11 @@ func TestEveryKindOfObjectRoundTrips(t *testing.T) {
 	server.script(restored, plainDump(t, original, "--clean", "--inserts"))
 	expectRestored("plain with --clean and --inserts", restored)
 	for _, flags := range [][]string{{"--clean"}, {"--clean", "--if-exists", "--single-transaction"}, {"--clean", "--jobs=3"}} {
-		runTool(t, tool(t, "pg_restore"), "", append(flags, "--exit-on-error", "--dbname", restored, archive)...)
+		url := restored
+		if slices.Contains(flags, "--single-transaction") {
+			url += "&options=-ccairn.mixed_transactions%3Don"
+		}
+		runTool(t, tool(t, "pg_restore"), "", append(flags, "--exit-on-error", "--dbname", url, archive)...)
 		expectRestored("custom with "+strings.Join(flags, " "), restored)
 	}
 }

@@ -75,7 +75,11 @@ func (b *binder) fromItem(item *pg.Node, before namespace) source {
 	case *pg.Node_JsonTable:
 		s = b.jsonTable(n.JsonTable, before)
 	case *pg.Node_RangeFunction:
-		s = b.tableFunction(n.RangeFunction, before)
+		if view := b.viewBehind(n.RangeFunction); view != nil {
+			s = b.namedSource(view)
+		} else {
+			s = b.tableFunction(n.RangeFunction, before)
+		}
 	case *pg.Node_JoinExpr:
 		s = b.join(n.JoinExpr, before)
 	default:

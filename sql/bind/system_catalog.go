@@ -38,3 +38,24 @@ func (b *binder) systemCatalog(table *catalog.Table, n *pg.RangeVar) source {
 	}
 	return source{node: scan, whole: r}
 }
+
+// viewFunctions has the system views that PostgreSQL also offers as functions, by the
+// function's name.
+var viewFunctions = map[string]string{
+	"pg_timezone_names": "pg_timezone_names", "pg_show_all_settings": "pg_settings", "pg_lock_status": "pg_locks", "pg_cursor": "pg_cursors",
+}
+
+// viewBehind returns the name of the view that an item of FROM calls as a function, or nil.
+func (b *binder) viewBehind(n *pg.RangeFunction) *pg.RangeVar {
+	call := n.GetFunctions()[0].GetList().GetItems()[0].GetFuncCall()
+	if call == nil || len(call.GetArgs()) > 0 || len(n.GetFunctions()) > 1 || n.GetOrdinality() || len(n.GetColdeflist()) > 0 {
+		return nil
+	}
+	name := b.builtinName(call.GetFuncname(), call.GetLocation())
+	if viewFunctions[name] == "" {
+		return nil
+	}
+	return &pg.RangeVar{
+		Schemaname: catalog.SystemSchema, Relname: viewFunctions[name], Alias: cmp.Or(n.GetAlias(), &pg.Alias{Aliasname: name}), Location: call.GetLocation(),
+	}
+}

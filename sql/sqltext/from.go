@@ -80,6 +80,9 @@ func (p *printer) lateralIfNeeded(declared bool, write func() string) string {
 }
 
 func (p *printer) functions(s *source, n *pg.RangeFunction) string {
+	if s.Table != nil { // a system view, called as a function
+		return lastWord(n.GetFunctions()[0].GetList().GetItems()[0].GetFuncCall().GetFuncname()) + "()" + s.alias()
+	}
 	var calls, unnested []string
 	column := 0
 	for _, item := range n.GetFunctions() {

@@ -69,7 +69,7 @@ func (p *printer) declare(item *pg.Node) {
 	bound := p.Sources[item]
 	s := &source{Source: bound, item: item, query: p.query, name: bound.Name, columns: make([]string, len(bound.Columns))}
 	switch {
-	case s.Table != nil && aliasOf(item) == nil:
+	case s.Table != nil && tableName(item) != nil && aliasOf(item) == nil:
 		s.name = s.Table.Name
 	case s.name == "" && item.GetJoinExpr() == nil:
 		s.name = "unnamed_subquery"
