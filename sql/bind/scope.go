@@ -341,7 +341,7 @@ func (b *binder) findRelation(schema, name string, location int32) (*level, *rel
 		b.spend(len(l.visible))
 		var found *relation
 		for _, e := range l.visible {
-			if !e.isNamed(schema, name) {
+			if !e.isNamed(schema, name) || e.schema != schema && l.visible.hasExactly(schema, name) {
 				continue
 			}
 			if found != nil {
@@ -355,6 +355,12 @@ func (b *binder) findRelation(schema, name string, location int32) (*level, *rel
 		}
 	}
 	return nil, nil
+}
+
+// hasExactly reports whether a table is known to be in a schema, and so comes before one
+// that any schema may qualify.
+func (ns namespace) hasExactly(schema, name string) bool {
+	return schema != "" && slices.ContainsFunc(ns, func(e entry) bool { return e.schema == schema && e.isNamed(schema, name) })
 }
 
 // isNamed reports whether r goes by this name. Only a table without an alias has a schema.

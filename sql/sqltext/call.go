@@ -234,6 +234,7 @@ func (p *printer) sortedAs(order []*pg.Node, wanted []types.Type) string {
 // groupKey writes what is sorted or grouped by so that it cannot be taken for a position
 // in the select list, or for ROLLUP or CUBE.
 func (p *printer) groupKey(key term) string {
+	p.spend(key.text)
 	switch key = p.settled(key); {
 	case key.form == constantForm:
 		return p.labelled(key.plain, key.typ).text

@@ -10,13 +10,12 @@ import (
 
 func (p *printer) columnRef(ref *pg.ColumnRef, t types.Type) term {
 	mentions := p.Mentions[ref.GetLocation()]
-	if len(mentions) == 0 {
-		// It is to the output of VALUES, to a system column, or to all of a table without columns.
-		text := joined(ref.GetFields()[len(ref.GetFields())-1:], func(node *pg.Node) string { return catalog.QuoteName(word(node)) })
-		if len(ref.GetFields()) > 1 && p.query.qualifies {
-			text = catalog.QuoteName(word(ref.GetFields()[len(ref.GetFields())-2])) + "." + text
-		}
-		return term{text: text, typ: t, form: columnForm, name: lastWord(ref.GetFields())}
+	switch name := catalog.QuoteName(word(ref.GetFields()[0])); {
+	case len(mentions) > 0:
+	case t.IsRecord() && len(t.Fields) == 0: // all of a source that has no columns
+		return term{text: name + ".*", typ: t, form: columnForm}
+	default:
+		return p.valuesColumn(lastWord(ref.GetFields()), t)
 	}
 	column := p.column(mentions[0])
 	column.typ = t

@@ -13,19 +13,22 @@ import (
 	"cairn/sql/types"
 )
 
-// maxTermBytes bounds the text of an expression, which each nested BETWEEN doubles.
-const maxTermBytes = 16 << 20
+// maxWrittenBytes bounds the text of all terms together. A short definition can have
+// a huge one: each nested BETWEEN doubles its operand, and GROUP BY 1 repeats a target.
+const maxWrittenBytes = 128 << 20
 
-func checkLength(bytes int) {
-	if bytes > maxTermBytes {
+// spend counts text that is about to be copied.
+func (p *printer) spend(text string) {
+	if p.written += len(text); p.written > maxWrittenBytes {
 		panic(pgerr.New(pgerr.ProgramLimitExceeded, "definition is too long to write").
-			WithDetail("The text of an expression can have at most %d bytes.", maxTermBytes).WithHint("Split it over several views."))
+			WithDetail("Its expressions, each counted with all that it holds, take more than %d MB.", maxWrittenBytes>>20).
+			WithHint("Nest BETWEEN and IN less deeply, or split the definition over several views."))
 	}
 }
 
 func (p *printer) expr(node *pg.Node) term {
 	t := p.anyExpr(node, p.Types[node])
-	checkLength(len(t.text))
+	p.spend(t.text)
 	return t
 }
 
@@ -271,6 +274,7 @@ func (p *printer) expanded(nodes []*pg.Node) (terms []term) {
 		default:
 			record := p.indirection(arg, steps[:len(steps)-1])
 			for _, field := range record.typ.Fields {
+				p.spend(record.text)
 				terms = append(terms, selectField(record, field.Name))
 			}
 		}

@@ -127,14 +127,13 @@ func (p *printer) compare(symbol string, left, right side) term {
 
 // logic applies AND, OR or NOT.
 func (p *printer) logic(symbol string, args ...term) term {
-	texts, bytes := make([]string, len(args)), 0
+	texts := make([]string, len(args))
 	for i, arg := range args {
 		arg = p.convert(arg, types.Bool)
 		safe := arg.form < logicForm || arg.form == logicForm && (symbol == or || symbol == and && arg.symbol != or)
 		texts[i] = p.guarded(arg.bare(), safe)
-		bytes += len(texts[i])
+		p.spend(texts[i])
 	}
-	checkLength(bytes)
 	text := textIf(symbol == not, not+" ") + strings.Join(texts, " "+symbol+" ")
 	return term{text: p.enclosed(text), typ: types.Bool, form: logicForm, symbol: symbol}
 }

@@ -139,7 +139,8 @@ func (p *printer) arm(n *pg.SelectStmt, h heading) string {
 // valuesSource names a VALUES list where it has to be read as a table.
 const valuesSource = `"*VALUES*"`
 
-// valuesQuery writes VALUES, within a SELECT if its columns are to have other names.
+// valuesQuery writes VALUES, within a SELECT if its columns are to have other names, or
+// it is sorted by something else.
 func (p *printer) valuesQuery(n *pg.SelectStmt, h heading) string {
 	p.indent += queryIndent
 	columns, renamed := p.Results(n), false
@@ -154,7 +155,8 @@ func (p *printer) valuesQuery(n *pg.SelectStmt, h heading) string {
 		p.query.targets = append(p.query.targets, p.valuesColumn(column.Name, column.Type))
 		renamed = renamed || column.Name != p.query.names[i]
 	}
-	if !renamed {
+	unlisted := func(by *pg.Node) bool { return p.Targets[by.GetSortBy().GetNode()] >= len(columns) }
+	if !renamed && !slices.ContainsFunc(n.GetSortClause(), unlisted) {
 		return " " + rows
 	}
 	return p.selectList(" SELECT", h) + p.clause(2) + " FROM " + parenthesized(rows) + " " + valuesSource

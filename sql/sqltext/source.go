@@ -20,7 +20,7 @@ type source struct {
 	query *query
 	// name is empty for a join without an alias.
 	name string
-	// columns has the name of each of Source.Columns. One that is dropped has none.
+	// columns has the name of each of Source.Columns.
 	columns []string
 	// present has the columns of today, and added the names of those that the text never knew.
 	present []presentColumn
@@ -253,6 +253,9 @@ func (c *columnNamer) nameColumns(s *source) {
 			s.present[i].name = c.free(s, column.name)
 			s.added = append(s.added, s.present[i].name)
 		}
+	}
+	for i, column := range s.Columns {
+		s.columns[i] = cmp.Or(s.columns[i], column.Name) // for a system column
 	}
 	s.listsColumns = !slices.Equal(s.present, own) || s.item.GetRangeFunction() != nil ||
 		len(written) > 0 && s.Table == nil && s.item.GetJsonTable() == nil

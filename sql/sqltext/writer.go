@@ -52,6 +52,8 @@ type printer struct {
 	env *types.Env
 	builtin.ViewLayout
 	indent int
+	// written counts towards maxWrittenBytes.
+	written int
 	// query is the innermost query, and sources has the items of FROM seen so far.
 	query   *query
 	sources map[*bind.Source]*source
