@@ -97,6 +97,7 @@ func absentObjectFunctions() []*Func {
 		null("pg_get_statisticsobjdef", text, oid), null("pg_get_statisticsobjdef_columns", text, oid),
 		null("pg_get_statisticsobjdef_expressions", types.TextArray, oid), null("pg_statistics_obj_is_visible", types.Bool, oid),
 		null("pg_get_function_sqlbody", text, oid),
+		null("pg_stat_get_numscans", types.Int8, oid), // scans are not counted
 	}
 }
 

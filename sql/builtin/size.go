@@ -27,6 +27,7 @@ func sizeFunctions() []*Func {
 		})),
 		{Name: "pg_database_size", Args: []types.Type{types.Name}, Result: types.Int8, Volatility: Volatile, Kernel: liftRows(databaseSize)},
 		{Name: "pg_database_size", Args: []types.Type{types.OID}, Result: types.Int8, Volatility: Volatile, Kernel: liftRows(databaseSize)},
+		{Name: "pg_column_size", Args: []types.Type{types.Any}, Result: types.Int4, Volatility: Stable, Kernel: liftRows(valueSize)},
 		func1("pg_size_pretty", types.Int8, types.Text, checked1(func(bytes int64) (string, error) {
 			return prettySize(types.DecimalOf(bytes))
 		})),
@@ -77,6 +78,18 @@ func databaseSize(ctx *Context, args []*types.Vector, row int) (int64, error) {
 		return 0, err
 	}
 	return ctx.Session.DatabaseBytes(database.OID)
+}
+
+// valueSize is that of a value on its own, since a page has no size for each. One of
+// varying length has a header, as in PostgreSQL.
+func valueSize(ctx *Context, args []*types.Vector, row int) (int64, error) {
+	const headerBytes = 4
+	t := args[0].Type
+	if t.Size > 0 {
+		return int64(t.Size), nil
+	}
+	ctx.scratch = t.AppendBinary(ctx.Env, ctx.scratch[:0], args[0], row)
+	return int64(headerBytes + len(ctx.scratch)), nil
 }
 
 // sizeUnits each have 1024 of the one before.

@@ -38,6 +38,13 @@ func systemFunctions() []*Func {
 		},
 		{Name: "pg_typeof", Args: []types.Type{types.Any}, Result: types.Regtype, Volatility: Stable, Kernel: liftRowsWithNulls(typeOf)},
 		volatile(func1("pg_sleep", types.Float8, types.Void, sleep)),
+		volatile(func1("pg_sleep_until", types.Timestamptz, types.Void, func(ctx *Context, instant int64) (string, error) {
+			return sleep(ctx, (float64(instant)-float64(types.TimestampOf(time.Now())))/1e6)
+		})),
+		volatile(func1("pg_sleep_for", types.Interval, types.Void, func(ctx *Context, span types.Span) (string, error) {
+			const secondsPerDay, daysPerMonth = 24 * 3600, 30
+			return sleep(ctx, float64(span.Micros)/1e6+secondsPerDay*(float64(span.Days)+daysPerMonth*float64(span.Months)))
+		})),
 	}
 }
 

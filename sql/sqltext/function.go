@@ -59,7 +59,9 @@ func (p *printer) parameters(f *builtin.Func, withDefaults bool) string {
 	return strings.Join(args, ", ")
 }
 
-func resultOf(f *builtin.Func) string { return textIf(f.NewGenerator != nil, "SETOF ") + f.Result.String() }
+func resultOf(f *builtin.Func) string {
+	return textIf(f.NewGenerator != nil, "SETOF ") + f.Result.String()
+}
 
 func (p *printer) createFunction(f *builtin.Func) string {
 	if f.NewAccumulator != nil || f.OrderedSet != nil {
