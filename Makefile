@@ -19,9 +19,9 @@ test:
 test-remote:
 	POSTGRES='$(POSTGRES)' $(GO) test -tags remote ./exec/remote
 
-# Runs psql, pg_dump and pg_restore on Cairn and on the PostgreSQL 17 in POSTGRES. PSQL may list further psql programs.
-test-clients:
-	POSTGRES='$(POSTGRES)' PSQL='$(PSQL)' $(GO) test -tags clients -run 'Psql|Dumps|RoundTrips' ./compat/clients
+# Installs real clients and runs each on Cairn and on PostgreSQL. RUN picks some, as in: RUN='Psycopg|JDBC'
+test-clients: bin/cairn
+	$(GO) test -tags clients -count 1 -parallel 4 -timeout 30m -run '$(RUN)' $(ARGS) ./compat/clients/suite
 
 race:
 	$(GO) test -race $(RACE_PACKAGES)

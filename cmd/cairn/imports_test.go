@@ -56,6 +56,7 @@ var importOrder = []string{
 	"wire",
 	"compat/kit",
 	"compat/clients/postgres",
+	"compat/clients/program",
 	"compat/clients/cairntest",
 	"compat/clients/sqlscript",
 	"compat/clients",

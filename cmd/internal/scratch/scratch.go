@@ -2,17 +2,15 @@
 package scratch
 
 import (
-	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
 	"io"
-	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"cairn/compat/clients/program"
 )
 
 // OnServer calls use with a connection to a new database of a running server,
@@ -34,51 +32,21 @@ func OnServer(ctx context.Context, url string, use func(*pgconn.PgConn) error) e
 	})
 }
 
-// OnCairn starts program as a server on loopback, calls use with a connection to
+// OnCairn starts the program at path as a server on loopback, calls use with a connection to
 // it, and removes its data afterwards. Like PostgreSQL it is another process, so
 // that the times compare.
-func OnCairn(ctx context.Context, program string, use func(*pgconn.PgConn) error) (err error) {
-	dir, err := os.MkdirTemp("", "cairn-scratch")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+func OnCairn(ctx context.Context, path string, use func(*pgconn.PgConn) error) (err error) {
 	password := rand.Text()
-	server := exec.Command(program, "serve", "--data", dir, "--listen", "127.0.0.1:0")
-	server.Env = append(os.Environ(), "CAIRN_PASSWORD="+password)
-	log, err := server.StderrPipe()
-	if err == nil {
-		err = server.Start()
-	}
+	server, err := program.Start(path, password, io.Discard)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		_ = server.Process.Signal(syscall.SIGTERM) // fails only if it has exited
-		err = errors.Join(err, server.Wait())
-	}()
-	address, err := listeningAddress(log)
-	if err != nil {
-		return err
-	}
-	go func() { _, _ = io.Copy(io.Discard, log) }()
-	config, err := pgconn.ParseConfig("postgres://postgres:" + password + "@" + address + "/postgres?sslmode=disable")
+	defer func() { err = errors.Join(err, server.Stop()) }()
+	config, err := pgconn.ParseConfig("postgres://postgres:" + password + "@" + server.Address + "/postgres?sslmode=disable")
 	if err != nil {
 		return err
 	}
 	return connected(ctx, config, use)
-}
-
-// listeningAddress reads a server's log until it tells its address.
-func listeningAddress(log io.Reader) (string, error) {
-	var last string
-	for lines := bufio.NewScanner(log); lines.Scan(); last = lines.Text() {
-		if _, rest, found := strings.Cut(lines.Text(), "msg=listening address="); found {
-			address, _, _ := strings.Cut(rest, " ")
-			return address, nil
-		}
-	}
-	return "", errors.New("the server did not start: " + last)
 }
 
 // connected cancels the running statement when ctx ends, so that use need not

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"net"
 	"os"
+	"os/exec"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -17,31 +19,54 @@ import (
 // and returns its address. It stops when the test ends.
 func StartPostgres(t testing.TB, settings ...string) (address string) {
 	t.Helper()
+	home, err := postgres.Home(os.Getenv("POSTGRES"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return StartPostgresFrom(t, home, settings...)
+}
+
+// StartPostgresFrom is StartPostgres for the folder home.
+func StartPostgresFrom(t testing.TB, home string, settings ...string) (address string) {
+	t.Helper()
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	home, err := postgres.Home(os.Getenv("POSTGRES"))
-	check(err)
 	// The parent of t.TempDir is closed to the user that PostgreSQL runs as.
 	dir, err := os.MkdirTemp("", "cairn-postgres")
 	check(err)
 	t.Cleanup(func() { check(os.RemoveAll(dir)) })
 	cluster, err := postgres.Create(home, dir, Password)
 	check(err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(err)
-	address = listener.Addr().String()
-	check(listener.Close())
-	_, port, err := net.SplitHostPort(address)
-	check(err)
+	port := FreePort(t)
+	address = "127.0.0.1:" + port
+	StartServer(t, cluster.Server(port, append([]string{"fsync=off"}, settings...)...), address)
+	return address
+}
 
-	server := cluster.Server(port, append(settings, "fsync=off")...)
+// FreePort returns a port of 127.0.0.1 that nothing listens on.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = listener.Close() }()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// StartServer starts a process and waits until postgres can log in at address.
+// SIGINT stops it when the test ends.
+func StartServer(t testing.TB, server *exec.Cmd, address string) {
+	t.Helper()
 	var log bytes.Buffer
 	server.Stderr = &log
-	check(server.Start())
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
 	exited := make(chan error, 1)
 	go func() {
 		exited <- server.Wait()
@@ -53,12 +78,12 @@ func StartPostgres(t testing.TB, settings ...string) (address string) {
 	})
 	for {
 		if conn, err := pgconn.Connect(t.Context(), URL(address, "postgres")); err == nil {
-			check(conn.Close(t.Context()))
-			return address
+			_ = conn.Close(t.Context())
+			return
 		}
 		select {
 		case err := <-exited:
-			t.Fatalf("PostgreSQL did not start: %v\n%s", err, &log)
+			t.Fatalf("%s did not start: %v\n%s", server.Path, err, &log)
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
