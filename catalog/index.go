@@ -123,6 +123,9 @@ type ForeignKey struct {
 	// they are not all of Columns.
 	SetColumns []int `json:"set_columns,omitzero"`
 	Deferral
+	// Lookup is set if the key only names the parent. It is never checked, and its actions
+	// are never taken.
+	Lookup bool `json:"lookup,omitzero"`
 	// NotValid is set if rows older than the constraint may violate it.
 	NotValid bool   `json:"not_valid,omitzero"`
 	Comment  string `json:"comment,omitzero"`

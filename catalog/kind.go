@@ -49,6 +49,8 @@ type Rules struct {
 	IndexedAccess bool
 	// FixedKeyValues forbids UPDATE of key fields.
 	FixedKeyValues bool
+	// OutlivesParents makes each of its foreign keys a Lookup.
+	OutlivesParents bool
 	// HasLifeCycle gives the object a Status.
 	HasLifeCycle bool
 	// WritesAlone keeps its writes out of transactions that write other kinds,
@@ -67,7 +69,7 @@ var kindRules = map[Kind]Rules{
 	SystemView:       {Noun: "system view", ReadOnlyHint: systemHint},
 	BigObject: {
 		Noun: "big object", form: OrdinaryTable, Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
-		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true,
+		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true, OutlivesParents: true,
 	},
 	DataLakeObject: {
 		Noun: "data lake object", form: OrdinaryTable, Stored: true, Writable: true, ReplacesRepeatedKey: true,

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"strconv"
 
 	"cairn/sql/types"
@@ -81,6 +82,16 @@ func (c *Catalog) LookupType(searchPath []string, schema, name string) (types.Ty
 		}
 	}
 	return types.Type{}, false
+}
+
+// Shadows reports whether a search path has a type with the name of one of the FieldTypes,
+// or of the elements of an array of one.
+func (c *Catalog) Shadows(searchPath []string, builtIn types.Type) bool {
+	if !builtIn.IsFieldType() {
+		return false
+	}
+	_, found := c.LookupType(searchPath, "", cmp.Or(builtIn.Elem, builtIn.Def).Name)
+	return found
 }
 
 // TypeByOID finds any type: a built-in or declared one, a row type, or an array.

@@ -107,7 +107,7 @@ func standardColumnsView() source {
 
 // domainsAsColumns lets a domain be described as a column of its type would be.
 func domainsAsColumns(c *catalog.Catalog) []attribute {
-	return each(domains(c), func(d *catalog.Type) attribute {
+	return each(slices.Concat(fieldDomains(), domains(c)), func(d *catalog.Type) attribute {
 		return attribute{&class{schema: d.Schema, name: d.Name, catalog: c}, &catalog.Column{ID: 1, Type: d.Type, Default: d.Default}}
 	})
 }

@@ -41,13 +41,20 @@ func (t *typeRow) arrayRow() *typeRow {
 	}
 }
 
+// fieldDomains describes the built-in domains as if they were declared.
+func fieldDomains() []*catalog.Type {
+	return each(types.FieldTypes, func(t types.Type) *catalog.Type {
+		return &catalog.Type{OID: t.OID, Schema: catalog.SystemSchema, Name: t.Name, Kind: catalog.Domain, Type: t}
+	})
+}
+
 func typeRows(c *catalog.Catalog) (all []*typeRow) {
 	for _, t := range slices.Concat(types.All(), builtin.SupportTypes) {
 		category := cmp.Or(t.Elem, t.Def).Category
 		isPseudo := category == types.CategoryPseudo || category == types.CategoryUnknown
 		all = append(all, rowOfType(t, schemaOID(c, catalog.SystemSchema), choose[byte](isPseudo, 'p', 'b')))
 	}
-	for _, t := range c.Types() {
+	for _, t := range slices.Concat(fieldDomains(), c.Types()) {
 		row := rowOfType(t.Type, schemaOID(c, t.Schema), declaredKinds[t.Kind])
 		row.name, row.relation, row.domain = t.Name, when(t.Kind == catalog.Composite, t.RelationOID()), when(t.Kind == catalog.Domain, t)
 		all = append(all, row, row.arrayRow())

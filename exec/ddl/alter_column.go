@@ -60,7 +60,7 @@ func (d *draft) fillColumn(column *catalog.Column) error {
 		return withoutPosition(err)
 	}
 	// A domain's constraints apply only if there are rows.
-	if plan.QueryVolatility(value.Root) == builtin.Volatile || column.Type.IsDomain() {
+	if plan.QueryVolatility(value.Root) == builtin.Volatile || column.Type.IsDeclaredDomain() {
 		d.valuesChange = true
 		return nil
 	}

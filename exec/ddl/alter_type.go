@@ -105,6 +105,10 @@ func keepsValues(from, to types.Type) bool {
 		return true
 	case !isBuiltin(from) || !isBuiltin(to):
 		return false
+	case to.IsLookup():
+		return false
+	case from.IsDomain() || to.IsDomain():
+		return keepsValues(from.Underlying(), to.Underlying())
 	case isPlainText(from) && isPlainText(to):
 		return to.Mod == types.NoMod || from.Mod != types.NoMod && from.Mod <= to.Mod
 	case isInteger(from) && isInteger(to):

@@ -22,8 +22,6 @@ var (
 		"smallserial": types.Int2, "serial": types.Int4, "bigserial": types.Int8,
 		"serial2": types.Int2, "serial4": types.Int4, "serial8": types.Int8,
 	}
-	// salesforceTypes are the field types that are more than a varchar.
-	salesforceTypes = []string{"email", "phone", "url", "long_text", "lookup"}
 	// codePointCollations are those that sort as all text here does.
 	codePointCollations = []string{"default", "C", "POSIX", "ucs_basic"}
 )
@@ -98,8 +96,12 @@ func (c *change) readColumnType(name string, def *pg.ColumnDef) (types.Type, err
 		return types.Type{}, pgerr.New(pgerr.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, name)
 	}
 	typ, err := bind.TypeName(c.bindEnv(), def.TypeName)
-	if names := stringsOf(def.TypeName.Names); err != nil && len(names) == 1 && slices.Contains(salesforceTypes, names[0]) {
-		return typ, pgerr.Unsupported("type %s", names[0]).At(def.TypeName.Location)
+	// A table that is called "email" is not what a column of that type means.
+	if names := stringsOf(def.TypeName.Names); err == nil && len(names) == 1 && typ.IsRecord() {
+		_, isDeclared := c.current().DeclaredType(typ.OID)
+		if field, ok := types.ByName(names[0]); ok && field.IsFieldType() && !isDeclared {
+			return field, nil
+		}
 	}
 	if err == nil && def.CollClause != nil {
 		err = checkCollation(typ, def.CollClause.Collname, def.CollClause.Location)

@@ -178,7 +178,9 @@ func (d *draft) validateConstraint(cmd *pg.AlterTableCmd) error {
 			check.NotValid, d.unproven = false, append(d.unproven, check.Name)
 		}
 	case constraint.class == foreignKeyClass:
-		if key := foreignKeyByOID(d.Table, constraint.oid); key.NotValid {
+		if key := foreignKeyByOID(d.Table, constraint.oid); key.Lookup {
+			d.Notice(neverValidated(key))
+		} else if key.NotValid {
 			key.NotValid, d.unprovenKeys = false, append(d.unprovenKeys, key.OID)
 		}
 	default:

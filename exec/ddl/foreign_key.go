@@ -15,9 +15,6 @@ import (
 )
 
 func (d *draft) addForeignKey(constraint *pg.Constraint) (err error) {
-	if d.Kind == catalog.BigObject {
-		return pgerr.Unsupported("a lookup (REFERENCES on a big object)").At(constraint.Location)
-	}
 	key := catalog.ForeignKey{
 		Name: constraint.Conname, MatchFull: constraint.FkMatchtype == "f", Deferral: deferralOf(constraint),
 		OnUpdate: catalog.Action(constraint.FkUpdAction), OnDelete: catalog.Action(constraint.FkDelAction),
@@ -43,6 +40,11 @@ func (d *draft) addForeignKey(constraint *pg.Constraint) (err error) {
 	}
 	if err := checkKeyColumns(d.Table, &key, parent); err != nil {
 		return err
+	}
+	if d.Kind.Rules().OutlivesParents {
+		if err := d.declareLookup(&key, parent); err != nil {
+			return err
+		}
 	}
 	if key.OID, err = d.editor.NewOIDs(1); d.old != nil && !key.NotValid {
 		d.unprovenKeys = append(d.unprovenKeys, key.OID)

@@ -70,7 +70,7 @@ func BeforeCommit(ctx Context) error {
 
 func checkChildrenAreEmptied(current *catalog.Catalog, parent *catalog.Table) error {
 	for _, reference := range current.Referencing(parent.OID) {
-		if reference.Child.OnCommit != catalog.DeleteRows {
+		if reference.Child.OnCommit != catalog.DeleteRows && !reference.Key.Lookup {
 			return pgerr.New(pgerr.FeatureNotSupported, "unsupported ON COMMIT and foreign key combination").
 				WithDetail(`Table "%s" references "%s", but they do not have the same ON COMMIT setting.`, reference.Child.Name, parent.Name)
 		}

@@ -23,7 +23,7 @@ func (c *change) truncate(stmt *pg.TruncateStmt) error {
 	// The list grows as it is read.
 	for i := 0; i < len(tables); i++ {
 		for _, reference := range c.current().Referencing(tables[i].OID) {
-			if included[reference.Child.OID] {
+			if included[reference.Child.OID] || reference.Key.Lookup {
 				continue
 			}
 			if !cascades(stmt.Behavior) {

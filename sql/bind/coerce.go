@@ -40,6 +40,8 @@ func (b *binder) convert(o operand, to types.Type, context builtin.CastContext) 
 	switch from := o.typ(); {
 	case !isUntyped && from.Is(to):
 		return o.expr, true
+	case to.IsLookup():
+		return b.toLookup(o, to, context)
 	case to.IsDomain():
 		return b.toDomain(o, to, context)
 	case isCompositeCast(from, to):

@@ -68,7 +68,7 @@ func (b *binder) constrain(t *plan.Target, e effect) {
 
 // enforces reports whether a write to a foreign key's child or parent heeds the key.
 func (b *binder) enforces(written *catalog.Table, key *catalog.ForeignKey) bool {
-	return !b.env.IgnoresForeignKeys && !slices.Contains(written.Unenforced, key.OID)
+	return !key.Lookup && !b.env.IgnoresForeignKeys && !slices.Contains(written.Unenforced, key.OID)
 }
 
 // rowExpr binds an expression from the catalog over the row of a target.

@@ -86,7 +86,7 @@ func (b *binder) copyFrom(table *catalog.Table, positions []int, where *pg.Node)
 	input := &plan.CopyIn{Table: table.Name, Options: b.stmt.Copy.Options}
 	for _, position := range positions {
 		described := table.Columns[position]
-		column := b.stmt.NewColumn(described.Name, described.Type.Underlying())
+		column := b.stmt.NewColumn(described.Name, readAs(described.Type))
 		input.Columns, ins.Values[position] = append(input.Columns, column), column
 		if input.Options.HasDefault {
 			flag := b.stmt.NewColumn("defaulted", types.Bool)
@@ -95,7 +95,7 @@ func (b *binder) copyFrom(table *catalog.Table, positions []int, where *pg.Node)
 			if ins.tracksDefault(position) {
 				ins.setDefaulted(position, flag)
 			}
-			input.Options.Defaultable = append(input.Options.Defaultable, described.Default != "" || described.Type.IsDomain())
+			input.Options.Defaultable = append(input.Options.Defaultable, described.Default != "" || described.Type.IsDeclaredDomain())
 		}
 	}
 	ins.Input = input

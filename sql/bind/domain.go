@@ -130,11 +130,15 @@ func (b *binder) elementTests(array plan.Expr) []domainTest {
 	element := b.stmt.NewColumn("element", t)
 	tests := b.domainTests(element, t)
 	for i := range tests {
-		unnest := exactOverload(builtin.Functions("unnest"), []types.Type{types.AnyArray})
-		call := &plan.Call{Func: unnest, Args: []plan.Expr{array}, Typ: t, Location: nowhere}
-		elements := &plan.Generate{Input: oneRow(), Calls: []*plan.Call{call}, Columns: []*plan.Column{element}}
-		failing := filtered(elements, &plan.Not{Arg: tests[i].holds})
+		failing := filtered(unnested(oneRow(), array, element), &plan.Not{Arg: tests[i].holds})
 		tests[i].holds = &plan.Not{Arg: &plan.Subquery{Kind: plan.ExistsSubquery, Query: failing, Typ: types.Bool}}
 	}
 	return tests
+}
+
+// unnested repeats each row of input for the elements of an array, which it adds as a column.
+func unnested(input plan.Node, array plan.Expr, element *plan.Column) plan.Node {
+	unnest := exactOverload(builtin.Functions("unnest"), []types.Type{types.AnyArray})
+	call := &plan.Call{Func: unnest, Args: []plan.Expr{array}, Typ: element.Typ, Location: nowhere}
+	return &plan.Generate{Input: input, Calls: []*plan.Call{call}, Columns: []*plan.Column{element}}
 }

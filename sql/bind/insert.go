@@ -283,7 +283,7 @@ func (b *binder) markDefaultedCells(ins *insertion, node *plan.Values, position 
 // from replacing a stored value.
 func (ins *insertion) tracksDefault(position int) bool {
 	column := ins.Table.Columns[position]
-	return ins.OnConflict == plan.MergeRow && (column.Default != "" || column.Type.IsDomain()) && !ins.Table.InKey(position)
+	return ins.OnConflict == plan.MergeRow && (column.Default != "" || column.Type.IsDeclaredDomain()) && !ins.Table.InKey(position)
 }
 
 func (ins *insertion) setDefaulted(position int, cond plan.Expr) {

@@ -61,6 +61,14 @@ func commonFieldTypes(left []operand, list [][]operand) ([]types.Type, bool) {
 func (b *binder) uniformList(op operator, left []operand, list [][]operand, common []types.Type) plan.Expr {
 	in := &plan.In{Left: make([]plan.Expr, len(left)), List: make([][]plan.Expr, len(list))}
 	for field, t := range common {
+		hasLookup := func(row []operand) bool { return row[field].typ().IsLookup() }
+		if hasLookup(left) || slices.ContainsFunc(list, hasLookup) {
+			in.Left[field] = b.asID(left[field])
+			for i, row := range list {
+				in.List[i] = append(in.List[i], b.asID(row[field]))
+			}
+			continue
+		}
 		t = t.Underlying().WithMod(types.NoMod)
 		compared := parameterTypes(op.resolve(left[field].typ(), t), left[field].typ(), t)
 		in.Left[field] = b.implicit(left[field], compared[0])
@@ -83,6 +91,9 @@ func (b *binder) quantified(op operator, left, array operand, all bool) plan.Exp
 		if element.Def = element.Elem; element.Def == nil {
 			panic(pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires array on right side").At(op.location))
 		}
+	}
+	if ComparesIDs(op.name, left.typ(), element) {
+		return &plan.Quantified{Op: op.resolve(types.Text, types.Text), All: all, Left: b.asID(left), Array: b.asIDs(array, element)}
 	}
 	f := op.resolve(left.typ(), element)
 	if !f.Result.Is(types.Bool) {

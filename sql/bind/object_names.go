@@ -239,8 +239,10 @@ func (n *objectNames) typeName(oid uint32) (string, bool) {
 	tables := n.env.Catalog
 	t, ok := tables.TypeByOID(oid)
 	switch {
-	case !ok || oid < types.FirstUserOID:
+	case !ok || oid < types.FirstUserOID && !tables.Shadows(n.env.SearchPath, t):
 		return t.String(), ok
+	case oid < types.FirstUserOID:
+		return catalog.SystemSchema + "." + t.String(), true
 	case t.Elem != nil && !t.IsDomain():
 		element, _ := n.typeName(t.Elem.OID)
 		return element + "[]", true
@@ -252,8 +254,8 @@ func (n *objectNames) typeName(oid uint32) (string, bool) {
 		schema = table.Schema
 	}
 	found, _ := tables.LookupType(n.env.SearchPath, "", t.Name)
-	_, shadowed := types.ByName(t.Name)
-	return qualifiedUnless(found.Is(t) && !shadowed, schema, t.Name), true
+	builtIn, shadowed := types.ByName(t.Name)
+	return qualifiedUnless(found.Is(t) && (!shadowed || builtIn.IsFieldType()), schema, t.Name), true
 }
 
 func functionName(f *builtin.Func, kind types.ObjectKind) string {

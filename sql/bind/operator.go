@@ -59,6 +59,9 @@ func (b *binder) operatorExpr(n *pg.A_Expr) plan.Expr {
 
 // operate applies a prefix or infix operator.
 func (b *binder) operate(op operator, args ...operand) *plan.Call {
+	if ComparesIDs(op.name, typesOf(args)...) && len(args) == 2 {
+		args = []operand{{b.asID(args[0]), args[0].node}, {b.asID(args[1]), args[1].node}}
+	}
 	return b.apply(op.resolve(typesOf(args)...), args, plan.OperatorForm, op.location)
 }
 

@@ -94,6 +94,7 @@ func (b *binder) comparedSubquery(n *pg.SubLink, node plan.Node) plan.Expr {
 	all := n.GetSubLinkType() == pg.SubLinkType_ALL_SUBLINK
 	switch {
 	case op.name == "=" && !all || op.name == "<>" && all:
+		node = b.inBothSpellings(node, sought)
 		return negatedIf(all, &plan.Subquery{Kind: plan.InSubquery, Query: node, Left: sought, Typ: types.Bool})
 	case len(calls) == 1 && found[0].Type().Elem == nil:
 		return &plan.Quantified{Op: calls[0].Func, Left: sought[0], Array: arraySubquery(node, op.location), All: all}

@@ -20,7 +20,7 @@ func TypeName(env Env, name *pg.TypeName) (t types.Type, err error) {
 func (b *binder) lookupType(schema, name string) (t types.Type, ok bool) {
 	if pin := b.naming.find(schema, name, true); pin != nil {
 		t, ok = b.env.Catalog.TypeByOID(pin.OID)
-	} else if t, ok = types.ByName(name); ok && mayBeBuiltin(schema) {
+	} else if t, ok = types.ByName(name); ok && mayBeBuiltin(schema) && !b.isShadowed(t, schema) {
 		return t, true
 	} else {
 		t, ok = b.env.Catalog.LookupType(b.env.SearchPath, schema, name)
@@ -33,6 +33,13 @@ func (b *binder) lookupType(schema, name string) (t types.Type, ok bool) {
 		}
 	}
 	return t, ok
+}
+
+// isShadowed reports whether a built-in type's name means a user's type. PostgreSQL leaves
+// names such as "email" free, so schemas have their own, which come first. In stored text
+// those are pinned.
+func (b *binder) isShadowed(builtIn types.Type, schema string) bool {
+	return schema == "" && len(b.views) == 0 && b.storedDepth == 0 && b.env.Catalog.Shadows(b.env.SearchPath, builtIn)
 }
 
 func (b *binder) typeName(n *pg.TypeName) types.Type {

@@ -16,6 +16,10 @@ type castKey struct{ from, to *types.Def }
 // has the casts of its underlying type, whose modifier is the caller's to fit, as
 // the domain's constraints are to check.
 func FindCast(from, to types.Type) (Cast, bool) {
+	if to.IsLookup() && !from.IsLookup() {
+		cast, ok := FindCast(from, types.Varchar)
+		return Cast{cast.Context, toLookup}, ok
+	}
 	from, to = from.Underlying(), to.Underlying()
 	if cast, ok := castsWithCode()[castKey{from.Def, to.Def}]; ok || from.Is(to) {
 		return cast, true

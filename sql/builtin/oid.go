@@ -75,7 +75,7 @@ func formatType(ctx *Context, args []*types.Vector, row int) (string, error) {
 	switch {
 	case oid == 0:
 		return "-", nil
-	case !builtIn:
+	case !builtIn || t.IsFieldType():
 		if name, ok := ctx.Env.Names.Name(types.TypeObject, oid); ok {
 			return name, nil
 		}
@@ -89,7 +89,7 @@ func formatType(ctx *Context, args []*types.Vector, row int) (string, error) {
 // FormatType writes a type and its modifier so that SQL reads back just those.
 func FormatType(names types.Names, t types.Type) string {
 	switch {
-	case t.OID >= types.FirstUserOID:
+	case t.OID >= types.FirstUserOID || t.IsFieldType():
 		name, _ := names.Name(types.TypeObject, t.OID)
 		return name
 	case t.Mod != types.NoMod:

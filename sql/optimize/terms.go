@@ -207,11 +207,33 @@ func (a *access) allConstant(values []plan.Expr) bool {
 }
 
 func (a *access) pointsTerm(operands []plan.Expr, points plan.KeyPoints) *term {
+	if t := a.spellingsTerm(operands, points); t != nil {
+		return t
+	}
 	t := a.bareTerm(pointsTerm, operands)
 	if t == nil || !a.allConstant(points.Exprs()) {
 		return nil
 	}
 	points.Fields, t.points = t.fields, &points
+	return t
+}
+
+// spellingsTerm seeks record ids in a column of plain text, which may hold either spelling.
+func (a *access) spellingsTerm(operands []plan.Expr, points plan.KeyPoints) *term {
+	long, ok := operands[0].(*plan.Call)
+	if !ok || long.Func != builtin.LongID || len(operands) > 1 || !points.Listed() {
+		return nil
+	}
+	both := slices.Clone(points.Rows)
+	for _, row := range points.Rows {
+		short := *long
+		short.Func, short.Args = builtin.ShortID, row
+		both = append(both, []plan.Expr{&short})
+	}
+	t := a.pointsTerm(long.Args, plan.KeyPoints{Rows: both})
+	if t != nil {
+		t.loose = true
+	}
 	return t
 }
 

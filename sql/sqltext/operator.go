@@ -55,6 +55,15 @@ func operandTypes(symbol string, given ...types.Type) []types.Type {
 	for i, t := range given {
 		beneath[i] = t.Underlying().WithMod(types.NoMod)
 	}
+	if bind.ComparesIDs(symbol, given...) {
+		// With a cast to text, a lookup would no longer match a short id.
+		for i, t := range given {
+			if beneath[i] = t; !t.IsLookup() {
+				beneath[i] = types.Text
+			}
+		}
+		return beneath
+	}
 	if builtin.ExactlyInPostgres(symbol, beneath) {
 		return beneath
 	}
@@ -229,7 +238,7 @@ func (p *printer) arrayFor(left term, items []term) (array term, ok bool) {
 		given = append(given, item.base())
 	}
 	common, misfit := builtin.CommonType(given)
-	if len(items) < 2 || misfit >= 0 || common.Is(types.Record) || common.Elem != nil && !common.IsDomain() ||
+	if len(items) < 2 || misfit >= 0 || slices.ContainsFunc(given[1:], types.Type.IsLookup) || common.Is(types.Record) || common.Elem != nil && !common.IsDomain() ||
 		slices.ContainsFunc(given, func(t types.Type) bool { return !builtin.Convertible(t, common, builtin.Implicit) }) {
 		return array, false
 	}

@@ -24,6 +24,9 @@ func parseAs(base Type, parse Parser) Parser {
 // IsDomain reports whether t is a domain.
 func (t Type) IsDomain() bool { return t.Base.Def != nil }
 
+// IsDeclaredDomain reports whether t is a domain that may have constraints and a default.
+func (t Type) IsDeclaredDomain() bool { return t.IsDomain() && t.OID >= FirstUserOID }
+
 // Underlying returns the type beneath any domains, with its modifier.
 func (t Type) Underlying() Type {
 	for t.IsDomain() {

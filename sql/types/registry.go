@@ -19,19 +19,20 @@ var (
 		timeTypes(),
 	)
 	allTypes    = slices.Concat(scalarTypes, vectorTypes, allArrayTypes, []Type{Record, recordArray})
+	namedTypes  = slices.Concat(allTypes, FieldTypes, fieldArrayTypes())
 	typesByOID  = indexTypes(func(t Type) uint32 { return t.OID })
 	typesByName = indexTypes(func(t Type) string { return t.Name })
 )
 
 func indexTypes[K comparable](key func(Type) K) map[K]Type {
-	index := make(map[K]Type, len(allTypes))
-	for _, t := range allTypes {
+	index := make(map[K]Type, len(namedTypes))
+	for _, t := range namedTypes {
 		index[key(t)] = t
 	}
 	return index
 }
 
-// All returns every type. The result is shared and must not be changed.
+// All returns every type but the FieldTypes and their arrays. The result is shared and must not be changed.
 func All() []Type { return allTypes }
 
 // ByOID finds a type by its OID.
