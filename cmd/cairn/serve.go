@@ -64,6 +64,7 @@ file "` + passwordFile + `" in the data folder.`,
 }
 
 func serve(ctx context.Context, config serverConfig, logger *slog.Logger) error {
+	preferHugePages(min(config.cacheBytes(), machineMemoryBytes()/2))
 	server, err := config.start(logger)
 	if err != nil {
 		return err
@@ -145,12 +146,14 @@ func (c serverConfig) openListener() (net.Listener, error) {
 	return listener, nil
 }
 
+func (c serverConfig) cacheBytes() int64 { return cmp.Or(int64(c.cache), machineMemoryBytes()/4) }
+
 func (c serverConfig) openEngine(logger *slog.Logger) (*session.Engine, error) {
 	if err := restrictToOwner(c.dataDir, logger); err != nil {
 		return nil, err
 	}
 	return session.Open(c.dataDir, session.Options{
-		CacheBytes:     cmp.Or(int64(c.cache), machineMemoryBytes()/4),
+		CacheBytes:     c.cacheBytes(),
 		Logger:         logger,
 		Password:       c.password,
 		NewPassword:    func() (string, error) { return newPassword(c.dataDir, logger) },
