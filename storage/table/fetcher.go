@@ -7,6 +7,7 @@ import (
 
 	"cairn/sql/types"
 	"cairn/storage/keys"
+	"cairn/storage/page"
 )
 
 // Fetcher looks up a batch of rows by their whole keys. The zero value is ready to use.
@@ -28,7 +29,9 @@ type Fetcher struct {
 	places []uint16
 	// finder puts together the rows that several layers have a part of.
 	finder Finder
-	ahead  lookAhead
+	hits   []hit
+	// warming is scratch space for the values that are about to be read.
+	warming []page.Place
 }
 
 // Fetch sets out[i] to the column at positions[i] of the rows that have the keys, in
@@ -83,8 +86,38 @@ func (f *Fetcher) searchRecent() error {
 	return f.takePicked()
 }
 
+// hit is a row of a run that has the key at a place.
+type hit struct {
+	segment    *Segment
+	page       int
+	row, place uint16
+}
+
+func (h hit) entry() *pageEntry { return &h.segment.pages[h.page] }
+
 func (f *Fetcher) searchRun() error {
+	f.findHits()
+	defer clear(f.hits)
+	c := &f.cursor
+	for rest, warmed := f.hits, 0; len(rest) > 0; warmed-- {
+		if warmed == 0 {
+			warmed = f.warmHits(rest)
+		}
+		c.page.open(c.schema, rest[0].segment, rest[0].page)
+		for ; len(rest) > 0 && rest[0].entry() == c.page.entry; rest = rest[1:] {
+			c.picked, f.places = append(c.picked, rest[0].row), append(f.places, rest[0].place)
+		}
+		if err := f.takePicked(); err != nil {
+			return err
+		}
+	}
+	return c.page.err
+}
+
+// findHits moves the keys that the cursor's run has from pending to hits.
+func (f *Fetcher) findHits() {
 	c, left, segments := &f.cursor, f.pending[:0], f.cursor.layer.segments
+	f.hits = f.hits[:0]
 	for rest, warmed := f.pending, 0; len(rest) > 0; warmed-- {
 		key := f.keys[rest[0]]
 		if segments = segmentsFrom(segments, key); len(segments) == 0 {
@@ -92,7 +125,7 @@ func (f *Fetcher) searchRun() error {
 			break
 		}
 		if warmed == 0 {
-			warmed = f.warmAhead(segments, rest)
+			warmed = f.warmKeys(segments, rest)
 		}
 		c.page.open(c.schema, segments[0], segments[0].pageFrom(key))
 		for row := 0; len(rest) > 0 && f.keys[rest[0]] <= c.page.entry.last; rest = rest[1:] {
@@ -101,17 +134,13 @@ func (f *Fetcher) searchRun() error {
 				row, has = c.page.rowFrom(row, key)
 			}
 			if has {
-				c.picked, f.places, row = append(c.picked, uint16(row)), append(f.places, rest[0]), row+1
+				f.hits, row = append(f.hits, hit{segments[0], c.page.index, uint16(row), rest[0]}), row+1
 			} else {
 				left = append(left, rest[0])
 			}
 		}
-		if err := f.takePicked(); err != nil {
-			return err
-		}
 	}
 	f.pending = left
-	return nil
 }
 
 // takePicked settles the keys of the cursor's picked rows.

@@ -5,12 +5,7 @@ import "cairn/storage/page"
 // pagesAhead is about as many waits for memory as a processor can overlap.
 const pagesAhead = 8
 
-// lookAhead readies the pages in which a Fetcher is about to search for scattered keys.
-type lookAhead struct {
-	pages  [pagesAhead]pageAhead
-	places []page.Place
-}
-
+// pageAhead is a page in which a Fetcher is about to search for a key.
 type pageAhead struct {
 	segment *Segment
 	entry   *pageEntry
@@ -21,11 +16,11 @@ type pageAhead struct {
 	row int
 }
 
-// warmAhead brings into the processor's cache what the first key in each of the next
-// pages needs, and returns how many pages that was. It takes each step for all of them
-// together, so the waits for memory overlap. Blocks that are not cached are passed over.
-func (f *Fetcher) warmAhead(segments []*Segment, pending []uint16) int {
-	pages := f.ahead.pages[:0]
+// warmKeys brings into the processor's cache what a search for the first key in each of
+// the next pages needs, and returns how many pages that was. It takes each step for all
+// of them together, so the waits for memory overlap.
+func (f *Fetcher) warmKeys(segments []*Segment, pending []uint16) int {
+	pages := make([]pageAhead, 0, pagesAhead)
 	for _, place := range pending[:min(len(pending), 2*pagesAhead)] {
 		key := f.keys[place]
 		if segments = segmentsFrom(segments, key); len(segments) == 0 || len(pages) == pagesAhead {
@@ -45,22 +40,30 @@ func (f *Fetcher) warmAhead(segments []*Segment, pending []uint16) int {
 			pages[i].row = min(max(less*rowsPerMark-rowsPerMark/2, 0), p.entry.rows-1)
 		}
 	}
-	places := f.ahead.places[:0]
+	f.warming = f.warming[:0]
 	for _, p := range pages {
-		if p.marks == nil {
-			continue
-		}
-		for _, field := range f.view.schema.Key {
-			places = p.segment.appendPlace(places, p.entry, f.view.schema, field.Column, p.row)
-		}
-		for _, position := range f.positions {
-			places = p.segment.appendPlace(places, p.entry, f.view.schema, position, p.row)
+		for i := 0; i < len(f.view.schema.Key) && p.marks != nil; i++ {
+			f.warming = p.segment.appendPlace(f.warming, p.entry, f.view.schema, f.view.schema.Key[i].Column, p.row)
 		}
 	}
-	f.cursor.page.decoder.Warm(places)
-	f.ahead.places = places
-	clear(pages)
+	f.cursor.page.decoder.Warm(f.warming)
 	return len(pages)
+}
+
+// warmHits is warmKeys for the wanted columns of the first hit in each page.
+func (f *Fetcher) warmHits(hits []hit) (pages int) {
+	f.warming = f.warming[:0]
+	for i, h := range hits[:min(len(hits), pagesAhead)] {
+		if i > 0 && h.entry() == hits[i-1].entry() {
+			continue
+		}
+		for _, position := range f.positions {
+			f.warming = h.segment.appendPlace(f.warming, h.entry(), f.view.schema, position, int(h.row))
+		}
+		pages++
+	}
+	f.cursor.page.decoder.Warm(f.warming)
+	return pages
 }
 
 // appendPlace adds a row of the column at a position of the schema, if that is cached.
