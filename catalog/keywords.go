@@ -23,6 +23,3 @@ var quotedKeywords = []string{
 	"window", "with", "xmlattributes", "xmlconcat", "xmlelement", "xmlexists", "xmlforest",
 	"xmlnamespaces", "xmlparse", "xmlpi", "xmlroot", "xmlserialize", "xmltable",
 }
-
-// QuotedKeywords lists the keywords that QuoteName quotes. The caller must not change it.
-func QuotedKeywords() []string { return quotedKeywords }

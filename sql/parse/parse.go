@@ -3,7 +3,6 @@
 package parse
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -29,12 +28,6 @@ type Statement struct {
 
 // Parse parses any number of statements, and leaves out the empty ones.
 func Parse(sql string) ([]Statement, error) {
-	// A text that is this short cannot be too deep.
-	if len(sql) < MaxDepth/2 && types.CheckText(sql) == nil {
-		if plain := parsePlain(sql); plain != nil {
-			return []Statement{{Node: plain.GetStmt(), Text: sql[:cmp.Or(int(plain.GetStmtLen()), len(sql))]}}, nil
-		}
-	}
 	var g guard
 	if err := g.check(sql); err != nil {
 		return nil, err
@@ -83,9 +76,11 @@ func Expr(sql string) (*pg.Node, error) {
 
 // Deparse writes a parsed expression as text that Expr reads back.
 func Deparse(expr *pg.Node) (string, error) {
-	query := newSelect()
-	query.TargetList = []*pg.Node{pg.MakeResTargetNodeWithVal(expr, 0)}
-	sql, err := DeparseStatement(selectNode(query))
+	query := &pg.SelectStmt{
+		TargetList:  []*pg.Node{pg.MakeResTargetNodeWithVal(expr, 0)},
+		LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT, Op: pg.SetOperation_SETOP_NONE,
+	}
+	sql, err := DeparseStatement(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}})
 	return strings.TrimPrefix(sql, exprPrefix), err
 }
 

@@ -22,9 +22,6 @@ const maxJSONTextBytes = 1 << 20
 
 // parseTree parses a text that the guard has passed, and found to have so many bytes.
 func parseTree(sql string, bytes int) (*pg.ParseResult, error) {
-	if plain := parsePlain(sql); plain != nil {
-		return &pg.ParseResult{Stmts: []*pg.RawStmt{plain}}, nil
-	}
 	if bytes <= maxJSONTextBytes {
 		text, err := parser.ParseToJSON(sql)
 		if err != nil {

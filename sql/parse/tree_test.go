@@ -35,25 +35,21 @@ func checkTree(t *testing.T, sql string) bool {
 	return ok
 }
 
-// checkScripts counts the short statements of the scripts for which check reports true.
-func checkScripts(t *testing.T, check func(*testing.T, string) bool) (read int) {
+func TestTreesOfTheScriptsAreThoseOfProtobuf(t *testing.T) {
 	paths, _ := filepath.Glob("../../testdata/sql/postgres/*.test")
+	read := 0
 	for _, path := range paths {
 		script, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for record := range strings.SplitSeq(string(script), "\n\n") {
-			if sql, _, _ := strings.Cut(record, "\n----"); len(sql) < 200 && check(t, sql) {
+			if sql, _, _ := strings.Cut(record, "\n----"); len(sql) < 200 && checkTree(t, sql) {
 				read++
 			}
 		}
 	}
-	return read
-}
-
-func TestTreesOfTheScriptsAreThoseOfProtobuf(t *testing.T) {
-	if read := checkScripts(t, checkTree); read < 1000 {
+	if read < 1000 {
 		t.Errorf("read only %d trees", read)
 	}
 }
