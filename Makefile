@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: build test test-remote test-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: build test test-remote test-clients bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -22,6 +22,10 @@ test-remote:
 # Installs real clients and runs each on Cairn and on PostgreSQL. RUN picks some, as in: RUN='Psycopg|JDBC'
 test-clients: bin/cairn
 	$(GO) test -tags clients -count 1 -parallel 4 -timeout 30m -run '$(RUN)' $(ARGS) ./compat/clients/suite
+
+# Times drivers and introspection on Cairn and on PostgreSQL 18. RUN is as above, as in: RUN='/fetch'
+bench-clients: bin/cairn
+	$(GO) test -tags clients -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 3x $(ARGS) ./compat/clients/suite
 
 race:
 	$(GO) test -race $(RACE_PACKAGES)

@@ -9,19 +9,6 @@ import (
 	"cairn/compat/clients/postgres"
 )
 
-// postgresSettings tune PostgreSQL for a data set that fits in memory, and keep
-// its commits as durable as Cairn's.
-var postgresSettings = []string{
-	"shared_buffers=4GB",
-	"max_wal_size=16GB",
-	"maintenance_work_mem=1GB",
-	"work_mem=256MB",
-	"random_page_cost=1.1",
-	"jit=off",
-	"fsync=on",
-	"timezone=UTC",
-}
-
 // newPostgres creates a cluster under dir.
 func newPostgres(o options, dir, password string) (*server, error) {
 	cluster, err := postgres.Create(o.postgresDir, dir, password)
@@ -31,7 +18,7 @@ func newPostgres(o options, dir, password string) (*server, error) {
 	return &server{
 		name: "PostgreSQL", dataDir: cluster.DataDir, password: password,
 		stopSignal: syscall.SIGINT, settle: []string{"VACUUM ANALYZE", "CHECKPOINT"},
-		command: func(port string) *exec.Cmd { return cluster.Server(port, postgresSettings...) },
+		command: func(port string) *exec.Cmd { return cluster.Server(port, postgres.TunedSettings...) },
 	}, nil
 }
 

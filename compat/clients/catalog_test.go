@@ -13,7 +13,7 @@ func TestEverySystemRelationCanBeRead(t *testing.T) {
 	client := schemaClient{t, dialScript(t, cairntest.Start(t, inMemory).URL, "postgres")}
 	client.expect("", "SET cairn.mixed_transactions = on")
 	for _, name := range []string{"application.sql", "cairn.sql"} {
-		schema, err := os.ReadFile("../../testdata/clients/" + name)
+		schema, err := os.ReadFile("suite/testdata/psql/" + name)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,6 +13,19 @@ import (
 	"syscall"
 )
 
+// TunedSettings tune PostgreSQL for a data set that fits in memory, and keep
+// its commits as durable as Cairn's.
+var TunedSettings = []string{
+	"shared_buffers=4GB",
+	"max_wal_size=16GB",
+	"maintenance_work_mem=1GB",
+	"work_mem=256MB",
+	"random_page_cost=1.1",
+	"jit=off",
+	"fsync=on",
+	"timezone=UTC",
+}
+
 // Home returns the absolute path of the folder that holds bin/postgres. If none is
 // given, it asks pg_config.
 func Home(given string) (string, error) {

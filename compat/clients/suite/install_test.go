@@ -16,7 +16,7 @@ import (
 // installers say how to install, into an empty folder, what each kind of manifest lists.
 // They run in that folder. None needs root or starts a service.
 var installers = []struct{ manifest, script string }{
-	{"conda.txt", `micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge --file conda.txt`},
+	{"conda.txt", `micromamba create --yes --prefix "$PWD/conda" --override-channels --channel conda-forge --file conda.txt`},
 	{"debian.txt", `xargs apt-get download --quiet <debian.txt && for file in *.deb; do dpkg --extract "$file" debian || exit; done`},
 	{"package.json", `npm install --no-audit --no-fund --no-package-lock --loglevel error`},
 }

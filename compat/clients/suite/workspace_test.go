@@ -15,6 +15,9 @@ import (
 	"cairn/compat/clients/cairntest"
 )
 
+// shownOutputBytes is how much of the end of its output a failed program's report has.
+const shownOutputBytes = 4000
+
 // workspace is a scratch copy of a folder of testdata, in which programs run. They find
 // what the folder's manifests list on $PATH, in ./node_modules and under $INSTALLED, the
 // database in $DATABASE_URL and the PG variables, and "cairn" or "postgres" in $SERVER.
@@ -24,10 +27,13 @@ type workspace struct {
 	env []string
 }
 
-func (db *database) workspace(name string) *workspace {
+func (db *database) workspace(name string) *workspace { return db.workspaceWith(name, name) }
+
+// workspaceWith takes the files of one folder, and what the manifests of another list.
+func (db *database) workspaceWith(name, manifests string) *workspace {
 	t := db.server.t
 	t.Helper()
-	tools, dir := installed(t, name), t.TempDir()
+	tools, dir := installed(t, manifests), t.TempDir()
 	check(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))))
 	check(t, os.Symlink(filepath.Join(tools, "node_modules"), filepath.Join(dir, "node_modules")))
 	host, port, err := net.SplitHostPort(db.server.address)
@@ -60,7 +66,7 @@ func (w *workspace) feed(input, program string, args ...string) string {
 	command.Stdin, command.Stderr = strings.NewReader(input), &problems
 	output, err := command.Output()
 	if err != nil {
-		w.t.Fatalf("%s %s: %v\n%s\n%s", program, strings.Join(args, " "), err, output, &problems)
+		w.t.Fatalf("%s %s: %v\n%s\n%s", program, strings.Join(args, " "), err, output[max(len(output)-shownOutputBytes, 0):], &problems)
 	}
 	return string(output)
 }
