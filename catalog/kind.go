@@ -94,8 +94,9 @@ type Level string
 
 // The levels.
 const (
-	LevelIndexed Level = "indexed"
-	LevelOff     Level = "off"
+	LevelSalesforce Level = "salesforce"
+	LevelIndexed    Level = "indexed"
+	LevelOff        Level = "off"
 )
 
 // The limits that hold unless the level is off.

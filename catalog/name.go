@@ -35,10 +35,18 @@ func Suffix(name string) string {
 
 // FoldName returns the form that all spellings of a name share.
 func FoldName(name string) string {
-	if Suffix(name) == "" {
+	if Suffix(name) == "" && !isArchiveName(name) {
 		return name
 	}
 	return strings.ToLower(name)
+}
+
+// optionName spells a column's name within the value of an option.
+func optionName(name string) string {
+	if folded := FoldName(name); QuoteName(folded) != folded {
+		return QuoteName(name)
+	}
+	return name
 }
 
 // SameName reports whether a and b are spellings of one name.

@@ -19,6 +19,9 @@ type Table struct {
 	Name   string `json:"name,omitzero"`
 	Kind   Kind   `json:"kind,omitzero"`
 	Status Status `json:"status,omitzero"`
+	// Standard is set for the archive of history, and Tracking for a table that feeds it.
+	Standard bool      `json:"standard,omitzero"`
+	Tracking *Tracking `json:"tracking,omitzero"`
 	// Columns is in declared order, without dropped ones. A column's position
 	// here is its position in every whole-row batch and in the stored schema.
 	Columns []Column `json:"columns,omitzero"`
@@ -188,7 +191,7 @@ const (
 func (t *Table) ColumnNamed(name string) (position int, ok bool) {
 	folded := FoldName(name)
 	for i := range t.Columns {
-		if column := &t.Columns[i]; !column.Hidden && FoldName(column.Name) == folded {
+		if column := &t.Columns[i]; !column.Hidden && FoldName(column.Name) == folded || t.Standard && strings.EqualFold(column.Name, name) {
 			return i, true
 		}
 	}
@@ -240,11 +243,7 @@ func (t *Table) KeyText() string {
 	}
 	fields := make([]string, len(t.Key))
 	for i, field := range t.Key {
-		name := t.Columns[field.Column].Name
-		if folded := FoldName(name); QuoteName(folded) != folded {
-			name = QuoteName(name)
-		}
-		if fields[i] = name; field.Desc {
+		if fields[i] = optionName(t.Columns[field.Column].Name); field.Desc {
 			fields[i] += " DESC"
 		}
 	}

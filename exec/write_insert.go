@@ -59,12 +59,17 @@ func (b *builder) insert(node *plan.Insert) (_ operator, err error) {
 	if goesRowByRow(node) {
 		return b.upsert(node)
 	}
-	n := &insert{builder: b, node: node, counted: b.isMain(node)}
+	var input operator
 	if _, copies := node.Input.(*plan.CopyIn); !copies {
-		if n.input, err = b.build(node.Input); err != nil {
+		if input, err = b.build(node.Input); err != nil {
 			return nil, err
 		}
 	}
+	return b.insertFrom(node, input)
+}
+
+func (b *builder) insertFrom(node *plan.Insert, input operator) (n *insert, err error) {
+	n = &insert{builder: b, node: node, input: input, counted: b.isMain(node)}
 	if n.proposer, err = b.proposer(node); err != nil {
 		return nil, err
 	}

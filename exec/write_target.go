@@ -38,6 +38,8 @@ type target struct {
 	parts []*derive.Index
 	// log is nil unless the write leaves indexes to a refresh.
 	log *derive.Log
+	// history is nil unless the write may change tracked columns.
+	history *history
 	// foreignKeys has those that refer to the table, and then its own.
 	foreignKeys []*keyWatch
 	order       placer
@@ -117,6 +119,11 @@ func (b *builder) target(node *plan.Target, sets ...[]plan.Expr) (*target, error
 	}
 	if node.Lagging != nil {
 		if t.log, err = derive.NewLog(b.compiler, node); err != nil {
+			return nil, err
+		}
+	}
+	if node.History != nil {
+		if t.history, err = b.history(node.History, node.Table); err != nil {
 			return nil, err
 		}
 	}
@@ -250,12 +257,17 @@ func (t *target) claimKeys(left, entered []string, rows *types.Batch, moved type
 }
 
 // tracks reports whether anything follows from a change to a row.
-func (t *target) tracks() bool { return len(t.indexes)+len(t.foreignKeys) > 0 }
+func (t *target) tracks() bool { return len(t.indexes)+len(t.foreignKeys) > 0 || t.history != nil }
 
 // track takes rows as store does. It needs rowKeys only if the table has Referrers.
 func (t *target) track(rowKeys []string, before, after *types.Batch, places []int64) error {
 	for _, index := range t.indexes {
 		if err := index.Add(t.txn().DB(), before, after, places); err != nil {
+			return err
+		}
+	}
+	if t.history != nil && before != nil && after != nil {
+		if err := t.history.add(before, after); err != nil {
 			return err
 		}
 	}
@@ -284,7 +296,7 @@ func (t *target) finish(failed *placeError, others ...*target) error {
 		return err
 	}
 	t.builder.executor.writes.watched(t, others)
-	return nil
+	return t.writeHistory(others)
 }
 
 // release drops what a write has left.
@@ -292,6 +304,9 @@ func (t *target) release() {
 	t.finder.Close()
 	if t.log != nil {
 		t.log.Discard()
+	}
+	if t.history != nil {
+		t.history.Close()
 	}
 	for _, index := range t.indexes {
 		index.Discard()

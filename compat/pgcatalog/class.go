@@ -161,6 +161,9 @@ func (k *class) options() (options []string) {
 	if t.Status != "" {
 		options = append(options, "status="+string(t.Status))
 	}
+	if t.Tracking != nil {
+		options = append(options, "track_history="+t.TrackedText())
+	}
 	if t.CheckOption != "" {
 		options = append(options, "check_option="+t.CheckOption)
 	}

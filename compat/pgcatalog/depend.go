@@ -132,6 +132,8 @@ func (l *dependencyList) addRelation(k *class) {
 		l.addView(t)
 	case t.Foreign != nil:
 		l.add(self, needs, object{l.server, t.Foreign.Server, 0})
+	case t.Tracking != nil: // so that a dump has the archive first
+		l.add(self, needs, object{l.class, t.Tracking.Archive, 0})
 	}
 }
 

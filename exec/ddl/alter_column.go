@@ -117,6 +117,7 @@ func (d *draft) removeColumn(position int) error {
 			return field.Column == position || !d.Kind.Rules().KeepsKey
 		})
 	}
+	d.Tracking = d.Tracking.Without(d.Columns[position].ID)
 	d.Columns = slices.Delete(d.Columns, position, position+1)
 	renumberColumns(d.Table, func(other int) int {
 		if other > position {

@@ -12,6 +12,9 @@ func (d *draft) admitBigObject() error {
 	if d.Kind != catalog.BigObject {
 		return nil
 	}
+	if d.hasArchiveName() {
+		return d.becomeArchive()
+	}
 	if d.Status == "" {
 		if d.Status = catalog.Deployed; len(d.Key) == 0 {
 			d.Status = catalog.InDevelopment
@@ -57,6 +60,8 @@ func (d *draft) setStatus(status catalog.Status) error {
 func (d *draft) checkFieldMayGo(position int) error {
 	name := d.Columns[position].Name
 	switch {
+	case d.Standard:
+		return archiveIsFixed("alter the fields of")
 	case !d.wasDeployed():
 		return nil
 	case d.InKey(position):

@@ -188,6 +188,8 @@ func (d *draft) remove(part object) error {
 		}
 	case indexClass:
 		d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool { return index.OID == part.oid })
+	case trackingClass:
+		d.Tracking = nil
 	case foreignKeyClass:
 		d.ForeignKeys = slices.DeleteFunc(d.ForeignKeys, func(key catalog.ForeignKey) bool { return key.OID == part.oid })
 	}
@@ -234,6 +236,8 @@ func (g *graph) describe(o object) string {
 			return "constraint " + index.Name + " on " + whole
 		}
 		return g.describeIndex(o)
+	case trackingClass:
+		return "tracking of history on " + whole
 	case foreignKeyClass:
 		return "constraint " + foreignKeyByOID(table, o.oid).Name + " on " + whole
 	default:

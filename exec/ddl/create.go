@@ -61,6 +61,9 @@ func (c *change) newTable(stmt *pg.CreateStmt) (*draft, error) {
 	if usual, _ := c.Run.Session.Setting("default_table_access_method"); method == "" && kindByName(d.Name) == "" {
 		method = usual
 	}
+	if d.hasArchiveName() && stmt.AccessMethod == "" {
+		method = string(catalog.BigObject)
+	}
 	d.Kind, err = declaredKind(d.Name, method)
 	return d, err
 }

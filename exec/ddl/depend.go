@@ -29,6 +29,8 @@ const (
 	keyClass
 	indexClass
 	foreignKeyClass
+	// trackingClass is the option "track_history".
+	trackingClass
 	// fieldClass is a field of a composite type, and domainCheckClass a domain's check.
 	fieldClass
 	domainCheckClass
@@ -124,6 +126,9 @@ func (l *referenceList) addTable(table *catalog.Table) {
 		} else {
 			l.addType(columnObject(table.OID, column.ID), column.Type)
 		}
+	}
+	if table.Tracking != nil {
+		l.found = append(l.found, reference{from: object{class: trackingClass, owner: table.OID}, to: table.Tracking.Archive})
 	}
 	for part, text := range storedTexts(table) {
 		l.addText(part, *text)

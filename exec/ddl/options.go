@@ -16,7 +16,7 @@ import (
 // unbuiltOptions are parameters, of Cairn's or of PostgreSQL's, that would have
 // to do something. So are those of autovacuum.
 var unbuiltOptions = []string{
-	"retain", "retain_by", "track_history",
+	"retain", "retain_by",
 	"toast_tuple_target", "parallel_workers", "user_catalog_table", "log_autovacuum_min_duration",
 	"vacuum_index_cleanup", "vacuum_truncate",
 }
@@ -54,6 +54,8 @@ func (d *draft) setOption(option *pg.DefElem) error {
 		return d.setViewOption(option)
 	case name == "key":
 		return d.setKeyOption(optionText(option))
+	case name == trackOption:
+		return d.setTracking(optionText(option))
 	case slices.Contains(lakeOptions, name):
 		return d.setLakeOption(name, optionText(option))
 	case slices.Contains(modelOptions, name):
@@ -87,6 +89,8 @@ func (d *draft) resetOptions(options []*pg.Node) error {
 		case option.Defnamespace != "":
 		case option.Defname == "check_option":
 			d.CheckOption = ""
+		case option.Defname == trackOption:
+			d.Tracking = nil
 		case option.Defname == "key":
 			err = d.resetKeyOption()
 		case option.Defname == "status" && d.Kind.Rules().HasLifeCycle:

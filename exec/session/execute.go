@@ -240,7 +240,7 @@ func (s *Session) prepareToWrite(p *portal) error {
 			}
 			return s.refuseIfReadOnly(command)
 		}
-		if !target.LockOnly && target.Table.Kind.Rules().Writable {
+		if !target.LockOnly && !target.ForHistory && target.Table.Kind.Rules().Writable {
 			if err := s.noteWrite(target.Table); err != nil {
 				return err
 			}

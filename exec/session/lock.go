@@ -1,11 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/exec/ddl"
 	"cairn/sql/bind"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -44,6 +46,9 @@ func locksOf(stmt *plan.Statement) (locks []tableLock) {
 func (s *Session) lockedView(p *prepared) (*txn.View, error) {
 	for locked := (*compiled)(nil); ; locked = p.compiled {
 		if view, done, err := s.tryView(p, locked); done {
+			if err != nil && locked == nil {
+				return s.viewOfNewArchive(p, err)
+			}
 			return view, err
 		}
 		// No view is held here, which would keep old data for as long as a wait lasts.
@@ -53,6 +58,24 @@ func (s *Session) lockedView(p *prepared) (*txn.View, error) {
 			}
 		}
 	}
+}
+
+// viewOfNewArchive tries again after a failure, if that was a load of the archive of history
+// before there is one.
+func (s *Session) viewOfNewArchive(p *prepared, failure error) (*txn.View, error) {
+	if pgerr.From(failure).Code != pgerr.UndefinedTable || s.tx.modes.readOnly {
+		return nil, failure
+	}
+	if stmt, err := p.parse(); err != nil || !ddl.LoadsArchive(stmt.Node) {
+		return nil, failure
+	}
+	if err := s.beginQueries(); err != nil {
+		return nil, err
+	}
+	if made, err := ddl.MakeArchive(s.ddlContext()); !made {
+		return nil, cmp.Or(err, failure)
+	}
+	return s.lockedView(p)
 }
 
 func (s *Session) tryView(p *prepared, locked *compiled) (kept *txn.View, done bool, err error) {

@@ -67,7 +67,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "cairn.rules", initial: "indexed", about: "Which statements on big objects are refused.",
-		valueType: "enum", read: oneOf("salesforce", "indexed", off), built: []string{"indexed", off}, shapesPlans: true,
+		valueType: "enum", read: oneOf("salesforce", "indexed", off), shapesPlans: true,
 		apply: func(s *settings, v string) { s.level = catalog.Level(v) },
 	},
 	{name: "check_function_bodies", initial: on, about: "Checks a function's body when it is created.", read: readBool},

@@ -55,6 +55,8 @@ type binder struct {
 	inlined int
 	// enclosures names the constructs around this point that recursion may not enter.
 	enclosures []string
+	// governed is the latest scan of a table that is under the rules.
+	governed *plan.Scan
 	// lockCount counts the tables whose rows are locked.
 	lockCount int
 	// views are those that are being expanded, outermost first.

@@ -56,6 +56,7 @@ func (b *binder) constrain(t *plan.Target, e effect) {
 		t.Checks = nil // those of views
 	}
 	b.derived(t, e)
+	t.History = b.history(t.Table, e)
 	for i := range t.Table.ForeignKeys {
 		if key := &t.Table.ForeignKeys[i]; (e.inserts || slices.ContainsFunc(key.Columns, e.changes)) && b.enforces(t.Table, key) {
 			t.References = append(t.References, b.foreignKey(t.Table, key, t.Row))

@@ -154,8 +154,7 @@ func (b *binder) rowsOf(named *catalog.Table, alias *pg.Alias, request rowReques
 func rowRelation(table *catalog.Table, alias *pg.Alias, row []*plan.Column) *relation {
 	r := &relation{name: cmp.Or(alias.GetAliasname(), table.Name), scan: &plan.Scan{Table: table, Columns: row}, table: table}
 	for _, position := range visibleColumns(table) {
-		r.add(table.Columns[position].Name, row[position])
-		r.fields[len(r.fields)-1].id = table.Columns[position].ID
+		r.addStored(table, position, row[position])
 	}
 	return r
 }

@@ -107,7 +107,9 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 		}
 		b.checkPopulated(table)
 		s.whole = b.indexedScan(table, bare, n.GetLocation())
-		s.node = s.whole.scan
+		if s.node = s.whole.scan; table.IndexedAccess() && len(table.Key) > 0 {
+			b.governed = s.whole.scan
+		}
 		b.lockTable(s.whole)
 	case table.IsSystem():
 		s = b.systemCatalog(table, n)
@@ -216,8 +218,7 @@ func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *re
 		scan.Columns[position], scan.Fields[position] = column, position
 		if !c.Hidden {
 			*b.originOf(column) = origin{table.OID, c.ID}
-			r.add(c.Name, column)
-			r.fields[len(r.fields)-1].id = c.ID
+			r.addStored(table, position, column)
 		}
 	}
 	if table.IsRollUp() {
@@ -229,6 +230,12 @@ func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *re
 
 func (r *relation) add(name string, column *plan.Column) {
 	r.fields = append(r.fields, field{relation: cmp.Or(r.name, "unnamed_subquery"), name: name, column: column, value: column})
+}
+
+func (r *relation) addStored(table *catalog.Table, position int, column *plan.Column) {
+	r.add(table.Columns[position].Name, column)
+	added := &r.fields[len(r.fields)-1]
+	added.id, added.anyCase = table.Columns[position].ID, table.Standard
 }
 
 // rename applies the column names of an alias.
@@ -276,6 +283,7 @@ func derived(name string, q query) *relation {
 	r := &relation{name: name}
 	for i, column := range q.node.Output() {
 		r.add(q.targets[i].name, column)
+		r.fields[i].anyCase = q.targets[i].anyCase
 	}
 	return r
 }

@@ -15,6 +15,10 @@ import (
 // level is one query among those that enclose an expression.
 type level struct {
 	outer *level
+	// query is nil for the level of a write or of the statement.
+	query *pg.SelectStmt
+	// hasSubquery is set if one of its expressions does.
+	hasSubquery bool
 	// visible is what names can refer to at the moment.
 	visible namespace
 	// relations has all that FROM has yielded so far, visible or not.
@@ -94,6 +98,8 @@ type field struct {
 	mention *Mention
 	// unstarred leaves the field out of *.
 	unstarred bool
+	// anyCase is set if it matches in any case, whatever its name.
+	anyCase bool
 }
 
 // namespace is the relations that a clause can see.
@@ -230,6 +236,9 @@ func (b *binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 	}
 	qualifier, name := ref.GetFields()[:len(ref.GetFields())-1], lastWord(ref.GetFields())
 	if len(qualifier) > 0 {
+		if value := b.related(ref); value != nil {
+			return value
+		}
 		l, r := b.qualifiedRelation(ref)
 		if isStar(ref) {
 			return b.wholeRow(l, r, location)
@@ -279,7 +288,7 @@ func errAmbiguousColumn(name string) *pgerr.Error {
 func (r *relation) field(name string, location int32) *field {
 	var found *field
 	for i := range r.fields {
-		if catalog.SameName(r.fields[i].name, name) {
+		if f := &r.fields[i]; catalog.SameName(f.name, name) || f.anyCase && strings.EqualFold(f.name, name) {
 			if found != nil {
 				panic(errAmbiguousColumn(name).At(location))
 			}
@@ -330,7 +339,6 @@ func (b *binder) qualifiedRelation(ref *pg.ColumnRef) (*level, *relation) {
 	}
 	l, r := b.findRelation(parts[1], parts[2], location)
 	if r == nil {
-		refuse(catalog.Suffix(parts[2]) == catalog.RelationshipSuffix, "reading a field through a relationship", location)
 		panic(b.missingRelation(parts[1], parts[2]).At(location))
 	}
 	return l, r
@@ -377,6 +385,7 @@ func (b *binder) star(node *pg.Node) []target {
 	}
 	l, entries := b.level, b.level.visible
 	if len(ref.GetFields()) > 1 {
+		b.related(ref) // which refuses a star
 		var r *relation
 		l, r = b.qualifiedRelation(ref)
 		entries = namespace{{relation: r}}
@@ -393,7 +402,7 @@ func (b *binder) star(node *pg.Node) []target {
 			if e.fields[i].unstarred {
 				continue
 			}
-			t := target{name: e.fields[i].name, firstUse: len(b.level.uses)}
+			t := target{name: e.fields[i].name, anyCase: e.fields[i].anyCase, firstUse: len(b.level.uses)}
 			t.operand = operand{l.use(&e.fields[i], ref.GetLocation()), node}
 			t.endUse = len(b.level.uses)
 			targets = append(targets, t)

@@ -73,8 +73,9 @@ func (b *binder) open(n *pg.SelectStmt, at placement) (q openQuery) {
 	if into := n.GetIntoClause(); into != nil {
 		panic(pgerr.New(pgerr.SyntaxError, "SELECT ... INTO is not allowed here").At(into.GetRel().GetLocation()))
 	}
+	governed := b.governed
 	with := b.enterWith(n.GetWithClause())
-	b.level = &level{outer: b.level, locks: lockRequests(n.GetLockingClause(), at.lock)}
+	b.level = &level{outer: b.level, query: n, locks: lockRequests(n.GetLockingClause(), at.lock)}
 	var s selection
 	switch {
 	case n.GetLarg() != nil:
@@ -87,6 +88,9 @@ func (b *binder) open(n *pg.SelectStmt, at placement) (q openQuery) {
 		from := b.fromList(n.GetFromClause())
 		s.input, s.locking.rechecks, s.mayMerge = from.node, from.rechecks, at.lock != nil
 		q = b.finish(n, &s)
+	}
+	if b.governed != governed {
+		b.noteCompound(n)
 	}
 	b.level = b.level.outer
 	b.noteResults(n, q.query)

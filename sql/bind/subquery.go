@@ -40,6 +40,7 @@ func (b *binder) linkedQuery(n *pg.SubLink) (q query) {
 	if name := b.level.clause.standalone; name != "" {
 		panic(pgerr.New(pgerr.FeatureNotSupported, "cannot use subquery in %s", name).At(n.GetLocation()))
 	}
+	b.level.hasSubquery = true
 	b.enclosedIf(true, inSubquery, func() { q = b.query(n.GetSubselect().GetSelectStmt(), nil) })
 	return q
 }

@@ -15,6 +15,8 @@ import (
 type target struct {
 	operand
 	name string
+	// anyCase is that of the field, for a target that * stands for.
+	anyCase bool
 	// The expression made the uses of its level from firstUse up to endUse.
 	firstUse, endUse int
 }

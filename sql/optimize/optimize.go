@@ -60,6 +60,9 @@ type Options struct {
 
 // Statement optimizes stmt in place.
 func Statement(stmt *plan.Statement, options Options) error {
+	if err := checkCompound(stmt, options.Level); err != nil {
+		return err
+	}
 	q, constants := newQuery(stmt, options), findConstants(stmt.Root)
 	if err := q.optimize(); err != nil {
 		return err

@@ -177,7 +177,7 @@ func (b *breach) reason() string {
 	}
 }
 
-func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
+func (a *access) orderReason(fit orderFit) string {
 	reason := "by an expression"
 	if column := a.sortedColumn(*fit.misfit); column != nil {
 		reason = fmt.Sprintf(`by field "%s"`, a.columnName(column))
@@ -193,6 +193,10 @@ func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
 			reason += fmt.Sprintf(` before field "%s"`, a.fieldName(fit.nextField))
 		}
 	}
+	return reason
+}
+
+func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
 	var suggested indexPlan
 	fixed := a.fixedColumns(true)
 	for _, column := range a.scan.Columns {
@@ -208,7 +212,7 @@ func (a *access) orderRefusal(keys []orderKey, fit orderFit) error {
 			suggested.addOrdered(a.columnName(column), key)
 		}
 	}
-	return a.refuse("order", reason, orderRule).At(fit.misfit.location).WithHint(advice, suggested.statement(a.scan.Table), waysOut)
+	return a.refuse("order", a.orderReason(fit), orderRule).At(fit.misfit.location).WithHint(advice, suggested.statement(a.scan.Table), waysOut)
 }
 
 func (a *access) fenceRefusal(cond plan.Expr, column *plan.Column, fence string) error {

@@ -13,6 +13,9 @@ func (q *query) checkRules() error {
 	if err := q.checkFences(); err != nil || !q.hasGoverned {
 		return err
 	}
+	if err := q.checkForSalesforce(); err != nil {
+		return err
+	}
 	for _, del := range nodesOf[*plan.Delete](q.root) {
 		if q.governs(del.Table) {
 			del.MaxRows = catalog.MaxDeleteRows
@@ -194,7 +197,7 @@ func (b *breach) isNearer(other *breach) bool {
 func (q *query) judge(a *access) *breach {
 	conds := q.beyondPredicate(a.scan, a.index)
 	for _, terms := range a.alternatives(conds) {
-		prefix := len(a.prefix(terms, 0).Prefix)
+		prefix := len(a.prefix(a.withSkipped(terms), 0).Prefix)
 		var worst *breach
 		for _, t := range terms {
 			if q.excused[conds[t.origin]] {
@@ -217,6 +220,15 @@ func (q *query) judge(a *access) *breach {
 		return worst
 	}
 	return nil
+}
+
+// withSkipped adds a value for the one field that a filter on the archive of history may skip.
+func (a *access) withSkipped(terms alternative) alternative {
+	named := func(t *term) bool { return slices.Contains(t.fields, catalog.HistoryParent) }
+	if !a.scan.Table.Standard || a.index != nil || slices.ContainsFunc(terms, named) {
+		return terms
+	}
+	return append(slices.Clip(terms), &term{kind: pointsTerm, fields: []int{catalog.HistoryParent}, points: &plan.KeyPoints{}})
 }
 
 // judgeTerm returns the fault, if any, of a term beside others that give values

@@ -30,6 +30,8 @@ type Statement struct {
 	Constants []Expr
 	// CursorKeys tells which keys Root yields after Results, for WHERE CURRENT OF.
 	CursorKeys []CursorKey
+	// Compound is the first such query in the statement, or nil.
+	Compound *Compound
 	// Copy is set for CopyFrom and CopyTo.
 	Copy *Copy
 	// LastColumnID is the highest column id in use.
@@ -47,17 +49,38 @@ type TargetTable struct {
 	Table *catalog.Table
 	// LockOnly is set if rows are locked, as by FOR UPDATE, but none is written.
 	LockOnly bool
+	// ForHistory is set if all that is written is tracked history.
+	ForHistory bool
+}
+
+// Compound is a SELECT that reads a table under the rules, and has What: an aggregate, a
+// join or a subquery.
+type Compound struct {
+	What string
+	Scan *Scan
 }
 
 // AddTarget notes that the statement writes table, or only locks rows of it.
 func (s *Statement) AddTarget(table *catalog.Table, lockOnly bool) {
+	s.addTarget(TargetTable{Table: table, LockOnly: lockOnly})
+}
+
+// AddHistory notes that the statement records history in an archive.
+func (s *Statement) AddHistory(archive *catalog.Table) {
+	s.addTarget(TargetTable{Table: archive, ForHistory: true})
+}
+
+func (s *Statement) addTarget(added TargetTable) {
 	for i := range s.Targets {
-		if target := &s.Targets[i]; target.Table.OID == table.OID {
-			target.LockOnly = target.LockOnly && lockOnly
-			return
+		switch target := &s.Targets[i]; {
+		case target.Table.OID != added.Table.OID:
+			continue
+		case target.LockOnly || target.ForHistory && !added.LockOnly:
+			*target = added
 		}
+		return
 	}
-	s.Targets = append(s.Targets, TargetTable{Table: table, LockOnly: lockOnly})
+	s.Targets = append(s.Targets, added)
 }
 
 // Command is the kind of a Statement.

@@ -22,9 +22,19 @@ type Target struct {
 	Referrers  []*Referrer
 	// Lagging has the indexes that are left to a refresh, for which the write logs its keys.
 	Lagging []*Derived
+	// History is nil unless the write may change tracked columns.
+	History *History
 	// Returning makes the node yield Row for each row written or deleted. The
 	// RETURNING list is a Project above it.
 	Returning bool
+}
+
+// History records each change that a write makes to some columns.
+type History struct {
+	// Columns and Key are positions in the table: of those columns, and of its primary key.
+	Columns, Key []int
+	// Insert takes whole rows of the archive, which the executor supplies in place of its input.
+	Insert *Insert
 }
 
 // Writer is a node that writes a table.

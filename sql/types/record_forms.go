@@ -93,12 +93,17 @@ func appendRecord(env *Env, buf []byte, v *Vector, row int) []byte {
 			continue
 		}
 		start := len(buf)
-		buf = value.Type.AppendText(env, buf, value, 0)
-		if text := Freeze(buf[start:]); text == "" || strings.ContainsAny(text, `\"(),`+arraySpaces) {
-			buf = quoteTail(buf, start, '"')
-		}
+		buf = QuoteField(value.Type.AppendText(env, buf, value, 0), start)
 	}
 	return append(buf, ')')
+}
+
+// QuoteField quotes buf from start on, if as the field of a record it needs that.
+func QuoteField(buf []byte, start int) []byte {
+	if text := Freeze(buf[start:]); text == "" || strings.ContainsAny(text, `\"(),`+arraySpaces) {
+		return quoteTail(buf, start, '"')
+	}
+	return buf
 }
 
 // nextShown is NextAlone, but gives an anonymous record only the fields that it has.

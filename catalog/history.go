@@ -1,0 +1,95 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"cairn/sql/types"
+)
+
+// ArchiveName is the name of the standard big object in PublicSchema, which holds the
+// history of tracked columns. It matches in any case, as do the object's fields.
+const ArchiveName = "FieldHistoryArchive"
+
+// The positions of the archive's fields.
+const (
+	HistoryType = iota
+	HistoryParent
+	HistoryDate
+	HistoryID
+	HistoryField
+	HistoryOldValue
+	HistoryNewValue
+	HistoryAuthor
+)
+
+var archiveFields = [...]string{
+	HistoryType: "FieldHistoryType", HistoryParent: "ParentId", HistoryDate: "CreatedDate", HistoryID: "HistoryId",
+	HistoryField: "Field", HistoryOldValue: "OldValue", HistoryNewValue: "NewValue", HistoryAuthor: "CreatedById",
+}
+
+// ArchiveShape returns the fields and the key of the archive.
+func ArchiveShape() (columns []Column, key []KeyField) {
+	for position, name := range archiveFields {
+		column := Column{ID: uint16(position + 1), Name: name, Type: types.Text, NotNull: position <= HistoryID}
+		if position == HistoryDate {
+			column.Type = types.Timestamptz
+		}
+		if columns = append(columns, column); column.NotNull {
+			key = append(key, KeyField{Column: position, Desc: position == HistoryDate})
+		}
+	}
+	return columns, key
+}
+
+// NamesArchive reports whether a name, whose schema may be left out, can mean the archive.
+func NamesArchive(schema, name string) bool {
+	return (schema == "" || schema == PublicSchema) && isArchiveName(name)
+}
+
+func isArchiveName(name string) bool {
+	return len(name) == len(ArchiveName) && strings.EqualFold(name, ArchiveName)
+}
+
+// Tracking says which updates of a table are recorded, and where. It is never edited in place.
+type Tracking struct {
+	// Archive is an OID, and Columns are ids.
+	Archive uint32   `json:"archive,omitzero"`
+	Columns []uint16 `json:"columns,omitzero"`
+}
+
+// Without returns the tracking of the other columns, which is nil if there are none.
+func (t *Tracking) Without(column uint16) *Tracking {
+	if t == nil {
+		return nil
+	}
+	rest := slices.DeleteFunc(slices.Clone(t.Columns), func(id uint16) bool { return id == column })
+	if len(rest) == 0 {
+		return nil
+	}
+	return &Tracking{t.Archive, rest}
+}
+
+// TrackedText spells the tracked columns as the option "track_history" does.
+func (t *Table) TrackedText() string {
+	names := make([]string, len(t.Tracking.Columns))
+	for i, id := range t.Tracking.Columns {
+		names[i] = optionName(t.Columns[t.Position(id)].Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// PrimaryColumns lists the positions of the columns that identify a row, also where the
+// primary key is deferrable and so only an index.
+func (t *Table) PrimaryColumns() (positions []int) {
+	primary := t.KeyIndex()
+	if i := slices.IndexFunc(t.Indexes, func(index Index) bool { return index.Primary }); i >= 0 {
+		primary = &t.Indexes[i]
+	} else if !t.HasDeclaredKey() {
+		return nil
+	}
+	for _, field := range primary.Fields {
+		positions = append(positions, field.Column)
+	}
+	return positions
+}
