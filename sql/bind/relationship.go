@@ -55,7 +55,7 @@ func (b *binder) checkMayRelate(ref *pg.ColumnRef, hops int) {
 	switch l := b.level; {
 	case b.declaring || b.stored:
 		where = "in a stored query or expression"
-	case l.query != nil && !l.isOutermost():
+	case l.query != nil && !l.isOutermost() || b.ctes != nil && b.ctes.current != nil:
 		where = "in a subquery"
 	case l.query == nil || !slices.Contains([]*clause{selectClause, orderClause, groupClause, distinctClause}, l.clause):
 		where = "in " + l.clause.name
