@@ -17,14 +17,14 @@ import (
 // several duplicates, failed among them, it reports the first in the input.
 func (t *target) writeIndexes(failed *placeError, others []*target) error {
 	for i, index := range t.indexes {
-		parts := append(t.parts[:0], index)
+		t.parts = append(t.parts[:0], index)
 		for _, other := range others {
-			parts = append(parts, other.indexes[i])
+			t.parts = append(t.parts, other.indexes[i])
 		}
-		if err := derive.PutInLanes(t.txn(), false, parts); err != nil {
+		if err := derive.PutInLanes(t.txn(), false, t.parts); err != nil {
 			return err
 		}
-		changes := derive.Collect(parts...)
+		changes := derive.Collect(t.parts...)
 		duplicate, err := t.verify(changes)
 		if duplicate != nil && failed.follows(duplicate.place) {
 			failed = duplicate
@@ -35,9 +35,8 @@ func (t *target) writeIndexes(failed *placeError, others []*target) error {
 		if err != nil {
 			return err
 		}
-		discardAll(parts)
-		clear(parts)
-		t.parts = parts
+		discardAll(t.parts)
+		clear(t.parts)
 	}
 	if failed != nil {
 		return unlessSerializationFails(t.txn(), failed)

@@ -131,12 +131,12 @@ func TestKitBringsADatabaseUpToDate(t *testing.T) {
 		CREATE OR REPLACE VIEW individual__dlm AS SELECT id__c, email__c::text, phone__c FROM contact__dll`)
 	expectText(t, target.apply(source.export()), false, "DROP INDEX", "DROP VIEW", "DROP MATERIALIZED", "DROP TABLE")
 
-	views := source.export()
+	_, views, _ := strings.Cut(source.export(), "CREATE VIEW")
 	source.exec(`DROP VIEW individual__dlm CASCADE; DROP MATERIALIZED VIEW scores__dlm; DROP TABLE visit__dll;
 		DROP INDEX by_mail; CREATE INDEX by_mail ON shop (mail);
 		ALTER TABLE contact__dll DROP changed__c, ALTER phone__c TYPE varchar(9), DROP CONSTRAINT contact__dll_score__c_check;
 		ALTER TABLE shop DROP CONSTRAINT shop_pkey, ADD PRIMARY KEY (ref), SET (key = 'ref'); ALTER TABLE shop ALTER day DROP NOT NULL;` +
-		views[strings.Index(views, "CREATE VIEW"):])
+		"CREATE VIEW" + views)
 	kit := source.export()
 	expectText(t, target.apply(kit), true, "kept without --prune: COLUMN changed__c", "kept without --prune: TABLE visit__dll")
 	expectText(t, target.export(), true, "INDEX own", "own__dll", "changed__c", "varying(9)", "_check")

@@ -55,7 +55,7 @@ func (s share) special() (sum float64) {
 	for i := range s {
 		switch s[i].class() {
 		case classNaN:
-			sum += math.NaN()
+			return math.NaN()
 		case classInfinity:
 			sum += math.Inf(1)
 		case classMinusInfinity:

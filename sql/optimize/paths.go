@@ -69,7 +69,7 @@ func (q *query) choosePath(scan *plan.Scan, final bool) {
 	if final && scan.Index == nil && scan.Sources == nil && q.options.Statistics != nil && !q.governs(scan.Table) {
 		q.weighKeyRanges(scan, &plain, len(paths) == 0)
 	}
-	scan.PassedOver = append(passed, plain.PassedOver...)
+	scan.PassedOver = slices.Concat(passed, plain.PassedOver)
 }
 
 // settledBy returns why no other way can improve on a scan, or "" if one may.

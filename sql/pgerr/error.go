@@ -106,7 +106,7 @@ func (e *Error) At(location int32) *Error {
 	return e
 }
 
-// Catch, when deferred, stores in err an *Error that was raised by panic. Any other
+// Catch is to be deferred. It stores in err an *Error that was raised by panic. Any other
 // panic goes on.
 func Catch(err *error) {
 	switch cause := recover().(type) {

@@ -15,7 +15,10 @@ const Max = "\xff"
 
 // BeforeValues and AfterValues are bounds that stand for a field. Every value lies
 // between them, and a NULL outside, whichever way it sorts.
-const BeforeValues, AfterValues = "\x02", "\xfd"
+const (
+	BeforeValues = "\x02"
+	AfterValues  = "\xfd"
+)
 
 // All is the span of every key.
 var All = Span{"", Max}

@@ -31,6 +31,8 @@ type Segment struct {
 type pageEntry struct {
 	first, last string // keys
 	rows        int
+	// rowsBefore counts the rows of the segment's earlier pages.
+	rowsBefore int64
 	// hasDeletes is clear if a scan need not read the operations.
 	hasDeletes bool
 	// The page's group blocks are numbered from firstBlock, and its overflow
@@ -125,7 +127,7 @@ func (s *Store) parseDirectory(id uint64, data []byte) (*Segment, error) {
 	segment.pages = make([]pageEntry, in.count())
 	for i := range segment.pages {
 		segment.pages[i] = pageEntry{
-			first: in.string(), last: in.string(), rows: int(in.uvarint()),
+			first: in.string(), last: in.string(), rows: int(in.uvarint()), rowsBefore: segment.rows,
 			hasDeletes: in.uvarint() != 0, firstBlock: int(in.uvarint()), groupEnds: in.ids(),
 		}
 		segment.rows += int64(segment.pages[i].rows)
