@@ -31,14 +31,18 @@ type Schema struct {
 	OID     uint32 `json:"oid,omitzero"`
 	Name    string `json:"name,omitzero"`
 	Comment string `json:"comment,omitzero"`
+	Access
 }
 
 // BuiltinSchemas returns the schemas of a new database, with PostgreSQL's OIDs.
 func BuiltinSchemas() []*Schema {
+	open := func(owner uint32) Access {
+		return Access{owner, SchemaClass.InitialACL(owner).With(Grant{Grantee: Public, Grantor: owner, Privileges: MayUse})}
+	}
 	return []*Schema{
-		{OID: 13318, Name: InformationSchema},
-		{OID: 11, Name: SystemSchema, Comment: "system catalog schema"},
-		{OID: 2200, Name: PublicSchema, Comment: "standard public schema"},
+		{OID: 13318, Name: InformationSchema, Access: open(SuperuserOID)},
+		{OID: 11, Name: SystemSchema, Comment: "system catalog schema", Access: open(SuperuserOID)},
+		{OID: 2200, Name: PublicSchema, Comment: "standard public schema", Access: open(DatabaseOwner)},
 	}
 }
 
@@ -49,6 +53,9 @@ type Objects struct {
 	Tables  []*Table
 	// Extension is nil unless postgres_fdw is installed.
 	Extension *Extension
+	// Roles is by OID. Of takes nil for those of a new server, and likewise Properties.
+	Roles      []*Role
+	Properties *Properties
 }
 
 // Catalog is the objects that a session sees at one moment. It never changes, so
@@ -73,6 +80,12 @@ func New(tables ...*Table) *Catalog {
 
 // Of returns the catalog of the given objects, and keeps their lists.
 func Of(objects Objects) *Catalog {
+	if objects.Roles == nil {
+		objects.Roles = BuiltinRoles()
+	}
+	if objects.Properties == nil {
+		objects.Properties = newServerProperties
+	}
 	c := &Catalog{objects: objects, typesByOID: sync.OnceValue(objects.typesByOID)}
 	c.links = sync.OnceValue(func() *btree.BTreeG[link] { return newLinks(objects.Tables) })
 	c.hasTemp = c.HasSchema(TempSchema)
@@ -91,7 +104,7 @@ func (o Objects) typesByOID() map[uint32]*Type {
 func (c *Catalog) HasSameObjects(other *Catalog) bool {
 	a, b := &c.objects, &other.objects
 	return a == b || slices.Equal(a.Tables, b.Tables) && slices.Equal(a.Types, b.Types) && slices.Equal(a.Schemas, b.Schemas) &&
-		a.Extension == b.Extension
+		a.Extension == b.Extension && a.Properties == b.Properties && slices.Equal(a.Roles, b.Roles)
 }
 
 func compareName(schema, name, otherSchema, otherFolded string) int {

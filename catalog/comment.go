@@ -13,10 +13,8 @@ func (c *Catalog) Comment(oid uint32) (comment, listedIn string) {
 	if declared, ok := c.DeclaredType(oid); ok {
 		return declared.Comment, "pg_type"
 	}
-	for _, schema := range c.Schemas() {
-		if schema.OID == oid {
-			return schema.Comment, "pg_namespace"
-		}
+	if schema := c.SchemaByOID(oid); schema != nil {
+		return schema.Comment, "pg_namespace"
 	}
 	if table, index, ok := c.IndexByOID(oid); ok {
 		return cmp.Or(index, table.KeyIndex()).Comment, relations

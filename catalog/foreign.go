@@ -26,6 +26,7 @@ func (e *Extension) WrapperOID() uint32 { return e.OID + 1 }
 type Server struct {
 	OID  uint32 `json:"oid,omitzero"`
 	Name string `json:"name,omitzero"`
+	Access
 	// Type and Version are only shown.
 	Type     string         `json:"type,omitzero"`
 	Version  string         `json:"version,omitzero"`
@@ -37,9 +38,9 @@ type Server struct {
 // UserMapping says as whom a role connects to a server.
 type UserMapping struct {
 	OID uint32 `json:"oid,omitzero"`
-	// Role is empty for PUBLIC.
-	Role string `json:"role,omitzero"`
-	// Options may hold a password. Only a superuser may see them.
+	// Role may be Public.
+	Role uint32 `json:"role,omitzero"`
+	// Options may hold a password. Few may see them.
 	Options ForeignOptions `json:"options,omitzero"`
 }
 
@@ -100,7 +101,7 @@ func findServer(servers []Server, matches func(Server) bool) *Server {
 }
 
 // MappingOf returns the position of a role's own mapping, or -1.
-func (s *Server) MappingOf(role string) int {
+func (s *Server) MappingOf(role uint32) int {
 	return slices.IndexFunc(s.Mappings, func(m UserMapping) bool { return m.Role == role })
 }
 

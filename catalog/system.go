@@ -45,7 +45,7 @@ var system = sync.OnceValue(func() *systemRelations {
 
 func systemRelation(schema string, words []string) *Table {
 	oid, _ := strconv.ParseUint(words[1], 10, 32)
-	table := &Table{OID: uint32(oid), Schema: schema, Name: words[0], Kind: SystemView}
+	table := &Table{OID: uint32(oid), Schema: schema, Name: words[0], Kind: SystemView, Access: Access{Owner: SuperuserOID}}
 	if words[2] == "table" {
 		table.Kind = SystemTable
 	}

@@ -22,6 +22,7 @@ type Table struct {
 	// Standard is set for the archive of history, and Tracking for a table that feeds it.
 	Standard bool      `json:"standard,omitzero"`
 	Tracking *Tracking `json:"tracking,omitzero"`
+	Access
 	// Columns is in declared order, without dropped ones. A column's position
 	// here is its position in every whole-row batch and in the stored schema.
 	Columns []Column `json:"columns,omitzero"`
@@ -59,6 +60,8 @@ type Table struct {
 	// CheckOption is that of a view: "local", "cascaded" or empty.
 	CheckOption string   `json:"check_option,omitzero"`
 	OnCommit    OnCommit `json:"on_commit,omitzero"`
+	// SecurityInvoker has a view read its tables with the privileges of its user, not its owner.
+	SecurityInvoker bool `json:"security_invoker,omitzero"`
 	Lake
 	Tuning Tuning `json:"tuning,omitzero"`
 
@@ -133,6 +136,8 @@ type Column struct {
 	// has no name in SQL, and the write pipeline fills it.
 	Hidden  bool   `json:"hidden,omitzero"`
 	Comment string `json:"comment,omitzero"`
+	// ACL has the grants on the column alone.
+	ACL ACL `json:"acl,omitzero"`
 	// RemoteName is the option column_name of a foreign table's column, or empty.
 	RemoteName string `json:"remote_name,omitzero"`
 }

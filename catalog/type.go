@@ -23,6 +23,7 @@ type Type struct {
 	Schema string   `json:"schema,omitzero"`
 	Name   string   `json:"name,omitzero"`
 	Kind   TypeKind `json:"kind,omitzero"`
+	Access
 	// Type has the labels of an enum, the base of a domain and the fields of a
 	// composite type.
 	Type types.Type `json:"-"`
@@ -138,4 +139,18 @@ func Spelled(t types.Type, schema string) types.Type {
 	array, _ := types.ArrayOf(t)
 	array.SQLName = t.SQLName + "[]"
 	return t
+}
+
+// TypeAccess says who owns a type and who may use it. An array is as its elements.
+func (c *Catalog) TypeAccess(t types.Type) Access {
+	if t.Elem != nil && !t.IsDomain() {
+		t = t.ElemType()
+	}
+	if declared, ok := c.DeclaredType(t.OID); ok {
+		return declared.Access
+	}
+	if table, ok := c.ByOID(t.OID - 1); ok {
+		return Access{Owner: table.Owner}
+	}
+	return Access{Owner: SuperuserOID}
 }

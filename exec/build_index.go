@@ -182,5 +182,5 @@ func (n *indexBuild) clashError(changes derive.Changes, clash derive.Clash) erro
 func (n *indexBuild) errDuplicated(index *plan.Derived, fields []*types.Vector, at int) error {
 	of := n.node.Table
 	return constraintError(pgerr.UniqueViolation, of, index.Name, `could not create unique index "%s"`, index.Name).
-		WithDetail("Key %s is duplicated.", n.builder.indexKey(of, index, fields, at))
+		WithDetail("%s", n.builder.indexKey(of, index, fields, at).detail("is duplicated."))
 }

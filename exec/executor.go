@@ -9,6 +9,7 @@ package exec
 import (
 	"io"
 
+	"cairn/catalog"
 	"cairn/compat/pgcatalog"
 	"cairn/exec/derive"
 	"cairn/exec/eval"
@@ -29,6 +30,8 @@ type Run struct {
 	// Params has a vector of shape Constant for each slot of the statement.
 	Params []types.Vector
 	Txn    *txn.Txn
+	// Actor is the current role, whose privileges decide what errors and system relations show.
+	Actor *catalog.Actor
 	// View is what the statement reads.
 	View *txn.View
 	// Server is what the system relations read beyond the catalog.

@@ -42,7 +42,7 @@ func (b *builder) remoteScan(node *plan.RemoteScan, wanted *int64) (_ operator, 
 func (s *remoteScan) Open() error {
 	s.Close()
 	node, frame, run := s.rows.node, s.rows.builder.frame, s.rows.builder.run()
-	link, err := run.Remote.Link(frame.Cancel, node.Server, run.Session.User())
+	link, err := run.Remote.Link(frame.Cancel, node.Server, node.Actor)
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,8 @@ func (v *virtualScan) compileFilter(cond plan.Expr, limited bool) error {
 
 func (v *virtualScan) Open() (err error) {
 	if v.rows == nil {
-		reader := &pgcatalog.Reader{Catalog: v.node.Catalog, Context: &v.builder.frame.Context, Server: v.builder.run().Server}
+		reader := &pgcatalog.Reader{Catalog: v.node.Catalog, Actor: v.builder.run().Actor,
+			Context: &v.builder.frame.Context, Server: v.builder.run().Server}
 		if v.rows, err = reader.Read(v.node.Table); err != nil {
 			return err
 		}

@@ -2,8 +2,6 @@ package exec
 
 import (
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"cairn/catalog"
 	"cairn/sql/pgerr"
@@ -72,14 +70,15 @@ func (t *target) checkViolation(check plan.Check, row int) *pgerr.Error {
 func (t *target) duplicateKey(rows *types.Batch, row int) *pgerr.Error {
 	var key shownKey
 	for _, field := range t.table.Key {
-		key.add(catalog.QuoteName(t.table.Columns[field.Column].Name), t.builder.frame.Env, rows.Columns[field.Column], row)
+		key.add(catalog.QuoteName(t.table.Columns[field.Column].Name), t.builder.frame.Env, rows.Columns[field.Column], row,
+			t.builder.mayRead(t.table, field.Column))
 	}
 	return errDuplicate(t.table, t.table.IndexName(), key)
 }
 
 func errDuplicate(in *catalog.Table, index string, key shownKey) *pgerr.Error {
 	return constraintError(pgerr.UniqueViolation, in, index, `duplicate key value violates unique constraint "%s"`, index).
-		WithDetail("Key %s already exists.", key)
+		WithDetail("%s", key.detail("already exists."))
 }
 
 func constraintError(code pgerr.Code, of *catalog.Table, constraint, format string, args ...any) *pgerr.Error {
@@ -95,41 +94,4 @@ func unlessSerializationFails(tx *txn.Txn, duplicate error) error {
 		return err
 	}
 	return duplicate
-}
-
-// shownKey is a key as messages give it: (a, b)=(1, 2).
-type shownKey struct{ names, values []string }
-
-func (k *shownKey) add(name string, env *types.Env, v *types.Vector, row int) {
-	k.names, k.values = append(k.names, name), append(k.values, shownValue(env, v, row))
-}
-
-func (k shownKey) String() string {
-	return "(" + strings.Join(k.names, ", ") + ")=(" + strings.Join(k.values, ", ") + ")"
-}
-
-func shownValue(env *types.Env, v *types.Vector, row int) string {
-	if v.IsNull(row) {
-		return "null"
-	}
-	return types.ValueText(env, v, row)
-}
-
-func (t *target) failingRow(rows *types.Batch, row int) string {
-	const maxValueBytes = 64
-	var values []string
-	for position, column := range t.table.Columns {
-		if column.Hidden {
-			continue
-		}
-		text := shownValue(t.builder.frame.Env, rows.Columns[position], row)
-		if end := maxValueBytes; len(text) > end {
-			for !utf8.RuneStart(text[end]) {
-				end--
-			}
-			text = text[:end] + "..."
-		}
-		values = append(values, text)
-	}
-	return "Failing row contains (" + strings.Join(values, ", ") + ")."
 }

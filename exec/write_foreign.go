@@ -185,7 +185,7 @@ func (c *referenceCheck) run(b *builder, logged []*spill.Sorter) error {
 			}
 		}
 		if first := slices.Index(chunk.places, slices.Min(chunk.places)); failed.follows(chunk.places[first]) {
-			failed = &placeError{chunk.places[first], c.violation(b.frame.Env, chunk.values[first])}
+			failed = &placeError{chunk.places[first], c.violation(b, chunk.values[first])}
 		}
 		return nil
 	})
@@ -235,14 +235,16 @@ func (c *referenceCheck) keepThoseWithChildren(b *builder, chunk *keyChunk) erro
 }
 
 // violation is the error for a logged value.
-func (c *referenceCheck) violation(env *types.Env, packed string) *pgerr.Error {
-	key := c.key
-	shown, hasNull := shownKey{make([]string, len(key.Pairs)), make([]string, len(key.Pairs))}, false
+func (c *referenceCheck) violation(b *builder, packed string) *pgerr.Error {
+	key, env := c.key, b.frame.Env
+	shown, hasNull := shownKey{names: make([]string, len(key.Pairs)), values: make([]string, len(key.Pairs))}, false
 	for _, pair := range key.Pairs {
-		column := key.Parent.Columns[pair.Parent]
+		column, readable := key.Parent.Columns[pair.Parent], b.mayRead(key.Parent, pair.Parent)
 		if c.event == childWritten {
 			column = catalog.Column{Name: key.Child.Columns[pair.Child].Name, Type: pair.Value.Type()}
+			readable = b.mayRead(key.Child, pair.Child)
 		}
+		shown.withheld = shown.withheld || !readable
 		v := types.NewVector(column.Type)
 		packed = row.Decode(packed, v)
 		shown.names[pair.Declared], shown.values[pair.Declared], hasNull = column.Name, shownValue(env, v, 0), hasNull || v.IsNull(0)
@@ -250,14 +252,14 @@ func (c *referenceCheck) violation(env *types.Env, packed string) *pgerr.Error {
 	if c.event != childWritten {
 		return constraintError(pgerr.ForeignKeyViolation, key.Child, key.Name,
 			`update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`, key.Parent.Name, key.Name, key.Child.Name).
-			WithDetail(`Key %s is still referenced from table "%s".`, shown, key.Child.Name)
+			WithDetail(`%s is still referenced from table "%s".`, shown.subject(), key.Child.Name)
 	}
 	err := constraintError(pgerr.ForeignKeyViolation, key.Child, key.Name,
 		`insert or update on table "%s" violates foreign key constraint "%s"`, key.Child.Name, key.Name)
 	if hasNull {
 		return err.WithDetail("MATCH FULL does not allow mixing of null and nonnull key values.")
 	}
-	return err.WithDetail(`Key %s is not present in table "%s".`, shown, key.Parent.Name)
+	return err.WithDetail(`%s is not present in table "%s".`, shown.subject(), key.Parent.Name)
 }
 
 // parentFinder finds the parents that have given values of a foreign key.

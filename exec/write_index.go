@@ -114,8 +114,8 @@ func (t *target) verify(changes derive.Changes) (*placeError, error) {
 }
 
 func (b *builder) indexKey(of *catalog.Table, index *plan.Derived, values []*types.Vector, at int) (key shownKey) {
-	for i := range index.Index.Fields {
-		key.add(b.fieldName(of, index.Index, i), b.frame.Env, values[i], at)
+	for i, field := range index.Index.Fields {
+		key.add(b.fieldName(of, index.Index, i), b.frame.Env, values[i], at, b.mayRead(of, field.Column))
 	}
 	return key
 }

@@ -40,7 +40,7 @@ func (s *Store) Connect(ctx context.Context, name string, terminate func()) (*Co
 	if found, err := databases.get(tx, nameKey(name), &record); err != nil {
 		return nil, err
 	} else if !found {
-		return nil, missingDatabase(name)
+		return nil, MissingDatabase(name)
 	}
 	d := s.database(record.OID)
 	c := &Connection{
@@ -89,7 +89,7 @@ func (c *Connection) spaceOf(schema string) space {
 		return space(c.database.oid)
 	}
 	if !c.UsesTemp() {
-		c.catalogs = &catalogCache{decoder: c.catalogs.decoder, spaces: []space{space(c.database.oid), c.temp}}
+		c.catalogs = &catalogCache{decoder: c.catalogs.decoder, spaces: []space{space(c.database.oid), sharedSpace, c.temp}}
 	}
 	return c.temp
 }

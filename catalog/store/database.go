@@ -38,7 +38,7 @@ func (s *Store) database(oid uint32) *database {
 	defer s.databasesMutex.Unlock()
 	if s.databases[oid] == nil {
 		d := &database{oid: oid, connections: map[*Connection]bool{}}
-		d.catalogs.decoder, d.catalogs.spaces = &decoder{entries: map[string]*entry{}}, []space{space(oid)}
+		d.catalogs.decoder, d.catalogs.spaces = &decoder{entries: map[string]*entry{}}, []space{space(oid), sharedSpace}
 		s.databases[oid] = d
 	}
 	return s.databases[oid]
@@ -50,11 +50,15 @@ func (d *database) others(self *Connection) []*Connection {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(d.connections)), func(c *Connection) bool { return c == self })
 }
 
-func missingDatabase(name string) error {
+// MissingDatabase is the error for a name that no database has.
+func MissingDatabase(name string) error {
 	return pgerr.New(pgerr.InvalidCatalogName, `database "%s" does not exist`, name)
 }
 
-func putDatabase(tx *txn.Txn, name string, oid uint32) error {
+func putDatabase(tx *txn.Txn, name string, oid uint32, properties *catalog.Properties) error {
+	if err := objects.put(tx, propertiesKey(oid), objectRecord{Properties: properties}); err != nil {
+		return err
+	}
 	for _, schema := range catalog.BuiltinSchemas() {
 		if err := objects.put(tx, recordKey{space(oid), schema.Name, ""}, objectRecord{Schema: schema}); err != nil {
 			return err
@@ -70,19 +74,13 @@ func (e Editor) lockDatabase(name string) (record databaseRecord, err error) {
 	}
 	found, err := databases.get(e.tx, nameKey(name), &record)
 	if err == nil && !found {
-		err = missingDatabase(name)
+		err = MissingDatabase(name)
 	}
 	return record, err
 }
 
-// LockDatabase is lockDatabase for a caller that only needs the database to exist.
-func (e Editor) LockDatabase(name string) error {
-	_, err := e.lockDatabase(name)
-	return err
-}
-
 func (e Editor) claimDatabaseName(name string) error {
-	switch err := e.LockDatabase(name); {
+	switch _, err := e.lockDatabase(name); {
 	case err == nil:
 		return pgerr.New(pgerr.DuplicateDatabase, `database "%s" already exists`, name)
 	case pgerr.From(err).Code == pgerr.InvalidCatalogName:
@@ -93,7 +91,7 @@ func (e Editor) claimDatabaseName(name string) error {
 }
 
 // CreateDatabase adds a database that has only the built-in schemas.
-func (e Editor) CreateDatabase(name string) error {
+func (e Editor) CreateDatabase(name string, properties *catalog.Properties) error {
 	if err := e.claimDatabaseName(name); err != nil {
 		return err
 	}
@@ -101,7 +99,7 @@ func (e Editor) CreateDatabase(name string) error {
 	if err != nil {
 		return err
 	}
-	return putDatabase(e.tx, name, oid)
+	return putDatabase(e.tx, name, oid, properties)
 }
 
 // DropDatabase removes a database with all that is in it. With force, it ends the
@@ -188,8 +186,11 @@ func (e Editor) awaitExits(name string, oid uint32, force bool) error {
 func Databases(tx *txn.Txn) (all []catalog.Database, err error) {
 	err = databases.scan(tx, space(0).span(), func(key recordKey, encoded string) error {
 		var record databaseRecord
-		err := decodeRecord(encoded, &record)
-		all = append(all, catalog.Database{OID: record.OID, Name: strings.Clone(key.name), Comment: record.Comment})
+		if err := decodeRecord(encoded, &record); err != nil {
+			return err
+		}
+		properties, err := propertiesOf(tx, record.OID)
+		all = append(all, catalog.Database{OID: record.OID, Name: strings.Clone(key.name), Comment: record.Comment, Properties: properties})
 		return err
 	})
 	return all, err

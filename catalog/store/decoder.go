@@ -42,7 +42,7 @@ type built struct {
 	uses  []*built
 }
 
-// read returns the objects of a database's space, and of a temporary one after it.
+// read returns the objects of a database's space, the shared one, and a temporary one after them.
 // The caller holds the lock.
 func (d *decoder) read(rows *table.View, spaces []space) (objects catalog.Objects, err error) {
 	d.reads, d.current, d.byOID = d.reads+1, d.current[:0], nil
@@ -54,12 +54,7 @@ func (d *decoder) read(rows *table.View, spaces []space) (objects catalog.Object
 		ends = append(ends, len(d.current))
 	}
 	for i, e := range d.current {
-		if e.record.Schema != nil {
-			objects.Schemas = append(objects.Schemas, e.record.Schema)
-			continue
-		}
-		if e.record.Extension != nil {
-			objects.Extension = e.record.Extension
+		if e.record.addPlain(&objects) {
 			continue
 		}
 		switch b, err := d.build(e); {
@@ -74,13 +69,30 @@ func (d *decoder) read(rows *table.View, spaces []space) (objects catalog.Object
 			objects.Types = append(objects.Types, b.typ)
 		}
 	}
-	if len(spaces) > 1 {
+	if spaces[len(spaces)-1] < sharedSpace {
 		slices.SortStableFunc(objects.Schemas, func(a, b *catalog.Schema) int { return strings.Compare(a.Name, b.Name) })
 		slices.SortStableFunc(objects.Types, func(a, b *catalog.Type) int { return strings.Compare(a.Schema, b.Schema) })
 		slices.SortStableFunc(objects.Tables, func(a, b *catalog.Table) int { return strings.Compare(a.Schema, b.Schema) })
 	}
 	d.forgetUnused()
 	return objects, nil
+}
+
+// addPlain adds a record that names no types, and so is its own descriptor.
+func (r *objectRecord) addPlain(objects *catalog.Objects) (added bool) {
+	switch {
+	case r.Schema != nil:
+		objects.Schemas = append(objects.Schemas, r.Schema)
+	case r.Role != nil:
+		objects.Roles = append(objects.Roles, r.Role)
+	case r.Extension != nil:
+		objects.Extension = r.Extension
+	case r.Properties != nil:
+		objects.Properties = r.Properties
+	default:
+		return false
+	}
+	return true
 }
 
 func (d *decoder) meet(_ recordKey, encoded string) error {

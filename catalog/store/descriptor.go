@@ -11,11 +11,13 @@ import (
 // objectRecord is a row of objects. It has one of its fields.
 type objectRecord struct {
 	// IndexOf is set in the record of an index, which only holds its name.
-	IndexOf   uint32             `json:"index_of,omitzero"`
-	Schema    *catalog.Schema    `json:"schema,omitzero"`
-	Table     *tableRecord       `json:"table,omitzero"`
-	Type      *typeRecord        `json:"type,omitzero"`
-	Extension *catalog.Extension `json:"extension,omitzero"`
+	IndexOf    uint32              `json:"index_of,omitzero"`
+	Schema     *catalog.Schema     `json:"schema,omitzero"`
+	Table      *tableRecord        `json:"table,omitzero"`
+	Type       *typeRecord         `json:"type,omitzero"`
+	Extension  *catalog.Extension  `json:"extension,omitzero"`
+	Role       *catalog.Role       `json:"role,omitzero"`
+	Properties *catalog.Properties `json:"properties,omitzero"`
 }
 
 // indexRecordPrefix lets a load pass over an index without decoding it.

@@ -26,7 +26,7 @@ func (d *decoder) patched(base *cachedCatalog, rows *table.View, spaces []space)
 	if !ok {
 		return nil
 	}
-	if d.holdsTooMany(len(base.catalog.Tables()) + len(base.catalog.Types()) + len(base.catalog.Schemas())) {
+	if d.holdsTooMany(len(base.catalog.Tables()) + len(base.catalog.Types()) + len(base.catalog.Schemas()) + len(base.catalog.Roles())) {
 		return nil
 	}
 	d.reads, d.current, d.byOID = d.reads+1, d.current[:0], base.typeMakers

@@ -233,13 +233,14 @@ func (c *Connection) CurrentValue(sequence *catalog.Table) (int64, error) {
 
 // LastValue is CurrentValue for the sequence that the session advanced last, if
 // that is still in current.
-func (c *Connection) LastValue(current *catalog.Catalog) (int64, error) {
+func (c *Connection) LastValue(actor *catalog.Actor) (int64, error) {
 	c.drawnMutex.Lock()
 	defer c.drawnMutex.Unlock()
-	if _, exists := current.ByOID(c.lastDrawn); !exists {
+	sequence, exists := actor.Catalog.ByOID(c.lastDrawn)
+	if !exists {
 		return 0, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
 	}
-	return c.drawn[c.lastDrawn], nil
+	return c.drawn[c.lastDrawn], actor.CheckTable(sequence, catalog.MayUse|catalog.MaySelect)
 }
 
 // DiscardSequences forgets the values that the session has been given.

@@ -4,6 +4,8 @@
 package store
 
 import (
+	"cmp"
+	"crypto/rand"
 	"fmt"
 	"math"
 	"slices"
@@ -16,21 +18,19 @@ import (
 	"cairn/storage/txn"
 )
 
-// The database and the superuser that the first start creates.
-const (
-	FirstDatabase = "postgres"
-	FirstRole     = "postgres"
-)
+// FirstDatabase is the database that the first start creates.
+const FirstDatabase = "postgres"
 
 const (
-	// The OIDs that PostgreSQL gives them.
+	// firstDatabaseOID is the one that PostgreSQL gives it.
 	firstDatabaseOID = 5
-	firstRoleOID     = 10
+
 	// firstUserOID is above the system tables and PostgreSQL's built-in objects.
 	firstUserOID = 16384
 	// oidsPerReservation trades commits against the OIDs that a restart skips.
 	oidsPerReservation = 1024
 	oidCounter         = "oid"
+	secretName         = "secret"
 )
 
 // Store reads and changes the catalog. It is safe for concurrent use.
@@ -40,6 +40,9 @@ type Store struct {
 	lastTempSpace atomic.Int64
 	scheduled     atomic.Pointer[scheduledList]
 
+	shared catalogCache
+	secret string
+
 	databasesMutex sync.Mutex
 	databases      map[uint32]*database
 
@@ -48,21 +51,20 @@ type Store struct {
 	nextOID, reservedOID uint32
 }
 
-type roleRecord struct {
-	OID      uint32 `json:"oid"`
-	Verifier string `json:"verifier"`
-}
-
 // Open returns the store of db. In a new db it creates the system tables, the
 // first database, and the first role with the given SCRAM verifier.
 func Open(db *txn.DB, firstPasswordVerifier func() (string, error)) (*Store, error) {
 	s := &Store{db: db, databases: map[uint32]*database{}, counters: counterSet{byState: map[uint32]*counter{}}}
+	s.shared.decoder, s.shared.spaces = &decoder{entries: map[string]*entry{}}, []space{sharedSpace}
 	found, err := s.readCommitted(counters, nameKey(oidCounter), &s.reservedOID)
 	if err == nil && !found {
 		s.reservedOID = firstUserOID
 		err = s.commit(func(tx *txn.Txn) error { return s.bootstrap(tx, firstPasswordVerifier) })
 	} else if err == nil {
 		err = s.commit(dropLeftovers)
+	}
+	if err == nil {
+		_, err = s.readCommitted(counters, nameKey(secretName), &s.secret)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("could not open the catalog: %w", err)
@@ -79,10 +81,10 @@ func (s *Store) bootstrap(tx *txn.Txn, passwordVerifier func() (string, error)) 
 	for _, system := range systemTables {
 		tx.CreateTable(uint32(system), system.schema())
 	}
-	if err := putDatabase(tx, FirstDatabase, firstDatabaseOID); err != nil {
+	if err := putDatabase(tx, FirstDatabase, firstDatabaseOID, catalog.NewProperties(catalog.SuperuserOID)); err != nil {
 		return err
 	}
-	if err := roles.put(tx, nameKey(FirstRole), roleRecord{firstRoleOID, verifier}); err != nil {
+	if err := cmp.Or(putBuiltinRoles(tx, verifier), counters.put(tx, nameKey(secretName), rand.Text())); err != nil {
 		return err
 	}
 	return counters.put(tx, nameKey(oidCounter), s.reservedOID)
@@ -149,13 +151,6 @@ func (s *Store) readCommitted(system systemTable, key recordKey, record any) (fo
 	tx := s.db.Begin()
 	defer tx.Rollback()
 	return system.get(tx, key, record)
-}
-
-// PasswordVerifier returns the SCRAM verifier of a role, if the role exists.
-func (s *Store) PasswordVerifier(role string) (verifier string, found bool, err error) {
-	var record roleRecord
-	found, err = s.readCommitted(roles, nameKey(role), &record)
-	return record.Verifier, found, err
 }
 
 // newOIDs reserves OIDs in commits of their own, so that creators do not wait for

@@ -74,8 +74,8 @@ func TestRestart(t *testing.T) {
 		if oid := must[uint32](t)(s.newOIDs(1)); stored.OID != firstUserOID || oid <= lastOID {
 			t.Errorf("OIDs began at %d, reached %d, and went on at %d", stored.OID, lastOID, oid)
 		}
-		if verifier, _, err := s.PasswordVerifier(FirstRole); verifier != "secret" {
-			t.Errorf("verifier %q, %v", verifier, err)
+		if verifier := must[*catalog.Catalog](t)(s.Shared()).RoleByOID(catalog.SuperuserOID).Verifier; verifier != "secret" {
+			t.Errorf("verifier %q", verifier)
 		}
 		if _, err := s.Connect(t.Context(), "post", nil); err == nil {
 			t.Error("the prefix of a name found a database")
@@ -103,7 +103,7 @@ func TestReloadKeepsWhatDidNotChange(t *testing.T) {
 				t.Fatal("a change that is not committed gave another session a new catalog")
 			}
 		}
-		if held := len(c.catalogs.decoder.entries); held > 4*cachedVersions {
+		if held := len(c.catalogs.decoder.entries); held > 4*cachedVersions+2*len(catalog.BuiltinRoles()) {
 			t.Errorf("%d descriptors are held", held)
 		}
 

@@ -20,8 +20,7 @@ type systemTable uint32
 const (
 	counters systemTable = iota + 1
 	databases
-	roles
-	// objects has a row for each schema, type, relation and index.
+	// objects has a row for each role, schema, type, relation and index.
 	objects
 	// sequences has the Position of each state that has left its first value.
 	sequences
@@ -31,7 +30,7 @@ const (
 	usage
 )
 
-var systemTables = []systemTable{counters, databases, roles, objects, sequences, refreshes, usage}
+var systemTables = []systemTable{counters, databases, objects, sequences, refreshes, usage}
 
 // space is a set of schemas: the OID of a database or, if negative, the number of
 // a session's temporary objects.

@@ -98,7 +98,7 @@ func (s *Store) updateUsage(tx *txn.Txn, database uint32, rows, unsaved UsageSet
 	}
 	for _, t := range current.Tables() {
 		if bytes := storedBytes(view, t); bytes > 0 {
-			key := UsageKey{database, today, FirstRole, t.Schema, t.Name}
+			key := UsageKey{database, today, current.RoleName(t.Owner), t.Schema, t.Name}
 			rows[key] = Usage{key, rows[key].Read, rows[key].Processed, bytes}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"time"
 
-	"cairn/catalog"
 	"cairn/exec/derive"
 	"cairn/sql/types"
 	"cairn/storage/txn"
@@ -47,13 +46,15 @@ func backendDatabase() []column[backend] {
 }
 
 func pgStatActivity() source {
-	return view[backend]{live: (*Reader).backends, fixed: fixed{"backend_type": "client backend"}, columns: append(backendDatabase(),
-		of("usesysid", func(b backend) uint32 {
-			role, _ := catalog.RoleNamed(b.User)
-			return role.OID
-		}),
-		of("usename", func(b backend) string { return b.User }),
+	return view[backend]{live: (*Reader).backends, columns: append(append(backendDatabase(),
+		of("usesysid", func(b backend) uint32 { return b.Role.OID }),
+		of("usename", func(b backend) string { return b.Role.Name }),
 		of("application_name", func(b backend) verbatim { return verbatim(b.Application) }),
+		live("query", func(r *Reader, b backend) (verbatim, error) {
+			return verbatim(choose(watches(r.Actor, b.Role.OID), b.Query, "<insufficient privilege>")), nil
+		}),
+	), ifWatched(
+		of("backend_type", func(backend) string { return "client backend" }),
 		of("client_addr", func(b backend) netip.Addr { return b.Client.Addr() }),
 		of("client_port", func(b backend) int { return choose(b.Client.IsValid(), int(b.Client.Port()), -1) }),
 		of("backend_start", func(b backend) time.Time { return b.Started }),
@@ -69,8 +70,7 @@ func pgStatActivity() source {
 			return event
 		}),
 		of("state", func(b backend) string { return b.State }),
-		of("query", func(b backend) verbatim { return verbatim(b.Query) }),
-	)}
+	)...)}
 }
 
 // lock is a lock with the database of its session.
@@ -128,14 +128,14 @@ func indexProgress() source {
 			return keep(all, func(b backend) bool { return b.Build.Command != "" }), err
 		},
 		fixed: fixed{"current_locker_pid": "0", "blocks_total": "0", "blocks_done": "0", "partitions_total": "0", "partitions_done": "0"},
-		columns: append(backendDatabase(),
+		columns: append(backendDatabase(), ifWatched(
 			of("relid", func(b backend) uint32 { return b.Build.Table }),
 			of("index_relid", func(b backend) uint32 { return b.Build.Index }),
 			of("command", func(b backend) string { return b.Build.Command }),
 			of("phase", func(b backend) string { return string(b.Build.Phase) }),
 			count("lockers_total", true, total), count("lockers_done", true, done),
 			count("tuples_total", false, total), count("tuples_done", false, done),
-		),
+		)...),
 	}
 }
 

@@ -134,6 +134,7 @@ func pgAttribute() source {
 	return view[attribute]{rows: attributes, fixed: fixed{"attcacheoff": "-1", "attislocal": "t"}, columns: []column[attribute]{
 		of("attrelid", func(a attribute) uint32 { return a.class.oid }),
 		of("attname", func(a attribute) string { return a.Name }),
+		aclColumn("attacl", func(a attribute) catalog.ACL { return when(a.class.index == nil, a.ACL) }),
 		ofType("atttypid", func(t types.Type) uint32 { return t.OID }),
 		ofType("attlen", func(t types.Type) int16 { return t.Size }),
 		of("attnum", func(a attribute) uint16 { return a.ID }),

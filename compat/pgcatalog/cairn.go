@@ -24,7 +24,7 @@ func objectName[R any](get func(R) *catalog.Table) []column[R] {
 func cairnObjects() source {
 	type row = *catalog.Table
 	oid := func(t row) uint32 { return t.OID }
-	return view[row]{rows: objects, columns: append(objectName(itself[row]),
+	return view[row]{rows: objects, shows: reachesObject, columns: append(objectName(itself[row]),
 		of("oid", oid),
 		of("kind", func(t row) string { return string(t.Kind) }),
 		of("status", func(t row) string { return string(t.Status) }),
@@ -36,7 +36,7 @@ func cairnObjects() source {
 		}),
 		live("bytes", func(r *Reader, t row) (int64, error) { return r.bytesIn(t.StorageIDs()...), nil }),
 		of("refresh", func(t row) string { return string(t.Refresh) }),
-		ofRefresh("last_refresh", oid, lastRefresh), ofRefresh("next_refresh", oid, nextRefresh), ofRefresh("last_error", oid, lastError),
+		ofRefresh("last_refresh", oid, lastRefresh), ofRefresh("next_refresh", oid, nextRefresh), lastError(oid, itself[row]),
 	)}
 }
 
@@ -65,7 +65,7 @@ func (f field) keyPosition() int {
 }
 
 func cairnFields() source {
-	return view[field]{rows: fields, columns: append(objectName(func(f field) *catalog.Table { return f.table }),
+	return view[field]{rows: fields, shows: reachesField, columns: append(objectName(func(f field) *catalog.Table { return f.table }),
 		of("field_name", func(f field) string { return f.column().Name }),
 		of("position", func(f field) int { return f.position + 1 }),
 		of("data_type", func(f field) string { return f.column().Type.String() }),
@@ -118,7 +118,12 @@ func ofRefresh[R, V any](name string, oid func(R) uint32, value func(store.Refre
 
 func lastRefresh(r store.Refresh) time.Time { return r.Last }
 func nextRefresh(r store.Refresh) time.Time { return r.Next }
-func lastError(r store.Refresh) string      { return r.Error }
+
+// lastError may quote a value, and so is for the owner alone.
+func lastError[R any](oid func(R) uint32, table func(R) *catalog.Table) column[R] {
+	return onlyIf(func(a *catalog.Actor, row R) bool { return a.ActsAs(table(row).Owner) },
+		ofRefresh("last_error", oid, func(r store.Refresh) string { return r.Error }))[0]
+}
 
 func pendingRows(r *Reader, x secondaryIndex) (rows int64, err error) {
 	err = r.Server.Read(func(view *txn.View) (err error) {
@@ -131,7 +136,7 @@ func pendingRows(r *Reader, x secondaryIndex) (rows int64, err error) {
 func cairnIndexes() source {
 	type row = secondaryIndex
 	oid := func(x row) uint32 { return x.OID }
-	return view[row]{rows: secondaryIndexes, columns: append(objectName(func(x row) *catalog.Table { return x.table }),
+	return view[row]{rows: secondaryIndexes, shows: reachesIndex, columns: append(objectName(func(x row) *catalog.Table { return x.table }),
 		of("index_name", func(x row) string { return x.Name }),
 		of("scope", func(x row) string { return choose(x.Local, "local", "global") }),
 		of("state", func(x row) string { return choose(x.IsWhole(), "ready", choose(x.Building, "building", "unused")) }),
@@ -140,7 +145,7 @@ func cairnIndexes() source {
 		ofRefresh("next_refresh", oid, nextRefresh),
 		live("pending_rows", pendingRows),
 		ofRefresh("last_refresh_rows", oid, func(s store.Refresh) optional { return optional{s.Rows, !s.Last.IsZero()} }),
-		ofRefresh("last_error", oid, lastError),
+		lastError(oid, func(x row) *catalog.Table { return x.table }),
 		live("bytes", func(r *Reader, x row) (int64, error) { return r.bytesIn(x.OID, x.Image), nil }),
 		live("definition", func(r *Reader, x row) (string, error) {
 			return r.Server.Definitions(r.Catalog).Index(x.table, x.Index, 0, false)
@@ -170,7 +175,8 @@ func mappedFields(c *catalog.Catalog) (all []mappedField) {
 
 func cairnMappings() source {
 	type row = mappedField
-	return view[row]{rows: mappedFields, columns: append(objectName(func(m row) *catalog.Table { return m.table }),
+	shows := func(a *catalog.Actor, m row) bool { return reachesField(a, m.field) && reachesObject(a, m.source) }
+	return view[row]{rows: mappedFields, shows: shows, columns: append(objectName(func(m row) *catalog.Table { return m.table }),
 		of("field_name", func(m row) string { return m.column().Name }),
 		of("source_schema", func(m row) string { return m.source.Schema }),
 		of("source_name", func(m row) string { return m.source.Name }),

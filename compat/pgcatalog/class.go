@@ -96,6 +96,20 @@ func tablesOf(kinds ...byte) func(*catalog.Catalog) []*catalog.Table {
 // relation returns the table, view or sequence that the class is, or nil.
 func (k *class) relation() *catalog.Table { return when(k.index == nil, k.table) }
 
+func (k *class) owner() uint32 {
+	if k.composite != nil {
+		return k.composite.Owner
+	}
+	return k.table.Owner
+}
+
+func (k *class) grants() catalog.ACL {
+	if t := k.relation(); t != nil {
+		return t.ACL
+	}
+	return nil
+}
+
 func (k *class) isStored() bool { return k.table != nil && k.table.Kind.Rules().Stored }
 
 func (k *class) isShared() bool {
@@ -164,6 +178,9 @@ func (k *class) options() (options []string) {
 	if t.Tracking != nil {
 		options = append(options, "track_history="+t.TrackedText())
 	}
+	if t.SecurityInvoker {
+		options = append(options, "security_invoker=true")
+	}
 	if t.CheckOption != "" {
 		options = append(options, "check_option="+t.CheckOption)
 	}
@@ -175,7 +192,8 @@ func className(schema, name string) []column[*class] {
 }
 
 func pgClass() source {
-	return view[*class]{rows: classes, fixed: fixed{"relowner": ownerOID}, columns: []column[*class]{
+	return view[*class]{rows: classes, columns: []column[*class]{
+		of("relowner", (*class).owner), aclColumn("relacl", (*class).grants),
 		of("oid", func(k *class) uint32 { return k.oid }),
 		of("relname", func(k *class) string { return k.name }),
 		of("relnamespace", func(k *class) uint32 { return k.namespace }),
@@ -228,18 +246,18 @@ func classRelations() relations {
 	return relations{
 		"pg_class": pgClass(),
 		"pg_tables": view[*class]{
-			rows: classesOf(tableKind), fixed: fixed{"tableowner": ownerName, "hasrules": "f", "rowsecurity": "f"},
-			columns: append(className("schemaname", "tablename"),
+			rows: classesOf(tableKind), fixed: fixed{"hasrules": "f", "rowsecurity": "f"},
+			columns: append(className("schemaname", "tablename"), roleName("tableowner", (*class).owner),
 				of("tablespace", func(k *class) string { return when(k.isShared(), "pg_global") }),
 				of("hasindexes", (*class).hasIndex), of("hastriggers", (*class).hasTriggers)),
 		},
 		"pg_views": view[*class]{
-			rows: classesOf(viewKind), fixed: fixed{"viewowner": ownerName}, columns: append(className("schemaname", "viewname"), definition),
+			rows: classesOf(viewKind), columns: append(className("schemaname", "viewname"), definition, roleName("viewowner", (*class).owner)),
 		},
 		"pg_matviews": view[*class]{
-			rows: classesOf(materializedViewKind), fixed: fixed{"matviewowner": ownerName},
+			rows: classesOf(materializedViewKind),
 			columns: append(className("schemaname", "matviewname"), definition, of("hasindexes", (*class).hasIndex),
-				of("ispopulated", func(k *class) bool { return k.table.Populated })),
+				roleName("matviewowner", (*class).owner), of("ispopulated", func(k *class) bool { return k.table.Populated })),
 		},
 		"pg_rewrite": view[*catalog.Table]{
 			rows: func(c *catalog.Catalog) []*catalog.Table {

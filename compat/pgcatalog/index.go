@@ -166,7 +166,7 @@ func indexRelations() relations {
 		}},
 		"pg_opclass": view[operatorClass]{
 			rows:  func(*catalog.Catalog) []operatorClass { return operatorClasses() },
-			fixed: fixed{"opcnamespace": systemSchemaOID, "opcowner": ownerOID},
+			fixed: fixed{"opcnamespace": systemSchemaOID, "opcowner": superuserOID},
 			columns: []column[operatorClass]{
 				of("oid", func(c operatorClass) uint32 { return c.oid }), of("opcmethod", method), of("opcfamily", family),
 				of("opcname", func(c operatorClass) string { return c.name }),
@@ -176,7 +176,7 @@ func indexRelations() relations {
 			},
 		},
 		"pg_opfamily": view[operatorClass]{
-			rows: operatorFamilies, fixed: fixed{"opfnamespace": systemSchemaOID, "opfowner": ownerOID},
+			rows: operatorFamilies, fixed: fixed{"opfnamespace": systemSchemaOID, "opfowner": superuserOID},
 			columns: []column[operatorClass]{
 				of("oid", family), of("opfmethod", method), of("opfname", func(c operatorClass) string { return c.familyName }),
 			},

@@ -8,7 +8,7 @@ import (
 )
 
 // toastSchema is empty, but tools expect to find it.
-var toastSchema = &catalog.Schema{OID: 99, Name: "pg_toast", Comment: "reserved schema for TOAST tables"}
+var toastSchema = &catalog.Schema{OID: 99, Name: "pg_toast", Comment: "reserved schema for TOAST tables", Access: catalog.Access{Owner: catalog.SuperuserOID}}
 
 func schemas(c *catalog.Catalog) []*catalog.Schema {
 	all := append(slices.Clone(c.Schemas()), toastSchema)
@@ -25,24 +25,25 @@ func schemaOID(c *catalog.Catalog, name string) uint32 {
 
 func namespaceRelations() relations {
 	type schema = *catalog.Schema
+	grants := func(s schema) catalog.ACL { return s.ACL }
 	return relations{
 		"pg_namespace": view[schema]{rows: schemas, columns: []column[schema]{
 			of("oid", func(s schema) uint32 { return s.OID }),
 			of("nspname", func(s schema) string { return s.Name }),
-			of("nspowner", func(s schema) uint32 { return schemaOwner(s).OID }),
-			of("nspacl", schemaGrants),
+			of("nspowner", func(s schema) uint32 { return s.Owner }),
+			aclColumn("nspacl", grants),
 		}},
 		"pg_init_privs": view[schema]{
 			rows: func(c *catalog.Catalog) []schema {
-				return keep(c.Schemas(), func(s schema) bool { return schemaGrants(s) != nil && s.Name != catalog.InformationSchema })
+				return keep(catalog.BuiltinSchemas(), func(s schema) bool { return c.SchemaByOID(s.OID) != nil && s.Name != catalog.InformationSchema })
 			},
-			columns: []column[schema]{of("objoid", func(s schema) uint32 { return s.OID }), of("initprivs", schemaGrants)},
+			columns: []column[schema]{of("objoid", func(s schema) uint32 { return s.OID }), aclColumn("initprivs", grants)},
 			fixed:   fixed{"classoid": oidText(relationOID("pg_namespace")), "privtype": "i"},
 		},
-		"information_schema.schemata": view[schema]{rows: schemas, columns: []column[schema]{
+		"information_schema.schemata": view[schema]{rows: schemas, shows: usesSchema, columns: []column[schema]{
 			database[schema]("catalog_name"),
 			of("schema_name", func(s schema) string { return s.Name }),
-			of("schema_owner", func(s schema) string { return schemaOwner(s).Name }),
+			roleName("schema_owner", func(s schema) uint32 { return s.Owner }),
 		}},
 	}
 }

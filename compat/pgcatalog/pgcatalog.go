@@ -19,6 +19,8 @@ import (
 // one goroutine.
 type Reader struct {
 	Catalog *catalog.Catalog
+	// Actor is the role that reads.
+	Actor   *catalog.Actor
 	Context *builtin.Context
 	Server  Server
 }
@@ -30,7 +32,8 @@ var sources = sync.OnceValue(func() map[*catalog.Table]boundSource {
 	all := relations{}
 	for _, topic := range []relations{
 		namespaceRelations(), classRelations(), attributeRelations(), indexRelations(), constraintRelations(), typeRelations(),
-		sequenceRelations(), dependRelations(), procedureRelations(), roleRelations(), foreignRelations(), emptyRelations(),
+		sequenceRelations(), dependRelations(), procedureRelations(), roleRelations(), grantRelations(),
+		foreignRelations(), emptyRelations(),
 		databaseRelations(), activityRelations(), sessionRelations(), statisticsRelations(), cairnRelations(), usageRelations(),
 		standardTableRelations(), standardColumnRelations(), standardConstraintRelations(), standardForeignRelations(),
 	} {

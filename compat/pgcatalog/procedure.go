@@ -28,7 +28,7 @@ func pgProc() source {
 	name := func(f function) string { return f.Name }
 	return view[function]{
 		rows:  procedures,
-		fixed: fixed{"pronamespace": systemSchemaOID, "proowner": ownerOID, "prolang": internalLanguage, "procost": "1"},
+		fixed: fixed{"pronamespace": systemSchemaOID, "proowner": superuserOID, "prolang": internalLanguage, "procost": "1"},
 		columns: []column[function]{
 			of("oid", function.OID), of("proname", name), of("prosrc", name), of("prokind", functionKind),
 			of("prorows", func(f function) float64 { return when[float64](f.NewGenerator != nil, 1000) }),
@@ -81,7 +81,7 @@ func pgOperator() source {
 	isEquality := func(f function) bool { return f.Comparison == builtin.Equal }
 	return view[function]{
 		rows:  func(*catalog.Catalog) []function { return builtin.AllOperators() },
-		fixed: fixed{"oprnamespace": systemSchemaOID, "oprowner": ownerOID},
+		fixed: fixed{"oprnamespace": systemSchemaOID, "oprowner": superuserOID},
 		columns: []column[function]{
 			of("oid", function.OID), of("oprcanmerge", isEquality), of("oprcanhash", isEquality),
 			of("oprname", func(f function) string { return f.Name }),
@@ -162,7 +162,7 @@ func procedureRelations() relations {
 			of("castmethod", func(c cast) byte { return choose[byte](c.Func == nil, 'b', 'f') }),
 		}},
 		"pg_language": view[language]{
-			rows: always([]language{{number(internalLanguage), "internal"}, {13, "c"}, {14, "sql"}}), fixed: fixed{"lanowner": ownerOID},
+			rows: always([]language{{number(internalLanguage), "internal"}, {13, "c"}, {14, "sql"}}), fixed: fixed{"lanowner": superuserOID},
 			columns: []column[language]{
 				of("oid", func(l language) uint32 { return l.oid }), of("lanname", func(l language) string { return l.name }),
 				of("lanpltrusted", func(l language) bool { return l.name == "sql" }),

@@ -46,19 +46,21 @@ func sequenceRelations() relations {
 			counterColumns(itself[sequence], itself[int64], "seqstart", "seqincrement", "seqmin", "seqmax"),
 			of("seqrelid", func(s sequence) uint32 { return s.OID }), of("seqtypid", typeOID), of("seqcache", cache), of("seqcycle", cycles),
 		)},
-		"pg_sequences": view[sequence]{rows: sequences, fixed: fixed{"sequenceowner": ownerName}, columns: append(
+		"pg_sequences": view[sequence]{rows: sequences, columns: append(
 			counterColumns(itself[sequence], itself[int64], "start_value", "increment_by", "min_value", "max_value"),
 			of("schemaname", func(s sequence) string { return s.Schema }), of("sequencename", func(s sequence) string { return s.Name }),
+			roleName("sequenceowner", func(s sequence) uint32 { return s.Owner }),
 			of("data_type", typeOID), of("cache_size", cache), of("cycle", cycles),
 			live("last_value", func(r *Reader, s sequence) (optional, error) {
 				value, called, err := r.Context.Session.SequencePosition(s.OID)
-				return optional{value, called}, err
+				return optional{value, called && r.Actor.OnTable(s)&(catalog.MaySelect|catalog.MayUse) != 0}, err
 			}),
 		)},
 		"information_schema.sequences": view[sequence]{
 			rows: func(c *catalog.Catalog) []sequence {
 				return keep(sequences(c), func(s sequence) bool { return !isIdentitySequence(c, s) })
 			},
+			shows: usesTable,
 			fixed: fixed{"numeric_precision_radix": "2", "numeric_scale": "0"},
 			columns: append(
 				slices.Concat(

@@ -33,10 +33,11 @@ type Server interface {
 
 // Activity is what a session is doing. A time is zero if there is none.
 type Activity struct {
-	PID               int32
-	Database          catalog.Database
-	User, Application string
-	Client            netip.AddrPort
+	PID         int32
+	Database    catalog.Database
+	Role        *catalog.Role
+	Application string
+	Client      netip.AddrPort
 	// State is in the words of pg_stat_activity. Query is the start of the latest statement.
 	State, Query                                            string
 	Started, TransactionStarted, QueryStarted, StateChanged time.Time

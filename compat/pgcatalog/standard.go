@@ -124,6 +124,7 @@ func nameOfColumn(t *catalog.Table, id int64) string {
 
 func standardTableRelations() relations {
 	type table = *catalog.Table
+	ownsUsed := func(a *catalog.Actor, u viewUse) bool { return a.ActsAs(u.table.Owner) }
 	insertable := live("is_insertable_into", (*Reader).isUpdatable)
 	use := slices.Concat(tableName("view", func(u viewUse) table { return u.view }), tableName("table", func(u viewUse) table { return u.table }))
 	return relations{
@@ -138,19 +139,22 @@ func standardTableRelations() relations {
 			},
 		},
 		"information_schema.tables": view[table]{
-			rows: standardTables, fixed: fixed{"is_typed": "NO"},
+			rows: standardTables, shows: usesTable, fixed: fixed{"is_typed": "NO"},
 			columns: append(tableName("table", itself[table]), of("table_type", tableType), insertable),
 		},
 		"information_schema.views": view[table]{
-			rows:  tablesOf(viewKind),
+			rows: tablesOf(viewKind), shows: usesTable,
 			fixed: fixed{"is_trigger_updatable": "NO", "is_trigger_deletable": "NO", "is_trigger_insertable_into": "NO"},
 			columns: append(tableName("table", itself[table]), insertable, live("is_updatable", (*Reader).isUpdatable),
-				live("view_definition", (*Reader).viewText),
+				live("view_definition", func(r *Reader, t table) (string, error) {
+					text, err := r.viewText(t)
+					return when(r.Actor.ActsAs(t.Owner), text), err
+				}),
 				of("check_option", func(t table) string { return strings.ToUpper(cmp.Or(t.CheckOption, "none")) })),
 		},
-		"information_schema.view_table_usage": view[viewUse]{rows: viewUses(false), columns: use},
+		"information_schema.view_table_usage": view[viewUse]{rows: viewUses(false), shows: ownsUsed, columns: use},
 		"information_schema.view_column_usage": view[viewUse]{
-			rows: viewUses(true), columns: append(slices.Clone(use), of("column_name", func(u viewUse) string { return u.column })),
+			rows: viewUses(true), shows: ownsUsed, columns: append(slices.Clone(use), of("column_name", func(u viewUse) string { return u.column })),
 		},
 	}
 }

@@ -89,7 +89,7 @@ func standardColumnsView() source {
 			return r.exprText(catalog.TreeOfDefault(when((a.Generated != "") == isGenerated, a.defaultText()), a.Type), a.class.table)
 		})
 	}
-	return view[attribute]{rows: standardColumns, fixed: fixed{"is_self_referencing": "NO"}, columns: append(
+	return view[attribute]{rows: standardColumns, shows: usesAttribute, fixed: fixed{"is_self_referencing": "NO"}, columns: append(
 		slices.Concat(
 			columnName(), typeDetails(attribute.base), qualifiedName("udt", attribute.baseName), qualifiedName("domain", attribute.domainName),
 			qualifiedName("collation", func(a attribute) (string, string) { return catalog.SystemSchema, a.Collation }),
@@ -118,7 +118,8 @@ func elementTypes() source {
 	}
 	element := func(a attribute) types.Type { return a.base().ElemType() }
 	return view[attribute]{
-		rows: filtered(holders, func(a attribute) bool { return a.Type.Elem != nil && a.Type.IsDomain() == (a.class.kind == 0) }),
+		shows: usesAttribute,
+		rows:  filtered(holders, func(a attribute) bool { return a.Type.Elem != nil && a.Type.IsDomain() == (a.class.kind == 0) }),
 		columns: append(slices.Concat(
 			qualifiedName("object", attribute.className), qualifiedName("udt", func(a attribute) (string, string) { return a.nameOf(element(a)) })),
 			of("object_type", func(a attribute) string {
@@ -141,9 +142,11 @@ func standardColumnRelations() relations {
 		"information_schema.columns":       standardColumnsView(),
 		"information_schema.element_types": elementTypes(),
 		"information_schema.column_udt_usage": view[attribute]{
-			rows: standardColumns, columns: slices.Concat(columnName(), baseName),
+			shows: usesAttribute,
+			rows:  standardColumns, columns: slices.Concat(columnName(), baseName),
 		},
 		"information_schema.column_domain_usage": view[attribute]{
+			shows:   usesAttribute,
 			rows:    filtered(standardColumns, func(a attribute) bool { return a.Type.IsDomain() }),
 			columns: slices.Concat(columnName(), domainName),
 		},

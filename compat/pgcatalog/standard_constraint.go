@@ -107,6 +107,7 @@ func referentialConstraints() source {
 		rows: func(c *catalog.Catalog) []constraint {
 			return keep(constraints(c), func(c constraint) bool { return c.ForeignKey != nil })
 		},
+		shows: func(a *catalog.Actor, c constraint) bool { return changesTable(a, c.Table) },
 		columns: append(slices.Concat(constraintName(), qualifiedName("unique_constraint", func(c constraint) (string, string) {
 			return c.parent().Schema, when(c.index().Constraint, c.index().Name)
 		})),
@@ -131,6 +132,7 @@ func standardConstraintRelations() relations {
 	return relations{
 		"information_schema.table_constraints": view[row]{
 			rows: standardConstraints(func(c row) bool { return c.Table != nil }), fixed: fixed{"enforced": "YES"},
+			shows: func(a *catalog.Actor, c row) bool { return changesTable(a, c.Table) },
 			columns: append(slices.Concat(name, deferral, tableName("table", func(c row) *catalog.Table { return c.Table })),
 				of("constraint_type", func(c row) string { return constraintTypes[c.Kind] }),
 				of("nulls_distinct", func(c row) string {
@@ -138,20 +140,24 @@ func standardConstraintRelations() relations {
 				})),
 		},
 		"information_schema.check_constraints": view[row]{
-			rows: standardConstraints(row.isCheck), columns: append(slices.Clone(name), live("check_clause", (*Reader).checkClause)),
+			rows: standardConstraints(row.isCheck), shows: ownsConstraint,
+			columns: append(slices.Clone(name), live("check_clause", (*Reader).checkClause)),
 		},
 		"information_schema.domain_constraints": view[row]{
 			rows:    standardConstraints(func(c row) bool { return c.Domain != nil }),
 			columns: slices.Concat(name, deferral, qualifiedName("domain", func(c row) (string, string) { return c.Domain.Schema, c.Domain.Name })),
 		},
-		"information_schema.key_column_usage": view[constrainedColumn]{rows: keyColumns, columns: append(slices.Clone(ofColumn),
+		"information_schema.key_column_usage": view[constrainedColumn]{rows: keyColumns, shows: usesKeyColumn, columns: append(slices.Clone(ofColumn),
 			of("ordinal_position", func(c constrainedColumn) int { return c.place }),
 			of("position_in_unique_constraint", constrainedColumn.placeInParentKey),
 		)},
-		"information_schema.constraint_column_usage": view[constrainedColumn]{rows: usedConstraintColumns, columns: ofColumn},
+		"information_schema.constraint_column_usage": view[constrainedColumn]{
+			rows: usedConstraintColumns, columns: ofColumn, shows: func(a *catalog.Actor, c constrainedColumn) bool { return a.ActsAs(c.table.Owner) },
+		},
 		"information_schema.constraint_table_usage": view[constraint]{
 			rows:    func(c *catalog.Catalog) []constraint { return keep(constraints(c), constraint.isKey) },
 			columns: slices.Concat(constraintName(), tableName("table", constraint.usedTable)),
+			shows:   func(a *catalog.Actor, c constraint) bool { return a.ActsAs(c.usedTable().Owner) },
 		},
 		"information_schema.referential_constraints": referentialConstraints(),
 	}

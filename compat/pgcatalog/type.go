@@ -18,6 +18,7 @@ type typeRow struct {
 	size                            int16
 	preferred                       bool
 	facts                           typeFacts
+	access                          catalog.Access
 	// domain is set for a domain.
 	domain *catalog.Type
 }
@@ -27,6 +28,7 @@ var declaredKinds = map[catalog.TypeKind]byte{catalog.Enum: 'e', catalog.Domain:
 func rowOfType(t types.Type, namespace uint32, kind byte) *typeRow {
 	row := &typeRow{
 		oid: t.OID, namespace: namespace, name: t.Name, kind: kind, category: t.Category, size: t.Size, preferred: t.Preferred, facts: factsOf(t),
+		access: catalog.Access{Owner: catalog.SuperuserOID},
 	}
 	if array, ok := types.ArrayOf(t); ok {
 		row.array = array.OID
@@ -37,7 +39,7 @@ func rowOfType(t types.Type, namespace uint32, kind byte) *typeRow {
 func (t *typeRow) arrayRow() *typeRow {
 	return &typeRow{
 		oid: t.array, namespace: t.namespace, name: types.FitName("_" + t.name), kind: 'b', category: types.CategoryArray, size: -1,
-		facts: t.facts.array(t.oid),
+		facts: t.facts.array(t.oid), access: catalog.Access{Owner: t.access.Owner},
 	}
 }
 
@@ -57,6 +59,7 @@ func typeRows(c *catalog.Catalog) (all []*typeRow) {
 	for _, t := range slices.Concat(fieldDomains(), c.Types()) {
 		row := rowOfType(t.Type, schemaOID(c, t.Schema), declaredKinds[t.Kind])
 		row.name, row.relation, row.domain = t.Name, when(t.Kind == catalog.Composite, t.RelationOID()), when(t.Kind == catalog.Domain, t)
+		row.access = t.Access
 		all = append(all, row, row.arrayRow())
 	}
 	facts := factsOf(types.Record)
@@ -64,7 +67,7 @@ func typeRows(c *catalog.Catalog) (all []*typeRow) {
 		if oid := k.rowType(); oid != 0 && k.composite == nil {
 			row := &typeRow{
 				oid: oid, namespace: k.namespace, relation: k.oid, array: oid + 1, name: k.name, kind: 'c', category: types.CategoryComposite,
-				size: -1, facts: facts,
+				size: -1, facts: facts, access: catalog.Access{Owner: k.owner()},
 			}
 			all = append(all, row, row.arrayRow())
 		}
@@ -91,7 +94,8 @@ func pgType() source {
 	function := func(name string, named func(*typeFacts) string) column[*typeRow] {
 		return of(name, func(t *typeRow) uint32 { return procedureOID(named(&t.facts)) })
 	}
-	return view[*typeRow]{rows: typeRows, fixed: fixed{"typowner": ownerOID, "typisdefined": "t", "typdelim": ","}, columns: []column[*typeRow]{
+	return view[*typeRow]{rows: typeRows, fixed: fixed{"typisdefined": "t", "typdelim": ","}, columns: []column[*typeRow]{
+		of("typowner", func(t *typeRow) uint32 { return t.access.Owner }), aclColumn("typacl", func(t *typeRow) catalog.ACL { return t.access.ACL }),
 		of("oid", func(t *typeRow) uint32 { return t.oid }),
 		of("typname", func(t *typeRow) string { return t.name }),
 		of("typnamespace", func(t *typeRow) uint32 { return t.namespace }),
@@ -194,7 +198,7 @@ func typeRelations() relations {
 			of("enumlabel", func(l label) verbatim { return verbatim(l.Label) }),
 		}},
 		"pg_collation": view[collation]{
-			rows: always(collations), fixed: fixed{"collnamespace": systemSchemaOID, "collowner": ownerOID, "collisdeterministic": "t"},
+			rows: always(collations), fixed: fixed{"collnamespace": systemSchemaOID, "collowner": superuserOID, "collisdeterministic": "t"},
 			columns: []column[collation]{
 				of("oid", func(c collation) uint32 { return c.oid }),
 				of("collname", func(c collation) string { return c.name }),

@@ -17,7 +17,8 @@ const (
 
 func usageRelations() relations {
 	return relations{"cairn.usage": view[store.Usage]{
-		live: func(r *Reader) ([]store.Usage, error) { return r.Server.Usage() },
+		shows: seesUsage,
+		live:  func(r *Reader) ([]store.Usage, error) { return r.Server.Usage() },
 		columns: []column[store.Usage]{
 			live("day", func(_ *Reader, u store.Usage) (int64, error) {
 				midnight, err := time.Parse(time.DateOnly, u.Day)

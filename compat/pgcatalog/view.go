@@ -16,6 +16,8 @@ type view[R any] struct {
 	// With neither, the relation is empty.
 	rows func(*catalog.Catalog) []R
 	live func(*Reader) ([]R, error)
+	// shows, if set, picks the rows that a role other than a superuser sees.
+	shows func(*catalog.Actor, R) bool
 
 	columns []column[R]
 	// fixed has the text of each column that is the same in every row.
@@ -93,7 +95,7 @@ type boundView[R any] struct {
 
 // bind panics if the view has a column that the relation lacks.
 func (v view[R]) bind(table *catalog.Table) boundSource {
-	bound := &boundView[R]{view: view[R]{rows: v.rows, live: v.live}}
+	bound := &boundView[R]{view: view[R]{rows: v.rows, live: v.live, shows: v.shows}}
 	unused := len(v.columns) + len(v.fixed)
 	for _, declared := range table.Columns {
 		text, isFixed := v.fixed[declared.Name]
@@ -135,11 +137,22 @@ func unset(declared catalog.Column) *types.Vector {
 }
 
 func (v *boundView[R]) read(r *Reader) (*rowSet, error) {
-	if v.live == nil {
+	switch {
+	case v.live != nil:
+		all, err := v.live(r)
+		return v.shownTo(r.Actor, all), err
+	case v.shows == nil || r.Actor.IsSuperuser():
 		return v.shared(r.Catalog), nil
+	default:
+		return catalog.Memo(r.Catalog, [2]any{v, r.Actor}, func() *rowSet { return v.shownTo(r.Actor, v.rows(r.Catalog)) }), nil
 	}
-	all, err := v.live(r)
-	return v.newRowSet(all), err
+}
+
+func (v *boundView[R]) shownTo(actor *catalog.Actor, all []R) *rowSet {
+	if v.shows != nil && !actor.IsSuperuser() {
+		all = keep(all, func(row R) bool { return v.shows(actor, row) })
+	}
+	return v.newRowSet(all)
 }
 
 func (v *boundView[R]) shared(c *catalog.Catalog) *rowSet {

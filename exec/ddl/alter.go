@@ -140,6 +140,8 @@ func (d *draft) schedule(steps *agenda, class relationClass, name string, cmd *p
 		run(optionPass, d.alterConstraint)
 	case pg.AlterTableType_AT_GenericOptions:
 		steps.add(optionPass, func() error { return d.setForeignOptions(options) })
+	case pg.AlterTableType_AT_ChangeOwner:
+		steps.add(optionPass, func() error { return d.setOwner(class, name, cmd.Newowner) })
 	case pg.AlterTableType_AT_DisableTrigAll:
 		run(optionPass, d.disableTriggers)
 	case pg.AlterTableType_AT_EnableTrigAll:
@@ -216,8 +218,7 @@ func (d *draft) scheduleOnColumn(steps *agenda, cmd *pg.AlterTableCmd) bool {
 // checkInert accepts the subcommands that ask for what is so already, or for less.
 func (d *draft) checkInert(cmd *pg.AlterTableCmd) error {
 	switch cmd.Subtype {
-	case pg.AlterTableType_AT_ChangeOwner:
-		return d.checkRole(cmd.Newowner)
+
 	case pg.AlterTableType_AT_SetTableSpace:
 		return checkTablespace(cmd.Name)
 	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged, pg.AlterTableType_AT_DropOids,

@@ -165,7 +165,8 @@ func (c *change) carryOut(r *removal, edited *draft) error {
 		case extensionClass, serverClass:
 			err = c.removeForeign(o)
 		case schemaClass:
-			err = c.editor.ReplaceSchema(&catalog.Schema{Name: o.name}, nil)
+			err = cmp.Or(c.editor.ReplaceSchema(&catalog.Schema{Name: o.name}, nil),
+				c.dropDefaults(func(d catalog.DefaultACL) bool { return d.Schema == o.owner }))
 		}
 	}
 	return err

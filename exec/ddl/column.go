@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -109,7 +110,7 @@ func (c *change) readColumnType(name string, def *pg.ColumnDef) (types.Type, err
 	if err != nil {
 		return typ, err
 	}
-	return typ, checkColumnType(catalog.Column{Name: name, Type: typ})
+	return typ, cmp.Or(checkColumnType(catalog.Column{Name: name, Type: typ}), c.checkTypeUse(typ))
 }
 
 // collationOf is empty for the default.

@@ -12,17 +12,22 @@ func (c *change) comment(stmt *pg.CommentStmt) error {
 	parts, text := stmt.Object.GetList().GetItems(), stmt.Comment
 	switch stmt.Objtype {
 	case pg.ObjectType_OBJECT_DATABASE:
+		if _, err := c.ownDatabase(stmt.Object.GetString_().GetSval()); err != nil {
+			return err
+		}
 		return c.editor.CommentOnDatabase(stmt.Object.GetString_().GetSval(), text)
+	case pg.ObjectType_OBJECT_ROLE:
+		return c.commentOnRole(stmt.Object.GetString_().GetSval(), text)
 	case pg.ObjectType_OBJECT_EXTENSION:
 		return c.commentOnExtension(stmt.Object.GetString_().GetSval(), text)
 	case pg.ObjectType_OBJECT_FOREIGN_SERVER:
 		return c.commentOnServer(stmt.Object.GetString_().GetSval(), text)
 	case pg.ObjectType_OBJECT_SCHEMA:
-		old, err := c.lockSchema(stmt.Object.GetString_().GetSval())
+		old, err := c.lockOwnSchema(stmt.Object.GetString_().GetSval())
 		if err != nil {
 			return err
 		}
-		return c.editor.ReplaceSchema(old, &catalog.Schema{OID: old.OID, Name: old.Name, Comment: text})
+		return c.editor.ReplaceSchema(old, &catalog.Schema{OID: old.OID, Name: old.Name, Comment: text, Access: old.Access})
 	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN:
 		t, err := c.editTypeNamed(stmt.Objtype, stmt.Object.GetTypeName().Names)
 		if err != nil {
@@ -36,7 +41,7 @@ func (c *change) comment(stmt *pg.CommentStmt) error {
 		if len(parts) < 2 {
 			return pgerr.New(pgerr.SyntaxError, "column name must be qualified")
 		}
-		return c.commentInTable(parts[:len(parts)-1], text, func(d *draft, name *pg.RangeVar, class relationClass) (*string, error) {
+		return c.commentInTable(parts[:len(parts)-1], text, owningPart, func(d *draft, name *pg.RangeVar, class relationClass) (*string, error) {
 			return d.commentOnPart(stmt.Objtype, lastName(parts), name, class)
 		})
 	}
@@ -44,7 +49,7 @@ func (c *change) comment(stmt *pg.CommentStmt) error {
 	if !isRelation {
 		return errNotHandled
 	}
-	return c.commentInTable(parts, text, func(d *draft, name *pg.RangeVar, class relationClass) (*string, error) {
+	return c.commentInTable(parts, text, owning, func(d *draft, name *pg.RangeVar, class relationClass) (*string, error) {
 		switch index := d.IndexNamed(name.Relname); {
 		case class != wanted:
 			return nil, wanted.isNot(name.Relname)
@@ -72,12 +77,12 @@ func (c *change) commentOnDomainCheck(domain *pg.TypeName, name, text string) er
 }
 
 // commentInTable puts text at the place that find picks in a relation's descriptor.
-func (c *change) commentInTable(parts []*pg.Node, text string, find func(*draft, *pg.RangeVar, relationClass) (*string, error)) error {
+func (c *change) commentInTable(parts []*pg.Node, text string, needs demand, find func(*draft, *pg.RangeVar, relationClass) (*string, error)) error {
 	name, err := dottedName(parts)
 	if err != nil {
 		return err
 	}
-	table, class, err := c.lockRelation(name, txn.ShareUpdateExclusive)
+	table, class, err := c.lockFor(needs, name, txn.ShareUpdateExclusive)
 	if t, isType := c.current().LookupType(c.SearchPath, name.Schemaname, name.Relname); isAbsence(err) && isType && t.IsRecord() {
 		return c.commentInType(parts, func(fields *draft) (*string, error) { return find(fields, name, aView) }, text)
 	}

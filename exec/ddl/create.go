@@ -43,6 +43,9 @@ func (c *change) newRelation(name *pg.RangeVar, kind catalog.Kind) (*draft, erro
 	if err := c.claimTableName(schema, table.Name); err != nil {
 		return nil, err
 	}
+	if table.Access, err = c.newAccess(table.Class(), c.actor().OID, schema); err != nil {
+		return nil, err
+	}
 	if table.OID, err = c.editor.NewOIDs(catalog.OIDsPerTable); err != nil {
 		return nil, err
 	}

@@ -110,7 +110,7 @@ func (d *draft) declareResults(results []plan.Result, names []*pg.Node, location
 		if i < len(names) {
 			column.Name = d.spelling(names[i].GetString_().GetSval(), location)
 		}
-		if err := cmp.Or(checkColumnType(column), d.appendColumn(column)); err != nil {
+		if err := cmp.Or(checkColumnType(column), d.checkTypeUse(column.Type), d.appendColumn(column)); err != nil {
 			return err
 		}
 	}
@@ -119,6 +119,9 @@ func (d *draft) declareResults(results []plan.Result, names []*pg.Node, location
 
 // fill writes the rows of a SELECT into an empty table that has its columns.
 func (c *change) fill(table *catalog.Table, query *plan.Statement, level catalog.Level) (rows int64, err error) {
+	if query.Denied != nil {
+		return 0, query.Denied
+	}
 	insertInto(query, table)
 	// Filling a table is a query like any other, but filling a view is a build of it.
 	defer func(account usage.Account) { c.Run.Usage = account }(c.Run.Usage)

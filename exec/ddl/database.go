@@ -1,29 +1,29 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"cairn/catalog"
 	"cairn/sql/pgerr"
 )
 
 // databaseOptions has, for each option of CREATE DATABASE, the values that describe
 // every database here, in lower case and without punctuation.
 var databaseOptions = map[string][]string{
-	"template":          {"template0", "template1"},
-	"encoding":          {"utf8", "unicode", "6"},
-	"locale":            codePointLocales,
-	"lc_collate":        codePointLocales,
-	"lc_ctype":          codePointLocales,
-	"builtin_locale":    codePointLocales,
-	"locale_provider":   {"libc", "builtin"},
-	"strategy":          {"wallog", "filecopy"},
-	"tablespace":        {"pgdefault"},
-	"connection_limit":  {"-1"},
-	"allow_connections": {"true", "on"},
-	"is_template":       {"false", "off"},
+	"template":        {"template0", "template1"},
+	"encoding":        {"utf8", "unicode", "6"},
+	"locale":          codePointLocales,
+	"lc_collate":      codePointLocales,
+	"lc_ctype":        codePointLocales,
+	"builtin_locale":  codePointLocales,
+	"locale_provider": {"libc", "builtin"},
+	"strategy":        {"wallog", "filecopy"},
+	"tablespace":      {"pgdefault"},
+	"is_template":     {"false", "off"},
 }
 
 var codePointLocales = []string{"c", "posix", "cutf8"}
@@ -32,25 +32,86 @@ func (c *change) createDatabase(stmt *pg.CreatedbStmt) error {
 	if err := c.RunAlone("CREATE DATABASE"); err != nil {
 		return err
 	}
-	if _, err := readOptionSet(stmt.Options); err != nil {
+	options, err := readOptionSet(stmt.Options)
+	if err != nil {
 		return err
 	}
-	for _, node := range stmt.Options {
-		if err := c.checkDatabaseOption(node.GetDefElem()); err != nil {
-			return err
-		}
+	var spec *pg.RoleSpec
+	if name := options["owner"].GetArg().GetString_().GetSval(); name != "" {
+		spec = &pg.RoleSpec{Rolename: name}
 	}
-	return c.editor.CreateDatabase(stmt.Dbname)
+	owner, err := c.findOwner(spec)
+	properties := catalog.NewProperties(owner)
+	if err := cmp.Or(setDatabaseOptions(properties, stmt.Options), err); err != nil {
+		return err
+	}
+	if err := cmp.Or(c.checkCreatesDatabases("create database"), c.checkMayBecome(owner)); err != nil {
+		return err
+	}
+	return c.editor.CreateDatabase(stmt.Dbname, properties)
 }
 
-func (c *change) checkDatabaseOption(option *pg.DefElem) error {
+func (c *change) checkCreatesDatabases(to string) error {
+	if actor := c.actor(); !actor.Superuser && !actor.CreateDB {
+		return permissionDenied(to)
+	}
+	return nil
+}
+
+func (c *change) ownDatabase(name string) (*catalog.Database, error) {
+	database, err := c.databaseNamed(name)
+	if err != nil {
+		return nil, err
+	}
+	return database, c.actor().CheckOwner(database.Access, "database", name)
+}
+
+func (c *change) alterDatabase(stmt *pg.AlterDatabaseStmt) error {
+	database, err := c.ownDatabase(stmt.Dbname)
+	if _, repeated := readOptionSet(stmt.Options); cmp.Or(repeated, err) != nil {
+		return cmp.Or(repeated, err)
+	}
+	return c.editor.EditProperties(database.OID, func(p *catalog.Properties) error {
+		if err := setDatabaseOptions(p, stmt.Options); err != nil || !p.Closed || database.OID != c.Store.DatabaseOID() {
+			return err
+		}
+		return pgerr.New(pgerr.InvalidParameterValue, "cannot disallow connections for current database")
+	})
+}
+
+func (c *change) renameDatabase(from, to string) error {
+	_, err := c.ownDatabase(from)
+	if err := cmp.Or(err, c.checkCreatesDatabases("rename database")); err != nil {
+		return err
+	}
+	return c.editor.RenameDatabase(from, to)
+}
+
+func setDatabaseOptions(p *catalog.Properties, options []*pg.Node) (err error) {
+	for i := 0; i < len(options) && err == nil; i++ {
+		switch option := options[i].GetDefElem(); option.Defname {
+		case "owner":
+		case "connection_limit":
+			p.ConnectionLimit, err = connectionLimit(option)
+		case "allow_connections":
+			open, ok := optionBool(option)
+			if p.Closed = !open; !ok {
+				err = pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", option.Defname)
+			}
+		default:
+			err = checkDatabaseOption(option)
+		}
+	}
+	return err
+}
+
+func checkDatabaseOption(option *pg.DefElem) error {
 	name, value := option.Defname, optionText(option)
 	accepted, known := databaseOptions[name]
 	plain := strings.NewReplacer("-", "", "_", "", ".", "").Replace(strings.ToLower(value))
 	switch {
-	case name == "owner" && option.Arg != nil:
-		return c.checkRole(&pg.RoleSpec{Rolename: value})
-	case !known && !slices.Contains([]string{"owner", "icu_locale", "icu_rules", "collation_version", "oid"}, name):
+
+	case !known && !slices.Contains([]string{"icu_locale", "icu_rules", "collation_version", "oid"}, name):
 		return pgerr.New(pgerr.SyntaxError, `option "%s" not recognized`, name).At(option.Location)
 	case option.Arg == nil || slices.Contains(accepted, plain) || slices.Contains(accepted, value):
 		return nil
@@ -63,8 +124,14 @@ func (c *change) dropDatabase(stmt *pg.DropdbStmt) error {
 	if err := c.RunAlone("DROP DATABASE"); err != nil {
 		return err
 	}
-	// FORCE is the only option that the grammar has.
-	err := c.editor.DropDatabase(stmt.Dbname, len(stmt.Options) > 0)
+	database, err := c.ownDatabase(stmt.Dbname)
+	if err == nil {
+		// FORCE is the only option that the grammar has.
+		err = c.editor.DropDatabase(stmt.Dbname, len(stmt.Options) > 0)
+	}
+	if err == nil {
+		return c.forgetSettings(database.OID)
+	}
 	if stmt.MissingOk && hasCode(err, pgerr.InvalidCatalogName) {
 		c.skip(err, pgerr.SuccessfulCompletion)
 		return nil

@@ -43,6 +43,14 @@ type Context struct {
 	IsReading func(table uint32) bool
 	// Prepared returns the query that EXECUTE names, and the values of its parameters.
 	Prepared func(*pg.ExecuteStmt) (*pg.Node, []types.Vector, error)
+	// SessionUser is the OID of the role that SESSION_USER names.
+	SessionUser uint32
+	// RunAs runs work with the privileges of a role, and of no other.
+	RunAs func(role *catalog.Role, work func() error) error
+	// Verifier returns what is stored of a password.
+	Verifier func(password string) (string, error)
+	// StoredSetting checks the SET or RESET of a role or a database, and spells its name and value.
+	StoredSetting func(*pg.VariableSetStmt) (name, value string, err error)
 	// RunAlone fails inside a transaction block. Otherwise the session commits as
 	// soon as the statement has run.
 	RunAlone func(command string) error
@@ -132,7 +140,7 @@ func (c *change) run(stmt *pg.Node) error {
 	case *pg.Node_CreatePolicyStmt:
 		return c.refuseOn(node.CreatePolicyStmt.Table, "CREATE POLICY", policies)
 	default:
-		return c.runForeign(stmt)
+		return c.runAccess(stmt)
 	}
 }
 
@@ -165,7 +173,7 @@ func (c *change) settled(find func(*catalog.Catalog) error) error {
 }
 
 func (c *change) bindEnv() bind.Env {
-	return bind.Env{Catalog: c.current(), Database: c.Run.Session.Database(), SearchPath: c.SearchPath, Types: c.Run.Env}
+	return bind.Env{Catalog: c.current(), Database: c.Run.Session.Database(), Actor: c.actor(), SearchPath: c.SearchPath, Types: c.Run.Env}
 }
 
 // names reads and writes the names of objects as the search path requires.
@@ -211,7 +219,7 @@ func (c *change) execute(stmt *plan.Statement, view *txn.View, visit func(*types
 
 func (c *change) executeOptimized(stmt *plan.Statement, view *txn.View, visit func(*types.Batch)) (int64, error) {
 	run := *c.Run
-	run.View = view
+	run.View, run.Actor = view, c.actor()
 	executor := exec.New(stmt)
 	defer executor.Close()
 	if err := executor.Open(&run); err != nil {

@@ -26,7 +26,7 @@ func (c *change) createDomain(stmt *pg.CreateDomainStmt) error {
 		err = pgerr.New(pgerr.DatatypeMismatch, `"%s" is not a valid base type for a domain`, base)
 	}
 	if err == nil {
-		err = checkCollation(base, stmt.CollClause.GetCollname(), -1)
+		err = cmp.Or(checkCollation(base, stmt.CollClause.GetCollname(), -1), c.checkTypeUse(base))
 	}
 	if err != nil {
 		return withoutPosition(err)

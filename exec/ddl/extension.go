@@ -7,7 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
-	"cairn/catalog/store"
+
 	"cairn/sql/pgerr"
 	"cairn/storage/txn"
 )
@@ -42,13 +42,9 @@ func (c *change) runForeign(stmt *pg.Node) error {
 }
 
 // lockExtension returns a copy of the extension to edit, or nil if it is not
-// installed. Every change to a server or a mapping comes through here. Those say
-// where this process connects to and as whom, so they are a superuser's to make.
+// installed. Every change to a server or a mapping comes through here.
 func (c *change) lockExtension() (*catalog.Extension, error) {
-	if c.Run.Session.User() != store.FirstRole {
-		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for foreign-data wrapper %s", catalog.PostgresWrapper).
-			WithHint("Must be superuser to create or change a foreign server or a user mapping.")
-	}
+
 	if err := c.editor.LockExtension(); err != nil {
 		return nil, err
 	}
@@ -90,6 +86,9 @@ func (c *change) createExtension(stmt *pg.CreateExtensionStmt) error {
 	if extension != nil {
 		return c.duplicate(stmt.IfNotExists, `extension "%s" already exists`, stmt.Extname)
 	}
+	if !c.actor().Superuser {
+		return permissionDenied(`create extension "` + stmt.Extname + `"`).WithHint("Must be superuser to create this extension.")
+	}
 	schema := ""
 	for _, node := range stmt.Options {
 		switch option := node.GetDefElem(); {
@@ -121,7 +120,7 @@ func (c *change) lockExtensionNamed(name string) (*catalog.Extension, error) {
 	if err == nil && (extension == nil || name != catalog.PostgresWrapper) {
 		err = pgerr.New(pgerr.UndefinedObject, `extension "%s" does not exist`, name)
 	}
-	return extension, err
+	return extension, cmp.Or(err, c.actor().CheckOwner(catalog.Access{Owner: catalog.SuperuserOID}, "extension", name))
 }
 
 func (c *change) commentOnExtension(name, text string) error {
@@ -156,7 +155,7 @@ func (c *change) foreignToDrop(kind pg.ObjectType, name string) (object, error) 
 	if err != nil {
 		return object{}, err
 	}
-	return serverObject(server), nil
+	return serverObject(server), c.checkOwnsServer(server)
 }
 
 func serverObject(server *catalog.Server) object {
@@ -187,7 +186,7 @@ func (g *graph) onServer(oid uint32) (edges []edge) {
 	}
 	server := g.catalog.ServerByOID(oid)
 	for _, mapping := range server.Mappings {
-		edges = append(edges, needs(object{class: mappingClass, owner: mapping.OID, name: shownRole(mapping.Role) + " on server " + server.Name}))
+		edges = append(edges, needs(object{class: mappingClass, owner: mapping.OID, name: shownRole(g.catalog, mapping.Role) + " on server " + server.Name}))
 	}
 	return edges
 }

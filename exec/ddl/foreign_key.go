@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func (d *draft) addForeignKey(constraint *pg.Constraint) (err error) {
 	if err := resolveParentColumns(&key, parent, constraint.PkAttrs); err != nil {
 		return err
 	}
-	if err := checkKeyColumns(d.Table, &key, parent); err != nil {
+	if err := cmp.Or(d.checkReferable(parent, key.ParentColumns), checkKeyColumns(d.Table, &key, parent)); err != nil {
 		return err
 	}
 	if d.Kind.Rules().OutlivesParents {
@@ -57,7 +58,7 @@ func (d *draft) lockParent(name *pg.RangeVar) (*catalog.Table, error) {
 	if d.isNamedBy(name) {
 		return d.Table, nil
 	}
-	parent, class, err := d.lockRelation(name, txn.ShareRowExclusive)
+	parent, class, err := d.lockFor(referring, name, txn.ShareRowExclusive)
 	switch {
 	case err != nil:
 		return nil, err

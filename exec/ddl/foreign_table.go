@@ -32,7 +32,7 @@ func (c *change) useServer(name string) (server *catalog.Server, err error) {
 		if server = current.ServerNamed(name); server == nil {
 			return missingServer(name)
 		}
-		return c.lock(server.OID, txn.AccessShare)
+		return cmp.Or(c.checkServerUse(server), c.lock(server.OID, txn.AccessShare))
 	})
 	return server, err
 }
@@ -126,7 +126,7 @@ func (c *change) importSchema(stmt *pg.ImportForeignSchemaStmt) error {
 	if err != nil {
 		return err
 	}
-	link, err := c.Run.Remote.Link(c.Run.Cancel, server, c.Run.Session.User())
+	link, err := c.Run.Remote.Link(c.Run.Cancel, server, c.actor())
 	if err != nil {
 		return err
 	}

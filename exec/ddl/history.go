@@ -39,13 +39,13 @@ func MakeArchive(ctx Context) (made bool, err error) {
 // archive locks the archive of history, and first creates it if need be.
 func (c *change) archive() (*catalog.Table, error) {
 	name := &pg.RangeVar{Schemaname: catalog.PublicSchema, Relname: catalog.ArchiveName, Location: -1}
-	if found, err := c.lockFound(c.findTable, name, txn.AccessShare); found != nil || err != nil {
+	if found, err := c.lockFound(c.findTable, name, txn.AccessShare, nothing); found != nil || err != nil {
 		return found, err
 	}
 	d, err := c.newRelation(name, catalog.BigObject)
 	if err != nil {
 		// Another transaction may have made it while this one waited for the name.
-		if found, _ := c.lockFound(c.findTable, name, txn.AccessShare); found != nil {
+		if found, _ := c.lockFound(c.findTable, name, txn.AccessShare, nothing); found != nil {
 			return found, nil
 		}
 		return nil, err

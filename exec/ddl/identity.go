@@ -49,6 +49,9 @@ func (d *draft) giveSequence(column *catalog.Column, options optionSet) error {
 	if err != nil {
 		return err
 	}
+	if sequence.Access, err = d.newAccess(catalog.SequenceClass, d.Owner, d.Schema); err != nil {
+		return err
+	}
 	sequence.Sequence.OwnerTable, sequence.Sequence.OwnerColumn = d.OID, column.ID
 	column.Default = nextValueText(sequence.OID)
 	return sequence.saveSequence(options)

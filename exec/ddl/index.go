@@ -37,7 +37,7 @@ func (c *change) createIndex(stmt *pg.IndexStmt) error {
 	case !table.Kind.Rules().Stored:
 		return class.refusing(`cannot create index on relation "%s"`, table.Name)
 	}
-	if err := c.checkNotInUse("CREATE INDEX", table); err != nil {
+	if err := cmp.Or(c.actor().CheckSchema(table.Schema, catalog.MayCreate), c.checkNotInUse("CREATE INDEX", table)); err != nil {
 		return err
 	}
 	d := c.edit(table)

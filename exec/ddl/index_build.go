@@ -73,7 +73,7 @@ func (c *change) reindex(stmt *pg.ReindexStmt) error {
 	if stmt.Relation == nil {
 		return c.reindexAll(stmt, mode, rebuild)
 	}
-	table, class, err := c.lockRelation(stmt.Relation, mode)
+	table, class, err := c.lockFor(having(catalog.MayMaintain), stmt.Relation, mode)
 	switch name, ofIndex := stmt.Relation.Relname, stmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_INDEX; {
 	case err != nil:
 		return err
@@ -122,7 +122,13 @@ func (c *change) reindexAll(stmt *pg.ReindexStmt, mode txn.TableMode, rebuild fu
 		return pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, stmt.Name)
 	case !ofSchema && cmp.Or(stmt.Name, c.Run.Session.Database()) != c.Run.Session.Database():
 		return pgerr.New(pgerr.FeatureNotSupported, "can only reindex the currently open database")
-	case stmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_SYSTEM:
+	case c.actor().ActsAs(catalog.Maintainer):
+	case ofSchema && !ownsSchema(c.actor(), stmt.Name):
+		return pgerr.New(pgerr.InsufficientPrivilege, "must be owner of schema %s", stmt.Name)
+	case !ofSchema && !c.actor().ActsAs(c.current().Properties().Owner):
+		return pgerr.New(pgerr.InsufficientPrivilege, "must be owner of database %s", c.Run.Session.Database())
+	}
+	if stmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_SYSTEM {
 		return nil // the system catalogs have no indexes
 	}
 	for _, listed := range c.current().Tables() {

@@ -45,6 +45,9 @@ func (d *draft) createKeyedView() (err error) {
 	if d.Keyed, err = bind.Keyed(d.bindEnv(), d.Table); err != nil {
 		return withoutPosition(err)
 	}
+	if err := d.checkMayFollow(d.Keyed.Base); err != nil {
+		return err
+	}
 	// Those who write the table now do not know of the view.
 	base, err := d.lockByOID(d.Keyed.Base, txn.Share)
 	for i := 0; i < len(d.Keyed.Extremes) && err == nil; i++ {
@@ -65,6 +68,17 @@ func (d *draft) createKeyedView() (err error) {
 		return err
 	}
 	return d.tagWithRows(d.Table)
+}
+
+// checkMayFollow leaves a keyed view, as an index, to the owner of its table. It sees every
+// write, whatever is revoked later, and can make that write slow or fail.
+func (d *draft) checkMayFollow(oid uint32) error {
+	base, _ := d.current().ByOID(oid)
+	if err := owning(d.actor(), base, base.Name); err != nil {
+		return pgerr.From(err).WithDetail("A keyed view is kept in each write to its table, as an index is.").
+			WithHint("Ask the owner to create it, or leave out the key and refresh the view yourself.")
+	}
+	return nil
 }
 
 // buildKeyedView fills a view that is locked, and its indexes, from the newest rows of its base.

@@ -40,7 +40,9 @@ func (l likeness) comment(text string) string {
 
 func (d *draft) copyColumns(clause *pg.TableLikeClause) (like likeness, err error) {
 	like = likeness{options: clause.Options, first: len(d.Columns)}
-	if like.source, err = d.lockLikeSource(clause.Relation); err != nil {
+	if like.source, err = d.lockLikeSource(clause.Relation); hasCode(err, pgerr.InsufficientPrivilege) {
+		return like, err
+	} else if err != nil {
 		return like, pgerr.From(err).At(clause.Relation.Location)
 	}
 	for _, source := range like.source.Columns {
@@ -76,7 +78,7 @@ func (c *change) lockLikeSource(name *pg.RangeVar) (*catalog.Table, error) {
 			return c.draftOfFields(declared).Table, nil
 		}
 	}
-	source, class, err := c.lockRelation(name, txn.AccessShare)
+	source, class, err := c.lockFor(having(catalog.MaySelect), name, txn.AccessShare)
 	if class == anIndex || class == aSequence {
 		return nil, class.refusing(`relation "%s" is invalid in LIKE clause`, name.Relname)
 	}

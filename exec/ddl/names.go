@@ -20,6 +20,9 @@ func (c *change) findTable(name *pg.RangeVar) (*catalog.Table, error) {
 	if err := c.checkDatabase(name); err != nil {
 		return nil, err
 	}
+	if err := c.actor().CheckSchema(name.Schemaname, catalog.MayUse); err != nil {
+		return nil, err
+	}
 	table, _ := c.current().Lookup(c.SearchPath, name.Schemaname, name.Relname)
 	return table, c.readErr
 }
@@ -43,11 +46,17 @@ func (c *change) checkDatabase(name *pg.RangeVar) *pgerr.Error {
 
 // lockFound locks the table that find gives for a name. While it waits, the name
 // may come to mean another table, or none.
-func (c *change) lockFound(find func(*pg.RangeVar) (*catalog.Table, error), name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, error) {
+func (c *change) lockFound(find func(*pg.RangeVar) (*catalog.Table, error), name *pg.RangeVar, mode txn.TableMode, needs demand) (*catalog.Table, error) {
 	var locked uint32
 	for {
 		table, err := find(name)
-		if table == nil || table.OID == locked {
+		if table == nil {
+			return nil, err
+		}
+		if err := needs(c.actor(), table, name.Relname); err != nil {
+			return nil, err
+		}
+		if table.OID == locked {
 			return table, err
 		}
 		if table.IsSystem() && mode != txn.AccessShare {
@@ -61,8 +70,8 @@ func (c *change) lockFound(find func(*pg.RangeVar) (*catalog.Table, error), name
 }
 
 // lockTable finds and locks a relation that has to exist.
-func (c *change) lockTable(name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, error) {
-	table, err := c.lockFound(c.findTable, name, mode)
+func (c *change) lockTable(name *pg.RangeVar, mode txn.TableMode, needs demand) (*catalog.Table, error) {
+	table, err := c.lockFound(c.findTable, name, mode, needs)
 	if table == nil && err == nil {
 		return nil, c.whyNoTable(name)
 	}
@@ -115,22 +124,27 @@ func (class relationClass) refusing(format string, args ...any) *pgerr.Error {
 	return pgerr.New(pgerr.WrongObjectType, format, args...).WithDetail("This operation is not supported for %s.", plural)
 }
 
-// lockRelation finds and locks a relation of any class. For an index it returns
-// the table.
+// lockRelation finds and locks a relation of any class, which the role must own. For an
+// index it returns the table.
 func (c *change) lockRelation(name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, relationClass, error) {
-	if table, err := c.lockFound(c.findIndexed, name, mode); table != nil || err != nil {
+	return c.lockFor(owning, name, mode)
+}
+
+// lockFor is lockRelation with another demand.
+func (c *change) lockFor(needs demand, name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, relationClass, error) {
+	if table, err := c.lockFound(c.findIndexed, name, mode, needs); table != nil || err != nil {
 		return table, anIndex, err
 	}
-	table, err := c.lockTable(name, mode)
+	table, err := c.lockTable(name, mode, needs)
 	if err != nil {
 		return nil, relationClass{}, err
 	}
 	return table, classOf(table), nil
 }
 
-// lockAs is lockRelation for a relation that has to be of one class.
-func (c *change) lockAs(class relationClass, name *pg.RangeVar, mode txn.TableMode) (*catalog.Table, error) {
-	table, found, err := c.lockRelation(name, mode)
+// lockAs is lockFor for a relation that has to be of one class.
+func (c *change) lockAs(class relationClass, name *pg.RangeVar, mode txn.TableMode, needs demand) (*catalog.Table, error) {
+	table, found, err := c.lockFor(needs, name, mode)
 	if err == nil && found != class {
 		return nil, class.isNot(name.Relname)
 	}
@@ -229,6 +243,8 @@ func (c *change) creationSchema(name *pg.RangeVar) (string, error) {
 		return "", missingSchema(schema).At(name.Location)
 	case name.Relpersistence == temporary:
 		return "", pgerr.New(pgerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Location)
+	case c.actor().OnSchema(schema)&catalog.MayCreate == 0:
+		return "", catalog.Denied("schema", schema).At(name.Location)
 	case catalog.IsSystemSchema(schema):
 		return "", pgerr.New(pgerr.InsufficientPrivilege, `permission denied to create "%s.%s"`, schema, name.Relname).
 			WithDetail("System catalog modifications are currently disallowed.")

@@ -91,6 +91,8 @@ func (d *draft) resetOptions(options []*pg.Node) error {
 			d.CheckOption = ""
 		case option.Defname == trackOption:
 			d.Tracking = nil
+		case option.Defname == "security_invoker":
+			d.SecurityInvoker = false
 		case option.Defname == "key":
 			err = d.resetKeyOption()
 		case option.Defname == "status" && d.Kind.Rules().HasLifeCycle:

@@ -28,6 +28,9 @@ func RefreshIndex(ctx Context, oid uint32) error {
 	c := newChange(ctx, parse.Statement{})
 	for _, table := range c.current().Tables() {
 		if indexByOID(table, oid) >= 0 || table.KeyOID() == oid && table.HasDeclaredKey() {
+			if err := c.actor().CheckTable(table, catalog.MayMaintain); err != nil {
+				return err
+			}
 			return cmp.Or(c.refreshObject(table.OID, oid), c.readErr)
 		}
 	}
@@ -179,7 +182,7 @@ func RefreshForVacuum(ctx Context, stmt *pg.VacuumStmt) error {
 			return found != nil && found.OID == table.OID
 		})
 		for _, index := range table.Indexes {
-			if !named || !index.Lags() {
+			if !named || !index.Lags() || !c.mayMaintain(table) {
 				continue
 			}
 			if err := c.refreshObject(table.OID, index.OID); err != nil {

@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
@@ -12,7 +14,9 @@ import (
 func (c *change) rename(stmt *pg.RenameStmt) error {
 	switch stmt.RenameType {
 	case pg.ObjectType_OBJECT_DATABASE:
-		return c.editor.RenameDatabase(stmt.Subname, stmt.Newname)
+		return c.renameDatabase(stmt.Subname, stmt.Newname)
+	case pg.ObjectType_OBJECT_ROLE:
+		return c.renameRole(stmt.Subname, stmt.Newname)
 	case pg.ObjectType_OBJECT_FOREIGN_SERVER:
 		return c.renameServer(stmt.Object.GetString_().GetSval(), stmt.Newname)
 	case pg.ObjectType_OBJECT_SCHEMA:
@@ -79,7 +83,7 @@ func (c *change) renameInType(stmt *pg.RenameStmt) error {
 func respells(from, to string) bool { return from != to && catalog.SameName(from, to) }
 
 func (d *draft) renameTable(name string) error {
-	if err := checkRenameKeepsKind(d.Table, name); err != nil {
+	if err := cmp.Or(d.actor().CheckSchema(d.Schema, catalog.MayCreate), checkRenameKeepsKind(d.Table, name)); err != nil {
 		return err
 	}
 	if !respells(d.Name, name) {

@@ -19,6 +19,10 @@ func (d *draft) disableTriggers(*pg.AlterTableCmd) error {
 	for _, reference := range d.current().Referencing(d.OID) {
 		d.Unenforced = append(d.Unenforced, reference.Key.OID)
 	}
+	if len(d.Unenforced) > 0 && !d.actor().Superuser {
+		return permissionDenied("disable the triggers of foreign keys").WithDetail("Only roles with the SUPERUSER attribute may let rows break a foreign key.").
+			WithHint("Drop the constraint, or declare it DEFERRABLE.")
+	}
 	return nil
 }
 

@@ -14,11 +14,12 @@ import (
 )
 
 func (c *change) createSchema(stmt *pg.CreateSchemaStmt) error {
-	if err := c.checkRole(stmt.Authrole); err != nil {
+	owner, err := c.findOwner(stmt.Authrole)
+	if err := cmp.Or(err, c.checkDatabasePrivilege(catalog.MayCreate), c.checkMayBecome(owner)); err != nil {
 		return err
 	}
-	schema := &catalog.Schema{Name: cmp.Or(stmt.Schemaname, c.Run.Session.User())}
-	err := c.claimSchemaName(schema.Name)
+	schema := &catalog.Schema{Name: cmp.Or(stmt.Schemaname, c.current().RoleName(owner))}
+	err = c.claimSchemaName(schema.Name)
 	if stmt.IfNotExists && hasCode(err, pgerr.DuplicateSchema) {
 		c.skip(err, pgerr.DuplicateSchema)
 		return nil
@@ -27,12 +28,15 @@ func (c *change) createSchema(stmt *pg.CreateSchemaStmt) error {
 		schema.OID, err = c.editor.NewOIDs(1)
 	}
 	if err == nil {
+		schema.Access, err = c.newAccess(catalog.SchemaClass, owner, "")
+	}
+	if err == nil {
 		err = c.editor.ReplaceSchema(nil, schema)
 	}
 	if err != nil {
 		return err
 	}
-	return c.createElements(schema.Name, stmt.SchemaElts)
+	return c.RunAs(c.current().As(owner).Role, func() error { return c.createElements(schema.Name, stmt.SchemaElts) })
 }
 
 func (c *change) claimSchemaName(name string) error {
@@ -47,9 +51,9 @@ func (c *change) claimSchemaName(name string) error {
 }
 
 // createElements runs the statements within CREATE SCHEMA: sequences first, then
-// tables, views and indexes.
+// tables, views, indexes and grants.
 func (c *change) createElements(schema string, elements []*pg.Node) error {
-	var byKind [5][]*pg.Node
+	var byKind [6][]*pg.Node
 	for _, element := range elements {
 		element = proto.CloneOf(element)
 		names := []*pg.RangeVar{
@@ -58,7 +62,8 @@ func (c *change) createElements(schema string, elements []*pg.Node) error {
 		}
 		kind := slices.IndexFunc(names, func(name *pg.RangeVar) bool { return name != nil })
 		if kind < 0 {
-			return pgerr.Unsupported("GRANT within CREATE SCHEMA")
+			byKind[len(names)] = append(byKind[len(names)], element)
+			continue
 		}
 		if name := names[kind]; name.Schemaname != "" && name.Schemaname != schema {
 			return pgerr.New(pgerr.InvalidSchemaDefinition, "CREATE specifies a schema (%s) different from the one being created (%s)",
@@ -86,11 +91,20 @@ func (c *change) lockSchema(name string) (*catalog.Schema, error) {
 	return nil, missingSchema(name)
 }
 
+func (c *change) lockOwnSchema(name string) (*catalog.Schema, error) {
+	if schema, ok := c.current().LookupSchema(name); ok {
+		if err := c.actor().CheckOwner(schema.Access, "schema", name); err != nil {
+			return nil, err
+		}
+	}
+	return c.lockSchema(name)
+}
+
 func (c *change) schemaToDrop(name string) (object, error) {
 	if catalog.IsSystemSchema(name) {
 		return object{}, requiredBySystem("schema " + name)
 	}
-	schema, err := c.lockSchema(name)
+	schema, err := c.lockOwnSchema(name)
 	if err != nil {
 		return object{}, err
 	}
@@ -98,8 +112,8 @@ func (c *change) schemaToDrop(name string) (object, error) {
 }
 
 func (c *change) renameSchema(from, to string) error {
-	old, err := c.lockSchema(from)
-	if err != nil {
+	old, err := c.lockOwnSchema(from)
+	if err := cmp.Or(err, c.checkDatabasePrivilege(catalog.MayCreate)); err != nil {
 		return err
 	}
 	if catalog.IsSystemSchema(from) {
@@ -116,7 +130,7 @@ func (c *change) renameSchema(from, to string) error {
 	if err := cmp.Or(err, c.claimSchemaName(to)); err != nil {
 		return err
 	}
-	err = c.editor.ReplaceSchema(old, &catalog.Schema{OID: old.OID, Name: to, Comment: old.Comment})
+	err = c.editor.ReplaceSchema(old, &catalog.Schema{OID: old.OID, Name: to, Comment: old.Comment, Access: old.Access})
 	for _, member := range contents.inSchema(from) {
 		if err != nil {
 			return err

@@ -212,7 +212,7 @@ func (d *draft) setOwningColumn(names []*pg.Node) error {
 		if err != nil {
 			return err
 		}
-		if table, err = d.lockTable(name, txn.AccessShare); err != nil {
+		if table, err = d.lockTable(name, txn.AccessShare, d.sameOwner); err != nil {
 			return err
 		}
 		switch position, found := table.ColumnNamed(lastName(names)); {
@@ -233,6 +233,13 @@ func (d *draft) setOwningColumn(names []*pg.Node) error {
 	}
 	if d.Sequence.OwnerTable, d.Sequence.OwnerColumn = 0, column; table != nil {
 		d.Sequence.OwnerTable = table.OID
+	}
+	return nil
+}
+
+func (d *draft) sameOwner(_ *catalog.Actor, table *catalog.Table, _ string) error {
+	if table.Owner != d.Owner {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "sequence must have same owner as table it is linked to")
 	}
 	return nil
 }

@@ -14,6 +14,9 @@ import (
 const serverExists = `server "%s" already exists`
 
 func (c *change) createServer(stmt *pg.CreateForeignServerStmt) error {
+	if err := c.actor().CheckWrapper(); err != nil {
+		return err
+	}
 	extension, err := c.lockExtension()
 	if err != nil {
 		return err
@@ -24,11 +27,14 @@ func (c *change) createServer(stmt *pg.CreateForeignServerStmt) error {
 	if err := checkWrapper(stmt.Fdwname); err != nil {
 		return err
 	}
-	server := catalog.Server{Name: stmt.Servername, Type: stmt.Servertype, Version: stmt.Version}
+	server := catalog.Server{Name: stmt.Servername, Type: stmt.Servertype, Version: stmt.Version, Access: catalog.Access{Owner: c.actor().OID}}
 	server.Options, err = changedOptions(nil, stmt.Options, remote.OnServer)
 	if err == nil && extension == nil {
 		// Nobody asked for it, so it is put where it keeps no schema from being dropped.
 		extension, err = c.newExtension(catalog.SystemSchema)
+	}
+	if err == nil {
+		err = c.holdRoles(server.Owner)
 	}
 	if err == nil {
 		server.OID, err = c.editor.NewOIDs(1)
@@ -68,8 +74,19 @@ func (c *change) editServer(name string, edit func(*catalog.Server) error) error
 	return c.saveExtension(extension)
 }
 
+func (c *change) checkOwnsServer(server *catalog.Server) error {
+	return c.actor().CheckOwner(server.Access, "foreign server", server.Name)
+}
+
+func (c *change) editOwnServer(name string, edit func(*catalog.Server) error) error {
+	return c.editServer(name, func(server *catalog.Server) error { return cmp.Or(c.checkOwnsServer(server), edit(server)) })
+}
+
 func (c *change) alterServer(stmt *pg.AlterForeignServerStmt) error {
-	return c.editServer(stmt.Servername, func(server *catalog.Server) (err error) {
+	return c.editOwnServer(stmt.Servername, func(server *catalog.Server) (err error) {
+		if len(stmt.Options) > 0 && !c.actor().Superuser {
+			return c.actor().CheckWrapper()
+		}
 		if stmt.HasVersion {
 			server.Version = stmt.Version
 		}
@@ -79,7 +96,7 @@ func (c *change) alterServer(stmt *pg.AlterForeignServerStmt) error {
 }
 
 func (c *change) renameServer(from, to string) error {
-	return c.editServer(from, func(server *catalog.Server) error {
+	return c.editOwnServer(from, func(server *catalog.Server) error {
 		if server.Name = to; c.current().ServerNamed(to) != nil {
 			return c.duplicate(false, serverExists, to)
 		}
@@ -88,7 +105,7 @@ func (c *change) renameServer(from, to string) error {
 }
 
 func (c *change) commentOnServer(name, text string) error {
-	return c.editServer(name, func(server *catalog.Server) error {
+	return c.editOwnServer(name, func(server *catalog.Server) error {
 		server.Comment = text
 		return nil
 	})
@@ -120,27 +137,56 @@ func changedOptions(options catalog.ForeignOptions, clause []*pg.Node, place rem
 	return options, nil
 }
 
-func shownRole(role string) string { return cmp.Or(role, "public") }
+func shownRole(current *catalog.Catalog, role uint32) string {
+	return cmp.Or(current.RoleName(role), "public")
+}
 
-// editMapping gives edit a server and the role of a mapping, which is empty for PUBLIC.
-func (c *change) editMapping(user *pg.RoleSpec, server string, edit func(server *catalog.Server, role string) error) error {
-	role := ""
-	if user.Roletype != pg.RoleSpecType_ROLESPEC_PUBLIC {
-		if err := c.checkRole(user); err != nil {
-			return err
-		}
-		role = cmp.Or(user.Rolename, c.Run.Session.User())
+// editMapping gives edit a server and the role of a mapping. A server's owner may change any
+// mapping, and a role that may use it its own.
+func (c *change) editMapping(user *pg.RoleSpec, server string, edit func(server *catalog.Server, role uint32) error) error {
+	role, err := c.findGrantee(user)
+	if err == nil {
+		err = c.holdRoles(role.OID)
 	}
-	return c.editServer(server, func(server *catalog.Server) error { return edit(server, role) })
+	if err != nil {
+		return err
+	}
+	return c.editServer(server, func(server *catalog.Server) error {
+		refusal := c.checkOwnsServer(server)
+		if refusal != nil && role.OID == c.actor().OID {
+			refusal = c.checkServerUse(server)
+		}
+		if refusal != nil {
+			return refusal
+		}
+		return edit(server, role.OID)
+	})
+}
+
+func (c *change) checkServerUse(server *catalog.Server) error {
+	if c.actor().On(catalog.ServerClass, server.Access)&catalog.MayUse == 0 {
+		return catalog.Denied("foreign server", server.Name)
+	}
+	return nil
+}
+
+// mappingOptions is changedOptions for a user mapping.
+func (c *change) mappingOptions(options catalog.ForeignOptions, clause []*pg.Node) (catalog.ForeignOptions, error) {
+	options, err := changedOptions(options, clause, remote.OnMapping)
+	if err == nil && !c.actor().Superuser && !remote.IsOn(options, "password_required", true) {
+		err = pgerr.New(pgerr.InsufficientPrivilege, "password_required=false is superuser-only").
+			WithHint("User mappings with the password_required option set to false may only be created or modified by the superuser.")
+	}
+	return options, err
 }
 
 func (c *change) createMapping(stmt *pg.CreateUserMappingStmt) error {
-	return c.editMapping(stmt.User, stmt.Servername, func(server *catalog.Server, role string) (err error) {
+	return c.editMapping(stmt.User, stmt.Servername, func(server *catalog.Server, role uint32) (err error) {
 		if server.MappingOf(role) >= 0 {
-			return c.duplicate(stmt.IfNotExists, `user mapping for "%s" already exists for server "%s"`, shownRole(role), server.Name)
+			return c.duplicate(stmt.IfNotExists, `user mapping for "%s" already exists for server "%s"`, shownRole(c.current(), role), server.Name)
 		}
 		mapping := catalog.UserMapping{Role: role}
-		if mapping.Options, err = changedOptions(nil, stmt.Options, remote.OnMapping); err != nil {
+		if mapping.Options, err = c.mappingOptions(nil, stmt.Options); err != nil {
 			return err
 		}
 		mapping.OID, err = c.editor.NewOIDs(1)
@@ -149,27 +195,27 @@ func (c *change) createMapping(stmt *pg.CreateUserMappingStmt) error {
 	})
 }
 
-func findMapping(server *catalog.Server, role string) (int, error) {
+func (c *change) findMapping(server *catalog.Server, role uint32) (int, error) {
 	if position := server.MappingOf(role); position >= 0 {
 		return position, nil
 	}
-	return 0, pgerr.New(pgerr.UndefinedObject, `user mapping for "%s" does not exist for server "%s"`, shownRole(role), server.Name)
+	return 0, pgerr.New(pgerr.UndefinedObject, `user mapping for "%s" does not exist for server "%s"`, shownRole(c.current(), role), server.Name)
 }
 
 func (c *change) alterMapping(stmt *pg.AlterUserMappingStmt) error {
-	return c.editMapping(stmt.User, stmt.Servername, func(server *catalog.Server, role string) error {
-		position, err := findMapping(server, role)
+	return c.editMapping(stmt.User, stmt.Servername, func(server *catalog.Server, role uint32) error {
+		position, err := c.findMapping(server, role)
 		if err == nil {
 			mapping := &server.Mappings[position]
-			mapping.Options, err = changedOptions(mapping.Options, stmt.Options, remote.OnMapping)
+			mapping.Options, err = c.mappingOptions(mapping.Options, stmt.Options)
 		}
 		return err
 	})
 }
 
 func (c *change) dropMapping(stmt *pg.DropUserMappingStmt) error {
-	err := c.editMapping(stmt.User, stmt.Servername, func(server *catalog.Server, role string) error {
-		position, err := findMapping(server, role)
+	err := c.editMapping(stmt.User, stmt.Servername, func(server *catalog.Server, role uint32) error {
+		position, err := c.findMapping(server, role)
 		if err == nil {
 			server.Mappings = slices.Delete(server.Mappings, position, position+1)
 		}

@@ -21,6 +21,9 @@ func (c *change) useTempSchema(name *pg.RangeVar) error {
 	if name.Relpersistence == unlogged {
 		return pgerr.New(pgerr.InvalidTableDefinition, "only temporary relations may be created in temporary schemas").At(name.Location)
 	}
+	if c.checkDatabasePrivilege(catalog.MayCreateTemp) != nil {
+		return permissionDenied(`create temporary tables in database "` + c.Run.Session.Database() + `"`).At(name.Location)
+	}
 	if c.current().HasSchema(catalog.TempSchema) {
 		return nil
 	}
@@ -28,7 +31,7 @@ func (c *change) useTempSchema(name *pg.RangeVar) error {
 	if err != nil {
 		return err
 	}
-	return c.editor.ReplaceSchema(nil, &catalog.Schema{OID: oid, Name: catalog.TempSchema})
+	return c.editor.ReplaceSchema(nil, &catalog.Schema{OID: oid, Name: catalog.TempSchema, Access: catalog.Access{Owner: catalog.SuperuserOID}})
 }
 
 func (d *draft) setOnCommit(action pg.OnCommitAction) error {

@@ -12,7 +12,7 @@ func (c *change) truncate(stmt *pg.TruncateStmt) error {
 	var tables []*catalog.Table
 	included := map[uint32]bool{}
 	for _, relation := range stmt.Relations {
-		table, err := c.lockAs(aTable, relation.GetRangeVar(), txn.LockAlter)
+		table, err := c.lockAs(aTable, relation.GetRangeVar(), txn.LockAlter, having(catalog.MayTruncate))
 		if err != nil {
 			return err
 		}
@@ -28,6 +28,9 @@ func (c *change) truncate(stmt *pg.TruncateStmt) error {
 			}
 			if !cascades(stmt.Behavior) {
 				return stillReferenced(reference.Child, tables[i])
+			}
+			if err := c.actor().CheckTable(reference.Child, catalog.MayTruncate); err != nil {
+				return err
 			}
 			child, err := c.lockByOID(reference.Child.OID, txn.LockAlter)
 			if err != nil {
@@ -75,6 +78,9 @@ func (c *change) restartSequences(tables []*catalog.Table) error {
 		sequences = append(sequences, c.current().OwnedSequences(table.OID)...)
 	}
 	for _, sequence := range sequences {
+		if err := owning(c.actor(), sequence, sequence.Name); err != nil {
+			return err
+		}
 		if err := c.changeSequence(sequence.OID, optionSet{"restart": {}}); err != nil {
 			return err
 		}

@@ -47,6 +47,9 @@ func (c *change) newType(name *pg.RangeVar, kind catalog.TypeKind) (t *typeDraft
 	if err := c.claimTypeName(t.Schema, t.Name); err != nil {
 		return nil, err
 	}
+	if t.Access, err = c.newAccess(catalog.TypeClass, c.actor().OID, t.Schema); err != nil {
+		return nil, err
+	}
 	t.OID, err = c.editor.NewOIDs(catalog.OIDsPerType)
 	return t, err
 }
@@ -82,17 +85,20 @@ func (t *typeDraft) save() error {
 	return t.editor.ReplaceType(t.old, &t.Type)
 }
 
-// lockType finds any type and, if it is a declared one, locks it and returns its
-// descriptor.
+// lockType finds any type and, if it is a declared one, checks that the role owns it,
+// locks it and returns its descriptor. Owning its schema is enough to drop it.
 func (c *change) lockType(name *pg.TypeName, mode txn.TableMode) (t types.Type, declared *catalog.Type, err error) {
 	err = c.settled(func(current *catalog.Catalog) (err error) {
 		if t, err = bind.TypeName(c.bindEnv(), name); err != nil {
 			return withoutPosition(err)
 		}
-		if declared, _ = current.DeclaredType(t.OID); declared != nil {
-			return c.lock(declared.OID, mode)
+		if declared, _ = current.DeclaredType(t.OID); declared == nil {
+			return nil
 		}
-		return nil
+		if err := c.actor().CheckOwner(declared.Access, "type", c.typeName(t)); err != nil && (c.stmt.Node.GetDropStmt() == nil || !ownsSchema(c.actor(), declared.Schema)) {
+			return err
+		}
+		return c.lock(declared.OID, mode)
 	})
 	return t, declared, err
 }
@@ -221,7 +227,10 @@ func (c *change) alterFields(name *pg.RangeVar, alter func(*typeDraft, *draft) e
 		return c.whyNoTable(name)
 	}
 	t, fields := c.editType(declared), c.draftOfFields(declared)
-	if err := cmp.Or(err, t.checkNotInStoredText(), alter(t, fields)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(t.checkNotInStoredText(), alter(t, fields)); err != nil {
 		return withoutPosition(err)
 	}
 	t.takeFields(fields)

@@ -82,7 +82,7 @@ func checkVacuumOption(option *pg.DefElem, command string) error {
 // vacuumTargets returns the storage ids of the tables named, or of all of them.
 func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command string) ([]uint32, error) {
 	if len(relations) == 0 {
-		return c.allTableIDs()
+		return c.allTableIDs(command)
 	}
 	var ids []uint32
 	for _, node := range relations {
@@ -102,6 +102,9 @@ func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command strin
 				name.Relname, strings.ToLower(command)))
 			continue
 		}
+		if c.skips(table, command) {
+			continue
+		}
 		if err := checkColumnList(table, columns); err != nil {
 			return nil, err
 		}
@@ -113,12 +116,24 @@ func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command strin
 	return ids, nil
 }
 
-func (c *change) allTableIDs() ([]uint32, error) {
-	ids := store.SystemTableIDs()
+func (c *change) allTableIDs(command string) (ids []uint32, err error) {
+	if c.actor().Superuser {
+		ids = store.SystemTableIDs()
+	}
 	for _, table := range c.current().Tables() {
-		ids = append(ids, table.StorageIDs()...)
+		if table.Kind.Rules().Stored && !c.skips(table, command) {
+			ids = append(ids, table.StorageIDs()...)
+		}
 	}
 	return ids, c.readErr
+}
+
+func (c *change) skips(table *catalog.Table, command string) bool {
+	if c.mayMaintain(table) {
+		return false
+	}
+	c.Notice(pgerr.Warning(pgerr.GeneralWarning, `permission denied to %s "%s", skipping it`, strings.ToLower(command), table.Name))
+	return true
 }
 
 func checkColumnList(table *catalog.Table, names []string) error {

@@ -65,7 +65,7 @@ func (c *change) createView(stmt *pg.ViewStmt) error {
 	}
 	old := d.old
 	d.old, d.Columns, d.LastColumnID = nil, nil, 0
-	d.View, d.CheckOption = &stored, checkOptions[stmt.WithCheckOption]
+	d.View, d.CheckOption, d.SecurityInvoker = &stored, checkOptions[stmt.WithCheckOption], false
 	if err := d.declareResults(query.Results, stmt.Aliases, stmt.View.Location); err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (c *change) startView(name *pg.RangeVar, replace bool) (*draft, error) {
 	if name.Schemaname, err = c.creationSchema(name); err != nil {
 		return nil, err
 	}
-	old, err := c.lockAs(aView, name, txn.LockAlter)
+	old, err := c.lockAs(aView, name, txn.LockAlter, owning)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (d *draft) checkUpdatable() error {
 		WithHint("%s", pgerr.From(err).Detail)
 }
 
-func (d *draft) setViewOption(option *pg.DefElem) error {
+func (d *draft) setViewOption(option *pg.DefElem) (err error) {
 	switch name := option.Defname; name {
 	case "check_option":
 		if d.CheckOption = strings.ToLower(optionText(option)); d.CheckOption != "local" && d.CheckOption != "cascaded" {
@@ -137,7 +137,10 @@ func (d *draft) setViewOption(option *pg.DefElem) error {
 				WithDetail(`Valid values are "local" and "cascaded".`)
 		}
 		return nil
-	case "security_barrier", "security_invoker":
+	case "security_invoker":
+		d.SecurityInvoker, err = readBoolOption(option)
+		return err
+	case "security_barrier":
 		on, err := readBoolOption(option)
 		if on {
 			return pgerr.Unsupported(`parameter "%s"`, name)
@@ -179,7 +182,7 @@ func (c *change) refresh(stmt *pg.RefreshMatViewStmt) error {
 	if stmt.Concurrent {
 		mode = txn.Exclusive
 	}
-	view, class, err := c.lockRelation(stmt.Relation, mode)
+	view, class, err := c.lockFor(having(catalog.MayMaintain), stmt.Relation, mode)
 	switch {
 	case err != nil:
 		return err
@@ -199,8 +202,12 @@ func (c *change) refresh(stmt *pg.RefreshMatViewStmt) error {
 }
 
 // renew replaces the rows of a materialized view that is locked. With concurrent,
-// snapshots that are open keep the old ones.
+// snapshots that are open keep the old ones. Its query is its owner's, whoever asks.
 func (c *change) renew(view *catalog.Table, concurrent, skipData bool) error {
+	return c.RunAs(c.current().As(view.Owner).Role, func() error { return c.replaceRows(view, concurrent, skipData) })
+}
+
+func (c *change) replaceRows(view *catalog.Table, concurrent, skipData bool) error {
 	if concurrent {
 		c.deleteAll(view)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,9 +76,13 @@ func dialer(server catalog.ForeignOptions) *net.Dialer {
 
 func seconds(count int) time.Duration { return time.Duration(count) * time.Second }
 
-func connect(ctx context.Context, server *catalog.Server, mapping catalog.UserMapping, role string) (*Link, error) {
+func connect(ctx context.Context, server *catalog.Server, mapping catalog.UserMapping, role string, byPassword bool) (*Link, error) {
 	var conn *pgconn.PgConn
-	config, err := configure(server.Options, mapping.Options, role)
+	options := server.Options
+	if byPassword && options.Get("require_auth") == "" {
+		options = append(slices.Clip(options), catalog.ForeignOption{Name: "require_auth", Value: "password,md5,scram-sha-256"})
+	}
+	config, err := configure(options, mapping.Options, role)
 	if err == nil {
 		conn, err = pgconn.ConnectConfig(ctx, config)
 	}
@@ -85,5 +90,6 @@ func connect(ctx context.Context, server *catalog.Server, mapping catalog.UserMa
 		return nil, cmp.Or(context.Cause(ctx), error(
 			pgerr.New(pgerr.UnableToConnect, `could not connect to server "%s"`, server.Name).WithDetail("%s", err.Error())))
 	}
-	return &Link{conn: conn, server: server, mapping: mapping, keep: IsOn(server.Options, "keep_connections", true)}, nil
+	return &Link{conn: conn, server: server, mapping: mapping, role: role, byPassword: byPassword,
+		keep: IsOn(server.Options, "keep_connections", true)}, nil
 }

@@ -48,6 +48,9 @@ type Link struct {
 	lost       *pgerr.Error
 	cursors    []*Cursor
 	lastCursor int
+	// role is who it was made for. byPassword is set if the server had to ask for one.
+	role       string
+	byPassword bool
 	// exposed is set if a cursor is newer than the savepoint.
 	exposed bool
 	// closed names the portals that the server has yet to hear of as closed.

@@ -22,18 +22,26 @@ type Pool struct {
 }
 
 // Link returns the connection that a role has to a server, within its transaction.
-func (p *Pool) Link(ctx context.Context, server *catalog.Server, role string) (*Link, error) {
-	position := server.MappingOf(role)
+func (p *Pool) Link(ctx context.Context, server *catalog.Server, role *catalog.Actor) (*Link, error) {
+	position := server.MappingOf(role.OID)
 	if position < 0 {
-		position = server.MappingOf("")
+		position = server.MappingOf(catalog.Public)
 	}
 	if position < 0 {
-		return nil, pgerr.New(pgerr.UndefinedObject, `user mapping not found for user "%s", server "%s"`, role, server.Name)
+		return nil, pgerr.New(pgerr.UndefinedObject, `user mapping not found for user "%s", server "%s"`, role.Name, server.Name)
 	}
 	mapping := server.Mappings[position]
+	// A server that trusts this machine must not thereby trust every role on it.
+	byPassword := !role.Superuser && IsOn(mapping.Options, "password_required", true)
+	if byPassword && mapping.Options.Get("password") == "" {
+		return nil, pgerr.New(pgerr.ProhibitedSQLStatement, "password or GSSAPI delegated credentials required").
+			WithDetail("Non-superusers must delegate GSSAPI credentials or provide a password in the user mapping.")
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if i := slices.IndexFunc(p.links, func(l *Link) bool { return l.mapping.OID == mapping.OID }); i >= 0 {
+	if i := slices.IndexFunc(p.links, func(l *Link) bool {
+		return l.mapping.OID == mapping.OID && l.role == role.Name && l.byPassword == byPassword
+	}); i >= 0 {
 		// A connection that has been idle may be dead, or made with other options.
 		l := p.links[i]
 		if l.inTransaction || l.madeFor(server, mapping) && l.begin(ctx) == nil {
@@ -42,7 +50,7 @@ func (p *Pool) Link(ctx context.Context, server *catalog.Server, role string) (*
 		l.close()
 		p.links = slices.Delete(p.links, i, i+1)
 	}
-	l, err := connect(ctx, server, mapping, role)
+	l, err := connect(ctx, server, mapping, role.Name, byPassword)
 	if err != nil {
 		return nil, err
 	}

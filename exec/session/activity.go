@@ -71,7 +71,7 @@ func (s *Session) report() (report pgcatalog.Activity, connected bool) {
 		return report, false
 	}
 	report = pgcatalog.Activity{
-		PID: s.pid, Database: catalog.Database{OID: s.conn.DatabaseOID(), Name: s.database}, User: s.user, Client: a.client,
+		PID: s.pid, Database: catalog.Database{OID: s.conn.DatabaseOID(), Name: s.database}, Role: s.login, Client: a.client,
 		Build:       s.progress.Report(),
 		Application: a.settings.get(settingsByName["application_name"]),
 		State:       idleStates[a.state], Query: strings.ToValidUTF8(string(a.query), ""),

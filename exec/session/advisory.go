@@ -49,19 +49,23 @@ func (s *Session) Blockers(pid int32) []int32 { return s.engine.db.Blockers(pid)
 var ErrTerminated = fatal(pgerr.AdminShutdown, "terminating connection due to administrator command")
 
 // Signal implements builtin.Session.
-func (s *Session) Signal(pid int32, terminate bool) bool {
-	switch other := s.engine.session(pid); {
-	case other == nil:
-		s.callLock.Lock()
-		defer s.callLock.Unlock()
+func (s *Session) Signal(pid int32, terminate bool) (bool, error) {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	other := s.engine.session(pid)
+	if other == nil {
 		s.notify(pgerr.Warning(pgerr.GeneralWarning, "PID %d is not a PostgreSQL backend process", pid))
-		return false
+		return false, nil
+	}
+	switch err := s.checkMaySignal(other, terminate); {
+	case err != nil:
+		return false, err
 	case terminate:
 		other.terminate()
 	default:
 		other.Cancel()
 	}
-	return true
+	return true, nil
 }
 
 // AwaitExit implements builtin.Session.

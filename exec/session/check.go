@@ -40,7 +40,7 @@ func (e *Engine) checkCatalog(ctx context.Context) ([]catalog.Database, error) {
 func (e *Engine) checkDatabase(ctx context.Context, name string, report func(ddl.Finding)) error {
 	life, terminate := context.WithCancelCause(ctx)
 	defer terminate(nil)
-	login := Login{User: store.FirstRole, Database: name, Settings: []Assignment{{"application_name", "cairn check"}}}
+	login := Login{internal: true, Database: name, Settings: []Assignment{{"application_name", "cairn check"}}}
 	s, err := e.Connect(life, login, jobClient{terminate: terminate})
 	if err != nil {
 		return err

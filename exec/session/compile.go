@@ -51,6 +51,8 @@ type compiled struct {
 	// catalog and planKey are the schema and the settings that it was made for.
 	catalog *catalog.Catalog
 	planKey string
+	// actor is the role that it was made for.
+	actor *catalog.Actor
 	// sizes are those of the tables that its plan was chosen by. They come from
 	// statistics, which holds a view, and so is set only while it is being compiled.
 	sizes      statistics.Sizes
@@ -105,7 +107,7 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog, view *txn.View) 
 		return nil, err
 	}
 	c := &compiled{catalog: tables, planKey: s.settings.current.planKey, params: currentTypes(p.paramTypes, tables)}
-	c.names = s.names(tables)
+	c.names, c.actor = s.names(tables), s.actor(tables)
 	if stmt.Node == nil {
 		return c, nil
 	}
@@ -192,6 +194,9 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 	if c.plan.Copy != nil {
 		c.results = nil
 	}
+	if c.plan.Denied != nil {
+		return nil // refresh raises it
+	}
 	c.locks, c.lockingClause = locksOf(c.plan), lockingClause(stmt.Node)
 	c.writes = slices.ContainsFunc(c.plan.Targets, func(t plan.TargetTable) bool { return !t.LockOnly })
 	level := s.settings.current.level
@@ -206,11 +211,11 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 }
 
 func (s *Session) bindEnv(tables *catalog.Catalog) bind.Env {
-	return bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath, Types: new(s.env(s.names(tables)))}
+	return bind.Env{Catalog: tables, Database: s.database, Actor: s.actor(tables), SearchPath: s.searchPath(tables), Types: new(s.env(s.names(tables)))}
 }
 
 func (s *Session) names(tables *catalog.Catalog) types.Names {
-	return bind.Names(bind.Env{Catalog: tables, Database: s.database, SearchPath: s.settings.current.searchPath})
+	return bind.Names(bind.Env{Catalog: tables, Database: s.database, Actor: s.actor(tables), SearchPath: s.searchPath(tables)})
 }
 
 // env returns the settings that values are read and written under.

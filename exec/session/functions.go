@@ -11,9 +11,6 @@ import (
 	"cairn/sql/sqltext"
 )
 
-// User implements builtin.Session.
-func (s *Session) User() string { return s.user }
-
 // Database implements builtin.Session.
 func (s *Session) Database() string { return s.database }
 
@@ -72,7 +69,7 @@ func (s *Session) SearchPath(implicit bool) ([]string, error) {
 		return nil, err
 	}
 	var path []string
-	named := s.settings.current.searchPath
+	named := s.searchPath(tables)
 	for i, schema := range slices.Concat([]string{catalog.TempSchema, catalog.SystemSchema}, named) {
 		unnamed := i < 2
 		if tables.HasSchema(schema) && !slices.Contains(path, schema) && (!unnamed || implicit && !slices.Contains(named, schema)) {
@@ -129,7 +126,10 @@ func (s *Session) findRelation(name string) (*catalog.Catalog, *catalog.Table, e
 	if err != nil {
 		return nil, nil, err
 	}
-	table, ok := tables.Lookup(s.settings.current.searchPath, schema, parts[len(parts)-1])
+	if err := s.actor(tables).CheckSchema(schema, catalog.MayUse); err != nil {
+		return nil, nil, err
+	}
+	table, ok := tables.Lookup(s.searchPath(tables), schema, parts[len(parts)-1])
 	if !ok {
 		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, strings.Join(parts, "."))
 	}

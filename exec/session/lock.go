@@ -135,28 +135,47 @@ func (s *Session) lockNamed(name *pg.RangeVar, mode txn.TableMode, noWait bool) 
 			return pgerr.New(pgerr.WrongObjectType, `cannot lock relation "%s"`, name.GetRelname()).
 				WithDetail("This operation is not supported for %ss.", table.Kind.Rules().Noun)
 		}
-		if err := s.lockThroughViews(tables, table, mode, noWait, map[uint32]bool{}); err != nil {
+		if err := s.lockThroughViews(s.actor(tables), table, mode, noWait, map[uint32]bool{}); err != nil {
 			return err
 		}
 		locked = table.OID
 	}
 }
 
+// privilegesToLock lists those of which any allows a lock.
+func privilegesToLock(mode txn.TableMode) catalog.Privileges {
+	anyOf := catalog.MayUpdate | catalog.MayDelete | catalog.MayTruncate | catalog.MayMaintain
+	if mode <= txn.RowExclusive {
+		anyOf |= catalog.MayInsert
+	}
+	if mode == txn.AccessShare {
+		anyOf |= catalog.MaySelect
+	}
+	return anyOf
+}
+
 func isLockable(table *catalog.Table) bool {
 	return table.Kind != catalog.Sequence && table.Foreign == nil && table.Kind.Form() != catalog.MaterializedView
 }
 
-func (s *Session) lockThroughViews(tables *catalog.Catalog, table *catalog.Table, mode txn.TableMode, noWait bool, seen map[uint32]bool) error {
+func (s *Session) lockThroughViews(actor *catalog.Actor, table *catalog.Table, mode txn.TableMode, noWait bool, seen map[uint32]bool) error {
 	seen[table.OID] = true
+	if err := actor.CheckTable(table, privilegesToLock(mode)); err != nil {
+		return err
+	}
 	if noWait && !s.txn.TryLockTable(table.OID, mode) {
 		return pgerr.New(pgerr.LockNotAvailable, `could not obtain lock on relation "%s"`, table.Name)
 	}
 	if err := s.txn.LockTable(s.interrupts.ctx, table.OID, mode); err != nil || table.View == nil {
 		return err
 	}
+	tables := actor.Catalog
+	if actor = tables.As(table.Owner); table.SecurityInvoker {
+		actor = s.actor(tables)
+	}
 	for _, pin := range table.View.Pins {
 		if read, found := tables.ByOID(pin.OID); found && !seen[read.OID] && isLockable(read) {
-			if err := s.lockThroughViews(tables, read, mode, noWait, seen); err != nil {
+			if err := s.lockThroughViews(actor, read, mode, noWait, seen); err != nil {
 				return err
 			}
 		}

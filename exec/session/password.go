@@ -6,13 +6,15 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/xdg-go/scram"
 
-	"cairn/catalog/store"
 	"cairn/sql/pgerr"
+	"cairn/sql/types"
 )
 
 const (
@@ -21,18 +23,17 @@ const (
 )
 
 // Credentials returns what a SCRAM exchange checks a role's password against.
-// A role that does not exist gets credentials that look real, stay the same from
-// one attempt to the next, and match no password.
+// A role that does not exist, or has no valid password, gets credentials that look real,
+// stay the same from one attempt to the next, and match no password.
 func (e *Engine) Credentials(role string) (scram.StoredCredentials, error) {
-	verifier, found, err := e.store.PasswordVerifier(role)
+	shared, err := e.store.Shared()
 	if err != nil {
-		return scram.StoredCredentials{}, err
+		return scram.StoredCredentials{}, nil
 	}
-	if found {
-		return parseVerifier(verifier)
+	if r := shared.RoleNamed(role); r != nil && r.Verifier != "" && (r.ValidUntil == nil || types.TimestampOf(time.Now()) < *r.ValidUntil) {
+		return parseVerifier(r.Verifier)
 	}
-	secret, _, err := e.store.PasswordVerifier(store.FirstRole)
-	salt := sha256.Sum256([]byte(secret + role))
+	salt := sha256.Sum256([]byte(e.store.Secret() + role))
 	return scram.StoredCredentials{
 		KeyFactors: scram.KeyFactors{Salt: string(salt[:scramSaltBytes]), Iters: scramIterations},
 		StoredKey:  randomBytes(sha256.Size),
@@ -49,6 +50,20 @@ func (o Options) firstVerifier() (verifier string, err error) {
 	}
 	if password == "" {
 		return "", errors.New("a new data folder needs a password for its superuser")
+	}
+	return newVerifier(password)
+}
+
+var md5Password = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
+
+// storedPassword returns the verifier of a password, which a client may have made itself.
+func storedPassword(password string) (string, error) {
+	if _, err := parseVerifier(password); err == nil {
+		return password, nil
+	}
+	if md5Password.MatchString(password) {
+		return "", pgerr.Unsupported("an MD5 password").WithDetail("Every login is checked with SCRAM-SHA-256.").
+			WithHint("Give the password itself, or its SCRAM verifier.")
 	}
 	return newVerifier(password)
 }
@@ -73,14 +88,14 @@ func newVerifier(password string) (string, error) {
 func parseVerifier(verifier string) (scram.StoredCredentials, error) {
 	corrupt := pgerr.New(pgerr.DataCorrupted, "stored password is not a SCRAM verifier")
 	fields := strings.FieldsFunc(verifier, func(r rune) bool { return r == '$' || r == ':' })
-	if len(fields) != 5 {
+	if len(fields) != 5 || fields[0] != "SCRAM-SHA-256" {
 		return scram.StoredCredentials{}, corrupt
 	}
 	iterations, countErr := strconv.Atoi(fields[1])
 	salt, saltErr := base64.StdEncoding.DecodeString(fields[2])
 	storedKey, storedErr := base64.StdEncoding.DecodeString(fields[3])
 	serverKey, serverErr := base64.StdEncoding.DecodeString(fields[4])
-	if errors.Join(countErr, saltErr, storedErr, serverErr) != nil {
+	if errors.Join(countErr, saltErr, storedErr, serverErr) != nil || len(storedKey) != sha256.Size || len(serverKey) != sha256.Size {
 		return scram.StoredCredentials{}, corrupt
 	}
 	return scram.StoredCredentials{

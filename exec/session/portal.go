@@ -168,6 +168,9 @@ func (s *Session) refresh(p *portal) (err error) {
 	if p.compiled = c; c.plan == nil {
 		return nil
 	}
+	if c.plan.Denied != nil {
+		return c.plan.Denied
+	}
 	p.runner = s.takeRunner(c)
 	if stale != nil {
 		copy(p.runner.run.Params, stale.run.Params[:len(c.params)])

@@ -121,7 +121,7 @@ func (s *Session) fillArguments(c *compiled, view *txn.View, execute *pg.Execute
 	if err != nil {
 		return err
 	}
-	values := &portal{runner: s.takeRunner(&compiled{plan: stmt, names: c.names})}
+	values := &portal{runner: s.takeRunner(&compiled{plan: stmt, names: c.names, actor: c.actor})}
 	values.runner.run.View = view
 	defer values.stop()
 	return s.drain(values, func(batch *types.Batch) error {

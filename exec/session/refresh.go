@@ -82,7 +82,7 @@ func (e *Engine) runRefresh(ctx context.Context, object store.Scheduled) error {
 		return err
 	}
 	// The rules judged a materialized view's query when it was declared.
-	login := Login{User: store.FirstRole, Database: database, Settings: []Assignment{
+	login := Login{internal: true, Database: database, Settings: []Assignment{
 		{"application_name", "cairn refresh"}, {"cairn.rules", "off"},
 	}}
 	s, err := e.Connect(life, login, jobClient{terminate: terminate})
@@ -90,6 +90,12 @@ func (e *Engine) runRefresh(ctx context.Context, object store.Scheduled) error {
 		return err
 	}
 	defer s.Close()
+	if tables, err := s.newestCatalog(); err == nil {
+		if table, ok := tables.ByOID(object.Table); ok {
+			s.takeRole(tables.As(table.Owner).Role, false)
+			s.settings.commit()
+		}
+	}
 	failure := s.runJob(func(c ddl.Context) error { return ddl.RefreshScheduled(c, object.Table, object.OID) })
 	if failure == nil || life.Err() != nil {
 		return failure

@@ -1,8 +1,6 @@
 package session
 
 import (
-	"cmp"
-
 	"cairn/catalog"
 	"slices"
 
@@ -42,7 +40,10 @@ func (s *Session) takeRunner(c *compiled) *runner {
 func (s *Session) newRun() *exec.Run {
 	// A catalog that cannot be read fails the work itself, and leaves no names.
 	tables, _ := s.newestCatalog()
-	r := &runner{compiled: &compiled{names: s.names(cmp.Or(tables, catalog.New()))}}
+	if tables == nil {
+		tables = catalog.New()
+	}
+	r := &runner{compiled: &compiled{names: s.names(tables), actor: s.actor(tables)}}
 	s.equip(r)
 	return &r.run
 }
@@ -51,8 +52,8 @@ func (s *Session) equip(r *runner) {
 	current := s.settings.current
 	r.env = s.env(r.compiled.names)
 	r.run.Cancel, r.run.Env, r.run.Session, r.run.Txn = s.interrupts.ctx, &r.env, s, s.txn
-	r.run.Server = serverView{s}
-	r.run.Remote, r.run.Usage.Meter = &s.remote, s.meter
+	r.run.Server, r.run.Actor = serverView{s}, r.compiled.actor
+	r.run.Remote, r.run.Usage.Meter = &s.remote, s.meter()
 	r.run.TransactionStart, r.run.StatementStart = s.tx.start, s.statementStart
 	r.run.Patches = &s.engine.patches
 	r.run.BatchRows = s.engine.batchRows

@@ -8,7 +8,8 @@ import (
 	"cairn/storage/txn"
 )
 
-func (s *Session) findSequence(oid uint32) (*catalog.Table, error) {
+// findSequence fails unless the current role has one of some privileges, or none is named.
+func (s *Session) findSequence(oid uint32, anyOf catalog.Privileges) (*catalog.Table, error) {
 	tables, err := s.newestCatalog()
 	if err != nil {
 		return nil, err
@@ -20,16 +21,18 @@ func (s *Session) findSequence(oid uint32) (*catalog.Table, error) {
 	case sequence.Sequence == nil:
 		return nil, pgerr.New(pgerr.WrongObjectType, `cannot open relation "%s"`, sequence.Name).
 			WithDetail("This operation is not supported for %ss.", sequence.Kind.Rules().Noun)
+	case anyOf != 0:
+		return sequence, s.actor(tables).CheckTable(sequence, anyOf)
 	}
 	return sequence, nil
 }
 
 // sequenceToChange returns a sequence whose definition will stay as it is.
-func (s *Session) sequenceToChange(ctx context.Context, oid uint32, function string) (*catalog.Table, error) {
+func (s *Session) sequenceToChange(ctx context.Context, oid uint32, function string, anyOf catalog.Privileges) (*catalog.Table, error) {
 	if err := s.txn.LockTable(ctx, oid, txn.LockUse); err != nil {
 		return nil, err
 	}
-	sequence, err := s.findSequence(oid)
+	sequence, err := s.findSequence(oid, anyOf)
 	if err != nil || sequence.IsTemporary() {
 		return sequence, err
 	}
@@ -37,10 +40,14 @@ func (s *Session) sequenceToChange(ctx context.Context, oid uint32, function str
 }
 
 // NextValues implements builtin.Session.
-func (s *Session) NextValues(ctx context.Context, oid uint32, values []int64) error {
+func (s *Session) NextValues(ctx context.Context, oid uint32, values []int64, forIdentity bool) error {
 	s.callLock.Lock()
 	defer s.callLock.Unlock()
-	sequence, err := s.sequenceToChange(ctx, oid, "nextval()")
+	needed := catalog.MayUse | catalog.MayUpdate
+	if forIdentity {
+		needed = 0
+	}
+	sequence, err := s.sequenceToChange(ctx, oid, "nextval()", needed)
 	for i := 0; i < len(values) && err == nil; i++ {
 		values[i], err = s.conn.NextValue(sequence)
 	}
@@ -51,7 +58,7 @@ func (s *Session) NextValues(ctx context.Context, oid uint32, values []int64) er
 func (s *Session) SetValue(ctx context.Context, oid uint32, value int64, called bool) error {
 	s.callLock.Lock()
 	defer s.callLock.Unlock()
-	sequence, err := s.sequenceToChange(ctx, oid, "setval()")
+	sequence, err := s.sequenceToChange(ctx, oid, "setval()", catalog.MayUpdate)
 	if err != nil {
 		return err
 	}
@@ -62,7 +69,7 @@ func (s *Session) SetValue(ctx context.Context, oid uint32, value int64, called 
 func (s *Session) CurrentValue(oid uint32) (int64, error) {
 	s.callLock.Lock()
 	defer s.callLock.Unlock()
-	sequence, err := s.findSequence(oid)
+	sequence, err := s.findSequence(oid, catalog.MayUse|catalog.MaySelect)
 	if err != nil {
 		return 0, err
 	}
@@ -73,7 +80,7 @@ func (s *Session) CurrentValue(oid uint32) (int64, error) {
 func (s *Session) SequencePosition(oid uint32) (value int64, called bool, err error) {
 	s.callLock.Lock()
 	defer s.callLock.Unlock()
-	sequence, err := s.findSequence(oid)
+	sequence, err := s.findSequence(oid, 0)
 	if err != nil {
 		return 0, false, err
 	}
@@ -89,7 +96,7 @@ func (s *Session) LastValue() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return s.conn.LastValue(tables)
+	return s.conn.LastValue(s.actor(tables))
 }
 
 // OwnedSequence implements builtin.Session.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"cairn/catalog"
 	"cairn/catalog/store"
 	"cairn/exec/derive"
 	"cairn/exec/remote"
@@ -26,6 +27,8 @@ type Login struct {
 	Settings       []Assignment
 	// Address is the client's, if it has one, and Server the one that it connected to.
 	Address, Server netip.AddrPort
+	// internal is set for the engine's own work, which is subject to no role's or database's limits.
+	internal bool
 }
 
 // Assignment gives a setting a value.
@@ -35,13 +38,15 @@ type Assignment struct{ Name, Value string }
 // other methods are for one goroutine. An error from any of them has failed the
 // transaction.
 type Session struct {
-	engine         *Engine
-	conn           *store.Connection
-	client         Client
-	user, database string
-	pid            int32
-	serverAddress  netip.AddrPort
-	random         builtin.Random
+	engine *Engine
+	conn   *store.Connection
+	client Client
+	// login is the role that authenticated, as it was then.
+	login         *catalog.Role
+	database      string
+	pid           int32
+	serverAddress netip.AddrPort
+	random        builtin.Random
 
 	activity                    activity
 	interrupts                  interrupts
@@ -49,10 +54,16 @@ type Session struct {
 	txn                         *txn.Txn
 	tx                          transaction
 	remote                      remote.Pool
-	meter                       *usage.Meter
+
+	// meters is by role. latestMeter is that of metered.
+	meters      map[string]*usage.Meter
+	latestMeter *usage.Meter
+	metered     *catalog.Role
 
 	progress derive.Progress
 	settings settingStack
+	// restricted is set within runAs.
+	restricted bool
 	// callLock is for functions, which may run on a statement's workers.
 	callLock sync.Mutex
 
@@ -80,14 +91,15 @@ type Session struct {
 // Connect starts a session for a client that has been authenticated. When life
 // ends, its statements end with the cause of that.
 func (e *Engine) Connect(life context.Context, login Login, client Client) (*Session, error) {
-	s := &Session{
-		engine: e, client: client, user: login.User, database: login.Database, serverAddress: login.Server,
-		prepared: map[string]*prepared{}, portals: map[string]*portal{},
-	}
-	if err := s.initSettings(login.Settings); err != nil {
+	role, err := e.loginRole(login)
+	if err != nil {
 		return nil, err
 	}
-	var err error
+	s := &Session{
+		engine: e, client: client, login: role, database: login.Database, serverAddress: login.Server,
+		prepared: map[string]*prepared{}, portals: map[string]*portal{}, meters: map[string]*usage.Meter{},
+	}
+
 	s.interrupts.init(life)
 	if s.pid, err = e.claimPID(s); err != nil {
 		return nil, err
@@ -97,8 +109,11 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 		return nil, err
 	}
 	s.txn = e.db.BeginSession(s.pid)
+	if err := s.admit(login); err != nil {
+		s.Close()
+		return nil, err
+	}
 	s.showConnected(login.Address)
-	s.meter = e.usage.NewMeter(s.conn.DatabaseOID(), s.user)
 	return s, nil
 }
 
@@ -106,7 +121,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 func (s *Session) Close() {
 	defer s.engine.releasePID(s.pid)
 	defer s.conn.Close()
-	defer s.meter.Close()
+	defer s.closeMeters()
 	s.interrupts.close()
 	s.EndIdle()
 	s.remote.Retire()

@@ -30,16 +30,19 @@ func (s *Session) setStatement(stmt *pg.VariableSetStmt) (tag string, err error)
 	case pg.VariableSetKind_VAR_SET_MULTI:
 		return "SET", s.setTransaction(stmt)
 	}
-	var value string
-	if stmt.GetKind() == pg.VariableSetKind_VAR_SET_CURRENT {
-		value, err = s.Setting(name)
-	} else {
-		value, err = joinValues(name, stmt.GetArgs())
-	}
+	value, err := s.valueSet(stmt)
 	if err != nil {
 		return "", err
 	}
 	return "SET", s.set(name, value, local)
+}
+
+// valueSet returns the value that SET gives.
+func (s *Session) valueSet(stmt *pg.VariableSetStmt) (string, error) {
+	if stmt.GetKind() == pg.VariableSetKind_VAR_SET_CURRENT {
+		return s.Setting(stmt.GetName())
+	}
+	return joinValues(stmt.GetName(), stmt.GetArgs())
 }
 
 func (s *Session) setTransaction(stmt *pg.VariableSetStmt) error {

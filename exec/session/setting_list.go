@@ -29,6 +29,8 @@ type setting struct {
 	reported, shapesPlans bool
 	// list lets SET give several values. names quotes each as an identifier.
 	list, names bool
+	// identifies is set if it says who the session is.
+	identifies bool
 	// live, if set, gives a value that is kept outside the settings.
 	live func(*Session) string
 	// setMode makes it a mode of the current transaction, which this sets.
@@ -151,20 +153,20 @@ var ownSettings = []*setting{
 		name: "password_encryption", initial: "scram-sha-256", about: "How passwords are stored.",
 		valueType: "enum", read: oneOf("md5", "scram-sha-256"), built: []string{"scram-sha-256"},
 	},
-	{name: "role", initial: "none", about: "The role taken with SET ROLE.", read: readText, built: []string{"none"}},
+	{name: roleSetting, initial: noRole, about: "The role taken with SET ROLE.", read: readText, identifies: true},
 	{name: "row_security", initial: on, about: "Whether row-level policies apply.", read: readBool},
 	{name: "scram_iterations", initial: strconv.Itoa(scramIterations), about: "The cost of a new password.", reported: true},
 	{
 		name: "search_path", initial: `"$user", public`, about: "The schemas in which names are looked up.",
 		read: readSearchPath, list: true, names: true, shapesPlans: true,
-		apply: func(s *settings, v string) { s.searchPath = searchPathOf(v, s.user) },
+		apply: func(s *settings, v string) { s.searchPath = searchPathOf(v, s.user().Name) },
 	},
 	{name: "server_encoding", initial: "UTF8", about: "The encoding of stored text.", reported: true},
 	{name: "server_version", initial: "17.0", about: "The version of PostgreSQL whose behaviour is followed.", reported: true},
 	{name: "server_version_num", initial: "170000", about: "The same version as a number."},
 	{
-		name: "session_authorization", about: "The role that logged in.", reported: true,
-		read: readSessionUser, live: (*Session).User,
+		name: sessionUserSetting, about: "The role that logged in.", reported: true,
+		read: readText, identifies: true,
 	},
 	{
 		name: "session_replication_role", initial: "origin", about: "Whether foreign keys are enforced: under replica they are not.",

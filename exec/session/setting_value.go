@@ -121,13 +121,6 @@ func readTimeZone(_ *settings, _, value string) (string, error) {
 	return canonical, err
 }
 
-func readSessionUser(current *settings, _, value string) (string, error) {
-	if value != current.user {
-		return "", pgerr.Unsupported("SET SESSION AUTHORIZATION to another role")
-	}
-	return value, nil
-}
-
 func readSearchPath(_ *settings, name, value string) (string, error) {
 	if _, ok := catalog.SplitNames(value, ','); !ok {
 		return "", invalidValue(name, value).WithDetail("List syntax is invalid.")

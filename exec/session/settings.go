@@ -19,7 +19,8 @@ const maxCustomSettings = 1000
 // settings is a value for every setting. It never changes once it is in use, so
 // saving and restoring all settings is copying a pointer.
 type settings struct {
-	user string
+	// role is nil unless SET ROLE has put it in the place of sessionUser.
+	sessionUser, role *catalog.Role
 	// text holds the values that are not the declared initial ones.
 	text map[*setting]string
 	// planKey is equal for settings under which the same plans are made.
@@ -63,7 +64,7 @@ func (s *settings) with(def *setting, value string) *settings {
 }
 
 func (s *settings) setPlanKey() {
-	parts := []string{s.user}
+	parts := []string{s.userKey()}
 	for _, def := range settingList {
 		if def.shapesPlans {
 			parts = append(parts, s.get(def))
@@ -87,17 +88,25 @@ type settingStack struct {
 
 func (k *settingStack) commit()   { k.current, k.committed = k.kept, k.kept }
 func (k *settingStack) rollback() { k.current, k.kept = k.committed, k.committed }
-func (k *settingStack) resetAll() { k.current, k.kept = k.initial, k.initial }
+
+// resetAll leaves the session who it is.
+func (k *settingStack) resetAll() {
+	k.change(func(from *settings) *settings { return k.initial.as(from.sessionUser, from.role) }, false)
+}
 
 func (k *settingStack) assign(def *setting, value string, local bool) {
+	k.change(func(from *settings) *settings { return from.with(def, value) }, local)
+}
+
+func (k *settingStack) change(edit func(*settings) *settings, local bool) {
 	same := k.current == k.kept
-	k.current = k.current.with(def, value)
+	k.current = edit(k.current)
 	switch {
 	case local:
 	case same:
 		k.kept = k.current
 	default:
-		k.kept = k.kept.with(def, value)
+		k.kept = edit(k.kept)
 	}
 }
 
@@ -140,16 +149,20 @@ func isSimpleName(name string) bool {
 	return name != ""
 }
 
-// initSettings gives the session its initial settings.
-func (s *Session) initSettings(assignments []Assignment) error {
-	declared := &settings{user: s.user, text: map[*setting]string{}}
+// declareSettings gives each setting the value that it is declared with.
+func (s *Session) declareSettings() {
+	declared := &settings{sessionUser: &catalog.Role{}, text: map[*setting]string{}}
 	for _, def := range settingList {
 		if def.apply != nil {
 			def.apply(declared, def.initial)
 		}
 	}
-	declared.setPlanKey()
-	s.settings = settingStack{current: declared, kept: declared, custom: map[string]*setting{}}
+	declared = declared.as(s.login, nil)
+	s.settings = settingStack{current: declared, kept: declared, committed: declared, custom: map[string]*setting{}}
+}
+
+// initSettings applies those of the client, and makes the result what RESET restores.
+func (s *Session) initSettings(assignments []Assignment) error {
 	for _, a := range assignments {
 		if err := types.CheckText(a.Name + "=" + a.Value); err != nil {
 			return err
@@ -175,7 +188,10 @@ func (s *Session) changeableSetting(name string) (*setting, error) {
 	if err == nil && def.read == nil {
 		err = pgerr.New(pgerr.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, def.name)
 	}
-	return def, err
+	if err != nil {
+		return nil, err
+	}
+	return def, s.checkMaySet(def)
 }
 
 // set changes a setting until the transaction ends if local, and otherwise for
@@ -185,15 +201,27 @@ func (s *Session) set(name, value string, local bool) error {
 	if err != nil {
 		return err
 	}
-	if value, err = def.read(s.settings.current, def.name, value); err != nil {
-		return err
-	}
-	if def.built != nil && !slices.Contains(def.built, value) {
-		return pgerr.Unsupported(`%s = '%s'`, def.name, value).
+	return s.assign(def, value, local)
+}
+
+func (s *Session) readValue(def *setting, text string) (string, error) {
+	value, err := def.read(s.settings.current, def.name, text)
+	if err == nil && def.built != nil && !slices.Contains(def.built, value) {
+		err = pgerr.Unsupported(`%s = '%s'`, def.name, value).
 			WithHint("Supported values: '%s'.", strings.Join(def.built, "', '"))
 	}
-	if def.setMode != nil {
+	return value, err
+}
+
+func (s *Session) assign(def *setting, text string, local bool) error {
+	value, err := s.readValue(def, text)
+	switch {
+	case err != nil:
+		return err
+	case def.setMode != nil:
 		return def.setMode(&s.tx, value)
+	case def.identifies:
+		return s.setIdentity(def.name, value, local)
 	}
 	s.settings.assign(def, value, local)
 	if s.tx.state != txIdle {
@@ -211,7 +239,11 @@ func (s *Session) reset(name string, local bool) error {
 	if def.setMode != nil {
 		return pgerr.New(pgerr.FeatureNotSupported, `parameter "%s" cannot be reset`, def.name)
 	}
-	s.settings.assign(def, s.settings.initial.get(def), local)
+	if def.identifies {
+		s.resetIdentity(def.name, local)
+	} else {
+		s.settings.assign(def, s.settings.initial.get(def), local)
+	}
 	return nil
 }
 

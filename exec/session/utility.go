@@ -38,8 +38,7 @@ func (s *Session) runUtility(p *portal) (tag string, err error) {
 	case *pg.Node_PrepareStmt:
 		return "PREPARE", s.prepareStatement(stmt)
 	case *pg.Node_CheckPointStmt:
-		// Every commit is on disk already.
-		return "CHECKPOINT", nil
+		return "CHECKPOINT", s.checkpoint()
 	case *pg.Node_DeallocateStmt:
 		return s.deallocate(node.DeallocateStmt.GetName())
 	case *pg.Node_ClosePortalStmt:
@@ -72,6 +71,7 @@ func (s *Session) discard(target pg.DiscardMode) (tag string, err error) {
 	if !all || err != nil {
 		return tag, err
 	}
+	s.resetIdentity(sessionUserSetting, false)
 	s.settings.resetAll()
 	s.closePortals()
 	s.txn.UnlockAllAdvisory()
@@ -82,12 +82,17 @@ func (s *Session) discard(target pg.DiscardMode) (tag string, err error) {
 
 func (s *Session) ddlContext() ddl.Context {
 	current, run := s.settings.current, s.newRun()
+	path := current.searchPath
+	if tables, err := s.newestCatalog(); err == nil {
+		path = s.searchPath(tables)
+	}
 	run.Usage.Processing = true
 	run.MemoryBytes, run.Progress = current.maintenanceBytes, &s.progress
 	return ddl.Context{
-		Run: run, Store: s.conn, SearchPath: current.searchPath, Level: current.level, Notice: s.notify, Now: s.engine.clock.Now,
-		IgnoresIndexes: current.ignoresIndexes,
-		Statistics:     func(view *txn.View) plan.Statistics { return s.engine.statistics.Reader(view) },
+		Run: run, Store: s.conn, SearchPath: path, Level: current.level, Notice: s.notify, Now: s.engine.clock.Now,
+		IgnoresIndexes: current.ignoresIndexes, SessionUser: current.sessionUser.OID,
+		RunAs: s.runAs, Verifier: storedPassword, StoredSetting: s.storedSetting,
+		Statistics: func(view *txn.View) plan.Statistics { return s.engine.statistics.Reader(view) },
 	}
 }
 
@@ -118,7 +123,7 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 }
 
 // schemaVerbs begin the names of the statements that change the schema.
-var schemaVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "REFRESH", "IMPORT", "SELECT"}
+var schemaVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "REFRESH", "IMPORT", "SELECT", "GRANT", "REVOKE", "REASSIGN"}
 
 func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 	name := statementName(stmt.Node)
@@ -160,7 +165,6 @@ var sqlWords = map[string]string{
 	"DropTableSpace": "DROP TABLESPACE", "Index": "CREATE INDEX", "Lock": "LOCK TABLE",
 	"RefreshMatView": "REFRESH MATERIALIZED VIEW", "Rule": "CREATE RULE", "SecLabel": "SECURITY LABEL",
 	"Truncate": "TRUNCATE TABLE", "View": "CREATE VIEW", "Select": "SELECT INTO",
-	"Grant": "GRANT or REVOKE", "GrantRole": "GRANT or REVOKE of a role",
 }
 
 // statementName names the kind of a statement for messages.
@@ -168,6 +172,10 @@ func statementName(node *pg.Node) string {
 	switch stmt := node.GetNode().(type) {
 	case *pg.Node_DropStmt:
 		return "DROP " + objectName(stmt.DropStmt.GetRemoveType())
+	case *pg.Node_GrantStmt:
+		return grantVerb(stmt.GrantStmt.GetIsGrant())
+	case *pg.Node_GrantRoleStmt:
+		return grantVerb(stmt.GrantRoleStmt.GetIsGrant()) + " ROLE"
 	case *pg.Node_DefineStmt:
 		return "CREATE " + objectName(stmt.DefineStmt.GetKind())
 	case *pg.Node_AlterTableStmt:
@@ -199,6 +207,13 @@ func statementName(node *pg.Node) string {
 		name.WriteRune(unicode.ToUpper(letter))
 	}
 	return name.String()
+}
+
+func grantVerb(isGrant bool) string {
+	if isGrant {
+		return "GRANT"
+	}
+	return "REVOKE"
 }
 
 func objectName(object pg.ObjectType) string {

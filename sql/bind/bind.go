@@ -25,6 +25,8 @@ type Env struct {
 	Database   string
 	SearchPath []string
 	Types      *types.Env
+	// Actor is the current role. SearchPath has only schemas that it may use.
+	Actor *catalog.Actor
 	// AllowParams lets the statement use $n. ParamTypes has the types that the
 	// client gave them; those that are zero or past its end are inferred.
 	AllowParams bool
@@ -46,6 +48,8 @@ type Env struct {
 type binder struct {
 	env  Env
 	stmt *plan.Statement
+	// actor is the role whose privileges on relations count here: within a view, its owner.
+	actor *catalog.Actor
 	// level is the innermost query.
 	level *level
 	// ctes is the innermost WITH clause, and topWith the one that may hold writes.
@@ -182,7 +186,7 @@ func run(env Env, bind func(*binder)) (stmt *plan.Statement, err error) {
 		env.Catalog = catalog.New()
 	}
 	b := &binder{
-		env: env, stmt: &plan.Statement{}, level: &level{},
+		env: env, stmt: &plan.Statement{}, actor: env.Actor, level: &level{},
 	}
 	defer func() {
 		switch cause := recover().(type) {

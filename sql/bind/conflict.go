@@ -23,6 +23,9 @@ func (b *binder) onConflict(d *destination, node *plan.Insert, n *pg.OnConflictC
 	old, _ := b.storedRows(d, d.alias, nowhere)
 	b.see(old)
 	wanted, does := b.arbiter(node, old, n.GetInfer()), effect{inserts: true}
+	if wanted.constraint != "" {
+		d.requireArbiter(wanted.constraint)
+	}
 	if updates {
 		excluded, _ := b.storedRows(d, &pg.Alias{Aliasname: "excluded"}, nowhere)
 		b.see(old, excluded)
@@ -36,6 +39,7 @@ func (b *binder) onConflict(d *destination, node *plan.Insert, n *pg.OnConflictC
 			keepKey(node)
 		}
 		does = does.andSets(node.Update.Set)
+		clear(node.Given) // a row that is updated has stored values in the columns inserted
 	}
 	b.constrain(&node.Target, does)
 	wanted.choose(node)

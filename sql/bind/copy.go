@@ -39,9 +39,11 @@ func (b *binder) copy(n *pg.CopyStmt) {
 		b.stmt.Command, b.stmt.Root = plan.CopyFromCommand, b.copyFrom(table, positions, n.GetWhereClause())
 		return
 	}
+	b.requireToRead(table, table.Name)
 	scan := b.scan(table, nil, name.GetLocation()).scan
 	exprs := make([]plan.Expr, len(positions))
 	for i, position := range positions {
+		b.require(table, b.actor.OnColumn(table, position), catalog.MaySelect)
 		exprs[i] = scan.Columns[position]
 	}
 	b.stmt.Command, b.stmt.Root = plan.CopyToCommand, b.project(scan, exprs, nil)
@@ -78,6 +80,7 @@ var copyWhereClause = &clause{name: "COPY FROM WHERE conditions", standalone: "C
 
 func (b *binder) copyFrom(table *catalog.Table, positions []int, where *pg.Node) plan.Node {
 	if table.Kind.Rules().Writable && len(table.Key) == 0 {
+		b.require(table, b.actor.OnAnyColumn(table), catalog.MayInsert)
 		b.stmt.Copy.Refusal = errKeyless(table)
 		return &plan.Values{}
 	}
@@ -85,7 +88,7 @@ func (b *binder) copyFrom(table *catalog.Table, positions []int, where *pg.Node)
 	ins := newInsertion(d, nil, pg.OverridingKind_OVERRIDING_SYSTEM_VALUE)
 	input := &plan.CopyIn{Table: table.Name, Options: b.stmt.Copy.Options}
 	for _, position := range positions {
-		described := table.Columns[position]
+		described := table.Columns[d.give(position, inserting)]
 		column := b.stmt.NewColumn(described.Name, readAs(described.Type))
 		input.Columns, ins.Values[position] = append(input.Columns, column), column
 		if input.Options.HasDefault {

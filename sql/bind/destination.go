@@ -14,6 +14,7 @@ import (
 // destination is what a statement writes: a table, or a view through which each
 // row of one table shows as at most one row.
 type destination struct {
+	binder *binder
 	// named is what the statement names, under alias.
 	named *catalog.Table
 	alias *pg.Alias
@@ -27,12 +28,13 @@ type destination struct {
 type verb struct {
 	imperative, gerund, keyword string
 	inMerge                     bool
+	privilege                   catalog.Privileges
 }
 
 var (
-	inserting = verb{"insert into", "inserting into", "INSERT", false}
-	updating  = verb{"update", "updating", "UPDATE", false}
-	deleting  = verb{"delete from", "deleting from", "DELETE", false}
+	inserting = verb{"insert into", "inserting into", "INSERT", false, catalog.MayInsert}
+	updating  = verb{"update", "updating", "UPDATE", false, catalog.MayUpdate}
+	deleting  = verb{"delete from", "deleting from", "DELETE", false, catalog.MayDelete}
 )
 
 func (b *binder) destination(n *pg.RangeVar, v verb) *destination {
@@ -40,11 +42,14 @@ func (b *binder) destination(n *pg.RangeVar, v verb) *destination {
 }
 
 func (b *binder) destinationOf(named *catalog.Table, alias *pg.Alias, v verb) *destination {
-	d := &destination{named: named, alias: alias, verb: v}
+	d := &destination{binder: b, named: named, alias: alias, verb: v}
 	var filters []viewFilter
 	d.row, filters = b.rowsOf(named, alias, rowRequest{verb: v, location: nowhere})
 	d.target = plan.Target{Table: b.writable(d.row.scan.Table), Row: d.row.scan.Columns}
 	d.target.Checks = checkOptions(filters)
+	if !b.actor.IsSuperuser() && !d.target.Table.Kind.Rules().MergesRepeatedKey && !v.inMerge {
+		d.target.Given = make([]bool, len(d.target.Row))
+	}
 	if named != d.target.Table && v.keyword != deleting.keyword {
 		writable := slices.ContainsFunc(d.row.fields, func(f field) bool { return d.behind(f) >= 0 })
 		checkUpdatable(named, v, !writable, "that have no updatable columns")
@@ -119,19 +124,22 @@ func (b *binder) rowsOf(named *catalog.Table, alias *pg.Alias, request rowReques
 		if request.columns != nil {
 			return rowRelation(named, alias, request.columns), nil
 		}
-		return b.indexedScan(named, alias, request.location), nil
+		r = b.indexedScan(named, alias, request.location)
+		b.addLayer(r, named, nil)
+		return r, nil
 	}
 	if slices.Contains(b.views, named) {
 		panic(pgerr.New(pgerr.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, named.Name))
 	}
 	r = &relation{name: cmp.Or(alias.GetAliasname(), named.Name), table: named, aliased: alias != nil}
 	b.views = append(b.views, named)
-	b.withinView(named.View, func(n *pg.SelectStmt) {
+	var base *relation
+	b.withinView(named.View, b.actorOf(named), func(n *pg.SelectStmt) {
 		v := request.verb
 		from := b.soleTable(named, n, v)
-		var base *relation
 		base, filters = b.rowsOf(b.table(from), &pg.Alias{Aliasname: cmp.Or(from.GetAlias().GetAliasname(), from.GetRelname())}, request)
 		base.aliased = from.GetAlias() != nil
+		deferred := deferDenials(base)
 		b.pinColumns(base, from)
 		base.rename(from.GetAlias(), "table")
 		b.see(base)
@@ -142,11 +150,13 @@ func (b *binder) rowsOf(named *catalog.Table, alias *pg.Alias, request rowReques
 			r.fields = append(r.fields, f)
 		}
 		r.scan = base.scan
+		b.passOn(deferred, r)
 		checkUpdatable(named, v, len(b.level.aggregates) > 0, "that return aggregate functions")
 		checkUpdatable(named, v, len(b.level.windows) > 0, "that return window functions")
 		checkUpdatable(named, v, len(b.level.setCalls) > 0, "that return set-returning functions")
 	})
 	b.views = b.views[:len(b.views)-1]
+	b.addLayer(r, named, base.layers)
 	return r, filters
 }
 
@@ -217,7 +227,7 @@ func (d *destination) behind(f field) int {
 // position returns the column of the table behind the destination's ith.
 func (d *destination) position(i int, v verb) int {
 	if d.named == d.target.Table {
-		return i // only the hidden column, which is the last, has no field
+		return d.give(i, v) // only the hidden column, which is the last, has no field
 	}
 	f := d.row.fields[i]
 	position := d.behind(f)
@@ -225,7 +235,7 @@ func (d *destination) position(i int, v verb) int {
 		panic(pgerr.New(pgerr.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, v.imperative, f.name, d.named.Name).
 			WithDetail("View columns that are not columns of their base relation are not updatable."))
 	}
-	return position
+	return d.give(position, v)
 }
 
 // column finds the table's column for an entry of INSERT's or SET's list.
@@ -245,8 +255,8 @@ func (d *destination) column(entry *pg.ResTarget, v verb) int {
 func (d *destination) described(position int) catalog.Column {
 	column := d.target.Table.Columns[position]
 	for i := 0; d.named != d.target.Table && i < len(d.row.fields); i++ {
-		if d.row.fields[i].value == plan.Expr(d.target.Row[position]) {
-			column.Default = cmp.Or(d.named.Columns[i].Default, column.Default)
+		if own := d.named.Columns[i].Default; own != "" && column.Identity != catalog.IdentityAlways && d.row.fields[i].value == plan.Expr(d.target.Row[position]) {
+			column.Default, column.Identity = own, catalog.NoIdentity
 		}
 	}
 	return column

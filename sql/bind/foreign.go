@@ -13,7 +13,7 @@ func (b *binder) foreignRows(table *catalog.Table, name string) source {
 	}
 	r := b.scan(table, nil, nowhere)
 	var node plan.Node = &plan.RemoteScan{
-		Table: table, Server: b.env.Catalog.ServerByOID(table.Foreign.Server), Alias: name,
+		Table: table, Server: b.env.Catalog.ServerByOID(table.Foreign.Server), Alias: name, Actor: b.actor,
 		Columns: r.scan.Columns, Fields: r.scan.Fields,
 	}
 	var columns []*plan.Column

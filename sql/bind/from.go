@@ -99,6 +99,7 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 		return b.readCommonTable(t, n)
 	}
 	table, alias := b.table(n), n.GetAlias()
+	b.requireToRead(table, cmp.Or(alias.GetAliasname(), n.GetRelname()))
 	switch {
 	case table.Kind.Rules().Stored:
 		var bare *pg.Alias
@@ -124,6 +125,7 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 	if b.stored {
 		s.whole.schema = n.GetSchemaname()
 	}
+	b.guard(s.whole, table)
 	b.pinColumns(s.whole, n)
 	s.whole.rename(alias, "table")
 	return s
@@ -179,7 +181,7 @@ func (b *binder) checkPopulated(table *catalog.Table) {
 
 // Table finds the table that a statement names.
 func Table(env Env, name *pg.RangeVar) (table *catalog.Table, err error) {
-	_, err = run(Env{Catalog: env.Catalog, Database: env.Database, SearchPath: env.SearchPath}, func(b *binder) { table = b.table(name) })
+	_, err = run(Env{Catalog: env.Catalog, Database: env.Database, SearchPath: env.SearchPath, Actor: env.Actor}, func(b *binder) { table = b.table(name) })
 	return table, err
 }
 
@@ -192,6 +194,7 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 	if database := n.GetCatalogname(); database != "" {
 		b.checkDatabase(database, `"`+database+"."+written+`"`, location)
 	}
+	b.checkSchema(schema, location)
 	table, ok := b.lookupRelation(schema, name)
 	if ok {
 		return table

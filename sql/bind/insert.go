@@ -52,6 +52,7 @@ func (b *binder) insert(n *pg.InsertStmt) query {
 func newInsertion(d *destination, list []*pg.Node, override pg.OverridingKind) *insertion {
 	node := &plan.Insert{Target: d.target, Values: make([]plan.Expr, len(d.target.Row))}
 	node.FollowKind()
+	d.require(catalog.MayInsert)
 	ins := &insertion{Insert: node, destination: d, named: list, override: override}
 	for i, item := range list {
 		entry := item.GetResTarget()

@@ -33,7 +33,7 @@ func (b *binder) keyedQuery(view *catalog.Table, row []*plan.Column) *keyedQuery
 	k := &keyedQuery{view: view, row: row, defined: map[plan.ColumnID]plan.Expr{}}
 	// The statement does not name what the view does.
 	reads := len(b.stmt.Reads)
-	b.withinView(view.View, func(n *pg.SelectStmt) {
+	b.withinView(view.View, nil, func(n *pg.SelectStmt) {
 		k.base, b.naming.keyed = b.keyedBase(view, n), view
 		root := b.query(n, nil).node
 		b.flatten(k, root)

@@ -97,7 +97,7 @@ func describe(env Env, bind func(*binder)) (*Meaning, error) {
 // DescribeView parses and binds the query of a view.
 func DescribeView(env Env, stored *catalog.ViewQuery) (query *pg.SelectStmt, m *Meaning, err error) {
 	m, err = describe(env, func(b *binder) {
-		b.withinView(stored, func(n *pg.SelectStmt) {
+		b.withinView(stored, nil, func(n *pg.SelectStmt) {
 			query = n
 			b.query(n, nil)
 		})

@@ -127,8 +127,10 @@ func (b *binder) mergeArm(d *destination, node *plan.Merge, arm *plan.MergeArm, 
 		if rules := node.Table.Kind.Rules(); rules.IndexedAccess {
 			panic(pgerr.Unsupported("MERGE with DELETE on a %s", rules.Noun).WithHint("Use DELETE, and name the whole keys."))
 		}
+		d.require(catalog.MayDelete)
 		does.deletes = true
 	case plan.MergeNothing:
+		d.require(catalog.MaySelect)
 	}
 	return does
 }

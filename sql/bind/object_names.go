@@ -30,10 +30,11 @@ func (n *objectNames) Find(kind types.ObjectKind, name string) (oid uint32, err 
 		case types.SchemaObject:
 			oid = b.schemaOID(soleName(name))
 		case types.RoleObject:
-			role, ok := catalog.RoleNamed(soleName(name))
-			if oid = role.OID; !ok {
-				panic(pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, soleName(name)))
+			role := b.env.Catalog.RoleNamed(soleName(name))
+			if role == nil {
+				panic(catalog.MissingRole(soleName(name)))
 			}
+			oid = role.OID
 		case types.FunctionObject:
 			oid = functionOID(name)
 		case types.SignatureObject:
@@ -89,6 +90,7 @@ func (b *binder) relationOID(text string, location int32) uint32 {
 		panic(pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", written).At(location))
 	}
 	schema, name := parts[0], parts[1]
+	b.checkSchema(schema, location)
 	if table, ok := b.lookupRelation(schema, name); ok {
 		return table.OID
 	}
@@ -191,14 +193,13 @@ func (n *objectNames) Name(kind types.ObjectKind, oid uint32) (string, bool) {
 	case types.TypeObject:
 		return n.typeName(oid)
 	case types.SchemaObject:
-		for _, schema := range n.env.Catalog.Schemas() {
-			if schema.OID == oid {
-				return catalog.QuoteName(schema.Name), true
-			}
+		if schema := n.env.Catalog.SchemaByOID(oid); schema != nil {
+			return catalog.QuoteName(schema.Name), true
 		}
 	case types.RoleObject:
-		role, ok := catalog.RoleByOID(oid)
-		return catalog.QuoteName(role.Name), ok
+		if role := n.env.Catalog.RoleByOID(oid); role != nil {
+			return catalog.QuoteName(role.Name), true
+		}
 	case types.FunctionObject, types.SignatureObject:
 		if f, ok := builtin.FunctionByOID(oid); ok {
 			return functionName(f, kind), true

@@ -108,6 +108,8 @@ func (b *binder) parentField(value plan.Expr, from origin, relationship, name st
 	table, _ := b.env.Catalog.ByOID(key.Parent)
 	b.noteRead(catalog.Pin{Schema: table.Schema, Name: table.Name, OID: table.OID})
 	parent := b.indexedScan(table, &pg.Alias{Aliasname: relationship}, location)
+	b.checkSchema(table.Schema, location)
+	b.guard(parent, table)
 	wanted := parent.field(name, location)
 	if wanted == nil {
 		panic(errNoColumn(table, name).At(location))

@@ -16,7 +16,7 @@ import (
 // runForSchema is run for the expressions of a schema change, which have no
 // parameters.
 func runForSchema(env Env, bind func(*binder)) (*plan.Statement, error) {
-	return run(Env{Catalog: env.Catalog, Database: env.Database, SearchPath: env.SearchPath, Types: env.Types, Times: env.Times}, bind)
+	return run(Env{Catalog: env.Catalog, Database: env.Database, SearchPath: env.SearchPath, Types: env.Types, Actor: env.Actor, Times: env.Times}, bind)
 }
 
 // Default checks the default of a column, and returns a SELECT of its value.

@@ -63,6 +63,8 @@ type relation struct {
 	rowType types.Type
 	// isWritten is set for what the statement writes, which its FROM cannot see.
 	isWritten bool
+	// layers is set for that too, unless all of them are a superuser's.
+	layers []layer
 	// nullable is set on the side of an outer join that may have no row.
 	nullable bool
 	// slot is where a join holds the relation's node.
@@ -94,6 +96,8 @@ type field struct {
 	id uint16
 	// used, if set, is where a view that is being declared notes a reference.
 	used *bool
+	// denial is set if the role may not read it.
+	denial *denial
 	// mention is set if the text is being described.
 	mention *Mention
 	// unstarred leaves the field out of *.
@@ -223,6 +227,9 @@ func (l *level) use(f *field, location int32) plan.Expr {
 }
 
 func (f *field) read() plan.Expr {
+	if f.denial != nil {
+		f.denial.raise()
+	}
 	if f.used != nil {
 		*f.used = true
 	}

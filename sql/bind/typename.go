@@ -46,6 +46,9 @@ func (b *binder) typeName(n *pg.TypeName) types.Type {
 	location, written := n.GetLocation(), dotted(n.GetNames())
 	refuse(n.GetPctType(), "%TYPE", location)
 	schema, name := b.qualifiedName(n.GetNames(), location)
+	if !mayBeBuiltin(schema) {
+		b.checkSchema(schema, location)
+	}
 	t, ok := b.lookupType(schema, name)
 	if len(n.GetArrayBounds()) > 0 {
 		if written += "[]"; ok {

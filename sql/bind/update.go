@@ -22,6 +22,7 @@ func (b *binder) update(n *pg.UpdateStmt) query {
 
 func (b *binder) delete(n *pg.DeleteStmt) query {
 	d := b.destination(n.GetRelation(), deleting)
+	d.require(catalog.MayDelete)
 	node := &plan.Delete{Target: d.target, Selected: b.selected(d, n.GetRelation(), n.GetUsingClause(), n.GetWhereClause())}
 	b.constrain(&node.Target, effect{deletes: true})
 	b.level.visible[0].relation = d.row
@@ -62,6 +63,9 @@ func (b *binder) assignments(d *destination, old []*plan.Column, list []*pg.Node
 			panic(pgerr.New(pgerr.SyntaxError, `multiple assignments to same column "%s"`, column.Name))
 		}
 		checkUpdatableColumn(d.target.Table, position, values[i], entry)
+		if len(path) > 0 {
+			clear(d.target.Given) // the rest of the value is the stored one
+		}
 		switch whole[position] = len(path) == 0; {
 		case len(path) > 0 && *value == nil:
 			*value = b.assignPart(old[position], entry, values[i])

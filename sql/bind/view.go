@@ -36,7 +36,7 @@ func View(env Env, query *pg.Node) (stored catalog.ViewQuery, stmt *plan.Stateme
 // StoredView binds the query of a view or materialized view as a SELECT, as
 // REFRESH needs it.
 func StoredView(env Env, stored catalog.ViewQuery) (*plan.Statement, error) {
-	return runForSchema(env, func(b *binder) { b.withinView(&stored, b.selectStatement) })
+	return runForSchema(env, func(b *binder) { b.withinView(&stored, env.Actor, b.selectStatement) })
 }
 
 func (b *binder) selectStatement(n *pg.SelectStmt) {
@@ -171,16 +171,16 @@ func (f field) of(record plan.Expr) plan.Expr {
 }
 
 // withinView calls bind with a stored query, out of sight of the statement.
-func (b *binder) withinView(stored *catalog.ViewQuery, bind func(*pg.SelectStmt)) {
+func (b *binder) withinView(stored *catalog.ViewQuery, as *catalog.Actor, bind func(*pg.SelectStmt)) {
 	b.spend(storedByteWork * len(stored.Text))
-	enclosing, ctes, names, wasStored := b.level, b.ctes, b.naming, b.stored
-	b.level, b.ctes, b.naming, b.stored = &level{}, nil, naming{pins: stored.Pins}, true
+	enclosing, ctes, names, wasStored, actor := b.level, b.ctes, b.naming, b.stored, b.actor
+	b.level, b.ctes, b.naming, b.stored, b.actor = &level{}, nil, naming{pins: stored.Pins}, true, as
 	statements, err := parse.Parse(stored.Text)
 	if err != nil {
 		panic(pgerr.From(err))
 	}
 	bind(statements[0].Node.GetSelectStmt())
-	b.level, b.ctes, b.naming, b.stored = enclosing, ctes, names, wasStored
+	b.level, b.ctes, b.naming, b.stored, b.actor = enclosing, ctes, names, wasStored, actor
 }
 
 // expandView binds a view in FROM as a subquery.
@@ -192,7 +192,7 @@ func (b *binder) expandView(view *catalog.Table, n *pg.RangeVar) source {
 	lock := b.level.lockFor(name)
 	var s source
 	b.views = append(b.views, view)
-	b.withinView(view.View, func(query *pg.SelectStmt) { s = b.derivedSource(name, query, lock) })
+	b.withinView(view.View, b.actorOf(view), func(query *pg.SelectStmt) { s = b.derivedSource(name, query, lock) })
 	b.views = b.views[:len(b.views)-1]
 	for i, column := range view.Columns {
 		f := &s.whole.fields[i]

@@ -71,7 +71,11 @@ func (b *binder) defaultOf(column catalog.Column) plan.Expr {
 	if column.Default = b.defaultText(column); column.Default == "" {
 		return b.nullFor(column)
 	}
-	return b.storedExpr(column.Default, func(node *pg.Node) plan.Expr { return b.defaultExpr(column, node) })
+	value := b.storedExpr(column.Default, func(node *pg.Node) plan.Expr { return b.defaultExpr(column, node) })
+	if column.Identity != catalog.NoIdentity {
+		return asIdentity(value)
+	}
+	return value
 }
 
 // nullFor is NULL as a value of a column, which its domain may forbid.

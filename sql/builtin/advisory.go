@@ -30,7 +30,7 @@ type Locker interface {
 	Blockers(pid int32) []int32
 	// Signal cancels a session's statement, or ends the session. It reports
 	// whether there is one with that process id.
-	Signal(pid int32, terminate bool) bool
+	Signal(pid int32, terminate bool) (bool, error)
 	// AwaitExit reports whether a session ends within the timeout.
 	AwaitExit(ctx context.Context, pid int32, timeout time.Duration) (bool, error)
 }
@@ -45,7 +45,8 @@ func lockFunctions() []*Func {
 			return "", nil
 		})),
 		volatile(func1("pg_cancel_backend", types.Int4, types.Bool, func(ctx *Context, pid int64) (int64, error) {
-			return types.Truth(ctx.Session.Signal(int32(pid), false)), nil
+			found, err := ctx.Session.Signal(int32(pid), false)
+			return types.Truth(found), err
 		})),
 		terminate,
 		volatile(func1("pg_blocking_pids", types.Int4, pids, blockingPIDs)),
@@ -94,8 +95,8 @@ func terminateBackend(ctx *Context, pid, milliseconds int64) (int64, error) {
 	if milliseconds < 0 {
 		return 0, pgerr.New(pgerr.NumericValueOutOfRange, `"timeout" must not be negative`)
 	}
-	if found := ctx.Session.Signal(int32(pid), true); !found || milliseconds == 0 {
-		return types.Truth(found), nil
+	if found, err := ctx.Session.Signal(int32(pid), true); !found || milliseconds == 0 {
+		return types.Truth(found), err
 	}
 	ended, err := ctx.Session.AwaitExit(ctx.Cancel, int32(pid), time.Duration(min(milliseconds, math.MaxInt32))*time.Millisecond)
 	return types.Truth(ended), err

@@ -28,6 +28,9 @@ func objectComment(ctx *Context, oid int64, systemTable string) (string, error) 
 }
 
 func sharedObjectComment(ctx *Context, oid int64, systemTable string) (string, error) {
+	if systemTable == "pg_authid" {
+		return findComment(ctx, func(c *catalog.Catalog) string { return c.As(uint32(oid)).Comment })
+	}
 	database, err := findDatabase(ctx, types.ConstantOf(types.OID, oid), 0)
 	if err == nil && (systemTable != "pg_database" || database.Comment == "") {
 		return "", errNull

@@ -144,7 +144,10 @@ type Session interface {
 	Locker
 	Sequences
 	Transaction
+	// User names the role whose privileges statements have, and Role is its OID.
 	User() string
+	Role() uint32
+	SessionUser() string
 	Database() string
 	BackendPID() int32
 	Connection() Connection

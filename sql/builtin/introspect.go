@@ -2,7 +2,7 @@ package builtin
 
 import (
 	"slices"
-	"strconv"
+
 	"strings"
 
 	"cairn/catalog"
@@ -101,11 +101,12 @@ func absentObjectFunctions() []*Func {
 	}
 }
 
-func userByID(_ *Context, oid int64) (string, error) {
-	if role, ok := catalog.RoleByOID(uint32(oid)); ok {
-		return role.Name, nil
+func userByID(ctx *Context, oid int64) (string, error) {
+	current, err := ctx.Session.Catalog()
+	if err != nil || oid == catalog.Public {
+		return "unknown (OID=0)", err
 	}
-	return "unknown (OID=" + strconv.FormatInt(oid, 10) + ")", nil
+	return current.RoleName(uint32(oid)), nil
 }
 
 func optionsToTable(_ *Context, args []*types.Vector, row int) (nextValue, error) {
@@ -246,6 +247,13 @@ func isColumnUpdatable(ctx *Context, oid, column, _ int64) (int64, error) {
 }
 
 func lastValueOf(ctx *Context, oid int64) (int64, error) {
+	actor, err := actorOf(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if sequence, ok := actor.Catalog.ByOID(uint32(oid)); ok && actor.OnTable(sequence)&(catalog.MaySelect|catalog.MayUse) == 0 {
+		return 0, sequence.Denied()
+	}
 	value, called, err := ctx.Session.SequencePosition(uint32(oid))
 	if err == nil && !called {
 		return 0, errNull

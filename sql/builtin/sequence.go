@@ -10,7 +10,8 @@ import (
 // their OIDs.
 type Sequences interface {
 	// NextValues advances a sequence once for each of values, and fills them in.
-	NextValues(ctx context.Context, sequence uint32, values []int64) error
+	// An identity column needs no privilege for that.
+	NextValues(ctx context.Context, sequence uint32, values []int64, forIdentity bool) error
 	SetValue(ctx context.Context, sequence uint32, value int64, called bool) error
 	CurrentValue(sequence uint32) (int64, error)
 	LastValue() (int64, error)
@@ -21,10 +22,13 @@ type Sequences interface {
 	OwnedSequence(table, column string) (string, error)
 }
 
+// NextIdentity is nextval as the default of an identity column.
+var NextIdentity = nextValueFunc(true)
+
 func sequenceFunctions() []*Func {
 	sequence := types.Regclass
 	return []*Func{
-		{Name: "nextval", Args: []types.Type{sequence}, Result: types.Int8, Volatility: Volatile, Kernel: nextValues},
+		nextValueFunc(false),
 		volatile(func1("currval", sequence, types.Int8, func(ctx *Context, oid int64) (int64, error) {
 			return ctx.Session.CurrentValue(uint32(oid))
 		})),
@@ -37,8 +41,15 @@ func sequenceFunctions() []*Func {
 	}
 }
 
+func nextValueFunc(forIdentity bool) *Func {
+	kernel := func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		return nextValues(ctx, args, rows, out, forIdentity)
+	}
+	return &Func{Name: "nextval", Args: []types.Type{types.Regclass}, Result: types.Int8, Volatility: Volatile, Kernel: kernel}
+}
+
 // nextValues asks once for each run of rows that name the same sequence.
-func nextValues(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+func nextValues(ctx *Context, args []*types.Vector, rows int, out *types.Vector, forIdentity bool) error {
 	values, sequences := strictResults[int64](ctx, args, rows, out), args[0]
 	for first, end := 0, 1; first < rows; first, end = end, end+1 {
 		if sequences.IsNull(first) {
@@ -47,7 +58,7 @@ func nextValues(ctx *Context, args []*types.Vector, rows int, out *types.Vector)
 		for end < rows && !sequences.IsNull(end) && sequences.Int(end) == sequences.Int(first) {
 			end++
 		}
-		if err := ctx.Session.NextValues(ctx.Cancel, uint32(sequences.Int(first)), values[first:end]); err != nil {
+		if err := ctx.Session.NextValues(ctx.Cancel, uint32(sequences.Int(first)), values[first:end], forIdentity); err != nil {
 			return err
 		}
 	}

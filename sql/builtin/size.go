@@ -77,6 +77,13 @@ func databaseSize(ctx *Context, args []*types.Vector, row int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	actor, err := actorOf(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if actor.On(catalog.DatabaseClass, database.Access)&catalog.MayConnect == 0 && !actor.ActsAs(catalog.ReadAllStats) {
+		return 0, catalog.Denied("database", database.Name)
+	}
 	return ctx.Session.DatabaseBytes(database.OID)
 }
 

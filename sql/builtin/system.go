@@ -16,7 +16,8 @@ func systemFunctions() []*Func {
 	names, _ := types.ArrayOf(types.Name)
 	user := stable(func0("current_user", types.Name, func(ctx *Context) (string, error) { return ctx.Session.User(), nil }))
 	return []*Func{
-		user, alias("session_user", user),
+		user,
+		stable(func0("session_user", types.Name, func(ctx *Context) (string, error) { return ctx.Session.SessionUser(), nil })),
 		stable(func0("version", text, func(*Context) (string, error) {
 			return "PostgreSQL 17.0 (Cairn) on " + runtime.GOARCH + "-" + runtime.GOOS + ", 64-bit", nil
 		})),

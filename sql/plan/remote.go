@@ -20,6 +20,8 @@ type RemoteScan struct {
 	Table  *catalog.Table
 	Server *catalog.Server
 	Alias  string
+	// Actor is the role whose user mapping it connects by.
+	Actor *catalog.Actor
 	// Columns[i] is the column at position Fields[i] of the table.
 	Columns []*Column
 	Fields  []int

@@ -26,6 +26,9 @@ type Statement struct {
 	// Reads lists, once each, the OIDs of the tables, views, sequences and user
 	// types that the statement names, and those that its views name in turn.
 	Reads []uint32
+	// Denied is set if the role that it is for lacks a privilege. It must then be neither
+	// optimized nor run.
+	Denied *pgerr.Error
 	// Constants are parts of the plan that each run computes first, for their errors.
 	Constants []Expr
 	// CursorKeys tells which keys Root yields after Results, for WHERE CURRENT OF.

@@ -24,6 +24,9 @@ type Target struct {
 	Lagging []*Derived
 	// History is nil unless the write may change tracked columns.
 	History *History
+	// Given, unless nil, marks the columns whose values are all the statement's own. An error
+	// may show those to a role that may not read them.
+	Given []bool
 	// Returning makes the node yield Row for each row written or deleted. The
 	// RETURNING list is a Project above it.
 	Returning bool

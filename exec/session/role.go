@@ -1,0 +1,185 @@
+package session
+
+import (
+	"cmp"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"cairn/catalog"
+	"cairn/sql/pgerr"
+)
+
+// The settings that say who a session is. They change together.
+const (
+	roleSetting        = "role"
+	sessionUserSetting = "session_authorization"
+	noRole             = "none"
+)
+
+// user returns the role whose privileges statements have.
+func (s *settings) user() *catalog.Role { return cmp.Or(s.role, s.sessionUser) }
+
+// as returns the settings of a session user that has taken a role, or for nil none.
+func (s *settings) as(sessionUser, role *catalog.Role) *settings {
+	if s.sessionUser == sessionUser && s.role == role {
+		return s
+	}
+	next := *s
+	next.sessionUser, next.role = sessionUser, role
+	next.searchPath = searchPathOf(next.get(settingsByName["search_path"]), next.user().Name)
+	next.setPlanKey()
+	return next.with(settingsByName[sessionUserSetting], sessionUser.Name).
+		with(settingsByName[roleSetting], cmp.Or(role, &catalog.Role{Name: noRole}).Name).
+		with(settingsByName["is_superuser"], boolText(next.user().Superuser))
+}
+
+// userKey tells apart the roles that plans are made for. "$user" makes the name count too.
+func (s *settings) userKey() string {
+	return strconv.FormatUint(uint64(s.user().OID), 10) + " " + s.user().Name
+}
+
+// User implements builtin.Session.
+func (s *Session) User() string { return s.settingsNow().user().Name }
+
+// SessionUser implements builtin.Session.
+func (s *Session) SessionUser() string { return s.settingsNow().sessionUser.Name }
+
+// Role implements builtin.Session.
+func (s *Session) Role() uint32 { return s.settingsNow().user().OID }
+
+func (s *Session) settingsNow() *settings {
+	s.callLock.Lock()
+	defer s.callLock.Unlock()
+	return s.settings.current
+}
+
+// actor returns the current role as a catalog has it.
+func (s *Session) actor(tables *catalog.Catalog) *catalog.Actor {
+	return tables.As(s.settings.current.user().OID)
+}
+
+func (s *Session) newestActor() (*catalog.Actor, error) {
+	tables, err := s.newestCatalog()
+	if err != nil {
+		return nil, err
+	}
+	return s.actor(tables), nil
+}
+
+// searchPath leaves out the schemas that the current role may not use.
+func (s *Session) searchPath(tables *catalog.Catalog) []string {
+	return s.actor(tables).Searchable(s.settings.current.searchPath)
+}
+
+// setIdentity runs SET ROLE or SET SESSION AUTHORIZATION.
+func (s *Session) setIdentity(setting, name string, local bool) error {
+	tables, err := s.newestCatalog()
+	if err != nil {
+		return err
+	}
+	switch role := tables.RoleNamed(name); {
+	case s.restricted:
+		return pgerr.New(pgerr.InsufficientPrivilege, `cannot set parameter "%s" within security-definer function`, setting)
+	case setting == roleSetting && name == noRole:
+		s.takeRole(nil, local)
+	case role == nil:
+		return pgerr.New(pgerr.InvalidParameterValue, `role "%s" does not exist`, name)
+	case setting == sessionUserSetting:
+		if role.OID != s.login.OID && !tables.As(s.login.OID).Superuser {
+			return pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set session authorization "%s"`, name)
+		}
+		s.settings.change(func(from *settings) *settings { return from.as(role, nil) }, local)
+	case !tables.As(s.settings.current.sessionUser.OID).MayBecome(role.OID):
+		return pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set role "%s"`, name)
+	default:
+		s.takeRole(role, local)
+	}
+	return nil
+}
+
+func (s *Session) takeRole(role *catalog.Role, local bool) {
+	s.settings.change(func(from *settings) *settings { return from.as(from.sessionUser, role) }, local)
+}
+
+// resetIdentity is setIdentity, to what the session began with.
+func (s *Session) resetIdentity(setting string, local bool) {
+	if initial := s.settings.initial; setting == sessionUserSetting {
+		s.settings.change(func(from *settings) *settings { return from.as(initial.sessionUser, initial.role) }, local)
+	} else {
+		s.takeRole(initial.role, local)
+	}
+}
+
+// runAs runs work as a role that the current one may not be able to become. Work can take
+// no other role, and what it does to the settings is undone.
+func (s *Session) runAs(role *catalog.Role, work func() error) error {
+	current, kept, restricted := s.settings.current, s.settings.kept, s.restricted
+	defer func() { s.settings.current, s.settings.kept, s.restricted = current, kept, restricted }()
+	s.settings.current, s.restricted = current.as(current.sessionUser, role), true
+	return work()
+}
+
+// superuserSettings are those that would let a role pass a check, or hide from a log.
+var superuserSettings = map[string]bool{
+	"session_replication_role": true, "lc_messages": true, "deadlock_timeout": true,
+	"log_duration": true, "log_statement": true, "log_min_duration_statement": true,
+}
+
+func (s *Session) checkMaySet(def *setting) error {
+	if !superuserSettings[def.name] {
+		return nil
+	}
+	actor, err := s.newestActor()
+	if err == nil && !actor.Superuser {
+		return pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set parameter "%s"`, def.name)
+	}
+	return err
+}
+
+// storedSetting checks the SET or RESET of ALTER ROLE or ALTER DATABASE, and returns the
+// name and the value to keep.
+func (s *Session) storedSetting(stmt *pg.VariableSetStmt) (name, value string, err error) {
+	def, err := s.changeableSetting(stmt.GetName())
+	switch {
+	case err != nil:
+		return "", "", err
+	case stmt.GetKind() == pg.VariableSetKind_VAR_RESET || stmt.GetKind() == pg.VariableSetKind_VAR_SET_DEFAULT:
+		return def.name, "", nil
+	}
+	if value, err = s.valueSet(stmt); err == nil {
+		_, err = s.readValue(def, value)
+	}
+	return def.name, value, err
+}
+
+func (s *Session) checkpoint() error {
+	actor, err := s.newestActor()
+	if err == nil && !actor.ActsAs(catalog.Checkpointer) {
+		return pgerr.New(pgerr.InsufficientPrivilege, "permission denied to execute CHECKPOINT command").
+			WithDetail(`Only roles with privileges of the "pg_checkpoint" role may execute this command.`)
+	}
+	return err // every commit is on disk already
+}
+
+// checkMaySignal is called with callLock held.
+func (s *Session) checkMaySignal(other *Session, terminate bool) error {
+	actor, err := s.newestActor()
+	if err != nil || actor.Superuser {
+		return err
+	}
+	denied, what, whose := "cancel query", "cancel queries", "query is being canceled"
+	object := "cancel this query"
+	if terminate {
+		denied, what, whose, object = "terminate process", "terminate processes", "process is being terminated", "terminate this process"
+	}
+	refusal := pgerr.New(pgerr.InsufficientPrivilege, "permission denied to %s", denied)
+	switch {
+	case actor.Catalog.As(other.login.OID).Superuser:
+		return refusal.WithDetail("Only roles with the SUPERUSER attribute may %s of roles with the SUPERUSER attribute.", what)
+	case !actor.ActsAs(other.login.OID) && !actor.ActsAs(catalog.SignalBackend):
+		return refusal.WithDetail(`Only roles with privileges of the role whose %s or with privileges of the "pg_signal_backend" role may %s.`, whose, object)
+	default:
+		return nil
+	}
+}
