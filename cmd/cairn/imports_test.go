@@ -55,6 +55,7 @@ var importOrder = []string{
 	"exec/session",
 	"wire",
 	"compat/kit",
+	"compat/salesforce",
 	"compat/clients/postgres",
 	"compat/clients/program",
 	"compat/clients/cairntest",

@@ -53,11 +53,17 @@ func (s site) exec(sql string) {
 }
 
 func (s site) kit(input string, args ...string) (string, error) {
+	return s.cairn(input, append([]string{"kit", "--url", s.url}, args...)...)
+}
+
+// cairn runs the command, and returns all that it printed.
+func (s site) cairn(input string, args ...string) (string, error) {
 	var out strings.Builder
 	command := newRootCommand()
-	command.SetArgs(append([]string{"kit", "--url", s.url}, args...))
+	command.SetArgs(args)
 	command.SetIn(strings.NewReader(input))
 	command.SetOut(&out)
+	command.SetErr(&out)
 	err := command.ExecuteContext(s.t.Context())
 	return out.String(), err
 }

@@ -138,7 +138,7 @@ func (p *planner) bring(old, next *object) (err error) {
 
 func (p *planner) comment(when phase, title, old, next string) {
 	if old != next && (next != "" || p.prune) {
-		p.add(when, "COMMENT ON %s IS %s", title, literal(next))
+		p.add(when, "COMMENT ON %s IS %s", title, catalog.QuoteText(next))
 	}
 }
 
@@ -239,7 +239,7 @@ func (p *planner) bringIndex(when phase, old *index, next index) {
 		p.add(when, "%s", next.definition)
 		old = &index{}
 	} else if old.refresh != next.refresh {
-		p.add(when, "ALTER %s SET (refresh = %s)", title, literal(next.refresh))
+		p.add(when, "ALTER %s SET (refresh = %s)", title, catalog.QuoteText(next.refresh))
 	}
 	p.comment(when, title, old.comment, next.comment)
 }

@@ -8,8 +8,6 @@ import (
 
 var serialTypes = map[string]string{"smallint": "smallserial", "integer": "serial", "bigint": "bigserial"}
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 func (c column) String() string {
 	sql := catalog.QuoteName(c.name) + " " + c.dataType
 	switch {
@@ -39,7 +37,7 @@ func optionList(options []string) string {
 	items := make([]string, len(options))
 	for i, option := range options {
 		name, value, _ := strings.Cut(option, "=")
-		items[i] = name + " = " + literal(value)
+		items[i] = name + " = " + catalog.QuoteText(value)
 	}
 	return "(" + strings.Join(items, ", ") + ")"
 }
