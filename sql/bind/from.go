@@ -209,7 +209,9 @@ func (b *binder) table(n *pg.RangeVar) *catalog.Table {
 
 // scan returns a table as a relation, with new columns and a Scan that yields them.
 func (b *binder) scan(table *catalog.Table, alias *pg.Alias, location int32) *relation {
-	b.spend(fieldWork * len(table.Columns))
+	if b.spend(fieldWork * len(table.Columns)); b.stored {
+		location = nowhere
+	}
 	scan := &plan.Scan{Table: table, Alias: alias.GetAliasname(), Location: location}
 	r := &relation{name: cmp.Or(scan.Alias, table.Name), scan: scan, table: table, schema: table.Schema, aliased: alias != nil}
 	width := len(table.Columns)

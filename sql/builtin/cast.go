@@ -70,6 +70,9 @@ func deriveCast(from, to types.Type) (Cast, bool) {
 		return Cast{}, true
 	case from.Elem != nil && to.Elem != nil && !to.IsVector():
 		cast, ok := FindCast(from.ElemType(), to.ElemType())
+		if element := to.ElemType(); cast.Func == nil && !from.Is(to) && element.IsDomain() && element.Category == types.CategoryString {
+			cast.Func = fromText[Immutable] // which fits the length that the domain allows
+		}
 		if cast.Func != nil {
 			cast.Func = eachElement(cast.Func)
 		}

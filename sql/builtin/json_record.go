@@ -140,7 +140,7 @@ func (d *jsonDecoder[D]) appendRecord(object D, base string, out *types.Vector) 
 // appendValue reads the value of a key. A string always holds a text form, but for JSON's own types.
 func (d *jsonDecoder[D]) appendValue(doc D, key, base string, out *types.Vector) error {
 	switch t, kind := out.Type, doc.Kind(); {
-	case t.IsDomain():
+	case t.IsDeclaredDomain():
 		return pgerr.Unsupported("reading JSON into domain %s", t.SQLName)
 	case kind == jsondoc.Null:
 		out.AppendNull()

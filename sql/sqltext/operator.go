@@ -238,6 +238,9 @@ func (p *printer) arrayFor(left term, items []term) (array term, ok bool) {
 		given = append(given, item.base())
 	}
 	common, misfit := builtin.CommonType(given)
+	if left.typ.IsLookup() {
+		common = types.Text // which reads back as it is written
+	}
 	if len(items) < 2 || misfit >= 0 || slices.ContainsFunc(given[1:], types.Type.IsLookup) || common.Is(types.Record) || common.Elem != nil && !common.IsDomain() ||
 		slices.ContainsFunc(given, func(t types.Type) bool { return !builtin.Convertible(t, common, builtin.Implicit) }) {
 		return array, false
