@@ -96,7 +96,7 @@ func (w *writer) Rows(rows session.Rows) error {
 		if rows.Formats.Of(i) == session.BinaryFormat {
 			formatter = result.Type.AppendBinary
 		}
-		if result.Type.Is(types.Text) || result.Type.Is(types.Varchar) {
+		if t := result.Type.Underlying(); t.Is(types.Text) || t.Is(types.Varchar) {
 			formatter = nil // both forms are the string itself
 		}
 		w.formatters = append(w.formatters, formatter)

@@ -39,11 +39,15 @@ func (c *change) newRelation(name *pg.RangeVar, kind catalog.Kind) (*draft, erro
 	if err != nil {
 		return nil, err
 	}
-	table := &catalog.Table{Schema: schema, Name: c.spelling(name.Relname, name.Location), Kind: kind}
-	if err := c.claimTableName(schema, table.Name); err != nil {
+	return c.startRelation(&catalog.Table{Schema: schema, Name: c.spelling(name.Relname, name.Location), Kind: kind}, c.actor().OID)
+}
+
+// startRelation is newRelation for a schema that is known to take it.
+func (c *change) startRelation(table *catalog.Table, owner uint32) (_ *draft, err error) {
+	if err := c.claimTableName(table.Schema, table.Name); err != nil {
 		return nil, err
 	}
-	if table.Access, err = c.newAccess(table.Class(), c.actor().OID, schema); err != nil {
+	if table.Access, err = c.newAccess(table.Class(), owner, table.Schema); err != nil {
 		return nil, err
 	}
 	if table.OID, err = c.editor.NewOIDs(catalog.OIDsPerTable); err != nil {

@@ -28,29 +28,41 @@ func LoadsArchive(stmt *pg.Node) bool {
 // MakeArchive creates the archive of history, and reports false if it exists.
 func MakeArchive(ctx Context) (made bool, err error) {
 	c := newChange(ctx, parse.Statement{})
-	if _, exists := c.current().Lookup(nil, catalog.PublicSchema, catalog.ArchiveName); exists {
-		return false, nil
+	if found, err := c.findArchive(nil); found != nil || err != nil {
+		return false, err
 	}
 	_, err = c.archive()
 	err = cmp.Or(c.readErr, err)
 	return err == nil, err
 }
 
-// archive locks the archive of history, and first creates it if need be.
+// archive locks the archive of history, and first creates it if need be. It takes the history
+// of every role's tables, so it belongs to the database's owner whoever comes first.
 func (c *change) archive() (*catalog.Table, error) {
-	name := &pg.RangeVar{Schemaname: catalog.PublicSchema, Relname: catalog.ArchiveName, Location: -1}
-	if found, err := c.lockFound(c.findTable, name, txn.AccessShare, nothing); found != nil || err != nil {
+	lock := func() (*catalog.Table, error) {
+		return c.lockFound(c.findArchive, &pg.RangeVar{}, txn.AccessShare, nothing)
+	}
+	if found, err := lock(); found != nil || err != nil {
 		return found, err
 	}
-	d, err := c.newRelation(name, catalog.BigObject)
+	if exists, err := c.editor.UseSchema(catalog.PublicSchema); !exists {
+		return nil, cmp.Or[error](err, missingSchema(catalog.PublicSchema))
+	}
+	table := &catalog.Table{Schema: catalog.PublicSchema, Name: catalog.ArchiveName, Kind: catalog.BigObject}
+	d, err := c.startRelation(table, c.current().Properties().Owner)
 	if err != nil {
 		// Another transaction may have made it while this one waited for the name.
-		if found, _ := c.lockFound(c.findTable, name, txn.AccessShare, nothing); found != nil {
+		if found, _ := lock(); found != nil {
 			return found, nil
 		}
 		return nil, err
 	}
 	return d.Table, d.finishCreating()
+}
+
+func (c *change) findArchive(*pg.RangeVar) (*catalog.Table, error) {
+	found, _ := c.current().Lookup(nil, catalog.PublicSchema, catalog.ArchiveName)
+	return found, c.readErr
 }
 
 func (d *draft) hasArchiveName() bool {
@@ -60,6 +72,11 @@ func (d *draft) hasArchiveName() bool {
 // becomeArchive completes a new big object that has the archive's name. It may spell out
 // the standard fields and key, as a dump does, or leave them out.
 func (d *draft) becomeArchive() error {
+	if !d.current().As(d.Owner).ActsAs(catalog.DatabaseOwner) {
+		return pgerr.New(pgerr.InsufficientPrivilege, `permission denied to create "%s"`, catalog.ArchiveName).
+			WithDetail("The standard big object takes the history of every table, so only the database's owner may create it.").
+			WithHint("Set %s on a table, which creates it for that owner.", trackOption)
+	}
 	columns, key := catalog.ArchiveShape()
 	d.Name, d.Standard = catalog.ArchiveName, true
 	if len(d.Columns) == 0 {
