@@ -46,7 +46,9 @@ func (t *typeRow) arrayRow() *typeRow {
 // fieldDomains describes the built-in domains as if they were declared.
 func fieldDomains() []*catalog.Type {
 	return each(types.FieldTypes, func(t types.Type) *catalog.Type {
-		return &catalog.Type{OID: t.OID, Schema: catalog.SystemSchema, Name: t.Name, Kind: catalog.Domain, Type: t}
+		return &catalog.Type{
+			OID: t.OID, Schema: catalog.SystemSchema, Name: t.Name, Kind: catalog.Domain, Type: t, Access: catalog.Access{Owner: catalog.SuperuserOID},
+		}
 	})
 }
 
