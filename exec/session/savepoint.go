@@ -23,11 +23,15 @@ func (s *Session) defineSavepoint(name string) error {
 	if s.tx.state != txExplicit {
 		return outsideBlock("SAVEPOINT")
 	}
+	s.pushSavepoint(name)
+	return nil
+}
+
+func (s *Session) pushSavepoint(name string) {
 	s.tx.savepoints = append(s.tx.savepoints, savepoint{
 		name: name, storage: s.txn.Savepoint(), current: s.settings.current, kept: s.settings.kept,
 		readOnly: s.tx.modes.readOnly, written: s.tx.written, lastPortal: s.lastPortal,
 	})
-	return nil
 }
 
 // findSavepoint returns the position of the newest savepoint of a name.

@@ -38,6 +38,8 @@ type transaction struct {
 	multiStatement bool
 	// pipelined is set once a portal has run to its end.
 	pipelined bool
+	// inDo is set while a DO runs.
+	inDo bool
 	// queried is set once data has been read or written, which fixes the modes.
 	queried    bool
 	written    writtenKinds
@@ -196,6 +198,8 @@ func (s *Session) refuseInBlock(command string) error {
 	switch {
 	case s.inBlock():
 		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot run inside a transaction block", command)
+	case s.tx.inDo:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot be executed from a function", command)
 	case s.tx.pipelined:
 		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot be executed within a pipeline", command)
 	default:

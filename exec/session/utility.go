@@ -46,6 +46,8 @@ func (s *Session) runUtility(p *portal) (tag string, err error) {
 	case *pg.Node_UnlistenStmt:
 		// Pools send it when they reset a session, which cannot be listening.
 		return "UNLISTEN", nil
+	case *pg.Node_DoStmt:
+		return "DO", s.do(node.DoStmt)
 	case *pg.Node_VacuumStmt:
 		return s.vacuum(node.VacuumStmt)
 	default:

@@ -14,6 +14,8 @@ const uuidVersionByte, uuidVariantByte = 6, 8
 func uuidFunctions() []*Func {
 	return []*Func{
 		{Name: "gen_random_uuid", Result: types.UUID, Volatility: Volatile, Kernel: randomUUIDs},
+		// PostgreSQL has this one in the extension uuid-ossp, which ORMs take for granted.
+		{Name: "uuid_generate_v4", Result: types.UUID, Volatility: Volatile, Kernel: randomUUIDs},
 		func1("uuid_extract_version", types.UUID, types.Int2, checked1(uuidVersion)),
 		func1("uuid_extract_timestamp", types.UUID, types.Timestamptz, checked1(uuidTimestamp)),
 	}
