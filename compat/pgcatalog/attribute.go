@@ -52,6 +52,18 @@ func attributes(c *catalog.Catalog) []attribute {
 	})
 }
 
+// withSystemColumns adds to the attributes the system columns of all that PostgreSQL gives them.
+func withSystemColumns(c *catalog.Catalog) []attribute {
+	having := classesOf(tableKind, materializedViewKind, sequenceKind, foreignTableKind)(c)
+	all := slices.Grow(slices.Clip(attributes(c)), len(having)*len(catalog.SystemColumns))
+	for _, k := range having {
+		for i := range catalog.SystemColumns {
+			all = append(all, attribute{k, &catalog.SystemColumns[i]})
+		}
+	}
+	return all
+}
+
 // appendAttributes leaves no gap in the numbers, since pg_dump takes none.
 func (k *class) appendAttributes(all []attribute) []attribute {
 	columns := k.columns()
@@ -131,13 +143,13 @@ func ofType[V any](name string, value func(types.Type) V) column[attribute] {
 }
 
 func pgAttribute() source {
-	return view[attribute]{rows: attributes, fixed: fixed{"attcacheoff": "-1", "attislocal": "t"}, columns: []column[attribute]{
+	return view[attribute]{rows: withSystemColumns, fixed: fixed{"attcacheoff": "-1", "attislocal": "t"}, columns: []column[attribute]{
 		of("attrelid", func(a attribute) uint32 { return a.class.oid }),
 		of("attname", func(a attribute) string { return a.Name }),
 		aclColumn("attacl", func(a attribute) catalog.ACL { return when(a.class.index == nil, a.ACL) }),
 		ofType("atttypid", func(t types.Type) uint32 { return t.OID }),
 		ofType("attlen", func(t types.Type) int16 { return t.Size }),
-		of("attnum", func(a attribute) uint16 { return a.ID }),
+		of("attnum", func(a attribute) int16 { return int16(a.ID) }),
 		of("atttypmod", func(a attribute) int32 { return a.Type.Mod }),
 		of("attndims", func(a attribute) bool {
 			return !a.isDropped() && a.Type.Elem != nil && !a.Type.IsDomain() && (a.class.kind == tableKind || a.class.composite != nil)

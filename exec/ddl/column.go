@@ -18,8 +18,7 @@ import (
 const maxColumns = 1600
 
 var (
-	systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
-	serialTypes   = map[string]types.Type{
+	serialTypes = map[string]types.Type{
 		"smallserial": types.Int2, "serial": types.Int4, "bigserial": types.Int8,
 		"serial2": types.Int2, "serial4": types.Int4, "serial8": types.Int8,
 	}
@@ -250,7 +249,7 @@ func (d *draft) appendColumn(column catalog.Column) error {
 }
 
 func (d *draft) checkColumnNameIsFree(name string) error {
-	if slices.Contains(systemColumns, name) && d.Kind.Form() != catalog.View {
+	if catalog.SystemColumn(name) != nil && d.Kind.Form() != catalog.View {
 		return pgerr.New(pgerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, name)
 	}
 	if _, taken := d.ColumnNamed(name); !taken {
@@ -277,7 +276,7 @@ func (d *draft) findColumn(name, verb string) (int, error) {
 		return position, nil
 	}
 	switch {
-	case slices.Contains(systemColumns, name):
+	case catalog.SystemColumn(name) != nil:
 		return 0, pgerr.New(pgerr.FeatureNotSupported, `cannot %s system column "%s"`, verb, name)
 	case verb == "rename":
 		return 0, pgerr.New(pgerr.UndefinedColumn, `column "%s" does not exist`, name)

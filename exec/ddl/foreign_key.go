@@ -92,7 +92,7 @@ func keyPositions(table *catalog.Table, names []*pg.Node) (positions []int, err 
 	for i, name := range stringsOf(names) {
 		position, found := table.ColumnNamed(name)
 		switch {
-		case slices.Contains(systemColumns, name):
+		case catalog.SystemColumn(name) != nil:
 			return nil, pgerr.New(pgerr.FeatureNotSupported, "system columns cannot be used in foreign keys")
 		case !found:
 			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" referenced in foreign key constraint does not exist`, name)

@@ -152,7 +152,7 @@ func (d *draft) indexedColumn(name string) (int, error) {
 	switch {
 	case found:
 		return position, nil
-	case slices.Contains(systemColumns, name):
+	case catalog.SystemColumn(name) != nil:
 		return 0, pgerr.New(pgerr.FeatureNotSupported, "index creation on system columns is not supported")
 	default:
 		return 0, pgerr.New(pgerr.UndefinedColumn, `column "%s" does not exist`, name)

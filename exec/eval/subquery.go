@@ -146,8 +146,12 @@ func (s *subquery) appendIn(row int) error {
 func (s *subquery) appendArray() error {
 	var collection builtin.Collection
 	err := s.each(func(batch *types.Batch) (bool, error) {
+		add := (*builtin.Collection).Add
+		if batch.Columns[0].Type.IsVector() {
+			add = (*builtin.Collection).AddElement
+		}
 		for row := range batch.Rows {
-			if err := collection.Add(batch.Columns[0], row); err != nil {
+			if err := add(&collection, batch.Columns[0], row); err != nil {
 				return false, err
 			}
 		}

@@ -19,7 +19,7 @@ func arrayType(element types.Type, location int32) types.Type {
 	return t.WithMod(element.Mod)
 }
 
-func isArray(t types.Type) bool { return t.Elem != nil && !t.IsDomain() }
+func isArray(t types.Type) bool { return t.Elem != nil && !t.IsDomain() && !t.IsVector() }
 
 // collectedType is that of an array of values, which if they are arrays are its rows.
 func collectedType(value types.Type, location int32) types.Type {

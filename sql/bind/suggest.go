@@ -46,11 +46,9 @@ type candidate struct {
 // maxTypos is the most edits that lie between a name and one suggested for it.
 const maxTypos = 3
 
-var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
-
 // missingColumn explains why a name refers to no column, and suggests others.
 func (b *binder) missingColumn(qualifier, name string) *pgerr.Error {
-	if slices.Contains(systemColumns, name) && len(b.level.relations) > 0 {
+	if catalog.SystemColumn(name) != nil && len(b.level.relations) > 0 {
 		return pgerr.Unsupported("system column %s", name)
 	}
 	err := pgerr.New(pgerr.UndefinedColumn, `column "%s" does not exist`, name)

@@ -2,21 +2,16 @@ package bind
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
 	"cairn/sql/plan"
-	"cairn/sql/types"
 )
 
 // hiddenColumns are those that a system table has beyond what * gives.
-var hiddenColumns = []catalog.Column{
-	{ID: math.MaxUint16 - 5, Name: "tableoid", Type: types.OID},
-	{ID: math.MaxUint16 - 1, Name: "xmin", Type: types.XID},
-}
+var hiddenColumns = []catalog.Column{*catalog.SystemColumn("tableoid"), *catalog.SystemColumn("xmin")}
 
 // systemCatalog binds a system relation in FROM.
 func (b *binder) systemCatalog(table *catalog.Table, n *pg.RangeVar) source {

@@ -27,14 +27,19 @@ type Collection struct {
 func (c *Collection) Add(v *types.Vector, row int) error {
 	switch {
 	case v.Type.Elem == nil || v.Type.IsDomain():
-		c.elements.Append(v, row)
-		return c.elements.CheckSize()
+		return c.AddElement(v, row)
 	case v.IsNull(row):
 		return pgerr.New(pgerr.NullValueNotAllowed, "cannot accumulate null arrays")
 	case v.Text(row) == "" && c.dims == nil:
 		return badSubscript("cannot accumulate empty arrays")
 	}
 	return c.stack(1, types.ArrayDims(v.Text(row)), v.Text(row))
+}
+
+// AddElement adds one row of v as one element, even if it is an int2vector.
+func (c *Collection) AddElement(v *types.Vector, row int) error {
+	c.elements.Append(v, row)
+	return c.elements.CheckSize()
 }
 
 // stack adds count arrays of the same dimensions, whose elements are those of array.

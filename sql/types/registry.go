@@ -15,7 +15,7 @@ var (
 		[]Type{Unknown, Void, Any, AnyElement, AnyArray, AnyNonArray, AnyEnum, AnyCompatible, AnyCompatibleArray},
 		[]Type{Bpchar, Name, Char, OID}, RegTypes,
 		[]Type{UUID, JSON, JSONB, JSONPath, Inet, CIDR},
-		[]Type{NodeTree, ACLItem, XID, XID8, LSN},
+		[]Type{NodeTree, ACLItem, XID, XID8, TID, CID, LSN},
 		timeTypes(),
 	)
 	allTypes    = slices.Concat(scalarTypes, vectorTypes, allArrayTypes, []Type{Record, recordArray})

@@ -35,6 +35,15 @@ var (
 		OID: 5069, Name: "xid8", SQLName: "xid8", Rep: RepInt, Size: 8, Category: CategoryUser,
 		ParseText: Int8.ParseText, ParseBinary: Int8.ParseBinary, AppendText: appendInteger, AppendBinary: appendIntegerBinary,
 	}, NoMod}
+	// TID and CID are the types of the system columns that pg_attribute lists. They have no values.
+	TID = Type{&Def{
+		OID: 27, Name: "tid", SQLName: "tid", Rep: RepText, Size: 6, Category: CategoryUser,
+		ParseText: refuseInput, ParseBinary: refuseInput, AppendText: appendString, AppendBinary: appendString,
+	}, NoMod}
+	CID = Type{&Def{
+		OID: 29, Name: "cid", SQLName: "cid", Rep: RepInt, Size: 4, Category: CategoryUser,
+		ParseText: refuseInput, ParseBinary: refuseInput, AppendText: appendInteger, AppendBinary: appendIntegerBinary,
+	}, NoMod}
 	// LSN is a place in PostgreSQL's log.
 	LSN = Type{&Def{
 		OID: 3220, Name: "pg_lsn", SQLName: "pg_lsn", Rep: RepInt, Size: 8, Category: CategoryUser,
