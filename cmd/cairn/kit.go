@@ -78,7 +78,7 @@ func newKitApplyCommand(client *clientFlags) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&options.Schema, "schema", "", "the schema to apply it to (default: the kit's own)")
-	command.Flags().BoolVar(&options.Prune, "prune", false, "drop the objects, fields, constraints and indexes that the kit lacks, with their data")
+	command.Flags().BoolVar(&options.Prune, "prune", false, "drop the objects, fields, constraints and indexes that the kit lacks, and allow changes that lose data")
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the statements, and run none")
 	return command
 }

@@ -128,6 +128,17 @@ func TestKitCarriesDefinitions(t *testing.T) {
 	target.expectKit(kit)
 }
 
+func TestKitKeepsValuesUnlessPruning(t *testing.T) {
+	target := newSite(t)
+	kit := func(dataType string) string { return "CREATE TABLE t__dll (id int PRIMARY KEY, n " + dataType + ")" }
+	target.exec(kit("numeric") + "; INSERT INTO t__dll VALUES (1, 1.25), (2, NULL), (3, 4)")
+	target.apply(kit("numeric(9,3)"))
+	if _, err := target.kit(kit("integer"), "apply", "-"); err == nil || !strings.Contains(err.Error(), "would alter 1 of the values in field n") {
+		t.Errorf("values were rounded: %v", err)
+	}
+	expectText(t, target.apply(kit("integer"), "--prune"), true, "TYPE integer")
+}
+
 func TestKitBringsADatabaseUpToDate(t *testing.T) {
 	source, target := newSite(t), newSite(t)
 	source.exec(marketing)
@@ -144,6 +155,10 @@ func TestKitBringsADatabaseUpToDate(t *testing.T) {
 		ALTER TABLE shop DROP CONSTRAINT shop_pkey, ADD PRIMARY KEY (ref), SET (key = 'ref'); ALTER TABLE shop ALTER day DROP NOT NULL;` +
 		"CREATE VIEW" + views)
 	kit := source.export()
+	if _, err := target.kit(kit, "apply", "-"); err == nil || !strings.Contains(err.Error(), "all__dlm has to be made anew") {
+		t.Errorf("a manual snapshot was not kept: %v", err)
+	}
+	target.exec("DROP MATERIALIZED VIEW all__dlm")
 	expectText(t, target.apply(kit), true, "kept without --prune: COLUMN changed__c", "kept without --prune: TABLE visit__dll")
 	expectText(t, target.export(), true, "INDEX own", "own__dll", "changed__c", "varying(9)", "_check")
 	target.apply(kit, "--prune")

@@ -28,12 +28,16 @@ type Plan struct {
 	Statements []string
 	// Kept names what the schema has beyond the kit, unless that is pruned.
 	Kept []string
+
+	// These may lose data.
+	remade      []*object
+	conversions []conversion
 }
 
 type planner struct {
 	prune bool
 	steps [phases][]string
-	kept  []string
+	Plan
 	// renewed has the objects of the schema that are dropped and made again, and
 	// retyped those with a column of a new type. No view can stay on either.
 	renewed, retyped map[*object]bool
@@ -55,6 +59,7 @@ func plan(have, want []*object, prune bool) (Plan, error) {
 			p.remove(clearing, "", old.title())
 		case p.renewed[old]:
 			p.add(clearing, "DROP %s", old.title())
+			p.remade = append(p.remade, old)
 		}
 	}
 	for _, next := range want {
@@ -62,7 +67,8 @@ func plan(have, want []*object, prune bool) (Plan, error) {
 			return Plan{}, err
 		}
 	}
-	return Plan{slices.Concat(p.steps[:]...), p.kept}, nil
+	p.Statements = slices.Concat(p.steps[:]...)
+	return p.Plan, nil
 }
 
 func (p *planner) add(when phase, format string, args ...any) {
@@ -73,9 +79,9 @@ func (p *planner) add(when phase, format string, args ...any) {
 func (p *planner) remove(when phase, owner, what string) {
 	switch {
 	case !p.prune && owner != "":
-		p.kept = append(p.kept, what+" of "+owner)
+		p.Kept = append(p.Kept, what+" of "+owner)
 	case !p.prune:
-		p.kept = append(p.kept, what)
+		p.Kept = append(p.Kept, what)
 	case owner != "":
 		// The parts go before any table that they refer to.
 		p.steps[when] = slices.Insert(p.steps[when], 0, "ALTER "+owner+" DROP "+what)
@@ -161,6 +167,7 @@ func (p *planner) bringColumns(old, next *object) error {
 		}
 		if was.dataType != c.dataType {
 			p.add(shaping, "%s TYPE %s", alter, c.dataType)
+			p.conversions = append(p.conversions, conversion{old.name, was.name, was.dataType, c.dataType})
 		}
 		if was.defaultValue != c.defaultValue && c.defaultValue != "" {
 			p.add(shaping, "%s SET DEFAULT %s", alter, c.defaultValue)

@@ -62,7 +62,7 @@ func Export(ctx context.Context, conn *pgx.Conn, schema string) (string, error) 
 type Options struct {
 	// Schema, if set, replaces the one that the kit names.
 	Schema string
-	// Prune drops what the kit lacks. DryRun only plans.
+	// Prune drops what the kit lacks, and allows changes that lose data. DryRun only plans.
 	Prune, DryRun bool
 }
 
@@ -148,6 +148,9 @@ func (f *file) planFor(ctx context.Context, tx pgx.Tx, schema string, prune bool
 		return Plan{}, err
 	}
 	changes, err := plan(have, want, prune)
+	if err == nil && !prune {
+		err = changes.checkKeepsData(ctx, tx)
+	}
 	if !exists {
 		changes.Statements = slices.Insert(changes.Statements, 0, "CREATE SCHEMA "+catalog.QuoteName(schema))
 	}
