@@ -34,6 +34,7 @@ const (
 	byParent // of a foreign key
 	byOwner  // of a sequence
 	byBase   // of a keyed view
+	byMention
 )
 
 func (t *Table) links() []link {
@@ -46,6 +47,9 @@ func (t *Table) links() []link {
 	}
 	for _, key := range t.ForeignKeys {
 		links = append(links, link{linkKey{by: byParent, oid: key.Parent}, key.OID, t})
+	}
+	for _, oid := range t.mentions() {
+		links = append(links, link{linkKey{by: byMention, oid: oid}, t.OID, t})
 	}
 	if t.Keyed != nil {
 		links = append(links, link{linkKey{by: byBase, oid: t.Keyed.Base}, t.OID, t})

@@ -78,10 +78,13 @@ type reference struct {
 	through types.Type
 }
 
+// oidsOfRelation counts those of a relation, and of its array and row types.
+const oidsOfRelation = 3
+
 // declarer returns the OID of the type or relation that an OID comes from. Both take
 // the next OIDs for their array and row types. It is 0 for any other.
 func declarer(current *catalog.Catalog, oid uint32) uint32 {
-	for distance := range uint32(3) {
+	for distance := range uint32(oidsOfRelation) {
 		_, isType := current.DeclaredType(oid - distance)
 		if _, isRelation := current.ByOID(oid - distance); isRelation || isType && distance < 2 {
 			return oid - distance

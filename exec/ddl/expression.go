@@ -73,25 +73,21 @@ func fixTimes(env bind.Env, tree *pg.Node, bindTree binder) (*plan.Statement, er
 // storedTexts yields each expression of a table, with the part that it belongs to.
 func storedTexts(table *catalog.Table) iter.Seq2[object, *string] {
 	return func(yield func(object, *string) bool) {
-		more := true
-		offer := func(part object, text *string) {
-			part.owner = table.OID
-			more = more && (*text == "" || yield(part, text))
-		}
-		for i := range table.Columns {
-			column := &table.Columns[i]
-			offer(object{class: defaultClass, column: column.ID}, &column.Default)
-			offer(object{class: columnClass, column: column.ID}, &column.Generated)
-		}
-		for i := range table.Checks {
-			offer(object{class: checkClass, name: table.Checks[i].Name}, &table.Checks[i].Expr)
-		}
-		for i := range table.Indexes {
-			index := &table.Indexes[i]
-			for j := range index.Fields {
-				offer(object{class: indexClass, oid: index.OID}, &index.Fields[j].Expr)
+		for stored := range table.Expressions() {
+			part := object{owner: table.OID}
+			switch {
+			case stored.Index != nil:
+				part.class, part.oid = indexClass, stored.Index.OID
+			case stored.Check != nil:
+				part.class, part.name = checkClass, stored.Check.Name
+			case stored.Text == &stored.Column.Default:
+				part.class, part.column = defaultClass, stored.Column.ID
+			default:
+				part.class, part.column = columnClass, stored.Column.ID
 			}
-			offer(object{class: indexClass, oid: index.OID}, &index.Predicate)
+			if !yield(part, stored.Text) {
+				return
+			}
 		}
 	}
 }

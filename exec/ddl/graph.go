@@ -14,7 +14,8 @@ type graph struct {
 	names   types.Names
 	// edited, if set, is a draft that stands for its table.
 	edited *catalog.Table
-	users  map[uint32][]reference
+	// byTypes has the references that types make, once one is asked for.
+	byTypes map[uint32][]reference
 }
 
 // edge is a dependency on an object.
@@ -25,21 +26,46 @@ type edge struct {
 }
 
 func (c *change) graph(current *catalog.Catalog, edited *draft) *graph {
-	g := &graph{catalog: current, names: c.names(), users: map[uint32][]reference{}}
+	g := &graph{catalog: current, names: c.names()}
 	if edited != nil {
 		g.edited = edited.Table
 	}
-	list := referenceList{catalog: current}
-	for _, table := range current.Tables() {
-		list.addTable(g.latest(table))
-	}
-	for _, declared := range current.Types() {
-		list.addDeclared(declared)
-	}
-	for _, found := range list.found {
-		g.users[found.to] = append(g.users[found.to], found)
-	}
 	return g
+}
+
+// users lists the references to a type or relation.
+func (g *graph) users(oid uint32) []reference {
+	var mentioning []*catalog.Table
+	for distance := range uint32(oidsOfRelation) {
+		mentioning = append(mentioning, g.catalog.Mentioning(oid+distance)...)
+	}
+	list, seen := referenceList{catalog: g.catalog}, map[uint32]bool{}
+	if g.edited != nil {
+		if stored, ok := g.catalog.ByOID(g.edited.OID); ok {
+			mentioning = append(mentioning, stored)
+		}
+	}
+	for _, table := range mentioning {
+		if !seen[table.OID] {
+			seen[table.OID] = true
+			list.addTable(g.latest(table))
+		}
+	}
+	return append(slices.DeleteFunc(list.found, func(found reference) bool { return found.to != oid }), g.typesUsing(oid)...)
+}
+
+func (g *graph) typesUsing(oid uint32) []reference {
+	if g.byTypes == nil {
+		list := referenceList{catalog: g.catalog}
+		for _, declared := range g.catalog.Types() {
+			list.addDeclared(declared)
+		}
+		g.byTypes = map[uint32][]reference{}
+		for _, found := range list.found {
+			g.byTypes[found.to] = append(g.byTypes[found.to], found)
+		}
+	}
+	return g.byTypes[oid]
 }
 
 func (g *graph) latest(stored *catalog.Table) *catalog.Table {
@@ -97,7 +123,7 @@ func (g *graph) inSchema(name string) (edges []edge) {
 }
 
 func (g *graph) usersOf(oid uint32) (edges []edge) {
-	for _, user := range g.users[oid] {
+	for _, user := range g.users(oid) {
 		edges = append(edges, edge{reference: user})
 	}
 	return edges
@@ -130,7 +156,7 @@ func (g *graph) viewsOn(column object) []edge {
 }
 
 func (g *graph) viewsPinning(table uint32, matches func(catalog.Pin) bool) (edges []edge) {
-	for _, user := range g.users[table] {
+	for _, user := range g.users(table) {
 		if user.from.class == tableClass && slices.ContainsFunc(g.table(user.from.owner).View.Pins, func(pin catalog.Pin) bool {
 			return pin.OID == table && matches(pin)
 		}) {

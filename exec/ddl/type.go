@@ -241,7 +241,7 @@ func (c *change) alterFields(name *pg.RangeVar, alter func(*typeDraft, *draft) e
 // name, since its text does not follow them.
 func (t *typeDraft) checkNotInStoredText() error {
 	g := t.graph(t.current(), nil)
-	for _, user := range g.users[t.OID] {
+	for _, user := range g.users(t.OID) {
 		if user.from.class != columnClass && user.from.class != fieldClass {
 			return pgerr.Unsupported("altering the attributes of a type that %s uses", g.describe(user.from))
 		}
