@@ -1,6 +1,8 @@
 package session
 
 import (
+	"errors"
+
 	"cairn/exec/ddl"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
@@ -39,8 +41,23 @@ func (s *Session) call(p *portal) error {
 	if err != nil {
 		return err
 	}
-	if err := ddl.RefreshIndex(s.ddlContext(), index); err != nil || !alone {
-		return err
+	if err = ddl.RefreshIndex(s.ddlContext(), index); err == nil && alone {
+		err = s.commit()
 	}
-	return s.commit()
+	s.reportCall(index, err)
+	return err
+}
+
+// reportCall leaves a refresh that has failed to the scheduler, which records its error
+// once the transaction has let go of the table. One that was refused has not failed.
+func (s *Session) reportCall(index uint32, err error) {
+	if err == nil {
+		s.engine.failedCalls.Delete(index)
+		return
+	}
+	failure := pgerr.From(s.blameInterrupt(err))
+	if failure.Code != pgerr.WrongObjectType && failure.Code != pgerr.InsufficientPrivilege {
+		s.engine.failedCalls.Store(index, errors.New(failure.Message))
+		s.engine.jobs.Wake()
+	}
 }

@@ -60,10 +60,13 @@ type Engine struct {
 	cores      int
 	batchRows  int
 	patches    derive.Patches
-	clock      jobs.Clock
-	jobs       *jobs.Scheduler
-	usage      *usage.Ledger
-	started    int64 // a timestamptz
+	// failedCalls has, by the OID of an index, an error of CALL cairn.refresh_index that its
+	// own transaction could not record.
+	failedCalls sync.Map
+	clock       jobs.Clock
+	jobs        *jobs.Scheduler
+	usage       *usage.Ledger
+	started     int64 // a timestamptz
 
 	// lastTransactionID starts from the clock, in microseconds, and so above those of earlier runs.
 	lastTransactionID atomic.Int64

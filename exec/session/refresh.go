@@ -43,7 +43,7 @@ func (e *Engine) dueRefreshes(now time.Time) (due []jobs.Job, err error) {
 }
 
 func (e *Engine) isDue(view *txn.View, object store.Scheduled, now time.Time) bool {
-	if !object.Next.IsZero() && !now.Before(object.Next) {
+	if _, failed := e.failedCalls.Load(object.OID); failed || !object.Next.IsZero() && !now.Before(object.Next) {
 		return true
 	}
 	log := view.Table(object.Watched)
@@ -96,7 +96,11 @@ func (e *Engine) runRefresh(ctx context.Context, object store.Scheduled) error {
 			s.settings.commit()
 		}
 	}
-	failure := s.runJob(func(c ddl.Context) error { return ddl.RefreshScheduled(c, object.Table, object.OID) })
+	reported, _ := e.failedCalls.LoadAndDelete(object.OID)
+	failure, _ := reported.(error)
+	if failure == nil {
+		failure = s.runJob(func(c ddl.Context) error { return ddl.RefreshScheduled(c, object.Table, object.OID) })
+	}
 	if failure == nil || life.Err() != nil {
 		return failure
 	}

@@ -171,6 +171,22 @@ func TestInterruptedRefreshIsRetried(t *testing.T) {
 	s.await(indexStatus("pending_rows, last_error", "daily"), "0")
 }
 
+func TestFailedCallIsRecordedAndRetried(t *testing.T) {
+	l := openLake(t, txn.Options{})
+	s, blocker := connect(t, l.engine), connect(t, l.engine)
+	s.must(s.Query(`CREATE TABLE t__dll (id int PRIMARY KEY, a int); CREATE INDEX i ON t__dll (a) WITH (refresh = 'manual');
+		INSERT INTO t__dll VALUES (1, 1); SET lock_timeout = 1`))
+	blocker.must(blocker.Query("BEGIN; LOCK t__dll IN SHARE MODE"))
+	if s.Query("CALL cairn.refresh_index('i')") == nil {
+		t.Fatal("the refresh did not wait for the lock")
+	}
+	blocker.must(blocker.Query("COMMIT"))
+	status := indexStatus("pending_rows, next_refresh IS NULL, last_error", "i")
+	s.await(status, "1 f canceling statement due to lock timeout")
+	l.clock.pass(time.Second)
+	s.await(status, "0 t")
+}
+
 func TestRefreshAndWritersDoNotWaitForEachOther(t *testing.T) {
 	l := openLake(t, txn.Options{})
 	s, early, late := connect(t, l.engine), connect(t, l.engine), connect(t, l.engine)

@@ -149,13 +149,18 @@ func (s *Session) leave(err *error) {
 		*err = s.panicked(cause)
 	}
 	if *err != nil {
-		if errors.Is(*err, context.Canceled) && s.interrupts.ctx.Err() != nil {
-			*err = context.Cause(s.interrupts.ctx)
-		}
-		*err = s.forClient(s.blameIsolation(*err))
+		*err = s.forClient(s.blameIsolation(s.blameInterrupt(*err)))
 		s.Fail()
 	}
 	s.text = ""
+}
+
+// blameInterrupt turns a cancellation into its cause.
+func (s *Session) blameInterrupt(err error) error {
+	if errors.Is(err, context.Canceled) && s.interrupts.ctx.Err() != nil {
+		return context.Cause(s.interrupts.ctx)
+	}
+	return err
 }
 
 // blameIsolation turns a duplicate key into a serialization failure, if the
