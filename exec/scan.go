@@ -22,6 +22,8 @@ type scan struct {
 	// Reading starts in Next, since the consumer may take the spans instead.
 	started bool
 	ahead   *readAhead
+	// detour is built when it is first taken.
+	detour *detour
 }
 
 func (b *builder) scan(node *plan.Scan, wanted *int64) (_ *scan, err error) {
@@ -68,6 +70,7 @@ func (s *scan) Open() error {
 		return err
 	}
 	s.reader.bounds = s.ranges.Bounds(s.view)
+	s.reader.passed, s.reader.rejected, s.reader.patience = 0, 0, 0
 	return s.take(s.spans, nil)
 }
 
@@ -114,6 +117,9 @@ func (s *scan) split(rowsPerPart int) [][]keys.Span {
 }
 
 func (s *scan) Next() (batch *types.Batch, err error) {
+	if s.detour.isTaken() {
+		return s.detour.next()
+	}
 	for {
 		if !s.started {
 			s.start()
@@ -123,6 +129,9 @@ func (s *scan) Next() (batch *types.Batch, err error) {
 		}
 		if batch, err = s.reader.next(); batch != nil && err == nil && s.node.LeapFields > 0 {
 			s.leap(batch)
+		}
+		if batch == nil && err == nil && s.reader.isExhausted() {
+			return s.takeDetour()
 		}
 		if batch != nil || err != nil || !s.ranges.Partial() {
 			return batch, err
@@ -135,7 +144,8 @@ func (s *scan) Next() (batch *types.Batch, err error) {
 
 func (s *scan) start() {
 	s.started = true
-	if s.sharesWork {
+	s.reader.patience = s.patience()
+	if s.sharesWork && s.reader.patience == 0 {
 		if parts := s.split(readAheadPartRows); parts != nil {
 			s.ahead = newReadAhead(s, parts)
 			return
@@ -150,6 +160,7 @@ func (s *scan) start() {
 
 func (s *scan) Close() {
 	s.reader.close()
+	s.detour.close()
 	s.ranges.Close()
 	s.planned.release()
 	for _, other := range s.others {
@@ -169,6 +180,9 @@ type scanReader struct {
 	stats         *plan.NodeStats
 	// largestBatch tells how far the scanner's buffers have grown.
 	largestBatch int
+	// passed and rejected count the rows of a run. If patience is set, reading stops once
+	// so many have been rejected.
+	passed, rejected, patience int64
 
 	cond condition
 	// tested has every row of the columns that the filter reads, and nil for the
@@ -229,7 +243,7 @@ func (r *scanReader) close() {
 }
 
 func (r *scanReader) next() (*types.Batch, error) {
-	for r.cond.failure == nil {
+	for r.cond.failure == nil && !r.isExhausted() {
 		if err := r.builder.frame.Interrupted(); err != nil {
 			return nil, err
 		}
@@ -246,6 +260,7 @@ func (r *scanReader) next() (*types.Batch, error) {
 		if err != nil {
 			return nil, err
 		}
+		r.passed, r.rejected = r.passed+int64(len(rows)), r.rejected+int64(count-len(rows))
 		if len(rows) > 0 {
 			return &r.out, r.decode(rows, count)
 		}

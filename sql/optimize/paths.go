@@ -44,13 +44,19 @@ func (q *query) choosePaths() error {
 		if err := q.interrupted(); err != nil {
 			return err
 		}
-		q.choosePath(scan, true)
-		setBounds(scan)
-		for _, other := range scan.Alternatives {
-			setBounds(other)
-		}
+		q.settlePath(scan)
 	}
 	return nil
+}
+
+func (q *query) settlePath(scan *plan.Scan) {
+	plain := *scan
+	q.choosePath(scan, true)
+	setBounds(scan)
+	for _, other := range scan.Alternatives {
+		setBounds(other)
+	}
+	scan.Detour = q.detourOf(scan, &plain)
 }
 
 // choosePath turns a scan that has its whole filter into the cheapest way to its rows.

@@ -104,6 +104,9 @@ func pruneScan(scan *plan.Scan, needed *columnSet) {
 	}
 	scan.Columns, scan.Fields = keepNeeded(scan.Columns, scan.Fields, needed)
 	scan.IndexOnly = scan.Index != nil && scan.Index.Holds(scan.Fields...)
+	if scan.Detour != nil {
+		prune(scan.Detour, columnsOf(scan.Columns))
+	}
 	for _, other := range scan.Alternatives {
 		tested := &columnSet{}
 		plan.VisitColumns(other.Filter, tested.add)

@@ -36,6 +36,10 @@ func (x *explainer) describeScan(s *step, scan *Scan) {
 	if x.Analyze {
 		s.details = append(s.details, property{"Rows Read", read})
 	}
+	if way.Detour != nil && x.stats(way.Detour).Loops > 0 {
+		child := x.describe(way.Detour)
+		child.relationship, s.inputs = "Detour", append(s.inputs, child)
+	}
 	for _, source := range ranged.Sources {
 		child := x.describe(source)
 		child.relationship, s.inputs = "Member", append(s.inputs, child)

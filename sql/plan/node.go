@@ -52,6 +52,9 @@ type Scan struct {
 	// Guard, if set on an alternative, is true in the runs in which it has all the rows.
 	// It is made of parameters and constants.
 	Guard Expr
+	// Detour, if set, gives the same rows in the same order, and more columns, by sorting
+	// another scan. A run turns to it if the filter rejects too many of the rows fetched.
+	Detour *Sort
 	// PassedOver is for EXPLAIN.
 	PassedOver []PassedIndex
 	Location   int32
