@@ -59,6 +59,7 @@ func stages() []stage {
 		{"upsert", (*bench).upsert},
 		{"rollup", (*bench).rollUp},
 		{"lake", (*bench).lake},
+		{"loader", (*bench).loader},
 		{"tpcb", (*bench).tpcb},
 	}
 }

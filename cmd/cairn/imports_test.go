@@ -56,6 +56,7 @@ var importOrder = []string{
 	"wire",
 	"compat/kit",
 	"compat/salesforce",
+	"compat/salesforce/dataloader",
 	"compat/clients/postgres",
 	"compat/clients/program",
 	"compat/clients/cairntest",

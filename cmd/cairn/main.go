@@ -32,6 +32,6 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(newServeCommand(), newDemoCommand(), newImportCommand(), newKitCommand(), newCheckCommand())
+	root.AddCommand(newServeCommand(), newDemoCommand(), newImportCommand(), newLoadCommand(), newExportCommand(), newKitCommand(), newCheckCommand())
 	return root
 }

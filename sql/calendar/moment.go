@@ -30,7 +30,7 @@ func (r Reader) Read(input, typeName string) (Moment, error) {
 
 // ReadISO reads the spellings that programs write, much faster than Read:
 //
-//	YYYY-MM-DD[{T| }HH:MM:SS[.FFFFFF][Z|{+|-}HH[:MM]]]
+//	YYYY-MM-DD[{T| }HH:MM:SS[.FFFFFF][Z|{+|-}HH[[:]MM]]]
 //
 // It leaves anything else, errors included, to Read. The timestamp is an instant
 // plus offset if the input is zoned, and a local time in either case.
@@ -85,8 +85,8 @@ func readPairs(s, pattern string) (pairs int64, ok bool) {
 }
 
 func readISOOffset(s string) (offset int64, ok bool) {
-	if len(s) == len("+HH:MM") && s[3] == ':' && s[4]-'0' <= 5 && isDigit(s[5]) {
-		offset, s = int64(10*(s[4]-'0')+s[5]-'0')*Minute, s[:3]
+	if n := len(s); (n == len("+HHMM") || n == len("+HH:MM") && s[3] == ':') && s[n-2]-'0' <= 5 && isDigit(s[n-1]) {
+		offset, s = int64(10*(s[n-2]-'0')+s[n-1]-'0')*Minute, s[:3]
 	}
 	if len(s) != len("+HH") || !isDigit(s[1]) || !isDigit(s[2]) {
 		return 0, false
