@@ -17,6 +17,14 @@ CREATE MATERIALIZED VIEW score_by_account AS
     SELECT account__c, count(*), sum(score__c), max(played_at__c) FROM interaction__b GROUP BY account__c PRIMARY KEY (account__c);
 CREATE MATERIALIZED VIEW high_score AS SELECT account__c, score__c FROM interaction__b WHERE score__c + 0 > 1 ALLOW FILTERING;
 
+CREATE TABLE "Case" (id varchar(18) PRIMARY KEY, "Status" text, subject text) WITH (track_history = '"Status", subject');
+INSERT INTO "Case" VALUES ('500A00000000001', 'new', 'Printer');
+UPDATE "Case" SET "Status" = 'closed';
+CREATE TABLE reply__b (case__c lookup PRIMARY KEY REFERENCES "Case", from__c email, tel__c phone, link__c url, body__c long_text);
+INSERT INTO reply__b (case__c) VALUES ('500A00000000001'), ('500A00000000002');
+CREATE VIEW first_replies AS
+    SELECT subject FROM reply__b JOIN "Case" ON id = case__c WHERE case__c IN ('500A00000000001', '500A00000000002');
+
 CREATE TABLE menus (location text, floor int, name text, dish_type text, PRIMARY KEY ((location, floor), name))
     WITH CLUSTERING ORDER BY (name DESC);
 CREATE INDEX ON menus ((location, floor), dish_type);

@@ -11,3 +11,6 @@ TABLE space.visits__dlm;
 TABLE space.by_email__dlm;
 TABLE billing.debtor;
 SELECT id__c FROM space.visit__dll WHERE visitor__c = 'c' ORDER BY 1;
+TABLE first_replies;
+SELECT case__c, case__r.subject FROM reply__b ORDER BY 1;
+TABLE FieldHistoryArchive;
