@@ -111,7 +111,12 @@ func (a *Actor) On(class Class, object Access) Privileges {
 	if a.IsSuperuser() {
 		return AnyPrivilege
 	}
-	held := a.heldIn(object.Grants(class))
+	held := a.heldIn(object.ACL)
+	if object.ACL == nil && class != ColumnClass {
+		if held = class.Rules().Public; a.ActsAs(object.Owner) {
+			held = class.Rules().All
+		}
+	}
 	if class == SchemaClass && (a.ActsAs(ReadAllData) || a.ActsAs(WriteAllData)) {
 		held |= MayUse
 	}
@@ -121,13 +126,16 @@ func (a *Actor) On(class Class, object Access) Privileges {
 // secretRelations are the system relations that hold passwords or values of rows.
 var secretRelations = []string{"pg_authid", "pg_shadow", "pg_user_mapping", "pg_statistic", "pg_statistic_ext_data", "pg_largeobject"}
 
+// IsOpenToAll reports whether t is a system relation that every role may read.
+func (t *Table) IsOpenToAll() bool { return t.IsSystem() && !slices.Contains(secretRelations, t.Name) }
+
 // OnTable returns what it may do to the whole of a relation.
 func (a *Actor) OnTable(t *Table) Privileges {
 	if a.IsSuperuser() {
 		return AnyPrivilege
 	}
 	held := a.On(t.Class(), t.Access)
-	if a.ActsAs(ReadAllData) || t.IsSystem() && !slices.Contains(secretRelations, t.Name) {
+	if a.ActsAs(ReadAllData) || t.IsOpenToAll() {
 		held |= MaySelect
 	}
 	if a.ActsAs(WriteAllData) && !t.IsSystem() {
@@ -198,6 +206,26 @@ func (a *Actor) CheckWrapper() error {
 		return nil
 	}
 	return Denied(WrapperClass.Rules().Noun, PostgresWrapper)
+}
+
+// CheckSignal fails unless it may cancel a query of a role's, or with terminate end its session.
+func (a *Actor) CheckSignal(role uint32, terminate bool) error {
+	verb, one, many, done := "cancel", "query", "queries", "canceled"
+	if terminate {
+		verb, one, many, done = "terminate", "process", "processes", "terminated"
+	}
+	refusal := pgerr.New(pgerr.InsufficientPrivilege, "permission denied to %s %s", verb, one)
+	switch {
+	case a.IsSuperuser():
+		return nil
+	case a.Catalog.As(role).Superuser:
+		return refusal.WithDetail("Only roles with the SUPERUSER attribute may %s %s of roles with the SUPERUSER attribute.", verb, many)
+	case !a.ActsAs(role) && !a.ActsAs(SignalBackend):
+		return refusal.WithDetail(`Only roles with privileges of the role whose %s is being %s or with privileges of the "pg_signal_backend" role may %s this %[1]s.`,
+			one, done, verb)
+	default:
+		return nil
+	}
 }
 
 // CheckOwner fails unless it owns an object, which the message calls by a noun and a name.

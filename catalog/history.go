@@ -93,3 +93,16 @@ func (t *Table) PrimaryColumns() (positions []int) {
 	}
 	return positions
 }
+
+// WithheldHistory lists the tables that have history and that the role may not read all of.
+func (a *Actor) WithheldHistory() (tables []*Table) {
+	if a.IsSuperuser() {
+		return nil
+	}
+	for _, t := range a.Catalog.Tables() {
+		if t.TrackedAs != nil && a.OnTable(t)&MaySelect == 0 {
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}

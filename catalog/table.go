@@ -22,6 +22,8 @@ type Table struct {
 	// Standard is set for the archive of history, and Tracking for a table that feeds it.
 	Standard bool      `json:"standard,omitzero"`
 	Tracking *Tracking `json:"tracking,omitzero"`
+	// TrackedAs has each name under which the table has ever been tracked. It is never edited in place.
+	TrackedAs []string `json:"tracked_as,omitzero"`
 	Access
 	// Columns is in declared order, without dropped ones. A column's position
 	// here is its position in every whole-row batch and in the stored schema.

@@ -125,9 +125,12 @@ func (c *change) dropDatabase(stmt *pg.DropdbStmt) error {
 		return err
 	}
 	database, err := c.ownDatabase(stmt.Dbname)
+	force := len(stmt.Options) > 0 // the only option that the grammar has
+	if err == nil && force {
+		err = c.checkMayEndSessions(database.OID)
+	}
 	if err == nil {
-		// FORCE is the only option that the grammar has.
-		err = c.editor.DropDatabase(stmt.Dbname, len(stmt.Options) > 0)
+		err = c.editor.DropDatabase(stmt.Dbname, force)
 	}
 	if err == nil {
 		return c.forgetSettings(database.OID)
@@ -135,6 +138,15 @@ func (c *change) dropDatabase(stmt *pg.DropdbStmt) error {
 	if stmt.MissingOk && hasCode(err, pgerr.InvalidCatalogName) {
 		c.skip(err, pgerr.SuccessfulCompletion)
 		return nil
+	}
+	return err
+}
+
+func (c *change) checkMayEndSessions(database uint32) (err error) {
+	for _, session := range c.Run.Server.Sessions() {
+		if session.Database.OID == database {
+			err = cmp.Or(err, c.actor().CheckSignal(session.Role.OID, true))
+		}
 	}
 	return err
 }

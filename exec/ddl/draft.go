@@ -67,6 +67,9 @@ func (d *draft) save() error {
 	if err != nil {
 		return err
 	}
+	if d.Tracking != nil && !slices.Contains(d.TrackedAs, d.Name) {
+		d.TrackedAs = append(slices.Clip(d.TrackedAs), d.Name)
+	}
 	if err := d.numberParts(d.Checks, d.Columns); err != nil {
 		return err
 	}

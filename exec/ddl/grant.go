@@ -45,6 +45,9 @@ func (c *change) grant(stmt *pg.GrantStmt) error {
 
 func (c *change) grantTargets(stmt *pg.GrantStmt) (oids []uint32, err error) {
 	for _, name := range stmt.Objects {
+		if c.grantsWhatAllHave(stmt, name) {
+			continue
+		}
 		if stmt.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT {
 			oid, err := c.findSecurable(stmt.Objtype, name)
 			if err != nil {
@@ -69,6 +72,26 @@ func (c *change) grantTargets(stmt *pg.GrantStmt) (oids []uint32, err error) {
 		}
 	}
 	return oids, nil
+}
+
+// grantsWhatAllHave reports whether a statement only lets roles read what describes the
+// database, which they all may already. Scripts for read-only roles often do.
+func (c *change) grantsWhatAllHave(stmt *pg.GrantStmt, name *pg.Node) bool {
+	if !stmt.IsGrant || stmt.GrantOption || len(stmt.Privileges) != 1 {
+		return false
+	}
+	schema := name.GetString_().GetSval()
+	switch privilege := catalog.PrivilegeNamed(stmt.Privileges[0].GetAccessPriv().PrivName); {
+	case stmt.Objtype == pg.ObjectType_OBJECT_SCHEMA:
+		return privilege == catalog.MayUse && schema == catalog.CairnSchema
+	case stmt.Objtype != pg.ObjectType_OBJECT_TABLE || privilege != catalog.MaySelect:
+		return false
+	case name.GetRangeVar() == nil:
+		return schema == catalog.CairnSchema || schema == catalog.InformationSchema
+	default:
+		table, ok := c.current().Lookup(c.SearchPath, name.GetRangeVar().Schemaname, name.GetRangeVar().Relname)
+		return ok && table.IsOpenToAll()
+	}
 }
 
 func (c *change) readGrant(stmt *pg.GrantStmt, ofDefaults bool) (g *granting, err error) {

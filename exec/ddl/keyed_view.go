@@ -74,6 +74,9 @@ func (d *draft) createKeyedView() (err error) {
 // write, whatever is revoked later, and can make that write slow or fail.
 func (d *draft) checkMayFollow(oid uint32) error {
 	base, _ := d.current().ByOID(oid)
+	if base.Standard && d.actor().WithheldHistory() != nil {
+		return base.Denied()
+	}
 	if err := owning(d.actor(), base, base.Name); err != nil {
 		return pgerr.From(err).WithDetail("A keyed view is kept in each write to its table, as an index is.").
 			WithHint("Ask the owner to create it, or leave out the key and refresh the view yourself.")

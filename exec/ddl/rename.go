@@ -71,7 +71,7 @@ func (c *change) renameInType(stmt *pg.RenameStmt) error {
 	if class != stmt.RenameType {
 		err = t.renameDomainCheck(stmt.Subname, stmt.Newname)
 	} else {
-		t.Name, err = stmt.Newname, c.claimTypeName(t.Schema, stmt.Newname)
+		t.Name, err = stmt.Newname, cmp.Or(c.actor().CheckSchema(t.Schema, catalog.MayCreate), c.claimTypeName(t.Schema, stmt.Newname))
 	}
 	if err != nil {
 		return err

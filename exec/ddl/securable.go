@@ -151,7 +151,7 @@ func (c *change) findSecurable(kind pg.ObjectType, name *pg.Node) (uint32, error
 		}
 		return 0, missingServer(word)
 	default:
-		return 0, fixedPrivileges("a " + catalog.LowerASCII(kind.String()[len("OBJECT_"):]))
+		return 0, fixedPrivileges("a function, language, parameter, tablespace or foreign-data wrapper")
 	}
 }
 

@@ -57,7 +57,11 @@ func (s *Session) Signal(pid int32, terminate bool) (bool, error) {
 		s.notify(pgerr.Warning(pgerr.GeneralWarning, "PID %d is not a PostgreSQL backend process", pid))
 		return false, nil
 	}
-	switch err := s.checkMaySignal(other, terminate); {
+	actor, err := s.newestActor()
+	if err == nil {
+		err = actor.CheckSignal(other.login.OID, terminate)
+	}
+	switch {
 	case err != nil:
 		return false, err
 	case terminate:

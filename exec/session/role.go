@@ -56,7 +56,11 @@ func (s *Session) settingsNow() *settings {
 
 // actor returns the current role as a catalog has it.
 func (s *Session) actor(tables *catalog.Catalog) *catalog.Actor {
-	return tables.As(s.settings.current.user().OID)
+	oid := s.settings.current.user().OID
+	if latest := s.latestActor; latest == nil || latest.Catalog != tables || latest.OID != oid {
+		s.latestActor = tables.As(oid)
+	}
+	return s.latestActor
 }
 
 func (s *Session) newestActor() (*catalog.Actor, error) {
@@ -160,26 +164,4 @@ func (s *Session) checkpoint() error {
 			WithDetail(`Only roles with privileges of the "pg_checkpoint" role may execute this command.`)
 	}
 	return err // every commit is on disk already
-}
-
-// checkMaySignal is called with callLock held.
-func (s *Session) checkMaySignal(other *Session, terminate bool) error {
-	actor, err := s.newestActor()
-	if err != nil || actor.Superuser {
-		return err
-	}
-	denied, what, whose := "cancel query", "cancel queries", "query is being canceled"
-	object := "cancel this query"
-	if terminate {
-		denied, what, whose, object = "terminate process", "terminate processes", "process is being terminated", "terminate this process"
-	}
-	refusal := pgerr.New(pgerr.InsufficientPrivilege, "permission denied to %s", denied)
-	switch {
-	case actor.Catalog.As(other.login.OID).Superuser:
-		return refusal.WithDetail("Only roles with the SUPERUSER attribute may %s of roles with the SUPERUSER attribute.", what)
-	case !actor.ActsAs(other.login.OID) && !actor.ActsAs(catalog.SignalBackend):
-		return refusal.WithDetail(`Only roles with privileges of the role whose %s or with privileges of the "pg_signal_backend" role may %s.`, whose, object)
-	default:
-		return nil
-	}
 }

@@ -60,8 +60,9 @@ type Session struct {
 	latestMeter *usage.Meter
 	metered     *catalog.Role
 
-	progress derive.Progress
-	settings settingStack
+	progress    derive.Progress
+	settings    settingStack
+	latestActor *catalog.Actor
 	// restricted is set within runAs.
 	restricted bool
 	// callLock is for functions, which may run on a statement's workers.

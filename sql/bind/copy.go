@@ -43,7 +43,9 @@ func (b *binder) copy(n *pg.CopyStmt) {
 	scan := b.scan(table, nil, name.GetLocation()).scan
 	exprs := make([]plan.Expr, len(positions))
 	for i, position := range positions {
-		b.require(table, b.actor.OnColumn(table, position), catalog.MaySelect)
+		if b.actor.OnColumn(table, position)&catalog.MaySelect == 0 || b.needsMask(table, position) {
+			b.denial(table).raise()
+		}
 		exprs[i] = scan.Columns[position]
 	}
 	b.stmt.Command, b.stmt.Root = plan.CopyToCommand, b.project(scan, exprs, nil)

@@ -111,7 +111,9 @@ func (b *binder) namedSource(n *pg.RangeVar) (s source) {
 		if s.node = s.whole.scan; table.IndexedAccess() && len(table.Key) > 0 {
 			b.governed = s.whole.scan
 		}
-		b.lockTable(s.whole)
+		if b.lockTable(s.whole); table.Standard {
+			b.maskHistory(&s)
+		}
 	case table.IsSystem():
 		s = b.systemCatalog(table, n)
 	case table.Foreign != nil:

@@ -85,6 +85,11 @@ type layer struct {
 
 // addLayer guards a relation of rowsOf, and notes what a write needs privileges on.
 func (b *binder) addLayer(r *relation, table *catalog.Table, below []layer) {
+	for position := range r.fields {
+		if b.needsMask(table, position) {
+			r.fields[position].denial = b.denial(table)
+		}
+	}
 	if b.guard(r, table); !b.actor.IsSuperuser() {
 		below = append([]layer{{table, b.actor, r.fields}}, below...)
 	}

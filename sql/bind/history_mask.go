@@ -1,0 +1,58 @@
+package bind
+
+import (
+	"cairn/catalog"
+	"cairn/sql/plan"
+)
+
+// The archive of history holds values of other tables' columns, so a grant on it must not
+// stand in for one on those. Where the role may not read the column, they are NULL. Unlike
+// a filter that holds in whatever order the optimizer tests conditions.
+
+// withheldEntries returns the condition on a row of the archive under which its values are
+// not the actor's to read, or nil.
+func (b *binder) withheldEntries(row []*plan.Column) plan.Expr {
+	isAnyOf := func(position int, names []string) plan.Expr {
+		conds := []plan.Expr{truth(false)}
+		for _, name := range names {
+			conds = append(conds, b.operate(operatorAt("=", nowhere), operand{expr: row[position]}, operand{expr: textConstant(name)}))
+		}
+		return orElse(anyOf(conds...), truth(false))
+	}
+	var conds []plan.Expr
+	for _, table := range b.actor.WithheldHistory() {
+		var readable []string
+		for position, column := range table.Columns {
+			if b.actor.OnColumn(table, position)&catalog.MaySelect != 0 {
+				readable = append(readable, column.Name)
+			}
+		}
+		conds = append(conds, allOf(isAnyOf(catalog.HistoryType, table.TrackedAs), &plan.Not{Arg: isAnyOf(catalog.HistoryField, readable)}))
+	}
+	if conds == nil {
+		return nil
+	}
+	return anyOf(conds...)
+}
+
+// maskHistory is for the archive in FROM.
+func (b *binder) maskHistory(s *source) {
+	var columns []*plan.Column
+	var values []plan.Expr
+	for _, position := range []int{catalog.HistoryOldValue, catalog.HistoryNewValue} {
+		withheld, f := b.withheldEntries(s.whole.scan.Columns), &s.whole.fields[position]
+		if withheld == nil {
+			return
+		}
+		t := f.column.Typ
+		values = append(values, &plan.Case{Whens: []plan.When{{Cond: withheld, Result: null(t)}}, Else: f.column, Typ: t})
+		f.column = b.stmt.NewColumn(f.name, t)
+		f.value, columns = f.column, append(columns, f.column)
+	}
+	s.node = withColumns(s.node, columns, values)
+}
+
+// needsMask is for a write or a COPY, which read a column as it is stored or not at all.
+func (b *binder) needsMask(table *catalog.Table, position int) bool {
+	return table.Standard && (position == catalog.HistoryOldValue || position == catalog.HistoryNewValue) && b.actor.WithheldHistory() != nil
+}
