@@ -74,14 +74,14 @@ func usageGrants(c *catalog.Catalog) (all []grant) {
 }
 
 // addGrantViews adds the view of the grants that concern a role, and the one that leaves out PUBLIC's.
-func (all relations) addGrantViews(of string, rows func(*catalog.Catalog) []grant, prefix string, last column[grant]) {
-	v := view[grant]{rows: rows, columns: slices.Concat(
-		qualifiedName(prefix, func(g grant) (string, string) { return g.object[0], g.object[1] }), grantColumns(), []column[grant]{last})}
+func (all relations) addGrantViews(kind string, rows func(*catalog.Catalog) []grant, prefix string, last column[grant]) {
+	v := view[grant]{rows: rows, columns: append(grantColumns(), last, database[grant](prefix+"_catalog"),
+		of(prefix+"_schema", func(g grant) verbatim { return verbatim(g.object[0]) }), of(prefix+"_name", func(g grant) string { return g.object[1] }))}
 	isParty := func(a *catalog.Actor, g grant) bool { return a.ActsAs(g.grantor) || a.ActsAs(g.grantee) }
 	v.shows = isParty
-	all["information_schema.role_"+of+"_grants"] = v
+	all["information_schema.role_"+kind+"_grants"] = v
 	v.shows = func(a *catalog.Actor, g grant) bool { return g.grantee == catalog.Public || isParty(a, g) }
-	all["information_schema."+of+"_privileges"] = v
+	all["information_schema."+kind+"_privileges"] = v
 }
 
 func grantColumns() []column[grant] {
