@@ -15,8 +15,9 @@ type limit struct {
 	input         operator
 	count, offset eval.Expr
 	// wanted is how many rows the input need give, skipped ones included.
-	wanted     int64
-	skip, take int64
+	wanted      int64
+	skip, take  int64
+	keepsOffset bool
 	// ties is set for WITH TIES. tying is set while rows past the count may tie.
 	ties  *runFinder
 	tying bool
@@ -28,7 +29,7 @@ func (b *builder) limit(node *plan.Limit) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &limit{count: exprs[0], offset: exprs[1], out: b.scratchBatch()}
+	l := &limit{count: exprs[0], offset: exprs[1], keepsOffset: node.KeepsOffset, out: b.scratchBatch()}
 	wanted := &l.wanted
 	if node.WithTies != nil {
 		l.ties, wanted = b.runFinder(node.Output(), node.WithTies), nil
@@ -57,6 +58,9 @@ func (l *limit) Open() (err error) {
 		return nil
 	}
 	l.wanted = l.skip + min(l.take, math.MaxInt64-l.skip)
+	if l.keepsOffset {
+		l.skip, l.take = 0, l.wanted
+	}
 	return l.input.Open()
 }
 

@@ -32,6 +32,7 @@ func passes() []pass {
 		{"check rules", (*query).checkRules},
 		{"drop sorts", (*query).dropSorts},
 		{"read extremes", (*query).readExtremes},
+		{"limit arms", (*query).limitArms},
 		{"postpone columns", (*query).postponeColumns},
 		{"leap over groups", (*query).leapOverGroups},
 		{"choose paths", (*query).choosePaths},

@@ -19,8 +19,9 @@ func (q *query) readExtremes() error {
 		for _, desc := range descending {
 			sort := &plan.Sort{Input: copyQuery(aggregate.Input), Keys: []plan.SortKey{{Column: column, Desc: desc}}}
 			if sort.Input != nil && skipNulls(sort) && q.scanInOrder(sort, true) {
-				one := &plan.Const{Value: types.ConstantOf(types.Int8, int64(1))}
-				ends = append(ends, &plan.Limit{Input: yielding(sort.Input, []*plan.Column{column}), Count: one})
+				end := oneRow()
+				end.Input = yielding(sort.Input, []*plan.Column{column})
+				ends = append(ends, &end)
 			}
 		}
 		switch {
@@ -37,10 +38,11 @@ func (q *query) readExtremes() error {
 // skipNulls has the scan beneath a Sort, if there is one, leave out the NULLs of its key.
 func skipNulls(sort *plan.Sort) bool {
 	scan, keys := sortedScan(sort)
-	if scan == nil || len(keys) == 0 {
-		return scan != nil
-	}
-	column := keyAccess(scan).sortedColumn(keys[0])
+	return scan != nil && (len(keys) == 0 || skipNullsOf(scan, keys[0]))
+}
+
+func skipNullsOf(scan *plan.Scan, key orderKey) bool {
+	column := keyAccess(scan).sortedColumn(key)
 	if column != nil && !scan.Table.Columns[fieldOfColumn(scan, column)].NotNull {
 		addToFilter(scan, []plan.Expr{&plan.IsNull{Arg: column, Negated: true}})
 	}

@@ -152,6 +152,8 @@ type SortKey struct {
 type Limit struct {
 	Input         Node
 	Count, Offset Expr
+	// KeepsOffset has the Offset rows yielded too, for a Limit further up to skip.
+	KeepsOffset bool
 	// WithTies, if not nil, holds the columns by which the input is sorted. Rows
 	// after the last that equal it in all of them are yielded too.
 	WithTies []*Column
