@@ -40,7 +40,7 @@ func (t *Table) Expressions() iter.Seq[Expression] {
 }
 
 // mentions lists the OIDs of the users' types and relations that the table's columns,
-// expressions and query name. Some may repeat.
+// expressions, query and tracking name. Some may repeat.
 func (t *Table) mentions() (oids []uint32) {
 	if t.View != nil {
 		oids = PinnedOIDs(t.View.Text)
@@ -53,14 +53,16 @@ func (t *Table) mentions() (oids []uint32) {
 			oids = append(oids, oid)
 		}
 	}
+	if t.Tracking != nil {
+		oids = append(oids, t.Tracking.Archive)
+	}
 	for stored := range t.Expressions() {
 		oids = append(oids, PinnedOIDs(*stored.Text)...)
 	}
 	return slices.DeleteFunc(oids, func(oid uint32) bool { return oid < types.FirstUserOID })
 }
 
-// Mentioning returns the relations whose columns, expressions or query name a type or
-// relation of the users' by this OID.
+// Mentioning returns the relations that name a type or relation of the users' by this OID.
 func (c *Catalog) Mentioning(oid uint32) []*Table {
 	return c.linkedTables(linkKey{by: byMention, oid: oid})
 }

@@ -113,6 +113,7 @@ func (l *referenceList) addText(from object, text string) {
 	}
 }
 
+// addTable must find nothing by which Catalog.Mentioning would not find the table.
 func (l *referenceList) addTable(table *catalog.Table) {
 	whole := relationObject(table.OID)
 	if table.View != nil {
