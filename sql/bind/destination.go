@@ -118,6 +118,9 @@ type rowRequest struct {
 // rowsOf returns a table or view as a relation whose scan is that of a table.
 func (b *binder) rowsOf(named *catalog.Table, alias *pg.Alias, request rowRequest) (r *relation, filters []viewFilter) {
 	if named.Kind != catalog.View {
+		if named.IsSystem() && !b.actor.IsSuperuser() {
+			panic(named.Denied())
+		}
 		if !named.Kind.Rules().Writable {
 			panic(b.explainReadOnly(named, errReadOnly("change", named)))
 		}

@@ -39,6 +39,24 @@ func (b *binder) requireToRead(table *catalog.Table, name string) {
 	if b.require(table, held, catalog.MaySelect); b.level.lockFor(name) != nil {
 		b.require(table, held, catalog.MayUpdate)
 	}
+	if table.Keyed != nil && !b.actor.IsSuperuser() {
+		b.requireToFollow(table)
+	}
+}
+
+// requireToFollow checks that a keyed view's owner may still read its table. As a plain
+// view does, it shows the rows as they are now.
+func (b *binder) requireToFollow(view *catalog.Table) {
+	owner := b.env.Catalog.As(view.Owner)
+	base, _ := b.env.Catalog.ByOID(view.Keyed.Base)
+	b.require(base, owner.OnAnyColumn(base), catalog.MaySelect)
+	for _, pin := range view.View.Pins {
+		for _, column := range pin.Columns {
+			if pin.OID == base.OID && column.Used {
+				b.require(base, owner.OnColumn(base, base.Position(column.ID)), catalog.MaySelect)
+			}
+		}
+	}
 }
 
 // guard marks the fields of a table's relation that the actor may not read. Every
