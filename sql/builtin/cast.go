@@ -10,7 +10,7 @@ import (
 	"cairn/sql/types"
 )
 
-type castKey struct{ from, to *types.Def }
+type castKey struct{ from, to uint32 }
 
 // FindCast returns the cast from one type to another, if there is one. A domain
 // has the casts of its underlying type, whose modifier is the caller's to fit, as
@@ -21,7 +21,7 @@ func FindCast(from, to types.Type) (Cast, bool) {
 		return Cast{cast.Context, toLookup}, ok
 	}
 	from, to = from.Underlying(), to.Underlying()
-	if cast, ok := castsWithCode()[castKey{from.Def, to.Def}]; ok || from.Is(to) {
+	if cast, ok := castsWithCode()[castKey{from.OID, to.OID}]; ok || from.Is(to) {
 		return cast, true
 	}
 	return deriveCast(from, to)
@@ -32,12 +32,12 @@ var castsWithCode = sync.OnceValue(declaredCasts)
 // declaredCasts returns the casts that have code of their own.
 func declaredCasts() map[castKey]Cast {
 	casts := map[castKey]Cast{
-		{types.Text.Def, types.Varchar.Def}:  {Context: Implicit},
-		{types.Varchar.Def, types.Text.Def}:  {Context: Implicit},
-		{types.NodeTree.Def, types.Text.Def}: {Context: Implicit},
-		{types.CIDR.Def, types.Inet.Def}:     {Context: Implicit},
+		{types.Text.OID, types.Varchar.OID}:  {Context: Implicit},
+		{types.Varchar.OID, types.Text.OID}:  {Context: Implicit},
+		{types.NodeTree.OID, types.Text.OID}: {Context: Implicit},
+		{types.CIDR.OID, types.Inet.OID}:     {Context: Implicit},
 	}
-	declare := func(context CastContext, f *Func) { casts[castKey{f.Args[0].Def, f.Result.Def}] = Cast{context, f} }
+	declare := func(context CastContext, f *Func) { casts[castKey{f.Args[0].OID, f.Result.OID}] = Cast{context, f} }
 	declare(Explicit, xidCast)
 	declare(Explicit, func1("int4", types.Bool, types.Int4, identity[int64]))
 	declare(Explicit, func1("bool", types.Int4, types.Bool, pure1(func(a int64) int64 { return types.Truth(a != 0) })))

@@ -126,6 +126,6 @@ func FunctionByOID(oid uint32) (*Func, bool) {
 // HasOwnCast reports whether a cast is declared, and not derived from text forms or
 // from those of elements.
 func HasOwnCast(from, to types.Type) bool {
-	_, declared := castsWithCode()[castKey{from.Def, to.Def}]
+	_, declared := castsWithCode()[castKey{from.OID, to.OID}]
 	return declared
 }

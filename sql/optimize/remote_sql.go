@@ -189,7 +189,7 @@ func (w *remoteWriter) value(e plan.Expr) string {
 		return w.arg(e)
 	}
 	column, ok := withoutWidening(e).(*plan.Column)
-	if !ok {
+	if !ok || column.Typ.IsLookup() { // which the server may hold in either spelling
 		return w.refuse()
 	}
 	field := w.scan.Fields[w.position(column)]
