@@ -48,6 +48,9 @@ func (t *Table) mentions() (oids []uint32) {
 			oids = append(oids, pin.OID)
 		}
 	}
+	if t.Tracking != nil {
+		oids = append(oids, t.Tracking.Archive)
+	}
 	for i := range t.Columns {
 		if oid := t.Columns[i].Type.OID; oid >= types.FirstUserOID {
 			oids = append(oids, oid)
