@@ -51,8 +51,10 @@ func migrate(db *gorm.DB, models ...any) {
 type Play struct {
 	Account string    `gorm:"primaryKey;size:18"`
 	At      time.Time `gorm:"primaryKey"`
-	Game    *string
+	Game    *string   `gorm:"index"`
 	Score   *int
+	TagID   *int32
+	Tag     *Tag
 }
 
 func (Play) TableName() string { return "play__b" }
@@ -62,7 +64,7 @@ func bigObject(db *gorm.DB) {
 	migrate(db, &Play{})
 	var plays, page []Play
 	for n := 1; n < 10; n++ {
-		plays = append(plays, Play{"a", day(n), new("go"), &n}, Play{"b", day(n), new("go"), &n})
+		plays = append(plays, Play{Account: "a", At: day(n), Game: new("go"), Score: &n})
 	}
 	must(db.Create(plays))
 	must(db.Create(&Play{Account: "a", At: day(4), Score: new(40)}))

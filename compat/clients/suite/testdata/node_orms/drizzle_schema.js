@@ -40,9 +40,12 @@ export function declare (revised) {
   }
 }
 
+export const referee = pg.pgTable('referee', { id: pg.serial().primaryKey() })
+
 export const play = pg.pgTable('play__b', {
   account: pg.varchar({ length: 18 }).notNull(),
   at: pg.timestamp({ withTimezone: true }).notNull(),
   game: pg.text(),
-  score: pg.integer()
-}, (t) => [pg.primaryKey({ columns: [t.account, t.at] })])
+  score: pg.integer(),
+  referee: pg.integer().references(() => referee.id, { onDelete: 'set null' })
+}, (t) => [pg.index().on(t.game), pg.primaryKey({ columns: [t.account, t.at] })])

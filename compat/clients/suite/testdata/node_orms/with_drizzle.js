@@ -66,7 +66,7 @@ await runPart({
     console.log(readFileSync('pulled/schema.ts', 'utf8').split('\n').slice(1).sort().join('\n'))
   },
   async big () {
-    setSchema('{ play } = all')
+    setSchema('{ play, referee } = all')
     assert.match(push(), /Changes applied/)
     assert.match(push(), /No changes detected/)
     await db.insert(play).values(plays)

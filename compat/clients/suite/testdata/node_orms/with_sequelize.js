@@ -101,7 +101,8 @@ await runPart({
       at: { type: T.DATE, primaryKey: true },
       game: T.TEXT,
       score: T.INTEGER
-    }, { tableName: 'play__b', timestamps: false })
+    }, { tableName: 'play__b', timestamps: false, indexes: [{ fields: ['game'] }] })
+    Play.belongsTo(db.define('referee', {}))
     await db.sync()
     await db.sync({ alter: true })
     await Play.bulkCreate(plays)

@@ -103,7 +103,7 @@ await runPart({
     await db.destroy()
   },
   async big () {
-    const db = await migrate([{
+    const db = await migrate([{ name: 'referee', columns: { id: { type: 'int', primary: true } } }, {
       name: 'play',
       tableName: 'play__b',
       columns: {
@@ -111,7 +111,9 @@ await runPart({
         at: { type: 'timestamptz', primary: true },
         game: { type: 'text', nullable: true },
         score: { type: 'int', nullable: true }
-      }
+      },
+      relations: { referee: { type: 'many-to-one', target: 'referee', onDelete: 'SET NULL' } },
+      indices: [{ columns: ['game'] }]
     }])
     const repository = db.getRepository('play')
     await repository.insert(plays)

@@ -1,3 +1,4 @@
+from django.contrib.auth.models import User
 from django.db import models
 
 
@@ -7,6 +8,7 @@ class Play(models.Model):
     at = models.DateTimeField()
     game = models.TextField(null=True)
     score = models.IntegerField(null=True)
+    referee = models.ForeignKey(User, models.DO_NOTHING, null=True)
 
     class Meta:
         db_table = "play__b"
