@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"iter"
+	"reflect"
 	"slices"
 )
 
@@ -19,6 +20,8 @@ type Properties struct {
 	// ConnectionLimit is NoLimit or a count. Closed keeps even superusers out.
 	ConnectionLimit int  `json:"connection_limit"`
 	Closed          bool `json:"closed,omitzero"`
+	// Template lets others than the owner copy the database, and nobody drop it.
+	Template bool `json:"template,omitzero"`
 
 	Defaults []DefaultACL `json:"defaults,omitzero"`
 }
@@ -32,6 +35,12 @@ var newServerProperties = NewProperties(SuperuserOID)
 
 // Properties returns those of the catalog's database. The caller must not change them.
 func (c *Catalog) Properties() *Properties { return c.objects.Properties }
+
+// IsAsCreated reports whether the database holds just what a new one does.
+func (c *Catalog) IsAsCreated() bool {
+	return len(c.Tables()) == 0 && len(c.Types()) == 0 && c.Extension() == nil && len(c.Properties().Defaults) == 0 &&
+		reflect.DeepEqual(c.Schemas(), BuiltinSchemas())
+}
 
 // DefaultACL is the grants that objects of a class start with, when Owner creates them. One
 // for all schemas takes the place of the class's InitialACL, and one for a schema adds to that.

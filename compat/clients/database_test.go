@@ -36,3 +36,21 @@ func TestDatabases(t *testing.T) {
 	admin.expect("", "CREATE DATABASE store")
 	connect("store").expect("42P01", "TABLE t")
 }
+
+func TestTemplateThatHasChangedIsNotCopied(t *testing.T) {
+	server := cairntest.Start(t, inMemory)
+	template := schemaClient{t, dialScript(t, server.URL, "template1")}
+	for change, undo := range map[string]string{
+		"CREATE TABLE t ()":                       "DROP TABLE t",
+		"CREATE SCHEMA s":                         "DROP SCHEMA s",
+		"GRANT CREATE ON SCHEMA public TO PUBLIC": "REVOKE CREATE ON SCHEMA public FROM PUBLIC",
+	} {
+		template.expect("", change)
+		template.expect("0A000", "CREATE DATABASE copy")
+		template.expect("", undo)
+	}
+	template.expect("", "CREATE DATABASE copy IS_TEMPLATE true")
+	template.expect("42809", "DROP DATABASE copy")
+	template.expect("", "ALTER DATABASE copy IS_TEMPLATE false")
+	template.expect("", "DROP DATABASE copy")
+}

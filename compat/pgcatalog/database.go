@@ -26,6 +26,7 @@ func databaseRelations() relations {
 			of("oid", oid),
 			of("datname", name), of("datdba", func(d row) uint32 { return d.Owner }), aclColumn("datacl", func(d row) catalog.ACL { return d.ACL }),
 			of("datallowconn", func(d row) bool { return !d.Closed }), of("datconnlimit", func(d row) int { return d.ConnectionLimit }),
+			of("datistemplate", func(d row) bool { return d.Template }),
 		}, fixed: fixed{
 			"encoding": oidText(utf8Encoding), "datlocprovider": "c",
 			"dattablespace": oidText(defaultTablespace), "datcollate": "C", "datctype": "C",

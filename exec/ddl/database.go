@@ -8,13 +8,13 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
+	"cairn/catalog/store"
 	"cairn/sql/pgerr"
 )
 
 // databaseOptions has, for each option of CREATE DATABASE, the values that describe
 // every database here, in lower case and without punctuation.
 var databaseOptions = map[string][]string{
-	"template":        {"template0", "template1"},
 	"encoding":        {"utf8", "unicode", "6"},
 	"locale":          codePointLocales,
 	"lc_collate":      codePointLocales,
@@ -23,7 +23,6 @@ var databaseOptions = map[string][]string{
 	"locale_provider": {"libc", "builtin"},
 	"strategy":        {"wallog", "filecopy"},
 	"tablespace":      {"pgdefault"},
-	"is_template":     {"false", "off"},
 }
 
 var codePointLocales = []string{"c", "posix", "cutf8"}
@@ -48,7 +47,30 @@ func (c *change) createDatabase(stmt *pg.CreatedbStmt) error {
 	if err := cmp.Or(c.checkCreatesDatabases("create database"), c.checkMayBecome(owner)); err != nil {
 		return err
 	}
+	if err := c.checkTemplate(cmp.Or(options["template"].GetArg().GetString_().GetSval(), store.DefaultTemplate)); err != nil {
+		return err
+	}
 	return c.editor.CreateDatabase(stmt.Dbname, properties)
+}
+
+// checkTemplate passes a database of which a new one would be a true copy.
+func (c *change) checkTemplate(name string) error {
+	template, err := c.databaseNamed(name)
+	switch {
+	case hasCode(err, pgerr.InvalidCatalogName):
+		return pgerr.New(pgerr.InvalidCatalogName, `template database "%s" does not exist`, name)
+	case err != nil:
+		return err
+	case !template.Template && c.actor().CheckOwner(template.Access, "database", name) != nil:
+		return permissionDenied(`copy database "` + name + `"`)
+	}
+	objects, err := c.editor.CatalogOf(template.OID)
+	if err != nil || objects.IsAsCreated() {
+		return err
+	}
+	return pgerr.Unsupported(`CREATE DATABASE with TEMPLATE "%s"`, name).
+		WithDetail("The template has objects or grants of its own, and Cairn cannot copy a database.").
+		WithHint("Use TEMPLATE template0, and restore a dump of the template into the new database.")
 }
 
 func (c *change) checkCreatesDatabases(to string) error {
@@ -90,19 +112,28 @@ func (c *change) renameDatabase(from, to string) error {
 func setDatabaseOptions(p *catalog.Properties, options []*pg.Node) (err error) {
 	for i := 0; i < len(options) && err == nil; i++ {
 		switch option := options[i].GetDefElem(); option.Defname {
-		case "owner":
+		case "owner", "template":
 		case "connection_limit":
 			p.ConnectionLimit, err = connectionLimit(option)
 		case "allow_connections":
-			open, ok := optionBool(option)
-			if p.Closed = !open; !ok {
-				err = pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", option.Defname)
-			}
+			var open bool
+			open, err = databaseFlag(option)
+			p.Closed = !open
+		case "is_template":
+			p.Template, err = databaseFlag(option)
 		default:
 			err = checkDatabaseOption(option)
 		}
 	}
 	return err
+}
+
+func databaseFlag(option *pg.DefElem) (bool, error) {
+	value, ok := optionBool(option)
+	if !ok {
+		return false, pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", option.Defname)
+	}
+	return value, nil
 }
 
 func checkDatabaseOption(option *pg.DefElem) error {
@@ -125,6 +156,9 @@ func (c *change) dropDatabase(stmt *pg.DropdbStmt) error {
 		return err
 	}
 	database, err := c.ownDatabase(stmt.Dbname)
+	if err == nil && database.Template {
+		return pgerr.New(pgerr.WrongObjectType, "cannot drop a template database")
+	}
 	force := len(stmt.Options) > 0 // the only option that the grammar has
 	if err == nil && force {
 		err = c.checkMayEndSessions(database.OID)
