@@ -39,6 +39,7 @@ type insert struct {
 	counted bool
 
 	proposers []*proposer
+	sorted    spill.Iterator
 	// skipped counts the rows that a COPY has dropped as bad.
 	skipped  int64
 	done     bool
@@ -104,7 +105,7 @@ func (n *insert) Close() {
 
 func (n *insert) dropProposals() {
 	for _, p := range n.proposers {
-		p.sorter.Close()
+		p.sorter.Reset()
 	}
 	clear(n.proposers)
 	n.proposers = n.proposers[:0]
@@ -172,7 +173,9 @@ func (n *insert) resolve() error {
 	if bytes > db.LargeWriteBytes() {
 		return n.withLine(n.writeRun(sorters, bytes, firstRowID))
 	}
-	if err := n.resolver.resolveAll(spill.Merge(sorters, nil, nil)); err != nil {
+	n.sorted.Open(sorters)
+	defer n.sorted.Close()
+	if err := n.resolver.resolveAll(&n.sorted); err != nil {
 		return n.withLine(err)
 	}
 	n.count(n.resolver)

@@ -91,7 +91,11 @@ func (b *builder) proposer(node *plan.Insert) (_ *proposer, err error) {
 
 func (p *proposer) start() {
 	run := p.builder.run()
-	p.sorter, p.bytes, p.lastPlace = run.newSorter(min(run.MemoryBytes, derive.MaxSortBytes)), 0, 0
+	if p.sorter == nil {
+		p.sorter = run.newSorter(0)
+	}
+	p.sorter.SetMemory(min(run.MemoryBytes, derive.MaxSortBytes))
+	p.bytes, p.lastPlace = 0, 0
 }
 
 // add proposes a batch of input. places is nil if it follows the last batch.

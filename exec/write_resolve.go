@@ -116,7 +116,8 @@ func (r *resolver) release() {
 	clear(r.keys)
 	clear(r.rowKeys)
 	clear(r.groups)
-	r.returning, r.pages, r.view, r.arena = nil, nil, nil, types.Arena{}
+	r.arena.Shrink()
+	r.returning, r.pages, r.view = nil, nil, nil
 }
 
 // resolveIntoRun packs the results into segments. The caller holds a lock on the

@@ -33,6 +33,8 @@ type compiled struct {
 	locks         []tableLock
 	writes        bool
 	lockingClause string
+	// blind is set if it is an INSERT of values, which reads no rows through its view.
+	blind bool
 	// execute is set for EXECUTE, whether or not under EXPLAIN.
 	execute *pg.ExecuteStmt
 	// utility is a statement that runs from its syntax tree.
@@ -77,6 +79,15 @@ func (c *compiled) targets() []plan.TargetTable {
 		return nil
 	}
 	return c.plan.Targets
+}
+
+func readsOnlyValues(root plan.Node) bool {
+	only := true
+	plan.WalkNodes(root, func(n plan.Node) {
+		_, isValues := n.(*plan.Values)
+		only = only && (isValues || len(plan.Inputs(n)) > 0) && len(plan.SubqueriesOf(n)) == 0
+	})
+	return only
 }
 
 // isPlanned reports whether a statement runs from a plan.
@@ -199,6 +210,7 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 	}
 	c.locks, c.lockingClause = locksOf(c.plan), lockingClause(stmt.Node)
 	c.writes = slices.ContainsFunc(c.plan.Targets, func(t plan.TargetTable) bool { return !t.LockOnly })
+	c.blind = c.plan.Command == plan.InsertCommand && readsOnlyValues(c.plan.Root)
 	level := s.settings.current.level
 	if stmt.AllowFiltering {
 		level = catalog.LevelOff

@@ -229,6 +229,9 @@ func (s *Session) prepareToWrite(p *portal) error {
 		}
 	}
 	c := p.compiled
+	if c.blind {
+		s.txn.WriteThrough(p.view)
+	}
 	for _, target := range c.targets() {
 		if target.Table.IsTemporary() {
 			continue

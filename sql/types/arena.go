@@ -31,6 +31,14 @@ func (a *Arena) Alloc(n int) []byte {
 	return block
 }
 
+// Shrink lets go of a large block, for an arena that is kept for later use.
+func (a *Arena) Shrink() {
+	if a.nextBytes > arenaFirstBlockBytes {
+		a.free = nil
+	}
+	a.nextBytes = 0
+}
+
 // String returns a copy of b.
 func (a *Arena) String(b []byte) string { return a.Clone(Freeze(b)) }
 

@@ -49,6 +49,25 @@ func Merge(sorters []*Sorter, start, end []byte) *Iterator {
 	return newIterator(sources, shared, start, end)
 }
 
+// Open makes it a Merge of every key. For one sorter that has not spilled, an iterator
+// that has been closed allocates nothing.
+func (it *Iterator) Open(sorters []*Sorter) {
+	if len(sorters) > 1 || len(sorters[0].levels) > 0 || len(it.sources) != 1 {
+		*it = *Merge(sorters, nil, nil)
+		return
+	}
+	*it.sources[0] = source{buffer: &sorters[0].buffer, entries: sorters[0].buffer.entries}
+	*it = Iterator{sources: it.sources, losers: onlySource}
+	it.advance(0)
+}
+
+// Close lets go of the sorters' memory, for an iterator that is kept to be opened again.
+func (it *Iterator) Close() {
+	for _, s := range it.sources {
+		*s = source{}
+	}
+}
+
 // newIterator takes at least one source, oldest first.
 func newIterator(sources []*source, shared int, start, end []byte) *Iterator {
 	it := &Iterator{sources: sources, losers: onlySource, sharedBytes: shared, end: end}

@@ -59,6 +59,10 @@ func (d *Draft) SetSchema(schema *Schema) {
 	d.view.schema, d.view.version, d.reshaped = schema, d.store.newID(), true
 }
 
+// Reclaim spares the next write a copy of what it changes. The draft must have been
+// written since Edit, and no view that it has given since its last write may be read again.
+func (d *Draft) Reclaim() { d.shared = false }
+
 // unshare lets the layer list and the top layer be changed.
 func (d *Draft) unshare() {
 	if !d.shared {

@@ -160,14 +160,10 @@ func (w *writer) transact(db *txn.DB) {
 
 func (w *writer) change(tx *txn.Txn, m model) model {
 	switch choice := w.random.IntN(100); {
+	case choice < 50:
+		w.write(tx, m)
 	case choice < 60:
-		op := sample.Pick(w.random, table.Put, table.Merge, table.Merge, table.Delete)
-		rows := w.drawRows(m.schema, sample.Pick(w.random, 1, 3, 40))
-		rowKeys := m.schema.Keys(rows)
-		must(w.t, tx.Write(w.id, op, rowKeys, rows))
-		for at, key := range rowKeys {
-			m.write(op, key, rows, at)
-		}
+		w.writeThrough(tx, m)
 	case choice < 85:
 		w.load(tx, m)
 	case choice < 93:
@@ -189,6 +185,38 @@ func (w *writer) change(tx *txn.Txn, m model) model {
 		tx.ReplaceTable(w.id, m.schema)
 	}
 	return m
+}
+
+func (w *writer) write(tx *txn.Txn, m model) {
+	op := sample.Pick(w.random, table.Put, table.Merge, table.Merge, table.Delete)
+	rows := w.drawRows(m.schema, sample.Pick(w.random, 1, 3, 40))
+	rowKeys := m.schema.Keys(rows)
+	must(w.t, tx.Write(w.id, op, rowKeys, rows))
+	for at, key := range rowKeys {
+		m.write(op, key, rows, at)
+	}
+}
+
+// writeThrough writes in place, but never into what an open view or a savepoint holds.
+func (w *writer) writeThrough(tx *txn.Txn, m model) {
+	series := func(m model) {
+		for range 3 {
+			view := tx.View()
+			tx.WriteThrough(view)
+			w.write(tx, m)
+			view.Release()
+		}
+	}
+	series(m)
+	open, then := tx.View(), m.clone()
+	series(m)
+	w.checkScan(open.Table(w.id), then, []keys.Span{keys.All})
+	open.Release()
+	savepoint := tx.Savepoint()
+	for range 2 {
+		series(m.clone())
+		tx.RollbackTo(savepoint)
+	}
 }
 
 // load writes a run, over all of the keys or a narrow range of them.

@@ -27,6 +27,7 @@ type Savepoint struct {
 
 // Savepoint returns the present moment.
 func (t *Txn) Savepoint() Savepoint {
+	t.savepoints++
 	return Savepoint{writes: t.freeze(), locks: t.locker.mark(), deferred: t.deferred, moves: len(t.moves)}
 }
 

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"cairn/sql/types"
 	"cairn/storage/keys"
@@ -21,6 +22,11 @@ type Txn struct {
 	// have changed since.
 	frozen  writeSet
 	changed []*edit
+	// openViews counts the unreleased views that have writes, and savepoints those ever
+	// taken. They tell WriteThrough who else holds on to an edit.
+	openViews     atomic.Int32
+	writesThrough bool
+	savepoints    uint64
 	// retired holds private segments that were folded or dropped. The
 	// transaction's own views may still read them.
 	retired []*table.Segment
@@ -52,6 +58,9 @@ type edit struct {
 	// replaces is set if the committed rows, if any, are gone.
 	replaces bool
 	changed  bool
+	// written is set by the first Write, and savepoints is the transaction's count at the last.
+	written    bool
+	savepoints uint64
 }
 
 // Begin returns an empty transaction.
@@ -139,7 +148,11 @@ func (t *Txn) Write(id uint32, op table.Op, rowKeys []string, rows *types.Batch)
 		return nil
 	}
 	e := t.edit(id)
+	if t.writesThrough && t.openViews.Load() == 1 && e.written && e.savepoints == t.savepoints {
+		e.writes.Reclaim()
+	}
 	e.writes.Write(op, rowKeys, rows)
+	e.written, e.savepoints = true, t.savepoints
 	if e.writes.RecentBytes() < t.db.options.GenerationBytes {
 		return nil
 	}

@@ -18,6 +18,9 @@ type View struct {
 	own           writeSet
 	// kept is the snapshot that the transaction kept when the view was taken, if any.
 	kept *state
+	// writer is the transaction, while it counts the view among its open ones.
+	writer         *Txn
+	writtenThrough bool
 }
 
 // writeSet is a transaction's edits at one moment, by table id. It never changes.
@@ -95,7 +98,7 @@ func (t *Txn) Isolate(view *View) {
 	if t.takeSnapshot(); t.snapshot != nil && t.snapshot.commits < view.state.commits {
 		// The snapshot's epoch is held already, and keeps every later one.
 		t.snapshot.epoch.readers.Add(1)
-		view.Release()
+		view.state.epoch.readers.Add(-1)
 		view.state = t.snapshot
 	}
 }
@@ -111,7 +114,21 @@ func (t *Txn) IsCurrent(view *View) bool {
 // writers, constraints and the catalog.
 func (t *Txn) Newest() *View {
 	pinned := t.db.pin()
-	return &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze(), kept: t.snapshot}
+	view := &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze(), kept: t.snapshot}
+	if len(view.own) > 0 {
+		view.writer = t
+		t.openViews.Add(1)
+	}
+	return view
+}
+
+// WriteThrough is for a statement that reads no rows through its view. Until that is
+// released, writes may show in it and in views already released. This spares each of
+// a long series of one-row statements a copy of the path to its row.
+func (t *Txn) WriteThrough(view *View) {
+	if view.writer != nil {
+		t.writesThrough, view.writtenThrough = true, true
+	}
 }
 
 // IsNewest reports whether the view had the newest commit when it was taken.
@@ -168,7 +185,15 @@ func (v *View) committed(id uint32) *table.View {
 }
 
 // Release ends the snapshot, after which its pages may go.
-func (v *View) Release() { v.state.epoch.readers.Add(-1) }
+func (v *View) Release() {
+	if t := v.writer; t != nil {
+		if v.writer = nil; v.writtenThrough {
+			t.writesThrough = false
+		}
+		t.openViews.Add(-1)
+	}
+	v.state.epoch.readers.Add(-1)
+}
 
 // ChangedSince reports whether another transaction has committed to a table
 // since the view's snapshot.
