@@ -71,7 +71,7 @@ func (b *binder) convert(o operand, to types.Type, context builtin.CastContext) 
 }
 
 func (b *binder) toDomain(o operand, to types.Type, context builtin.CastContext) (plan.Expr, bool) {
-	base, ok := b.cast(o, to.Underlying(), context)
+	base, ok := b.cast(b.inferDomain(o, to), to.Underlying(), context)
 	if !ok {
 		return nil, false
 	}

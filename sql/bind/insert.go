@@ -240,7 +240,7 @@ func (b *binder) convertCells(cells []operand, column catalog.Column, t types.Ty
 		if !convertible(cell.typ(), column.Type, builtin.Assignment) {
 			panic(errNotAssignable(cell, column, "expression"))
 		}
-		exprs[i], _ = b.convert(cell, t, builtin.Assignment)
+		exprs[i], _ = b.convert(b.inferDomain(cell, column.Type), t, builtin.Assignment)
 	}
 }
 

@@ -58,6 +58,15 @@ func (b *binder) again(o operand) operand {
 	return o
 }
 
+// inferDomain gives a parameter that has no type yet the declared domain that it is meant
+// for, which is what the client is told. The value is yet to be fitted and checked.
+func (b *binder) inferDomain(o operand, t types.Type) operand {
+	if u, isUntyped := o.expr.(*untyped); isUntyped && u.param > 0 && t.IsDeclaredDomain() {
+		o.expr = relabel(b.inferParam(u, t), t.Underlying().WithMod(types.NoMod))
+	}
+	return o
+}
+
 func (b *binder) inferParam(u *untyped, t types.Type) plan.Expr {
 	known := &b.stmt.Params[u.param-1]
 	if known.Def != nil && !known.Is(t) {
