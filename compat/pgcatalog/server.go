@@ -50,8 +50,9 @@ type Setting struct {
 	Name, About, Unit string
 	// Value is in force, Reset is what RESET gives, and Initial is that of a new server.
 	Value, Reset, Initial string
-	// Type is "bool", "integer", "real" or "string".
+	// Type is "bool", "integer", "real", "string", or "enum" for one of Choices.
 	Type       string
+	Choices    []string
 	Changeable bool
 }
 

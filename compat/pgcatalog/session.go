@@ -21,6 +21,7 @@ func pgSettings() source {
 			of("source", func(s Setting) string {
 				return choose(s.Value != s.Reset, "session", choose(s.Value != s.Initial, "client", "default"))
 			}),
+			of("enumvals", func(s Setting) []string { return s.Choices }),
 			of("boot_val", func(s Setting) verbatim { return verbatim(s.Initial) }),
 			of("reset_val", func(s Setting) verbatim { return verbatim(s.Reset) }),
 		},

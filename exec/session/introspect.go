@@ -80,9 +80,12 @@ func (def *setting) describe(value, reset, initial string) pgcatalog.Setting {
 		}
 	}
 	described := pgcatalog.Setting{
-		Name: def.name, About: def.about, Unit: def.unit, Value: value, Reset: reset, Initial: initial, Type: "string", Changeable: def.read != nil,
+		Name: def.name, About: def.about, Unit: def.unit, Value: value, Reset: reset, Initial: initial, Type: "string", Changeable: def.reader() != nil,
+		Choices: def.choices,
 	}
-	if _, err := strconv.Atoi(initial); err == nil {
+	if def.choices != nil {
+		described.Type = "enum"
+	} else if _, err := strconv.Atoi(initial); err == nil {
 		described.Type = "integer"
 	} else if initial == on || initial == off {
 		described.Type = "bool"

@@ -36,14 +36,19 @@ func adviceSettings() (list []*setting) {
 			})
 		}
 	}
+	// The first choice is the initial one.
+	addChoice := func(name string, choices ...string) {
+		add(nil, choices[0], name)
+		list[len(list)-1].choices = choices
+	}
 	add(readBool, on, `enable_bitmapscan enable_gathermerge enable_hashagg enable_hashjoin enable_incremental_sort
 		enable_indexonlyscan enable_material enable_memoize enable_mergejoin enable_nestloop
 		enable_parallel_append enable_parallel_hash enable_partition_pruning enable_seqscan enable_sort enable_tidscan
 		geqo parallel_leader_participation synchronize_seqscans`)
 	add(readBool, off, "jit log_duration")
-	add(oneOf("auto", "force_generic_plan", "force_custom_plan"), "auto", "plan_cache_mode")
-	add(oneOf("none", "ddl", "mod", "all"), "none", "log_statement")
-	add(oneOf("pglz", "lz4"), "pglz", "default_toast_compression")
+	addChoice("plan_cache_mode", "auto", "force_generic_plan", "force_custom_plan")
+	addChoice("log_statement", "none", "ddl", "mod", "all")
+	addChoice("default_toast_compression", "pglz", "lz4")
 	add(quantity{min: 1, max: math.MaxInt32}.read, "8", "from_collapse_limit join_collapse_limit")
 	add(quantity{min: 1, max: 10000}.read, "100", "default_statistics_target")
 	add(quantity{max: 1024}.read, "2", "max_parallel_maintenance_workers")

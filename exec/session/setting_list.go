@@ -15,8 +15,9 @@ import (
 type setting struct {
 	name, initial, about string
 	// read checks a value and returns it as SHOW gives it. Without one the setting
-	// cannot be changed.
-	read valueReader
+	// takes any of its choices, or if it has none cannot be changed.
+	read    valueReader
+	choices []string
 	// apply, if set, stores a value that read returned where statements look for it.
 	apply func(into *settings, value string)
 	// unit, if set, is "ms" or "kB". valueType is for pg_settings, where the initial value
@@ -43,7 +44,8 @@ const (
 )
 
 var (
-	isolationLevels = oneOf("serializable", "repeatable read", "read committed", "read uncommitted")
+	isolationLevels = []string{"serializable", "repeatable read", "read committed", "read uncommitted"}
+	messageLevels   = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}
 	milliseconds    = quantity{units: timeUnits, max: math.MaxInt32}
 	kilobytes       = quantity{units: memoryUnits, min: 64, max: math.MaxInt32}
 	plainLocales    = []string{"C", "POSIX", "C.UTF-8", "C.utf8"}
@@ -59,7 +61,7 @@ var settingList = slices.SortedFunc(slices.Values(slices.Concat(ownSettings, usa
 var ownSettings = []*setting{
 	{name: "application_name", about: "Names the client program.", read: readApplicationName, reported: true},
 	{
-		name: "bytea_output", initial: "hex", about: "How bytea is written as text.", valueType: "enum", read: oneOf("escape", "hex"),
+		name: "bytea_output", initial: "hex", about: "How bytea is written as text.", choices: []string{"escape", "hex"},
 		apply: func(s *settings, v string) { s.env.ByteaEscape = v == "escape" },
 	},
 	{
@@ -69,7 +71,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "cairn.rules", initial: "indexed", about: "Which statements on big objects are refused.",
-		valueType: "enum", read: oneOf("salesforce", "indexed", off), shapesPlans: true,
+		choices: []string{"salesforce", "indexed", off}, shapesPlans: true,
 		apply: func(s *settings, v string) { s.level = catalog.Level(v) },
 	},
 	{name: "check_function_bodies", initial: on, about: "Checks a function's body when it is created.", read: readBool},
@@ -79,7 +81,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "client_min_messages", initial: "notice", about: "The least severe message that the client is sent.",
-		valueType: "enum", read: readMessageLevel, apply: func(s *settings, v string) { s.minMessages = v },
+		choices: messageLevels, read: readMessageLevel, apply: func(s *settings, v string) { s.minMessages = v },
 	},
 	{
 		name: "DateStyle", initial: "ISO, MDY", about: "How dates are written, and the order in which their fields are read.",
@@ -98,7 +100,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "default_transaction_isolation", initial: "read committed", about: "The isolation level of new transactions.",
-		valueType: "enum", read: isolationLevels, apply: func(s *settings, v string) { s.defaultModes.isolation = v },
+		choices: isolationLevels, apply: func(s *settings, v string) { s.defaultModes.isolation = v },
 	},
 	{
 		name: "default_transaction_read_only", initial: off, about: "Whether new transactions are read-only.",
@@ -122,7 +124,7 @@ var ownSettings = []*setting{
 	{name: "integer_datetimes", initial: on, about: "Whether times are held as integers.", reported: true},
 	{
 		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true,
-		valueType: "enum", read: oneOf(types.IntervalStyleNames...), shapesPlans: true,
+		choices: types.IntervalStyleNames, shapesPlans: true,
 		apply: func(s *settings, v string) {
 			s.env.IntervalStyle = types.IntervalStyle(slices.Index(types.IntervalStyleNames, v))
 		},
@@ -151,7 +153,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "password_encryption", initial: "scram-sha-256", about: "How passwords are stored.",
-		valueType: "enum", read: oneOf("md5", "scram-sha-256"), built: []string{"scram-sha-256"},
+		choices: []string{"md5", "scram-sha-256"}, built: []string{"scram-sha-256"},
 	},
 	{name: roleSetting, initial: noRole, about: "The role taken with SET ROLE.", read: readText, identifies: true},
 	{name: "row_security", initial: on, about: "Whether row-level policies apply.", read: readBool},
@@ -170,7 +172,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "session_replication_role", initial: "origin", about: "Whether foreign keys are enforced: under replica they are not.",
-		valueType: "enum", read: oneOf("origin", "replica", "local"), shapesPlans: true, apply: func(s *settings, v string) { s.isReplica = v == "replica" },
+		choices: []string{"origin", "replica", "local"}, shapesPlans: true, apply: func(s *settings, v string) { s.isReplica = v == "replica" },
 	},
 	{
 		name: "standard_conforming_strings", initial: on, about: "Whether a backslash in a plain string is itself.",
@@ -180,7 +182,7 @@ var ownSettings = []*setting{
 		func(s *settings) *time.Duration { return &s.statementTimeout }),
 	{
 		name: "synchronous_commit", initial: on, about: "The least durability asked for. Every commit is durable.",
-		valueType: "enum", read: oneOf("local", "remote_write", "remote_apply", on, off),
+		choices: []string{"local", "remote_write", "remote_apply", on, off},
 	},
 	{
 		name: "TimeZone", initial: "UTC", about: "The zone in which times are read and written.",
@@ -192,7 +194,7 @@ var ownSettings = []*setting{
 		live: func(s *Session) string { return boolText(s.tx.modes.deferrable) }, setMode: (*transaction).setDeferrable,
 	},
 	{
-		name: "transaction_isolation", about: "The isolation level of this transaction.", valueType: "enum", read: isolationLevels,
+		name: "transaction_isolation", about: "The isolation level of this transaction.", choices: isolationLevels,
 		live: func(s *Session) string { return s.tx.modes.isolation }, setMode: (*transaction).setIsolation,
 	},
 	{
@@ -205,7 +207,7 @@ var ownSettings = []*setting{
 		name: "work_mem", initial: "64MB", about: "The memory that a statement may use before it spills.",
 		unit: "kB", read: kilobytes.read, apply: func(s *settings, v string) { s.memoryBytes = int(kilobytes.of(v)) << 10 },
 	},
-	{name: "xmloption", initial: "content", about: "How XML is read.", valueType: "enum", read: oneOf("content", "document")},
+	{name: "xmloption", initial: "content", about: "How XML is read.", choices: []string{"content", "document"}},
 }
 
 // timeout declares a limit on time, for which 0 is none.
@@ -224,3 +226,11 @@ var settingsByName = func() map[string]*setting {
 	}
 	return byName
 }()
+
+// reader returns what checks a new value, or nil if the setting cannot be changed.
+func (def *setting) reader() valueReader {
+	if def.read == nil && def.choices != nil {
+		return oneOf(def.choices...)
+	}
+	return def.read
+}

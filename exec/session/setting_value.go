@@ -73,7 +73,7 @@ func readMessageLevel(current *settings, name, value string) (string, error) {
 	case "info":
 		return "info", nil
 	}
-	return oneOf("debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error")(current, name, value)
+	return oneOf(messageLevels...)(current, name, value)
 }
 
 // readApplicationName cuts the name short and escapes all but printable ASCII.

@@ -185,7 +185,7 @@ func (s *Session) valueOf(def *setting) string {
 
 func (s *Session) changeableSetting(name string) (*setting, error) {
 	def, err := s.settings.findOrDeclare(name)
-	if err == nil && def.read == nil {
+	if err == nil && def.reader() == nil {
 		err = pgerr.New(pgerr.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, def.name)
 	}
 	if err != nil {
@@ -205,7 +205,7 @@ func (s *Session) set(name, value string, local bool) error {
 }
 
 func (s *Session) readValue(def *setting, text string) (string, error) {
-	value, err := def.read(s.settings.current, def.name, text)
+	value, err := def.reader()(s.settings.current, def.name, text)
 	if err == nil && def.built != nil && !slices.Contains(def.built, value) {
 		err = pgerr.Unsupported(`%s = '%s'`, def.name, value).
 			WithHint("Supported values: '%s'.", strings.Join(def.built, "', '"))
