@@ -25,3 +25,8 @@ func SystemColumn(name string) *Column {
 	}
 	return nil
 }
+
+// HasSystemColumn reports whether pg_attribute lists a system column of the name for t.
+func (t *Table) HasSystemColumn(name string) bool {
+	return SystemColumn(name) != nil && t.Kind.Form() != View && t.Kind != SystemView
+}

@@ -249,7 +249,7 @@ func (d *draft) appendColumn(column catalog.Column) error {
 }
 
 func (d *draft) checkColumnNameIsFree(name string) error {
-	if catalog.SystemColumn(name) != nil && d.Kind.Form() != catalog.View {
+	if d.HasSystemColumn(name) {
 		return pgerr.New(pgerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, name)
 	}
 	if _, taken := d.ColumnNamed(name); !taken {

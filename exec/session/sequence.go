@@ -107,6 +107,9 @@ func (s *Session) OwnedSequence(tableName, column string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if table.HasSystemColumn(column) {
+		return "", nil
+	}
 	position, found := table.ColumnNamed(column)
 	if !found {
 		return "", pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, column, table.Name)

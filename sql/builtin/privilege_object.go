@@ -71,6 +71,8 @@ func onColumn(ctx *Context, actor *catalog.Actor, args []*types.Vector, row int)
 	case err != nil:
 		return has, err
 	case table == nil:
+	case isNamed(column) && table.HasSystemColumn(column.Text(row)):
+		return has, nil
 	case isNamed(column):
 		if position, found := table.ColumnNamed(column.Text(row)); found {
 			return has.andColumn(actor, table, position), nil
