@@ -5,7 +5,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: build test test-remote test-clients bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: build test test-remote test-clients test-superset bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -26,6 +26,10 @@ test-clients: bin/cairn
 # Times drivers and introspection on Cairn and on PostgreSQL 18. RUN is as above, as in: RUN='/fetch'
 bench-clients: bin/cairn
 	$(GO) test -tags clients -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 3x $(ARGS) ./compat/clients/suite
+
+# Draws a chart in Superset from each server, into bin/superset-*.png. It needs chromium on the PATH, or in CHROMIUM.
+test-superset: bin/cairn
+	$(GO) test -tags clients,superset -count 1 -timeout 30m -run Superset $(ARGS) ./compat/clients/suite
 
 race:
 	$(GO) test -race $(RACE_PACKAGES)
