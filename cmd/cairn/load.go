@@ -20,6 +20,7 @@ type loadFlags struct {
 	client          clientFlags
 	options         dataloader.Options
 	mapping, errors string
+	skipped         []string
 }
 
 func newLoadCommand() *cobra.Command {
@@ -36,6 +37,7 @@ func newLoadCommand() *cobra.Command {
 	f.client.register(command)
 	flags := command.Flags()
 	flags.StringVar(&f.mapping, "mapping", "", "a .sdl file that maps columns to fields")
+	flags.StringSliceVar(&f.skipped, "skip", nil, "columns to leave out")
 	flags.StringVar(&f.errors, "errors", "", "the file for rejected rows (default: NAME.errors.csv beside FILE)")
 	flags.StringVar(&f.options.Encoding, "encoding", "", "the encoding of a file without a byte order mark, such as windows-1252 (default: UTF-8)")
 	flags.StringVar(&f.options.TimeZone, "timezone", "", "the zone of times that name none, such as Europe/Berlin or +05:30 (default: UTC)")
@@ -57,6 +59,9 @@ func (f *loadFlags) run(command *cobra.Command, object, path string) error {
 	}
 	if err := f.readMapping(); err != nil {
 		return err
+	}
+	for _, column := range f.skipped {
+		f.options.Mapping.Skip(column)
 	}
 	if f.errors == "" {
 		f.errors = errorFileOf(object, path)

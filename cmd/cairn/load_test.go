@@ -60,6 +60,7 @@ func TestLoadCorrectAndExport(t *testing.T) {
 	expect(s.transfer("", "load", "Play Log", "ids.csv", "--errors", "./ids.csv"), "would overwrite")
 	expect(s.transfer("id\n3\nx\n", "load", "Play Log", "-", "--errors", "absent/errors.csv"), "choose another place with --errors")
 	expect(s.transfer("", "load", "Play Log", "ids.csv", "--replace"), "2 rows read, 2 written")
+	expect(s.transfer("id,Remarks\n1,x\n", "load", "Play Log", "-", "--replace", "--skip", "remarks"), "1 row read, 1 written")
 	expect(s.transfer("", "export", "-q", `SELECT count(*) FROM "Play Log"`), "count\n2\n")
 	if files, _ := filepath.Glob("*"); !slices.Equal(files, []string{"ids.csv", "plays.csv", "plays.errors.csv", "plays.sdl"}) {
 		t.Errorf("the folder holds %q", files)

@@ -36,9 +36,8 @@ type headerReader struct {
 	mapping Mapping
 }
 
-// read finds the header in the start of a file.
-func (hr headerReader) read(text string) (*header, error) {
-	var best *header
+// find returns the row that looks most like a header, or nil if all are empty.
+func (hr headerReader) find(text string) (best *header) {
 	var bestScore int
 	for _, separator := range []byte(separators) {
 		s := scannerOf(text, separator)
@@ -47,20 +46,31 @@ func (hr headerReader) read(text string) (*header, error) {
 			if err != nil {
 				break
 			}
-			if score := hr.score(r); !r.isBlank() && (best == nil || score > bestScore) {
+			score := hr.score(r)
+			if !r.isBlank() && (best == nil || score > bestScore) {
 				best, bestScore = newHeader(r, row, separator), score
+			}
+			// One name alone may be a title. Past a whole row of them, any others are data.
+			if score == len(r.cells) && score >= min(2, len(hr.object.fields)) {
+				return newHeader(r, row, separator)
 			}
 		}
 	}
-	if best == nil {
+	return best
+}
+
+// read takes the header from the start of a file.
+func (hr headerReader) read(text string) (*header, error) {
+	h := hr.find(text)
+	if h == nil {
 		return nil, errors.New("the file is empty; it needs at least a header")
 	}
-	for _, c := range best.cells {
+	for _, c := range h.cells {
 		if !utf8.ValidString(c.text) || strings.Contains(c.text, "\x00") {
-			return nil, errEncoding(best.line)
+			return nil, errEncoding(h.line)
 		}
 	}
-	return best, hr.match(best)
+	return h, hr.match(h)
 }
 
 func errEncoding(line int64) error {
@@ -108,8 +118,8 @@ func (hr headerReader) match(h *header) error {
 		}
 	}
 	if unknown != nil {
-		return fmt.Errorf("line %d: %s has no field for the column %s (its fields are %s); "+
-			"rename the column, or give --mapping a file with the line COLUMN=FIELD, or COLUMN= to skip it",
+		return fmt.Errorf("line %d: %s has no field for the column %s (this role sees %s); "+
+			"rename the column, map it with --mapping, or leave it out with --skip",
 			h.line, hr.object.name, strings.Join(unknown, ", "), namesOf(hr.object.fields))
 	}
 	for _, c := range hr.mapping.constants {
@@ -132,7 +142,7 @@ func (hr headerReader) fill(h *header, c column, targets []string) error {
 		case found == nil || found[0].generated:
 			h.skipped = append(h.skipped, name)
 		case h.has(found[0]):
-			return fmt.Errorf("line %d: two columns fill %s; remove one, or skip it with --mapping", h.line, found[0].name)
+			return fmt.Errorf("line %d: two columns fill %s; remove one, or map it with --mapping", h.line, found[0].name)
 		default:
 			c.field = found[0]
 			h.columns = append(h.columns, c)

@@ -20,6 +20,14 @@ type constant struct {
 	targets []string
 }
 
+// Skip leaves out a column.
+func (m *Mapping) Skip(column string) {
+	if m.targets == nil {
+		m.targets = map[string][]string{}
+	}
+	m.targets[fold(column)] = nil
+}
+
 // ParseMapping reads a .sdl file.
 func ParseMapping(sdl []byte) (Mapping, error) {
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}

@@ -11,8 +11,8 @@ import (
 
 // systemColumns are what Salesforce adds to an export, and its tools to a file of results.
 var systemColumns = strings.Fields(`id isdeleted createdbyid createddate lastmodifiedbyid lastmodifieddate systemmodstamp
-	lastactivitydate lastvieweddate lastreferenceddate sf__id sf__error sf__created
-	archivefieldname archiveparentname archiveparenttype archivetimestamp`)
+	lastactivitydate lastvieweddate lastreferenceddate archivefieldname archiveparentname archiveparenttype archivetimestamp
+	sf__id sf__error sf__created`)
 
 func isSystemColumn(name string) bool {
 	// In any other letter case, Error is more likely a field's label.

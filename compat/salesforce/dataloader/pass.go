@@ -8,8 +8,12 @@ import (
 	"strconv"
 )
 
-// streamBytes is how much of the file is encoded at a time while all goes to one COPY.
-const streamBytes = 128 << 10
+const (
+	// streamBytes is how much of the file is encoded at a time while all goes to one COPY.
+	streamBytes = 256 << 10
+	// rowOverheadBytes is added to the size of each row, since short ones cost memory too.
+	rowOverheadBytes = 64
+)
 
 // pass is one reading of the file.
 type pass struct {
@@ -47,7 +51,7 @@ func (p *pass) encode(ctx context.Context, out []byte, limit int, note func(r *r
 		if out, err = p.encodeRecord(out, r); err != nil {
 			return nil, err
 		}
-		if limit -= len(r.raw) + 1; note != nil && len(out) > start {
+		if limit -= len(r.raw) + rowOverheadBytes; note != nil && len(out) > start {
 			note(r, out[start:])
 		}
 	}

@@ -222,11 +222,8 @@ func (s *scanner) skipBlanks(pos int) int {
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
 func trimBlanks(s string) string {
-	for s != "" && isBlank(s[0]) {
-		s = s[1:]
+	if s == "" || s[0] > ' ' && s[len(s)-1] > ' ' {
+		return s
 	}
-	for s != "" && isBlank(s[len(s)-1]) {
-		s = s[:len(s)-1]
-	}
-	return s
+	return strings.Trim(s, " \t")
 }

@@ -81,6 +81,9 @@ func (s *site) runLoad(t *testing.T, d *datadriven.TestData, text string) string
 	if !d.HasArg("keep") {
 		s.sql("TRUNCATE " + object)
 	}
+	role := "NONE"
+	d.MaybeScanArgs(t, "role", &role)
+	s.sql("SET ROLE " + role)
 	r, err := s.load(object, iotest.HalfReader(strings.NewReader(text)), options)
 	out := fmt.Sprintln(err)
 	if err == nil {
@@ -88,7 +91,7 @@ func (s *site) runLoad(t *testing.T, d *datadriven.TestData, text string) string
 		out = strings.Join(append(append([]string{out}, r.Skipped...), r.Settled...), "; ") + "\n"
 		out += strings.TrimPrefix(s.errors.String(), byteOrderMark)
 	}
-	return out + s.sql("SELECT * FROM "+object)
+	return out + s.sql("RESET ROLE; SELECT * FROM "+object)
 }
 
 // TestScripts runs the files in testdata, which have these commands:

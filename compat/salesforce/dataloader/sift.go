@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"cairn/sql/pgerr"
@@ -60,6 +62,9 @@ func (p *pass) sift(ctx context.Context) (err error) {
 		s.buf, err = p.encode(ctx, s.buf[:0], batchBytes, func(r *record, row []byte) {
 			rows = append(rows, heldRow{r.line, arena.Clone(r.raw), arena.String(row)})
 		})
+		if err == nil && p.sql.findStored != "" {
+			rows, err = s.rejectStored(ctx, rows)
+		}
 		if err == nil {
 			err = s.write(ctx, rows, p.object.selfReferring)
 		}
@@ -74,6 +79,31 @@ func (p *pass) sift(ctx context.Context) (err error) {
 		_, err = p.conn.Exec(ctx, s.settle)
 	}
 	return err
+}
+
+// rejectStored finds with one query the rows whose key is taken, as all are when a file is
+// loaded twice, and returns the others.
+func (s *sifter) rejectStored(ctx context.Context, rows []heldRow) ([]heldRow, error) {
+	s.buf = s.buf[:0]
+	for i, row := range rows {
+		s.buf = append(append(s.buf, strings.TrimSuffix(row.encoded, "\n")...), s.header.separator)
+		s.buf = append(strconv.AppendInt(s.buf, int64(i), 10), '\n')
+	}
+	_, err := s.conn.PgConn().CopyFrom(ctx, bytes.NewReader(s.buf), s.settle+s.sql.stageKeys)
+	var stored []int
+	if s.settle = "ROLLBACK TO try;"; err == nil {
+		found, _ := s.conn.Query(ctx, s.sql.findStored, pgx.QueryExecModeSimpleProtocol) // the rows carry the error
+		stored, err = pgx.CollectRows(found, pgx.RowTo[int])
+	}
+	if _, declined := errors.AsType[*pgconn.PgError](err); declined {
+		// The role may not read, or a key is bad. Trying the rows finds the same faults.
+		return rows, nil
+	}
+	for _, i := range stored {
+		s.rejects.add(rows[i].line, rows[i].raw, "duplicate key: the table already has this row, which --replace would update")
+		rows[i] = heldRow{}
+	}
+	return slices.DeleteFunc(rows, func(row heldRow) bool { return row.line == 0 }), err
 }
 
 // write writes or rejects each row, unless it may wait as an orphan.

@@ -19,6 +19,9 @@ type statements struct {
 	prepare string
 	// write takes the rows as COPY data.
 	write string
+	// stageKeys takes them too, each with its number, and findStored then lists those whose key
+	// is stored. They are set if that would be a reason to refuse a row.
+	stageKeys, findStored string
 }
 
 // list spells each column by a format, in which NAME and TYPE stand for its own.
@@ -28,6 +31,17 @@ func list(columns []column, format, separator string) string {
 		items[i] = strings.NewReplacer("NAME", pgx.Identifier{c.field.name}.Sanitize(), "TYPE", c.field.typeName).Replace(format)
 	}
 	return strings.Join(items, separator)
+}
+
+func splitByKey(columns []column) (key, others []column) {
+	for _, c := range columns {
+		if c.field.inKey {
+			key = append(key, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return key, others
 }
 
 func newStatements(o *object, h *header, replace bool) (statements, error) {
@@ -40,7 +54,13 @@ func newStatements(o *object, h *header, replace bool) (statements, error) {
 		}
 		onward = replacing(o, h)
 	case o.rules.Writable:
-		return statements{write: "COPY " + o.name + " (" + names + ")" + from}, nil
+		direct := statements{write: "COPY " + o.name + " (" + names + ")" + from}
+		if key, _ := splitByKey(h.columns); h.key(o) != nil && !o.rules.MergesRepeatedKey && !o.rules.ReplacesRepeatedKey {
+			direct.stageKeys = fmt.Sprintf("CREATE TABLE %s (%s, %s bigint); COPY %[1]s%[4]s", stagingTable, list(h.columns, "NAME text", ", "), lineColumn, from)
+			direct.findStored = fmt.Sprintf("SELECT given.%s FROM %s AS given JOIN %s AS stored ON %s",
+				lineColumn, stagingTable, o.name, list(key, "stored.NAME = given.NAME::TYPE", " AND "))
+		}
+		return direct, nil
 	default:
 		// A view may take an INSERT, and the server knows why any other kind does not.
 		onward = fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s ORDER BY %s", o.name, names, stagingTable, lineColumn)
@@ -54,14 +74,7 @@ func newStatements(o *object, h *header, replace bool) (statements, error) {
 // replacing writes the last staged row of each key. ON CONFLICT would refuse one that
 // leaves out a NOT NULL field, even if the stored row has it.
 func replacing(o *object, h *header) string {
-	var key, others []column
-	for _, c := range h.columns {
-		if c.field.inKey {
-			key = append(key, c)
-		} else {
-			others = append(others, c)
-		}
-	}
+	key, others := splitByKey(h.columns)
 	names, keyNames, update := list(h.columns, "NAME", ", "), list(key, "NAME", ", "), ""
 	if others != nil {
 		update = "WHEN MATCHED THEN UPDATE SET " + list(others, "NAME = given.NAME", ", ")
