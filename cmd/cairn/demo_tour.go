@@ -24,6 +24,9 @@ type tour struct {
 // demoAccount has history at any number of rows.
 const demoAccount = "'001000000000000001'"
 
+// demoSearch filters on a field outside the key.
+const demoSearch = "SELECT count(*) FROM history__b WHERE new_value__c = 'Closed Won'"
+
 func (t *tour) run(ctx context.Context) error {
 	steps := []struct {
 		title, story string
@@ -34,6 +37,7 @@ func (t *tour) run(ctx context.Context) error {
 		{"Write the same key twice", "The second write merges into the first: the fields it leaves out keep their values.", t.merge},
 		{"Look up by a prefix of the key", "This reads one account's rows, however many others there are.", t.lookUp},
 		{"Ask what no index can answer", "A query that looks selective must be cheap, so this one is refused before it runs.", t.refusal},
+		{"Add an index", "A second field can be indexed too. The index commits with each write, so it is never behind.", t.index},
 		{"Run a report", "A report reads every row, on all cores, but only the columns that it names.", t.report},
 	}
 	for i, step := range steps {
@@ -97,15 +101,18 @@ func (t *tour) lookUp(ctx context.Context) error {
 }
 
 func (t *tour) refusal(ctx context.Context) error {
-	const sql = "SELECT count(*) FROM history__b WHERE new_value__c = 'Closed Won'"
-	err := t.show(ctx, sql)
+	err := t.show(ctx, demoSearch)
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || refusal.Code != string(pgerr.FeatureNotSupported) {
 		return errors.Join(errors.New("the query was not refused as expected"), err)
 	}
 	t.refused(refusal)
 	t.say("\nWhen a scan is what you want, say so.")
-	return t.show(ctx, sql+" ALLOW FILTERING")
+	return t.show(ctx, demoSearch+" ALLOW FILTERING")
+}
+
+func (t *tour) index(ctx context.Context) error {
+	return t.show(ctx, "CREATE INDEX ON history__b (new_value__c)", demoSearch)
 }
 
 func (t *tour) report(ctx context.Context) error {
