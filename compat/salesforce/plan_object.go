@@ -280,9 +280,9 @@ func (o objectPlan) alterIndex() {
 	if !next.sameKey(old) {
 		o.alterTable(next.file, "set the index to "+next.String(), "SET ("+next.option()+")")
 	}
-	switch summary := "name the index " + next.name; {
-	case old.name == next.name:
-	case old.name == "":
+	switch summary := "name the index " + next.name; old.name {
+	case next.name:
+	case "":
 		o.alterTable(next.file, summary, "ADD "+next.constraint())
 	default:
 		o.alterTable(next.file, summary, "RENAME CONSTRAINT "+quoted(old.name)+" TO "+quoted(next.name))

@@ -3,9 +3,9 @@ package builtin
 import "cairn/sql/types"
 
 var (
-	// LongID gives text that is compared with a lookup the spelling that a lookup has, and
+	// LongID gives text that is compared with a lookup the spelling that a lookup has.
+	LongID = func1("long_id", types.Text, types.Text, pure1(types.LongID))
 	// LongIDs does so for each element of an array.
-	LongID  = func1("long_id", types.Text, types.Text, pure1(types.LongID))
 	LongIDs = eachElement(LongID)
 	// ShortID is the other text that LongID turns into its argument, if there is one, and
 	// otherwise that argument.

@@ -67,9 +67,9 @@ func StartServer(t testing.TB, server *exec.Cmd, address string) {
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
-	exited := make(chan error, 1)
+	exited := make(chan struct{})
 	go func() {
-		exited <- server.Wait()
+		_ = server.Wait() // ProcessState says how it ended
 		close(exited)
 	}()
 	t.Cleanup(func() {
@@ -82,8 +82,8 @@ func StartServer(t testing.TB, server *exec.Cmd, address string) {
 			return
 		}
 		select {
-		case err := <-exited:
-			t.Fatalf("%s did not start: %v\n%s", server.Path, err, &log)
+		case <-exited:
+			t.Fatalf("%s did not start: %v\n%s", server.Path, server.ProcessState, &log)
 		case <-time.After(20 * time.Millisecond):
 		}
 	}

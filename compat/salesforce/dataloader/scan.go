@@ -166,7 +166,8 @@ func (s *scanner) splitBare(line string) {
 		}
 		cells, line = append(cells, cell{text: trimBlanks(line[:end])}), line[end+1:]
 	}
-	s.record.cells = append(cells, cell{text: trimBlanks(line)})
+	cells = append(cells, cell{text: trimBlanks(line)})
+	s.record.cells = cells
 }
 
 // splitQuoted reads a record whose first line ends at end, and returns where it stopped.

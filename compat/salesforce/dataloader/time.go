@@ -59,10 +59,11 @@ func (t *timeReader) spell(local int64, zone *calendar.Zone, offset int64) strin
 		}
 	}
 	buf, bc := calendar.AppendLocal(t.buf[:0], local)
-	if t.buf = append(buf, suffix...); bc {
-		t.buf = append(t.buf, " BC"...)
+	if buf = append(buf, suffix...); bc {
+		buf = append(buf, " BC"...)
 	}
-	return types.Freeze(t.buf)
+	t.buf = buf
+	return types.Freeze(buf)
 }
 
 // isBeyondCalendar reports whether text is SQL's spelling of a time outside the years 1 to 9999.
