@@ -169,6 +169,32 @@ func TestKitBringsADatabaseUpToDate(t *testing.T) {
 	}
 }
 
+func TestKitKeepsTheOwnerAndGrantsOfWhatItRemakes(t *testing.T) {
+	target := newSite(t)
+	kit := func(fields string) string {
+		return "CREATE TABLE t__dll (id int PRIMARY KEY, a int, b int); CREATE VIEW v__dlm AS SELECT " + fields + " FROM t__dll;" +
+			"CREATE MATERIALIZED VIEW m__dlm AS SELECT id FROM v__dlm"
+	}
+	target.exec(kit("id, a, b") + `; CREATE ROLE "The Owner"; CREATE ROLE reader; CREATE ROLE stranger;
+		ALTER VIEW v__dlm OWNER TO "The Owner"; REVOKE TRUNCATE ON v__dlm FROM "The Owner";
+		GRANT SELECT ON v__dlm TO reader WITH GRANT OPTION; GRANT SELECT (a, b), REFERENCES (a) ON v__dlm TO PUBLIC;
+		ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO stranger`)
+	access := func() (text string) {
+		err := target.conn.QueryRow(t.Context(), `SELECT string_agg(concat_ws(' ', relname, relowner::regrole,
+				coalesce(relacl, acldefault('r', relowner)), attname, attacl), '; ' ORDER BY relname, attname)
+			FROM pg_class c JOIN pg_attribute ON attrelid = c.oid WHERE relname ~ '__dlm' AND attname IN ('id', 'a')`).Scan(&text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	before := access()
+	expectText(t, target.apply(kit("a, id")), true, "DROP VIEW v__dlm", "DROP MATERIALIZED VIEW m__dlm")
+	if after := access(); after != before {
+		t.Errorf("the access is\n%s\nand not\n%s", after, before)
+	}
+}
+
 func TestKitThatFailsChangesNothing(t *testing.T) {
 	target := newSite(t)
 	target.exec(marketing)

@@ -18,6 +18,7 @@ const (
 	shaping
 	linking
 	modelling
+	granting
 	// pruning comes last, when no view needs the data any more.
 	pruning
 	phases
@@ -133,6 +134,9 @@ func (p *planner) bring(old, next *object) (err error) {
 				p.bringIndex(when, nil, x)
 			}
 		}
+	}
+	if p.renewed[old] {
+		p.keepAccess(old, next)
 	}
 	p.comment(when, next.title(), existing.comment, next.comment)
 	for _, c := range next.columns {

@@ -29,6 +29,7 @@ type object struct {
 	indexes     []index
 	// sources lists the objects that query reads.
 	sources []*object
+	access
 }
 
 type column struct {
@@ -99,6 +100,8 @@ func readSchema(ctx context.Context, tx pgx.Tx, schema string) (objects []*objec
 		c           column
 		k           constraint
 		x           index
+		a           access
+		g           grant
 	)
 	byOID := map[uint32]*object{}
 	each := func(sql string, visit func(owner *object), fields ...any) {
@@ -119,6 +122,8 @@ func readSchema(ctx context.Context, tx pgx.Tx, schema string) (objects []*objec
 		&c.name, &c.dataType, &c.defaultValue, &c.comment, &c.generation, &c.notNull)
 	each(constraintsSQL, func(owner *object) { owner.constraints = append(owner.constraints, k) }, &k.name, &k.definition, &k.isKey, &k.apart)
 	each(indexesSQL, func(owner *object) { owner.indexes = append(owner.indexes, x) }, &x.name, &x.definition, &x.refresh, &x.comment)
+	each(ownersSQL, func(owner *object) { owner.access = a }, &a.owner, &a.initial, &a.presumed)
+	each(grantsSQL, func(owner *object) { owner.grants = append(owner.grants, g) }, &g.grantee, &g.privileges, &g.column, &g.grantable)
 	each(sourcesSQL, func(owner *object) {
 		if byOID[source] != nil {
 			owner.sources = append(owner.sources, byOID[source])
