@@ -9,9 +9,19 @@ import (
 
 // aclColumn makes a column of aclitems, which is NULL until the first GRANT or REVOKE.
 func aclColumn[R any](name string, acl func(R) catalog.ACL) column[R] {
-	return live(name, func(r *Reader, row R) ([]string, error) {
-		return append(when(acl(row) != nil, []string{}), each(acl(row), r.Catalog.GrantText)...), nil
+	return live(name, func(r *Reader, row R) (aclItems, error) {
+		return append(when(acl(row) != nil, aclItems{}), each(acl(row), r.Catalog.GrantText)...), nil
 	})
+}
+
+type aclItems []string
+
+func appendACL(out *types.Vector, items aclItems) {
+	if items != nil && len(items) == 0 {
+		out.Texts = append(out.Texts, types.EmptyList(types.ACLItem))
+	} else {
+		appendTexts(out, items)
+	}
 }
 
 // grant is one privilege that a role has on an object.

@@ -151,7 +151,7 @@ func standardColumnRelations() relations {
 			columns: slices.Concat(columnName(), domainName),
 		},
 		"information_schema.domain_udt_usage": view[attribute]{rows: domainsAsColumns, columns: slices.Concat(baseName, domainName)},
-		"information_schema.domains": view[attribute]{rows: domainsAsColumns, columns: append(
+		"information_schema.domains": view[attribute]{rows: domainsAsColumns, shows: usesDomain, columns: append(
 			slices.Concat(baseName, domainName, typeDetails(attribute.base)), of("dtd_identifier", attribute.identifier),
 			live("domain_default", func(r *Reader, a attribute) (string, error) {
 				return r.exprText(catalog.TreeOfDefault(a.Default, a.base()), nil)

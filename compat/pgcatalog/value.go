@@ -31,7 +31,7 @@ func nonZero[N integer](value N) optional { return optional{int64(value), value 
 func appenderOf[V any]() func(*types.Vector, V) {
 	for _, candidate := range []any{
 		appendInteger[byte], appendInteger[int], appendInteger[int16], appendInteger[int32], appendInteger[int64],
-		appendInteger[uint16], appendInteger[uint32], appendOptional, appendText, appendTexts, appendIntegers, appendAddress,
+		appendInteger[uint16], appendInteger[uint32], appendOptional, appendText, appendTexts, appendIntegers, appendAddress, appendACL,
 		func(out *types.Vector, value bool) { appendInteger(out, types.Truth(value)) },
 		func(out *types.Vector, value float64) { out.Floats = append(out.Floats, float64(float32(value))) },
 		func(out *types.Vector, value verbatim) { out.Texts = append(out.Texts, string(value)) },

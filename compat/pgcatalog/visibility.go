@@ -22,6 +22,12 @@ func usesAttribute(a *catalog.Actor, column attribute) bool {
 	return t == nil || usesColumn(a, t, t.Position(column.ID))
 }
 
+// usesDomain takes a row of domainsAsColumns.
+func usesDomain(a *catalog.Actor, domain attribute) bool {
+	access := a.Catalog.TypeAccess(domain.Type)
+	return a.ActsAs(access.Owner) || a.On(catalog.TypeClass, access)&catalog.MayUse != 0
+}
+
 func usesKeyColumn(a *catalog.Actor, c constrainedColumn) bool {
 	return usesColumn(a, c.table, c.table.Position(uint16(c.id)))
 }

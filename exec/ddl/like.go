@@ -75,7 +75,7 @@ func (d *draft) copyColumns(clause *pg.TableLikeClause) (like likeness, err erro
 func (c *change) lockLikeSource(name *pg.RangeVar) (*catalog.Table, error) {
 	if t, ok := c.current().LookupType(c.SearchPath, name.Schemaname, name.Relname); ok {
 		if declared, ok := c.current().DeclaredType(t.OID); ok && declared.Kind == catalog.Composite {
-			return c.draftOfFields(declared).Table, nil
+			return c.draftOfFields(declared).Table, c.checkTypeUse(t)
 		}
 	}
 	source, class, err := c.lockFor(having(catalog.MaySelect), name, txn.AccessShare)

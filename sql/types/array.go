@@ -206,6 +206,12 @@ func EncodeArray(elems *Vector, n int) string {
 	return builder.Array(1)
 }
 
+// EmptyList returns an array that has one dimension, of length 0. No function makes one, but
+// psql knows by it an object from which everything has been revoked.
+func EmptyList(elem Type) string {
+	return string(appendDims(append(binary.BigEndian.AppendUint16(nil, uint16(elem.tag())), 1), []Dim{{First: 1}}))
+}
+
 // DecodeArray appends the elements of an array to out, which has their type. They
 // may be more than BatchRows.
 func DecodeArray(array string, out *Vector) {

@@ -239,7 +239,7 @@ func (s *arrayScanner) scanUntil(stops string) (text string, escaped int) {
 
 func appendArray(env *Env, buf []byte, v *Vector, row int) []byte {
 	reader, dims := ReadArray(v.Text(row)), ArrayDims(v.Text(row))
-	if len(dims) == 0 {
+	if !reader.More() {
 		return append(buf, "{}"...)
 	}
 	if slices.ContainsFunc(dims, func(dim Dim) bool { return dim.First != 1 }) {
