@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -70,6 +71,24 @@ func (t *Tracking) Without(column uint16) *Tracking {
 	return &Tracking{t.Archive, rest}
 }
 
+// TrackedField is a name under which the archive has values of a column.
+type TrackedField struct {
+	Name   string `json:"name"`
+	Column uint16 `json:"column"`
+}
+
+// NoteTrackedNames adds the names that history is now recorded under to those that it ever was.
+func (t *Table) NoteTrackedNames() {
+	if !slices.Contains(t.TrackedAs, t.Name) {
+		t.TrackedAs = append(slices.Clip(t.TrackedAs), t.Name)
+	}
+	for _, id := range t.Tracking.Columns {
+		if field := (TrackedField{t.Columns[t.Position(id)].Name, id}); !slices.Contains(t.TrackedFields, field) {
+			t.TrackedFields = append(slices.Clip(t.TrackedFields), field)
+		}
+	}
+}
+
 // TrackedText spells the tracked columns as the option "track_history" does.
 func (t *Table) TrackedText() string {
 	names := make([]string, len(t.Tracking.Columns))
@@ -100,9 +119,31 @@ func (a *Actor) WithheldHistory() (tables []*Table) {
 		return nil
 	}
 	for _, t := range a.Catalog.Tables() {
-		if t.TrackedAs != nil && a.OnTable(t)&MaySelect == 0 {
+		if t.TrackedAs != nil && (a.OnTable(t)&MaySelect == 0 || a.OnSchema(t.Schema)&MayUse == 0) {
 			tables = append(tables, t)
 		}
 	}
 	return tables
+}
+
+// ReadableHistory lists the fields of such a table whose history the role may read. A name
+// that has passed from one column to another takes the right to read both.
+func (a *Actor) ReadableHistory(t *Table) (names []string) {
+	if a.OnSchema(t.Schema)&MayUse == 0 {
+		return nil
+	}
+	fields := slices.Clone(t.TrackedFields)
+	for _, column := range t.Columns {
+		fields = append(fields, TrackedField{column.Name, column.ID})
+	}
+	withheld := map[string]bool{}
+	for _, field := range fields {
+		withheld[field.Name] = withheld[field.Name] || a.OnColumn(t, t.Position(field.Column))&MaySelect == 0
+	}
+	for _, name := range slices.Sorted(maps.Keys(withheld)) {
+		if !withheld[name] {
+			names = append(names, name)
+		}
+	}
+	return names
 }

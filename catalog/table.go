@@ -24,6 +24,8 @@ type Table struct {
 	Tracking *Tracking `json:"tracking,omitzero"`
 	// TrackedAs has each name under which the table has ever been tracked. It is never edited in place.
 	TrackedAs []string `json:"tracked_as,omitzero"`
+	// TrackedFields has the same for its columns, dropped ones too.
+	TrackedFields []TrackedField `json:"tracked_fields,omitzero"`
 	Access
 	// Columns is in declared order, without dropped ones. A column's position
 	// here is its position in every whole-row batch and in the stored schema.

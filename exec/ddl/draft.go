@@ -67,10 +67,7 @@ func (d *draft) save() error {
 	if err != nil {
 		return err
 	}
-	if d.Tracking != nil && !slices.Contains(d.TrackedAs, d.Name) {
-		d.TrackedAs = append(slices.Clip(d.TrackedAs), d.Name)
-	}
-	if err := d.numberParts(d.Checks, d.Columns); err != nil {
+	if err := cmp.Or(d.claimHistory(), d.numberParts(d.Checks, d.Columns)); err != nil {
 		return err
 	}
 	if err := d.editor.Replace(d.old, d.Table); err != nil {

@@ -126,6 +126,25 @@ func archiveIsFixed(action string) error {
 		WithHint("Create a big object of your own, and copy the rows with INSERT ... SELECT.")
 }
 
+// claimHistory notes the names that a tracked table's history goes under. The archive knows
+// no schemas, so a role could otherwise add to the history of another's table, or hide it.
+func (d *draft) claimHistory() error {
+	if d.Tracking == nil {
+		return nil
+	}
+	if actor := d.actor(); !actor.Superuser && !slices.Contains(d.TrackedAs, d.Name) {
+		for _, other := range actor.Catalog.Tables() {
+			if slices.Contains(other.TrackedAs, d.Name) && !actor.ActsAs(other.Owner) {
+				return permissionDenied(`track history under the name "`+d.Name+`"`).
+					WithDetail(`The archive has the history of table "%s.%s" under that name, and another role owns that table.`, other.Schema, other.Name).
+					WithHint("Give the table another name.")
+			}
+		}
+	}
+	d.NoteTrackedNames()
+	return nil
+}
+
 // setTracking applies the option "track_history", which an empty list turns off.
 func (d *draft) setTracking(list string) error {
 	names, ok := catalog.SplitNames(list, ',')

@@ -43,7 +43,7 @@ func (b *binder) copy(n *pg.CopyStmt) {
 	scan := b.scan(table, nil, name.GetLocation()).scan
 	exprs := make([]plan.Expr, len(positions))
 	for i, position := range positions {
-		if b.actor.OnColumn(table, position)&catalog.MaySelect == 0 || b.needsMask(table, position) {
+		if b.actor.OnColumn(table, position)&catalog.MaySelect == 0 || needsMask(b.actor, table, position) {
 			b.denial(table).raise()
 		}
 		exprs[i] = scan.Columns[position]

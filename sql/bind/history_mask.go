@@ -21,12 +21,7 @@ func (b *binder) withheldEntries(row []*plan.Column) plan.Expr {
 	}
 	var conds []plan.Expr
 	for _, table := range b.actor.WithheldHistory() {
-		var readable []string
-		for position, column := range table.Columns {
-			if b.actor.OnColumn(table, position)&catalog.MaySelect != 0 {
-				readable = append(readable, column.Name)
-			}
-		}
+		readable := b.actor.ReadableHistory(table)
 		conds = append(conds, allOf(isAnyOf(catalog.HistoryType, table.TrackedAs), &plan.Not{Arg: isAnyOf(catalog.HistoryField, readable)}))
 	}
 	if conds == nil {
@@ -52,7 +47,7 @@ func (b *binder) maskHistory(s *source) {
 	s.node = withColumns(s.node, columns, values)
 }
 
-// needsMask is for a write or a COPY, which read a column as it is stored or not at all.
-func (b *binder) needsMask(table *catalog.Table, position int) bool {
-	return table.Standard && (position == catalog.HistoryOldValue || position == catalog.HistoryNewValue) && b.actor.WithheldHistory() != nil
+// needsMask is for a write, a COPY or a keyed view, which read a column as it is stored or not at all.
+func needsMask(actor *catalog.Actor, table *catalog.Table, position int) bool {
+	return table.Standard && (position == catalog.HistoryOldValue || position == catalog.HistoryNewValue) && actor.WithheldHistory() != nil
 }

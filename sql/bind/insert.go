@@ -296,6 +296,9 @@ func (ins *insertion) setDefaulted(position int, cond plan.Expr) {
 
 // complete gives the columns that have no value their defaults.
 func (b *binder) complete(ins *insertion) {
+	if ins.OnConflict == plan.ReplaceRow {
+		ins.destination.requireToReplace()
+	}
 	for _, position := range visibleColumns(ins.Table) {
 		column, value := b.proposedColumn(ins, position), &ins.Values[position]
 		switch {

@@ -53,7 +53,10 @@ func (b *binder) requireToFollow(view *catalog.Table) {
 	for _, pin := range view.View.Pins {
 		for _, column := range pin.Columns {
 			if pin.OID == base.OID && column.Used {
-				b.require(base, owner.OnColumn(base, base.Position(column.ID)), catalog.MaySelect)
+				position := base.Position(column.ID)
+				if b.require(base, owner.OnColumn(base, position), catalog.MaySelect); needsMask(owner, base, position) {
+					b.denial(base).raise()
+				}
 			}
 		}
 	}
@@ -104,7 +107,7 @@ type layer struct {
 // addLayer guards a relation of rowsOf, and notes what a write needs privileges on.
 func (b *binder) addLayer(r *relation, table *catalog.Table, below []layer) {
 	for position := range r.fields {
-		if b.needsMask(table, position) {
+		if needsMask(b.actor, table, position) {
 			r.fields[position].denial = b.denial(table)
 		}
 	}
@@ -160,6 +163,18 @@ func (d *destination) give(position int, v verb) int {
 		d.target.Given[position] = true
 	}
 	return position
+}
+
+// requireToReplace checks a write that replaces whole rows, and so clears the columns that it
+// leaves out. A view's owner answers for those that the view hides.
+func (d *destination) requireToReplace() {
+	for _, l := range d.row.layers {
+		for position, column := range l.table.Columns {
+			if column.Generated == "" && !column.Hidden {
+				d.binder.require(l.table, l.actor.OnColumn(l.table, position), catalog.MayInsert)
+			}
+		}
+	}
 }
 
 // requireArbiter checks the columns of the constraint that ON CONFLICT names.
