@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -14,6 +13,7 @@ import (
 	"cairn/exec/jobs"
 	"cairn/sql/bind"
 	"cairn/sql/parse"
+	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/storage/keys"
 	"cairn/storage/txn"
@@ -35,7 +35,11 @@ func RefreshIndex(ctx Context, oid uint32) error {
 		}
 	}
 	name := c.graph(c.current(), nil).relationName(oid)
-	return cmp.Or(c.readErr, error(anIndex.isNot(cmp.Or(name, strconv.FormatUint(uint64(oid), 10))).
+	if name == "" {
+		// It may have been dropped since its name was looked up.
+		return cmp.Or(c.readErr, error(pgerr.New(pgerr.UndefinedTable, "index with OID %d does not exist", oid)))
+	}
+	return cmp.Or(c.readErr, error(anIndex.isNot(name).
 		WithDetail("cairn.refresh_index takes the name of an index.").
 		WithHint("Find the name in cairn.indexes. A materialized data model object is renewed by REFRESH MATERIALIZED VIEW.")))
 }
