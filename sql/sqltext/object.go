@@ -90,7 +90,7 @@ func (w *Writer) Constraint(c *catalog.Constraint, pretty bool) (string, error) 
 		if c.Domain != nil {
 			table = valueTable(c.Domain.Type.Base)
 		}
-		text, err := w.expr(c.Check.Expr, table, pretty, condition)
+		text, err := w.check(c.Check.Expr, table, pretty)
 		return "CHECK " + parenthesized(text) + textIf(c.Check.NotValid, " NOT VALID"), err
 	case catalog.ForeignKeyConstraint:
 		return w.foreignKey(c.Table, c.ForeignKey), nil

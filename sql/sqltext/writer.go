@@ -22,6 +22,7 @@ type Writer struct {
 	env bind.Env
 	// defaults remembers the text of defaults, of which a schema has few that differ.
 	defaults map[defaultKey]string
+	checks   map[checkKey]writtenCheck
 }
 
 type defaultKey struct {
@@ -32,7 +33,9 @@ type defaultKey struct {
 }
 
 // New returns a writer of the objects in env's catalog. env.Types must have Names.
-func New(env bind.Env) *Writer { return &Writer{env: env, defaults: map[defaultKey]string{}} }
+func New(env bind.Env) *Writer {
+	return &Writer{env: env, defaults: map[defaultKey]string{}, checks: map[checkKey]writtenCheck{}}
+}
 
 // Catalog implements builtin.Definitions.
 func (w *Writer) Catalog() *catalog.Catalog { return w.env.Catalog }
