@@ -27,6 +27,7 @@ var importOrder = []string{
 	"storage/row",
 	"storage/page",
 	"storage/kv",
+	"storage/kv/crashtest",
 	"storage/spill",
 	"storage/table",
 	"storage/txn",

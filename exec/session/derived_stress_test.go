@@ -17,6 +17,7 @@ import (
 
 	"cairn/exec/ddl"
 	"cairn/sql/pgerr"
+	"cairn/storage/kv/crashtest"
 	"cairn/storage/txn"
 )
 
@@ -94,7 +95,7 @@ func TestDerivedDataNeverDrifts(t *testing.T) {
 	const rounds = 3
 	for seed := range *stressSeeds {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
-			disk := vfs.NewCrashableMem()
+			disk := crashtest.New()
 			for round := 0; round < rounds && !t.Failed(); round++ {
 				disk = stressRound(t, disk, uint64(seed), uint64(round))
 			}
@@ -102,7 +103,7 @@ func TestDerivedDataNeverDrifts(t *testing.T) {
 	}
 }
 
-func stressRound(t *testing.T, disk *vfs.MemFS, seed, round uint64) (afterCrash *vfs.MemFS) {
+func stressRound(t *testing.T, disk *crashtest.FS, seed, round uint64) (afterCrash *crashtest.FS) {
 	const writers, transactions = 3, 40
 	storage := txn.Options{PageRows: 32, SegmentBytes: 16 << 10, FoldStepRows: 256, GenerationBytes: 32 << 10, RowLocks: 200}
 	engine, err := Open("data", Options{FS: disk, Password: "test", Storage: storage})

@@ -12,18 +12,19 @@ import (
 	"cairn/exec/ddl"
 	"cairn/exec/derive"
 	"cairn/sql/pgerr"
+	"cairn/storage/kv/crashtest"
 )
 
 // buildScene is a table whose concurrent build of an index waits for a writer.
 type buildScene struct {
 	t               *testing.T
-	disk            *vfs.MemFS
+	disk            *crashtest.FS
 	builder, writer testSession
 	index           uint32
 	outcome         chan error
 }
 
-func openOn(t *testing.T, disk *vfs.MemFS) *Engine {
+func openOn(t *testing.T, disk vfs.FS) *Engine {
 	engine, err := Open("data", Options{FS: disk, Password: "test", Cores: 4})
 	if err != nil {
 		t.Fatal(err)
@@ -33,7 +34,7 @@ func openOn(t *testing.T, disk *vfs.MemFS) *Engine {
 }
 
 func startBuild(t *testing.T) *buildScene {
-	s := &buildScene{t: t, disk: vfs.NewCrashableMem(), outcome: make(chan error, 1)}
+	s := &buildScene{t: t, disk: crashtest.New(), outcome: make(chan error, 1)}
 	engine := openOn(t, s.disk)
 	s.builder, s.writer = connect(t, engine), connect(t, engine)
 	s.builder.must(s.builder.Query("SET default_transaction_isolation = serializable"))

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"cairn/sql/pgerr"
+	"cairn/storage/kv/crashtest"
 	"cairn/storage/txn"
 )
 
@@ -24,14 +25,14 @@ func (c *heldClock) pass(d time.Duration)               { c.passed.Add(int64(d))
 // lake is an engine with a held clock, whose power can be cut.
 type lake struct {
 	t       *testing.T
-	fs      *vfs.MemFS
+	fs      *crashtest.FS
 	storage txn.Options
 	clock   heldClock
 	engine  *Engine
 }
 
 func openLake(t *testing.T, storage txn.Options) *lake {
-	l := &lake{t: t, fs: vfs.NewCrashableMem(), storage: storage}
+	l := &lake{t: t, fs: crashtest.New(), storage: storage}
 	l.open()
 	return l
 }

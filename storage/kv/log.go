@@ -22,13 +22,8 @@ func (fs logFS) Create(name string, category vfs.DiskWriteCategory) (File, error
 	return &logFile{File: file}, nil
 }
 
-// ReuseForWrite takes its two steps itself, because that of vfs.MemFS can deadlock
-// with a CrashClone.
 func (fs logFS) ReuseForWrite(oldName, newName string, category vfs.DiskWriteCategory) (File, error) {
-	if err := fs.Rename(oldName, newName); err != nil {
-		return nil, err
-	}
-	file, err := fs.OpenReadWrite(newName, category)
+	file, err := fs.FS.ReuseForWrite(oldName, newName, category)
 	if err != nil || category != logCategory {
 		return file, err
 	}

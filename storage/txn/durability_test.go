@@ -15,6 +15,7 @@ import (
 	"cairn/sql/types"
 	"cairn/storage/keys"
 	"cairn/storage/kv"
+	"cairn/storage/kv/crashtest"
 	"cairn/storage/table"
 	"cairn/storage/txn"
 )
@@ -93,7 +94,7 @@ func readLedgers(t *testing.T, db *txn.DB) map[[2]int64]int {
 // commits, loads and packing. Whatever was acknowledged or read must survive,
 // and every commit must be whole or absent.
 func TestPowerCutLosesNothingSeen(t *testing.T) {
-	random, fs := rand.New(rand.NewPCG(1, 0)), vfs.NewCrashableMem()
+	random, fs := rand.New(rand.NewPCG(1, 0)), crashtest.New()
 	options := txn.Options{
 		FS: fs, Logger: slog.New(slog.DiscardHandler),
 		PageRows: 32, SegmentBytes: 1000, FoldStepRows: 300, GenerationBytes: 2 << 10, IdleAfter: 4 * time.Millisecond,
@@ -180,7 +181,7 @@ func storedSegments(t *testing.T, fs vfs.FS) (count int) {
 }
 
 func TestUnusedSegmentsAreRemoved(t *testing.T) {
-	fs := vfs.NewCrashableMem()
+	fs := crashtest.New()
 	db := openLedgers(t, txn.Options{FS: fs})
 	tx := db.Begin()
 	for commit := range int64(6) {

@@ -16,6 +16,7 @@ import (
 	"cairn/sql/types"
 	"cairn/storage/internal/sample"
 	"cairn/storage/keys"
+	"cairn/storage/kv/crashtest"
 	"cairn/storage/row"
 	"cairn/storage/table"
 	"cairn/storage/txn"
@@ -339,7 +340,7 @@ func (w *writer) checkScan(view *table.View, m model, spans []keys.Span) {
 func TestTablesAgreeWithAMap(t *testing.T) {
 	for seed := range uint64(*modelSeeds) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			random, fs := rand.New(rand.NewPCG(seed, 0)), vfs.NewCrashableMem()
+			random, fs := rand.New(rand.NewPCG(seed, 0)), crashtest.New()
 			writers := make([]*writer, 2)
 			for life := range 4 {
 				db, err := txn.Open("data", smallOptions(random, fs))
