@@ -17,7 +17,7 @@ import (
 )
 
 // FormatVersion numbers the layout of everything that is stored.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // Both keys sort before those of package table.
 var (
@@ -101,6 +101,9 @@ func (db *DB) load() error {
 	}
 	if format > FormatVersion {
 		return fmt.Errorf("it has storage format %d, and this release reads only up to format %d: use a newer release", format, FormatVersion)
+	}
+	if format != 0 && format < FormatVersion {
+		return fmt.Errorf("it has storage format %d, which no release has had: export the data with the build that wrote it, and load it into a new folder", format)
 	}
 	starts, err := db.readNumber(startsKey)
 	if err != nil {

@@ -224,15 +224,17 @@ func TestBoundsSkipPages(t *testing.T) {
 	must(t, db.Close())
 }
 
-func TestNewerFormatIsRefused(t *testing.T) {
-	fs := vfs.NewMem()
-	store, err := kv.Open(fs, "data", slog.Default())
-	must(t, err)
-	batch := store.NewBatch()
-	batch.Set([]byte("format"), []byte{txn.FormatVersion + 1})
-	must(t, batch.Commit())
-	must(t, store.Close())
-	if _, err := txn.Open("data", txn.Options{FS: fs}); err == nil || !strings.Contains(err.Error(), "use a newer release") {
-		t.Errorf("got %v", err)
+func TestOtherFormatsAreRefused(t *testing.T) {
+	for format, want := range map[byte]string{txn.FormatVersion + 1: "use a newer release", txn.FormatVersion - 1: "no release has had"} {
+		fs := vfs.NewMem()
+		store, err := kv.Open(fs, "data", slog.Default())
+		must(t, err)
+		batch := store.NewBatch()
+		batch.Set([]byte("format"), []byte{format})
+		must(t, batch.Commit())
+		must(t, store.Close())
+		if _, err := txn.Open("data", txn.Options{FS: fs}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("format %d: got %v", format, err)
+		}
 	}
 }
