@@ -31,9 +31,8 @@ bench-clients: bin/cairn
 test-superset: bin/cairn
 	$(GO) test -tags clients,superset -count 1 -timeout 30m -run Superset $(ARGS) ./compat/clients/suite
 
-# The variations left out add minutes, and no goroutines.
 race:
-	$(GO) test -race -skip 'TestScripts/.*/.*/(extended|binary|ones|unindexed)' $(RACE_PACKAGES)
+	$(GO) test -race $(RACE_PACKAGES)
 
 # go test fuzzes one target at a time.
 fuzz:
