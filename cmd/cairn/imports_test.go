@@ -28,6 +28,7 @@ var importOrder = []string{
 	"storage/page",
 	"storage/kv",
 	"storage/kv/crashtest",
+	"storage/bucket",
 	"storage/spill",
 	"storage/table",
 	"storage/txn",
