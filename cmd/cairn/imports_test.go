@@ -26,6 +26,7 @@ var importOrder = []string{
 	"storage/keys",
 	"storage/row",
 	"storage/page",
+	"storage/object",
 	"storage/kv",
 	"storage/kv/crashtest",
 	"storage/bucket",

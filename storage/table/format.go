@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"cairn/sql/types"
+	"cairn/storage/object"
 )
 
 // The keys of this package in Pebble. Numbers are big-endian.
@@ -40,6 +41,8 @@ func blockKey(segment uint64, block uint32) []byte {
 func appendString(buf []byte, s string) []byte {
 	return append(binary.AppendUvarint(buf, uint64(len(s))), s...)
 }
+
+func appendName(buf []byte, name object.Name) []byte { return appendString(buf, string(name[:])) }
 
 func appendIDs(buf []byte, ids []uint16) []byte {
 	buf = binary.AppendUvarint(buf, uint64(len(ids)))
@@ -83,6 +86,13 @@ func (d *decoder) string() string {
 	s := d.data[:size]
 	d.data = d.data[size:]
 	return s
+}
+
+func (d *decoder) name() (name object.Name) {
+	if copy(name[:], d.string()) != len(name) {
+		d.fail()
+	}
+	return name
 }
 
 func (d *decoder) ids() []uint16 {

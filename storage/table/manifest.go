@@ -82,8 +82,8 @@ func (d *decoder) schema() *Schema {
 	return schema
 }
 
-// loadTable reads a manifest, the directories that it names, and its logs.
-func (s *Store) loadTable(id uint32, manifest string) (*View, error) {
+// loadTable reads a manifest, and has the segments and recent rows that it names loaded.
+func (s *Store) loadTable(id uint32, manifest string, loadSegment func(id uint64) (*Segment, error), loadRecent func(*layer) error) (*View, error) {
 	in := decoder{data: manifest}
 	view := &View{schema: in.schema(), version: s.newID()}
 	for range in.count() {
@@ -92,7 +92,7 @@ func (s *Store) loadTable(id uint32, manifest string) (*View, error) {
 		s.noteID(l.id)
 		if in.uvarint() != 0 {
 			l.recent = newRecent(in.ids())
-			if err := s.replayLog(l); err != nil {
+			if err := loadRecent(l); err != nil {
 				return nil, err
 			}
 			continue
@@ -100,7 +100,7 @@ func (s *Store) loadTable(id uint32, manifest string) (*View, error) {
 		l.masks, l.maskedRows = in.masks()
 		l.floor = in.string()
 		for range in.count() {
-			segment, err := s.loadSegment(in.uvarint())
+			segment, err := loadSegment(in.uvarint())
 			if err != nil {
 				return nil, err
 			}
@@ -126,10 +126,22 @@ func (s *Store) loadSegment(id uint64) (*Segment, error) {
 func (l *layer) appendLogEntry(buf []byte) []byte {
 	buf = l.appendMasks(buf)
 	l.recent.tree.Scan(func(r record) bool {
-		buf = appendString(binary.AppendUvarint(append(buf, byte(r.op)), uint64(r.keySize)), r.data)
+		buf = r.append(buf)
 		return true
 	})
 	return buf
+}
+
+func (r record) append(buf []byte) []byte {
+	return appendString(binary.AppendUvarint(append(buf, byte(r.op)), uint64(r.keySize)), r.data)
+}
+
+func (d *decoder) record() record {
+	r := record{op: Op(d.uvarint()), keySize: uint32(d.uvarint()), data: strings.Clone(d.string())}
+	if int(r.keySize) > len(r.data) {
+		d.fail()
+	}
+	return r
 }
 
 func (s *Store) replayLog(l *layer) error {
@@ -137,12 +149,9 @@ func (s *Store) replayLog(l *layer) error {
 		in := decoder{data: string(entry)}
 		l.maskAll(in.masks())
 		for in.data != "" {
-			r := record{op: Op(in.uvarint()), keySize: uint32(in.uvarint()), data: strings.Clone(in.string())}
-			if int(r.keySize) > len(r.data) {
-				in.fail()
-				break
+			if r := in.record(); !in.failed {
+				l.recent.add(r)
 			}
-			l.recent.add(r)
 		}
 		if in.failed {
 			return nil, pgerr.New(pgerr.DataCorrupted, "the log of generation %d is malformed", l.id)

@@ -5,6 +5,7 @@ import (
 
 	"cairn/sql/types"
 	"cairn/storage/kv"
+	"cairn/storage/object"
 	"cairn/storage/page"
 )
 
@@ -76,7 +77,7 @@ func (w *RunWriter) writePage() (err error) {
 		if w.file, err = w.store.kv.NewFileWriter(); err != nil {
 			return err
 		}
-		w.segment, w.blocks = Segment{id: w.store.newID(), layout: w.schema.layout()}, 0
+		w.segment, w.blocks = Segment{id: w.store.newID(), name: object.NewName(), layout: w.schema.layout()}, 0
 		w.extremes = types.NewBatch(slices.Repeat([]types.Type{types.Bytea}, 2*len(w.schema.Columns)))
 	}
 	encoded := w.encoder.Encode(w.pending, w.rows.Rows)

@@ -8,6 +8,7 @@ import (
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 	"cairn/storage/keys"
+	"cairn/storage/object"
 	"cairn/storage/page"
 )
 
@@ -17,6 +18,7 @@ import (
 type Segment struct {
 	store  *Store
 	id     uint64
+	name   object.Name
 	layout layout
 	pages  []pageEntry
 	// marks abbreviates the last key of each page.
@@ -107,7 +109,7 @@ func (s *Segment) block(number int, isGroup, cache bool) (*block, error) {
 // appendDirectory encodes all of a segment but its blocks, as uvarints and
 // strings with a uvarint size.
 func (s *Segment) appendDirectory(buf []byte, blocks int) []byte {
-	buf = binary.AppendUvarint(buf, uint64(s.diskBytes))
+	buf = binary.AppendUvarint(appendName(buf, s.name), uint64(s.diskBytes))
 	buf = binary.AppendUvarint(buf, uint64(blocks))
 	buf = binary.AppendUvarint(appendIDs(buf, s.layout), uint64(len(s.pages)))
 	for _, p := range s.pages {
@@ -121,7 +123,7 @@ func (s *Segment) appendDirectory(buf []byte, blocks int) []byte {
 
 func (s *Store) parseDirectory(id uint64, data []byte) (*Segment, error) {
 	in := decoder{data: types.Freeze(data)}
-	segment := &Segment{store: s, id: id, diskBytes: int64(in.uvarint())}
+	segment := &Segment{store: s, id: id, name: in.name(), diskBytes: int64(in.uvarint())}
 	blocks := in.uvarint()
 	segment.layout = in.ids()
 	segment.pages = make([]pageEntry, in.count())

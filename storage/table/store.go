@@ -42,7 +42,7 @@ func Open(pebble *kv.Store, options Options) (*Store, map[uint32]*View, error) {
 	var live []uint64
 	err := pebble.Walk([]byte{manifestPrefix}, []byte{manifestPrefix + 1}, func(key, manifest []byte) ([]byte, error) {
 		id := binary.BigEndian.Uint32(key[1:])
-		view, err := s.loadTable(id, string(manifest))
+		view, err := s.loadTable(id, string(manifest), s.loadSegment, s.replayLog)
 		if err != nil {
 			return nil, err
 		}

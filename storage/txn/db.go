@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cairn/storage/kv"
+	"cairn/storage/object"
 	"cairn/storage/spill"
 	"cairn/storage/table"
 )
@@ -19,10 +20,11 @@ import (
 // FormatVersion numbers the layout of everything that is stored.
 const FormatVersion = 2
 
-// Both keys sort before those of package table.
+// These keys sort before those of package table.
 var (
-	formatKey = []byte("format")
-	startsKey = []byte("epoch")
+	formatKey   = []byte("format")
+	startsKey   = []byte("epoch")
+	identityKey = []byte("identity")
 )
 
 // Options configure a DB. Zero fields take their defaults.
@@ -63,6 +65,9 @@ type DB struct {
 	options Options
 	kv      *kv.Store
 	tables  *table.Store
+	// identity tells this store from others, and starts counts the times it has been opened.
+	identity object.Name
+	starts   uint64
 
 	// published is the newest state that is on disk.
 	published atomic.Pointer[state]
@@ -109,9 +114,16 @@ func (db *DB) load() error {
 	if err != nil {
 		return err
 	}
+	identity, err := db.kv.Get(identityKey)
+	if err != nil {
+		return err
+	}
+	db.identity, db.starts = object.NewName(), starts+1
+	copy(db.identity[:], identity)
 	batch := db.kv.NewBatch()
+	batch.Set(identityKey, db.identity[:])
 	batch.Set(formatKey, binary.AppendUvarint(nil, FormatVersion))
-	batch.Set(startsKey, binary.AppendUvarint(nil, starts+1))
+	batch.Set(startsKey, binary.AppendUvarint(nil, db.starts))
 	if err := batch.Commit(); err != nil {
 		return err
 	}
