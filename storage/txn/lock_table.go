@@ -24,8 +24,8 @@ import (
 // count that stops this, and then reads every session's list.
 type lockTable struct {
 	mu       sync.Mutex
-	objects  map[objectName]*object
-	idle     []*object
+	objects  map[objectName]*lockObject
+	idle     []*lockObject
 	sessions map[*locker]struct{}
 	// strong counts the claims, held or wanted, in modes that conflict with
 	// private locks. Tables share the counters by their id.
@@ -42,8 +42,8 @@ type objectName struct {
 
 func tableName(id uint32) objectName { return objectName{AdvisoryKey: AdvisoryKey{Key: int64(id)}} }
 
-// object is the locks on one table or advisory key.
-type object struct {
+// lockObject is the locks on one table or advisory key.
+type lockObject struct {
 	name objectName
 	// uses counts claims and callers. At zero the object is forgotten.
 	uses         int
@@ -70,7 +70,7 @@ const (
 // claim is a lock, held or wanted.
 type claim struct {
 	owner  *locker
-	object *object
+	object *lockObject
 	extent extent
 	strength
 	key  string
@@ -86,7 +86,7 @@ type claim struct {
 type locker struct {
 	claims    []*claim
 	spare     []*claim
-	rowCounts map[*object]int
+	rowCounts map[*lockObject]int
 	// saved is how many claims the newest savepoint keeps as they are.
 	saved int
 	// kept holds the advisory locks that outlast transactions.
@@ -164,17 +164,17 @@ func (l *lockTable) lockWhole(ctx context.Context, who *locker, name objectName,
 }
 
 // enter takes the mutex and returns an object. leave undoes it.
-func (l *lockTable) enter(name objectName) *object {
+func (l *lockTable) enter(name objectName) *lockObject {
 	l.mu.Lock()
 	o := l.objects[name]
 	if o == nil {
 		if last := len(l.idle) - 1; last >= 0 {
 			o, l.idle = l.idle[last], l.idle[:last]
 		} else {
-			o = &object{}
+			o = &lockObject{}
 		}
 		if l.objects == nil {
-			l.objects = map[objectName]*object{}
+			l.objects = map[objectName]*lockObject{}
 		}
 		o.name, l.objects[name] = name, o
 	}
@@ -182,12 +182,12 @@ func (l *lockTable) enter(name objectName) *object {
 	return o
 }
 
-func (l *lockTable) leave(o *object) {
+func (l *lockTable) leave(o *lockObject) {
 	l.unuse(o)
 	l.mu.Unlock()
 }
 
-func (l *lockTable) unuse(o *object) {
+func (l *lockTable) unuse(o *lockObject) {
 	if o.uses--; o.uses > 0 {
 		return
 	}
@@ -269,7 +269,7 @@ func (who *locker) grant() {
 			o.rows = map[string]*claim{}
 		}
 		if who.rowCounts == nil {
-			who.rowCounts = map[*object]int{}
+			who.rowCounts = map[*lockObject]int{}
 		}
 		c.next, o.rows[c.key] = o.rows[c.key], c
 		o.grew = o.grew || len(o.rows) > maxSpareClaims
@@ -348,7 +348,7 @@ func (l *lockTable) free(who *locker, claims []*claim) {
 			o.spans = o.spans.without(c)
 		}
 	}
-	var last *object
+	var last *lockObject
 	for _, c := range claims {
 		if c.object != last {
 			last = c.object

@@ -107,7 +107,7 @@ func (l *lockTable) firstBlocker(who *locker) *locker {
 }
 
 // handOn grants what it can to those who were waiting for gone.
-func (l *lockTable) handOn(o *object, gone *locker) {
+func (l *lockTable) handOn(o *lockObject, gone *locker) {
 	for i := 0; i < len(o.queue); i++ {
 		if next := o.queue[i]; next.blocker == gone && l.retry(next) {
 			i--
