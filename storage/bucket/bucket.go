@@ -68,6 +68,8 @@ func Open(ctx context.Context, location string) (Bucket, error) {
 	switch {
 	case !isURL:
 		return OpenFolder(location)
+	case scheme == "s3":
+		return openS3(ctx, location)
 	}
 	return nil, fmt.Errorf("cannot use a location that begins with %s://: give a folder or s3://bucket/prefix", scheme)
 }
