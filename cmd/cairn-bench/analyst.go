@@ -30,7 +30,7 @@ var analystReports = []workload.Report{
 		WHERE new_value__c LIKE '%renewal%' AND old_value__c NOT ILIKE '%LEGAL%' GROUP BY field__c ORDER BY field__c`},
 	{Name: "regular expression", SQL: `SELECT regexp_replace(email__c, '^user([0-9]).*$', '\1') AS digit, count(*) AS changes
 		FROM history__b WHERE email__c ~ '^user[0-9]*(17|42)[0-9]*@example\.com$' GROUP BY 1 ORDER BY 1`},
-	{Name: "text functions", SQL: `SELECT upper(split_part(new_value__c, ' ', 1)) AS word, count(*) AS changes, sum(length(new_value__c)) AS characters
+	{Name: "text functions", SQL: `SELECT lower(split_part(new_value__c, ' ', 1)) AS word, count(*) AS changes, sum(length(new_value__c)) AS characters
 		FROM history__b WHERE field__c IN ('Description', 'NextStep', 'StageName') AND new_value__c IS NOT NULL GROUP BY 1 ORDER BY 1`},
 	{Name: "amount changes", SQL: `SELECT extract(year FROM changed_at__c)::integer AS year,
 			sum(new_value__c::integer - old_value__c::integer) AS net, sum(amount__c * 1.19 - 2.50) AS gross
