@@ -6,36 +6,33 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgproto3"
-
-	"cairn/exec/session"
 )
 
 const cancelKeyBytes = 4
 
-// cancelRegistry finds the session that a CancelRequest names.
-type cancelRegistry struct {
-	targets sync.Map // process id to cancelTarget
-}
-
-type cancelTarget struct {
-	key     []byte
-	session *session.Session
+// registry has the connections that have logged in.
+type registry struct {
+	conns sync.Map // process id to *conn
 }
 
 // add returns what a client must present to cancel the session's statements.
-func (r *cancelRegistry) add(s *session.Session) *pgproto3.BackendKeyData {
-	data := &pgproto3.BackendKeyData{ProcessID: uint32(s.BackendPID()), SecretKey: make([]byte, cancelKeyBytes)}
-	_, _ = rand.Read(data.SecretKey)
-	r.targets.Store(data.ProcessID, cancelTarget{data.SecretKey, s})
-	return data
+func (r *registry) add(c *conn) *pgproto3.BackendKeyData {
+	_, _ = rand.Read(c.cancelKey[:])
+	pid := uint32(c.session.BackendPID())
+	r.conns.Store(pid, c)
+	return &pgproto3.BackendKeyData{ProcessID: pid, SecretKey: c.cancelKey[:]}
 }
 
-func (r *cancelRegistry) remove(s *session.Session) { r.targets.Delete(uint32(s.BackendPID())) }
+func (r *registry) remove(c *conn) { r.conns.Delete(uint32(c.session.BackendPID())) }
+
+func (r *registry) all(yield func(*conn) bool) {
+	r.conns.Range(func(_, found any) bool { return yield(found.(*conn)) })
+}
 
 // cancel acts on a request if its key is right. The sender is never told.
-func (r *cancelRegistry) cancel(request *pgproto3.CancelRequest) {
-	found, _ := r.targets.Load(request.ProcessID)
-	if target, ok := found.(cancelTarget); ok && subtle.ConstantTimeCompare(target.key, request.SecretKey) == 1 {
-		target.session.Cancel()
+func (r *registry) cancel(request *pgproto3.CancelRequest) {
+	found, _ := r.conns.Load(request.ProcessID)
+	if c, ok := found.(*conn); ok && subtle.ConstantTimeCompare(c.cancelKey[:], request.SecretKey) == 1 {
+		c.session.Cancel()
 	}
 }

@@ -2,8 +2,10 @@ package wire
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"runtime/debug"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"cairn/exec/session"
+	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 )
 
@@ -20,10 +23,14 @@ var errMalformed = pgerr.New(pgerr.ProtocolViolation, "invalid message format")
 // conn is one client's connection, served by one goroutine.
 type conn struct {
 	writer
-	in      reader
-	server  *Server
-	socket  net.Conn
-	session *session.Session
+	in     reader
+	server *Server
+	socket socket
+	// secure is set once the connection is encrypted, with the certificate that it showed.
+	secure      *tls.Conn
+	certificate *tls.Certificate
+	session     *session.Session
+	cancelKey   [cancelKeyBytes]byte
 	// life ends with the server's, or when the session is terminated.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -32,8 +39,9 @@ type conn struct {
 	copyOut  copyWriter
 }
 
-func newConn(server *Server, socket net.Conn) *conn {
-	c := &conn{writer: writer{socket: socket}, in: newReader(socket), server: server, socket: socket}
+func newConn(server *Server, client net.Conn) *conn {
+	c := &conn{server: server, socket: socket{Conn: client}}
+	c.writer.socket, c.in = &c.socket, newReader(&c.socket)
 	c.life, c.end = context.WithCancelCause(server.life)
 	return c
 }
@@ -47,7 +55,9 @@ func (c *conn) run() {
 		if cause := recover(); cause != nil {
 			c.server.logger.Error("connection panicked", "panic", cause, "stack", string(debug.Stack()))
 		}
+		c.endTLS()
 		_ = c.socket.Close()
+		c.server.lobby.leave(c)
 		c.end(nil)
 	}()
 	_ = c.socket.SetDeadline(time.Now().Add(c.server.LoginTimeout))
@@ -55,6 +65,9 @@ func (c *conn) run() {
 
 	err := c.login()
 	if c.session != nil {
+		c.server.lobby.leave(c)
+		c.log(slog.LevelDebug, "logged in", "tls", c.secure != nil)
+		defer c.log(slog.LevelDebug, "disconnected")
 		err = c.serve()
 	}
 	if err != nil {
@@ -76,25 +89,37 @@ func (c *conn) sayWhyClosing(err error) {
 	if report.Code == pgerr.ConnectionFailure {
 		return
 	}
+	if c.session == nil {
+		c.server.refused.Add(1)
+	}
 	if report.Code != pgerr.AdminShutdown {
-		c.server.logger.Warn("closing a connection",
-			"client", c.socket.RemoteAddr().String(), "code", report.Code, "reason", report.Message)
+		c.log(slog.LevelWarn, "closing a connection", "code", report.Code, "reason", parse.WithoutPasswords(report.Message))
 	}
 	_ = c.socket.SetDeadline(time.Now().Add(farewellTimeout))
 	c.send(errorResponse(report))
 	// Closing a socket with unread input resets it, which can cost the client the
 	// message that it has not read yet.
-	if tcp, ok := c.socket.(*net.TCPConn); c.flush() == nil && ok && report.Code != pgerr.AdminShutdown {
+	hurried := report.Code == pgerr.AdminShutdown || errors.Is(err, errCrowdedOut)
+	if tcp, ok := c.socket.Conn.(*net.TCPConn); c.flush() == nil && ok && !hurried {
+		c.endTLS()
 		_ = tcp.CloseWrite()
 		_, _ = io.Copy(io.Discard, tcp)
 	}
 }
 
+func (c *conn) log(level slog.Level, message string, attributes ...any) {
+	attributes = append(attributes, "client", c.socket.RemoteAddr().String())
+	if c.session != nil {
+		attributes = append(attributes, "pid", c.session.BackendPID(), "user", c.session.SessionUser())
+	}
+	c.server.logger.Log(context.Background(), level, message, attributes...)
+}
+
 // serve answers messages until the client says goodbye or an error is fatal.
 func (c *conn) serve() error {
 	defer c.session.Close()
-	defer c.server.cancels.remove(c.session)
-	c.send(c.server.cancels.add(c.session))
+	defer c.server.sessions.remove(c)
+	c.send(c.server.sessions.add(c))
 	if err := c.ready(); err != nil {
 		return err
 	}
@@ -102,7 +127,9 @@ func (c *conn) serve() error {
 	// loop sees that it has ended.
 	_ = c.socket.SetDeadline(time.Time{})
 	for c.life.Err() == nil {
+		c.socket.idle = true
 		kind, err := c.in.next()
+		c.socket.idle = false
 		c.session.EndIdle()
 		if err != nil || kind == 'X' {
 			return err

@@ -1,13 +1,31 @@
 package wire
 
 import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"slices"
+
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/xdg-go/scram"
 
 	"cairn/sql/pgerr"
 )
 
-const scramMechanism = "SCRAM-SHA-256"
+const (
+	scramMechanism = "SCRAM-SHA-256"
+	// boundMechanism also proves that both sides see the same certificate.
+	boundMechanism = "SCRAM-SHA-256-PLUS"
+)
+
+// channelBinding returns the zero value without TLS, and for a certificate whose signature
+// names no hash, as one by Ed25519 does not.
+func (c *conn) channelBinding() (binding scram.ChannelBinding) {
+	if c.secure != nil {
+		binding, _ = scram.NewTLSServerEndpointBinding(&tls.ConnectionState{PeerCertificates: []*x509.Certificate{c.certificate.Leaf}})
+	}
+	return binding
+}
 
 // authenticate runs the SCRAM exchange. The user is the one of the startup
 // packet; the name within the exchange is ignored, as PostgreSQL ignores it.
@@ -20,13 +38,17 @@ func (c *conn) authenticate(user string) error {
 	if err != nil {
 		return err
 	}
-	conversation := server.NewConversation()
+	binding, mechanisms := c.channelBinding(), []string{scramMechanism}
+	if binding.IsSupported() {
+		mechanisms = []string{boundMechanism, scramMechanism}
+	}
+	conversation := server.NewConversationWithChannelBinding(binding)
 
 	var first pgproto3.SASLInitialResponse
-	if err := c.ask(&pgproto3.AuthenticationSASL{AuthMechanisms: []string{scramMechanism}}, &first); err != nil {
+	if err := c.ask(&pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms}, &first); err != nil {
 		return err
 	}
-	if first.AuthMechanism != scramMechanism {
+	if !slices.Contains(mechanisms, first.AuthMechanism) {
 		return fatal(pgerr.ProtocolViolation, "client selected an invalid SASL authentication mechanism")
 	}
 	var response pgproto3.SASLResponse
@@ -37,7 +59,11 @@ func (c *conn) authenticate(user string) error {
 		}
 	}
 	challenge, err := conversation.Step(string(response.Data))
-	if err != nil {
+	if challenge == scram.ErrServerDoesSupportChannelBinding {
+		return fatal(pgerr.InvalidAuthorization, "SCRAM channel binding negotiation error").
+			WithDetail("The client believes that this server cannot bind to the channel, so the offer was changed on its way.")
+	}
+	if binds := bytes.HasPrefix(response.Data, []byte("p=")); err != nil || binds != (first.AuthMechanism == boundMechanism) {
 		return fatal(pgerr.ProtocolViolation, "malformed SCRAM message")
 	}
 
@@ -45,6 +71,9 @@ func (c *conn) authenticate(user string) error {
 		return err
 	}
 	signature, err := conversation.Step(string(response.Data))
+	if signature == scram.ErrChannelBindingsDontMatch {
+		return fatal(pgerr.InvalidAuthorization, "SCRAM channel binding check failed")
+	}
 	if err != nil || !conversation.Valid() {
 		return fatal(pgerr.InvalidPassword, `password authentication failed for user "%s"`, user)
 	}

@@ -3,22 +3,29 @@
 package wire
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cairn/exec/session"
 	"cairn/sql/pgerr"
 )
 
+// The limits of a new server.
 const (
-	defaultLoginTimeout = time.Minute
-	// maxLogins bounds the connections that have not logged in yet. Others wait
-	// in the listener's queue.
-	maxLogins = 512
+	DefaultLoginTimeout = time.Minute
+	DefaultStallTimeout = 10 * time.Second
+	defaultMaxLogins    = 512
+	defaultLoginGrace   = 3 * time.Second
+)
+
+const (
 	// farewellTimeout is how long a closing connection waits for its client to
 	// take the last messages.
 	farewellTimeout = time.Second
@@ -26,16 +33,33 @@ const (
 	acceptRetryDelay = 100 * time.Millisecond
 )
 
+// Config is how a server treats its clients. A zero limit is the default.
+type Config struct {
+	// Certificate, if set, turns TLS on. It is called for each handshake.
+	Certificate func() *tls.Certificate
+	// RequireTLS refuses a login without it.
+	RequireTLS bool
+	// LoginTimeout is how long a client has from connecting to being logged in.
+	LoginTimeout time.Duration
+	// MaxLogins bounds the connections that have not logged in yet. After LoginGrace one
+	// of them loses its place, if a new one needs it.
+	MaxLogins  int
+	LoginGrace time.Duration
+	// StallTimeout is how long a client may neither read nor send during a statement, if
+	// that keeps another session waiting.
+	StallTimeout time.Duration
+}
+
 // Server serves an engine to the clients of any number of listeners.
 type Server struct {
-	// LoginTimeout is how long a client has from connecting to being logged in.
-	// It may be changed before Serve.
-	LoginTimeout time.Duration
+	Config
 
-	engine  *session.Engine
-	logger  *slog.Logger
-	logins  chan struct{}
-	cancels cancelRegistry
+	engine   *session.Engine
+	logger   *slog.Logger
+	lobby    lobby
+	sessions registry
+	// accepted counts connections, and refused those that were told why they cannot log in.
+	accepted, refused atomic.Uint64
 
 	// life ends at Shutdown, with the error that clients are told as its cause.
 	life context.Context
@@ -45,19 +69,30 @@ type Server struct {
 	conns     sync.WaitGroup
 }
 
-// NewServer returns a server that does not listen yet. logger may be nil.
-func NewServer(engine *session.Engine, logger *slog.Logger) *Server {
-	if logger == nil {
-		logger = slog.New(slog.DiscardHandler)
-	}
+// NewServer returns a server that does not listen yet, and must be shut down. logger may be nil.
+func NewServer(engine *session.Engine, logger *slog.Logger, config Config) *Server {
+	config.LoginTimeout = cmp.Or(config.LoginTimeout, DefaultLoginTimeout)
+	config.MaxLogins = cmp.Or(config.MaxLogins, defaultMaxLogins)
+	config.LoginGrace = cmp.Or(config.LoginGrace, defaultLoginGrace)
+	config.StallTimeout = cmp.Or(config.StallTimeout, DefaultStallTimeout)
 	s := &Server{
-		LoginTimeout: defaultLoginTimeout,
-		engine:       engine,
-		logger:       logger,
-		logins:       make(chan struct{}, maxLogins),
+		Config: config, engine: engine, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)), lobby: lobby{left: make(chan struct{}, 1)},
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
+	s.conns.Go(s.watchStalls)
 	return s
+}
+
+// Stats counts a server's connections.
+type Stats struct {
+	// Accepted and Refused are totals. A refusal is a login that ended in an error.
+	Accepted, Refused uint64
+	LoggingIn         int
+}
+
+// Stats may be called by any goroutine.
+func (s *Server) Stats() Stats {
+	return Stats{Accepted: s.accepted.Load(), Refused: s.refused.Load(), LoggingIn: s.lobby.size()}
 }
 
 // Serve accepts connections until Shutdown, and then returns nil. It closes the
@@ -83,15 +118,17 @@ func (s *Server) Serve(listener net.Listener) error {
 }
 
 func (s *Server) admit(socket net.Conn) {
-	s.logins <- struct{}{}
+	c := newConn(s, socket)
+	s.accepted.Add(1)
+	s.lobby.enter(c, s.MaxLogins, s.LoginGrace)
 	s.admitting.Lock()
 	defer s.admitting.Unlock()
 	if s.life.Err() != nil {
-		<-s.logins
+		s.lobby.leave(c)
 		_ = socket.Close()
 		return
 	}
-	s.conns.Go(newConn(s, socket).run)
+	s.conns.Go(c.run)
 }
 
 // Shutdown stops accepting, cancels running statements, rolls back open

@@ -20,16 +20,16 @@ const (
 
 // login sets c.session, unless it fails or the client only came to cancel.
 func (c *conn) login() error {
-	defer func() { <-c.server.logins }()
-	packet, err := c.declineEncryption()
+	packet, err := c.negotiateEncryption()
 	if err != nil {
 		return err
 	}
 	version := binary.BigEndian.Uint32(packet)
 	if version == cancelRequestCode {
+		// This is taken without TLS too, which is how libpq sent it before version 17.
 		var request pgproto3.CancelRequest
 		if request.Decode(packet) == nil {
-			c.server.cancels.cancel(&request)
+			c.server.sessions.cancel(&request)
 		}
 		return nil
 	}
@@ -40,6 +40,9 @@ func (c *conn) login() error {
 	start, err := parseStartup(string(packet[4:]))
 	if err != nil {
 		return err
+	}
+	if c.server.RequireTLS && c.secure == nil {
+		return errTLSRequired
 	}
 	if version != pgproto3.ProtocolVersion30 || len(start.extensions) > 0 {
 		// Despite the field's name, libpq reads it as the whole version.
@@ -55,6 +58,7 @@ func (c *conn) login() error {
 	}
 	start.Address, _ = netip.ParseAddrPort(c.socket.RemoteAddr().String())
 	start.Server, _ = netip.ParseAddrPort(c.socket.LocalAddr().String())
+	start.OffersTLS, start.Encryption = c.server.Certificate != nil, c.encryption()
 	if c.session, err = c.server.engine.Connect(c.life, start.Login, c); err != nil {
 		return err
 	}
@@ -62,22 +66,30 @@ func (c *conn) login() error {
 	return nil
 }
 
-// declineEncryption returns the first packet that does not ask for encryption.
+// negotiateEncryption returns the first packet that does not ask for encryption.
 // Each kind may be asked for once.
-func (c *conn) declineEncryption() ([]byte, error) {
-	declined := map[uint32]bool{}
+func (c *conn) negotiateEncryption() ([]byte, error) {
+	if err := c.acceptDirectTLS(); err != nil {
+		return nil, err
+	}
+	asked := map[uint32]bool{}
 	for {
 		packet, err := c.in.startupPacket()
 		if err != nil {
 			return nil, err
 		}
 		code := binary.BigEndian.Uint32(packet)
-		if declined[code] || code != sslRequestCode && code != gssRequestCode {
+		if asked[code] || code != sslRequestCode && code != gssRequestCode {
 			return packet, nil
 		}
-		declined[code] = true
-		c.buf = append(c.buf, 'N')
-		if err := c.flush(); err != nil {
+		asked[code] = true
+		if code == sslRequestCode && c.server.Certificate != nil && c.secure == nil {
+			err = c.acceptSSLRequest()
+		} else {
+			c.buf = append(c.buf, 'N')
+			err = c.flush()
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -184,6 +184,7 @@ func (w *writer) SettingChanged(name, value string) {
 // Notice implements session.Client.
 func (w *writer) Notice(notice *pgerr.Error) {
 	w.send((*pgproto3.NoticeResponse)(errorResponse(notice)))
+	_ = w.flushIfFull() // the next flush gives the error again
 }
 
 func errorResponse(e *pgerr.Error) *pgproto3.ErrorResponse {

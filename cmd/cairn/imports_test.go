@@ -65,6 +65,7 @@ var importOrder = []string{
 	"compat/clients/cairntest",
 	"compat/clients/sqlscript",
 	"compat/clients",
+	"cmd/internal/monitor",
 	"cmd/internal/workload",
 	"cmd/internal/scratch",
 	"cmd/cairn",

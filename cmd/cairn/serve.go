@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"runtime"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,7 +30,8 @@ type serverConfig struct {
 	password       string
 	cache          byteSize
 	maxConnections int
-	allowCleartext bool
+	networkConfig
+	log logConfig
 }
 
 func newServeCommand() *cobra.Command {
@@ -44,14 +43,22 @@ func newServeCommand() *cobra.Command {
 
 The first start creates the database "postgres" and the superuser "postgres".
 Its password is $` + passwordVariable + `, or else a random one, which is kept in the
-file "` + passwordFile + `" in the data folder.`,
-		Args: cobra.NoArgs,
+file "` + passwordFile + `" in the data folder.
+
+Each flag can be set by a variable instead, such as $CAIRN_MAX_CONNECTIONS.`,
+		Args:    cobra.NoArgs,
+		PreRunE: func(command *cobra.Command, _ []string) error { return setFromEnvironment(command.Flags()) },
 		RunE: func(command *cobra.Command, _ []string) error {
 			if config.maxConnections < 1 {
 				return errors.New("--max-connections must be at least 1")
 			}
 			config.password = os.Getenv(passwordVariable)
-			return serve(command.Context(), config, slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil)))
+			logger, err := config.log.newLogger(command.ErrOrStderr())
+			if err := cmp.Or(err, config.check()); err != nil {
+				return err
+			}
+			slog.SetDefault(logger)
+			return serve(command.Context(), config, logger)
 		},
 	}
 	flags := command.Flags()
@@ -59,7 +66,8 @@ file "` + passwordFile + `" in the data folder.`,
 	flags.StringVar(&config.listen, "listen", "127.0.0.1:5433", "the `host:port` to listen on")
 	flags.Var(&config.cache, "cache", "memory for cached data, such as 512MB or 4GB (default a quarter of the machine's)")
 	flags.IntVar(&config.maxConnections, "max-connections", session.DefaultMaxConnections, "the most sessions open at once")
-	flags.BoolVar(&config.allowCleartext, "allow-cleartext", false, "listen beyond loopback, although traffic is not encrypted")
+	config.register(flags)
+	config.log.register(flags)
 	return command
 }
 
@@ -98,52 +106,30 @@ func startServer(dataDir, listen, password string, logger *slog.Logger) (*runnin
 }
 
 func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
-	// The port comes first, so that a start that fails for it creates nothing.
-	listener, err := c.openListener()
+	ends, err := c.openEndpoints(logger)
 	if err != nil {
 		return nil, err
 	}
 	engine, err := c.openEngine(logger)
 	if err != nil {
-		return nil, errors.Join(err, listener.Close())
+		ends.close()
+		return nil, err
 	}
 	s := &runningServer{
-		Addr: listener.Addr().String(), engine: engine, server: wire.NewServer(engine, logger), stopped: make(chan struct{}),
+		Addr: ends.clients.Addr().String(), engine: engine, server: wire.NewServer(engine, logger, ends.wire), stopped: make(chan struct{}),
 	}
 	go paceCollector(engine.DB().CachedBytes, s.stopped)
+	if ends.certificate != nil {
+		ends.certificate.reloadOnHangup(s.stopped)
+	}
+	if ends.metrics != nil {
+		s.startMonitor(c, ends.metrics, logger)
+	}
 	go func() {
-		s.serveErr = s.server.Serve(listener)
+		s.serveErr = s.server.Serve(ends.clients)
 		close(s.stopped)
 	}()
 	return s, nil
-}
-
-// address returns where to listen, if that is allowed.
-func (c serverConfig) address() (*net.TCPAddr, error) {
-	address, err := net.ResolveTCPAddr("tcp", c.listen)
-	if err != nil {
-		return nil, fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:5433: %w", err)
-	}
-	if !address.IP.IsLoopback() && !c.allowCleartext {
-		return nil, fmt.Errorf("cannot listen on %s: there is no TLS, so queries and data would cross the network "+
-			"unencrypted; listen on 127.0.0.1, or pass --allow-cleartext", c.listen)
-	}
-	return address, nil
-}
-
-func (c serverConfig) openListener() (net.Listener, error) {
-	address, err := c.address()
-	if err != nil {
-		return nil, err
-	}
-	listener, err := net.ListenTCP("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("could not listen on %s: the port is already in use; choose another with --listen", c.listen)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("could not listen on %s: %w", c.listen, err)
-	}
-	return listener, nil
 }
 
 func (c serverConfig) cacheBytes() int64 { return cmp.Or(int64(c.cache), machineMemoryBytes()/4) }
@@ -153,12 +139,14 @@ func (c serverConfig) openEngine(logger *slog.Logger) (*session.Engine, error) {
 		return nil, err
 	}
 	return session.Open(c.dataDir, session.Options{
-		CacheBytes:     c.cacheBytes(),
-		Logger:         logger,
-		Password:       c.password,
-		NewPassword:    func() (string, error) { return newPassword(c.dataDir, logger) },
-		MaxConnections: c.maxConnections,
-		Cores:          cores(),
+		CacheBytes:      c.cacheBytes(),
+		Logger:          logger,
+		Password:        c.password,
+		NewPassword:     func() (string, error) { return newPassword(c.dataDir, logger) },
+		MaxConnections:  c.maxConnections,
+		Settings:        c.log.settings,
+		TimesStatements: c.metrics != "",
+		Cores:           cores(),
 	})
 }
 

@@ -184,12 +184,15 @@ func TestOnlyLoopbackIsAllowedUnasked(t *testing.T) {
 		"127.0.0.1:5433": true, "127.8.9.1:1": true, "[::1]:5433": true,
 		":5433": false, "0.0.0.0:5433": false, "[::]:5433": false, "192.0.2.1:5433": false,
 	} {
-		_, err := serverConfig{listen: listen}.address()
+		_, _, err := networkConfig{}.address("--listen", listen)
 		if (err == nil) != loopback || err != nil && !strings.Contains(err.Error(), "--allow-cleartext") {
 			t.Errorf("%s: %v", listen, err)
 		}
-		if _, err := (serverConfig{listen: listen, allowCleartext: true}).address(); err != nil {
-			t.Errorf("%s with the flag: %v", listen, err)
+		if _, needsTLS, err := (networkConfig{allowCleartext: true}).address("--listen", listen); err != nil || needsTLS {
+			t.Errorf("%s with the flag: %t, %v", listen, needsTLS, err)
+		}
+		if _, needsTLS, err := (networkConfig{tlsCert: "cert.pem"}).address("--listen", listen); err != nil || needsTLS == loopback {
+			t.Errorf("%s with a certificate: %t, %v", listen, needsTLS, err)
 		}
 	}
 }

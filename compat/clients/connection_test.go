@@ -181,7 +181,7 @@ func TestStartupSettings(t *testing.T) {
 }
 
 func TestLoginTimeoutSparesSessions(t *testing.T) {
-	server := cairntest.Start(t, inMemory, func(c *cairntest.Config) { c.LoginTimeout = time.Second })
+	server := cairntest.Start(t, inMemory, func(c *cairntest.Config) { c.Wire.LoginTimeout = time.Second })
 	conn := dialScript(t, server.URL, "")
 	dialSocket(t, server).expect("closed")
 	valueOf(t, conn, "SELECT 1")

@@ -73,6 +73,15 @@ func pgStatActivity() source {
 	)...)}
 }
 
+func pgStatSSL() source {
+	return view[backend]{live: (*Reader).backends, columns: append(ifWatched(
+		of("ssl", func(b backend) bool { return b.Encryption != Encryption{} }),
+		of("version", func(b backend) string { return b.Encryption.Version }),
+		of("cipher", func(b backend) string { return b.Encryption.Cipher }),
+		of("bits", func(b backend) optional { return nonZero(b.Encryption.Bits) }),
+	), of("pid", backend.pid))}
+}
+
 // lock is a lock with the database of its session.
 type lock struct {
 	txn.Lock
@@ -141,8 +150,7 @@ func indexProgress() source {
 
 func activityRelations() relations {
 	return relations{
-		"pg_stat_activity": pgStatActivity(), "pg_locks": pgLocks(),
-		"pg_stat_ssl":                   view[backend]{live: (*Reader).backends, columns: []column[backend]{of("pid", backend.pid)}, fixed: fixed{"ssl": "f"}},
+		"pg_stat_activity": pgStatActivity(), "pg_locks": pgLocks(), "pg_stat_ssl": pgStatSSL(),
 		"pg_stat_progress_create_index": indexProgress(),
 	}
 }

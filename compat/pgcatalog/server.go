@@ -38,11 +38,18 @@ type Activity struct {
 	Role        *catalog.Role
 	Application string
 	Client      netip.AddrPort
+	Encryption  Encryption
 	// State is in the words of pg_stat_activity. Query is the start of the latest statement.
 	State, Query                                            string
 	Started, TransactionStarted, QueryStarted, StateChanged time.Time
 	// Build is how far it has come with an index.
 	Build derive.Report
+}
+
+// Encryption describes a connection's TLS. It is zero if there is none.
+type Encryption struct {
+	Version, Cipher string
+	Bits            int
 }
 
 // Setting describes a setting. Its values count its Unit, if it has one.

@@ -9,6 +9,7 @@ import (
 	"cairn/catalog"
 	"cairn/compat/pgcatalog"
 	"cairn/sql/calendar"
+	"cairn/sql/parse"
 	"cairn/sql/types"
 )
 
@@ -17,22 +18,25 @@ const maxShownQueryBytes = 1023
 
 // activity is what a session lets others see of itself. Keeping it allocates nothing.
 type activity struct {
-	mu       sync.Mutex
-	client   netip.AddrPort
-	settings *settings
-	active   bool
-	state    txState
-	query    []byte
+	mu         sync.Mutex
+	client     netip.AddrPort
+	encryption pgcatalog.Encryption
+	counts     Counts
+	settings   *settings
+	active     bool
+	state      txState
+	query      []byte
 	// These are timestamptz values, or 0. started is set once the session has connected.
 	started, transactionStart, queryStart, changed int64
 }
 
 // showConnected makes the session visible.
-func (s *Session) showConnected(client netip.AddrPort) {
+func (s *Session) showConnected(login Login) {
 	a := &s.activity
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.client, a.settings, a.started = client, s.settings.current, types.TimestampOf(time.Now())
+	a.client, a.encryption = login.Address, login.Encryption
+	a.settings, a.started = s.settings.current, types.TimestampOf(time.Now())
 }
 
 // showActive notes the start of a request.
@@ -72,9 +76,10 @@ func (s *Session) report() (report pgcatalog.Activity, connected bool) {
 	}
 	report = pgcatalog.Activity{
 		PID: s.pid, Database: catalog.Database{OID: s.conn.DatabaseOID(), Name: s.database}, Role: s.login, Client: a.client,
+		Encryption:  a.encryption,
 		Build:       s.progress.Report(),
 		Application: a.settings.get(settingsByName["application_name"]),
-		State:       idleStates[a.state], Query: strings.ToValidUTF8(string(a.query), ""),
+		State:       idleStates[a.state], Query: parse.WithoutPasswords(strings.ToValidUTF8(string(a.query), "")),
 		Started: timeOrNone(a.started), TransactionStarted: timeOrNone(a.transactionStart),
 		QueryStarted: timeOrNone(a.queryStart), StateChanged: timeOrNone(a.changed),
 	}

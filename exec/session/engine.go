@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
-	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -17,14 +16,12 @@ import (
 	"cairn/exec/jobs"
 	"cairn/exec/statistics"
 	"cairn/exec/usage"
-	"cairn/sql/pgerr"
-	"cairn/sql/types"
 	"cairn/storage/kv"
 	"cairn/storage/txn"
 )
 
 // DefaultMaxConnections is the limit on sessions unless Options sets another.
-const DefaultMaxConnections = 500
+const DefaultMaxConnections = 600
 
 // Options configures an Engine. The zero value opens an existing data folder.
 type Options struct {
@@ -40,6 +37,10 @@ type Options struct {
 	NewPassword func() (string, error)
 
 	MaxConnections int
+	// Settings are what clients begin with, unless a role, a database or the client says otherwise.
+	Settings []Assignment
+	// TimesStatements has every statement counted in Stats.
+	TimesStatements bool
 	// Clock, if set, replaces the system's for schedules.
 	Clock jobs.Clock
 	// WithoutJobs leaves undone what is scheduled.
@@ -66,15 +67,21 @@ type Engine struct {
 	clock       jobs.Clock
 	jobs        *jobs.Scheduler
 	usage       *usage.Ledger
-	started     int64 // a timestamptz
+	opened      time.Time
 
 	// lastTransactionID starts from the clock, in microseconds, and so above those of earlier runs.
 	lastTransactionID atomic.Int64
+
+	settings        []Assignment
+	timesStatements bool
 
 	maxConnections int
 	mu             sync.Mutex
 	sessions       map[int32]*Session // by process id
 	lastPID        int32
+	// clients counts the sessions that are not internal.
+	clients      int
+	closedCounts Counts
 }
 
 // Open opens the data folder dir, and creates it if need be.
@@ -94,15 +101,17 @@ func Open(dir string, options Options) (*Engine, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	e := &Engine{
-		clock:          cmp.Or[jobs.Clock](options.Clock, jobs.SystemClock{}),
-		db:             db,
-		store:          catalogStore,
-		logger:         storage.Logger,
-		cores:          cmp.Or(options.Cores, runtime.GOMAXPROCS(0)),
-		batchRows:      options.BatchRows,
-		started:        types.TimestampOf(time.Now()),
-		maxConnections: cmp.Or(options.MaxConnections, DefaultMaxConnections),
-		sessions:       map[int32]*Session{},
+		clock:           cmp.Or[jobs.Clock](options.Clock, jobs.SystemClock{}),
+		db:              db,
+		store:           catalogStore,
+		logger:          storage.Logger,
+		cores:           cmp.Or(options.Cores, runtime.GOMAXPROCS(0)),
+		batchRows:       options.BatchRows,
+		settings:        options.Settings,
+		timesStatements: options.TimesStatements,
+		opened:          time.Now(),
+		maxConnections:  cmp.Or(options.MaxConnections, DefaultMaxConnections),
+		sessions:        map[int32]*Session{},
 	}
 	e.usage = usage.NewLedger(catalogStore, e.clock)
 	e.jobs = jobs.New(e.clock, e.logger, e.usage.Due, e.dueRefreshes, e.sweepPatches)
@@ -123,28 +132,6 @@ func (e *Engine) Close() error {
 
 // DB returns the storage under the engine.
 func (e *Engine) DB() *txn.DB { return e.db }
-
-// claimPID takes one of the engine's places for a session, and names it.
-func (e *Engine) claimPID(s *Session) (int32, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if len(e.sessions) >= e.maxConnections {
-		return 0, pgerr.New(pgerr.TooManyConnections, "sorry, too many clients already")
-	}
-	for {
-		e.lastPID = e.lastPID%math.MaxInt32 + 1
-		if e.sessions[e.lastPID] == nil {
-			e.sessions[e.lastPID] = s
-			return e.lastPID, nil
-		}
-	}
-}
-
-func (e *Engine) releasePID(pid int32) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.sessions, pid)
-}
 
 // session returns the open session with a process id, or nil.
 func (e *Engine) session(pid int32) *Session {

@@ -28,6 +28,7 @@ var commands = [...]struct{ tag, name string }{
 func (s *Session) Query(text string) (err error) {
 	s.enter(text)
 	defer s.leave(&err)
+	s.stopwatch.executes = true
 	s.markStatementStart()
 	s.ClosePortal("")
 	s.CloseStatement("")
@@ -92,6 +93,7 @@ func (s *Session) queryStatement(source *prepared, multiStatement, last bool) er
 func (s *Session) Execute(name string, maxRows int64) (err error) {
 	s.enter("")
 	defer s.leave(&err)
+	s.stopwatch.executes = true
 	p, err := s.findPortal(name)
 	if err != nil {
 		return err

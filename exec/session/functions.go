@@ -8,6 +8,7 @@ import (
 	"cairn/catalog"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
+	"cairn/sql/types"
 	"cairn/sql/sqltext"
 )
 
@@ -20,7 +21,7 @@ func (s *Session) BackendPID() int32 { return s.pid }
 
 // Connection implements builtin.Session.
 func (s *Session) Connection() builtin.Connection {
-	return builtin.Connection{Client: s.activity.client, Server: s.serverAddress, ServerStart: s.engine.started, Query: strings.Clone(s.text)}
+	return builtin.Connection{Client: s.activity.client, Server: s.serverAddress, ServerStart: types.TimestampOf(s.engine.opened), Query: strings.Clone(s.text)}
 }
 
 // Random implements builtin.Session.

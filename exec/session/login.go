@@ -1,12 +1,62 @@
 package session
 
 import (
+	"math"
+	"strconv"
 	"strings"
 
 	"cairn/catalog"
 	"cairn/exec/usage"
 	"cairn/sql/pgerr"
 )
+
+var loginSettings = []*setting{
+	{
+		name: "max_connections", about: "The most sessions that may be open at once.",
+		live: func(s *Session) string { return strconv.Itoa(s.engine.maxConnections) },
+	},
+	{name: "ssl", about: "Whether the server offers TLS.", live: func(s *Session) string { return boolText(s.offersTLS) }},
+	{
+		name: "superuser_reserved_connections", about: "How many of max_connections are for superusers only.",
+		live: func(s *Session) string { return strconv.Itoa(s.engine.reservedConnections()) },
+	},
+}
+
+// reservedConnections let a superuser into a full server. They take at most a quarter of a small limit.
+func (e *Engine) reservedConnections() int { return min(3, e.maxConnections/4) }
+
+// claimPID takes one of the engine's places for a session, and names it. The engine's
+// own work needs no place.
+func (e *Engine) claimPID(s *Session) (int32, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch free := e.maxConnections - e.clients; {
+	case s.internal:
+	case free <= 0:
+		return 0, pgerr.New(pgerr.TooManyConnections, "sorry, too many clients already")
+	case free <= e.reservedConnections() && !s.login.Superuser:
+		return 0, pgerr.New(pgerr.TooManyConnections, "remaining connection slots are reserved for roles with the SUPERUSER attribute")
+	default:
+		e.clients++
+	}
+	for {
+		e.lastPID = e.lastPID%math.MaxInt32 + 1
+		if e.sessions[e.lastPID] == nil {
+			e.sessions[e.lastPID] = s
+			return e.lastPID, nil
+		}
+	}
+}
+
+func (e *Engine) releasePID(s *Session) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.sessions, s.pid)
+	if !s.internal {
+		e.clients--
+		e.closedCounts.add(&s.activity.counts)
+	}
+}
 
 // loginRole finds the role that a client has authenticated as. The engine's own sessions
 // are the first superuser's, whatever that is called now.
@@ -37,6 +87,9 @@ func (s *Session) admit(login Login) error {
 	if !login.internal {
 		if err := s.checkEntry(s.actor(tables)); err != nil {
 			return err
+		}
+		for _, byDefault := range s.engine.settings {
+			s.applyDefault(byDefault.Name, byDefault.Value)
 		}
 		s.applyStoredSettings(tables)
 	}
@@ -76,22 +129,27 @@ func (e *Engine) exceeds(limit int, counts func(*Session) bool) bool {
 	return limit < 0
 }
 
-// applyStoredSettings goes from the most general to the most specific. Whoever stored a
-// setting was allowed to, and one that no longer holds must not lock the role out.
+// applyStoredSettings goes from the most general to the most specific.
 func (s *Session) applyStoredSettings(tables *catalog.Catalog) {
 	for _, role := range []*catalog.Role{tables.Everyone(), s.login} {
 		for _, database := range []uint32{0, s.conn.DatabaseOID()} {
 			for _, entry := range role.Settings[database] {
 				name, value, _ := strings.Cut(entry, "=")
-				def, err := s.settings.findOrDeclare(name)
-				if err == nil {
-					err = s.assign(def, value, false)
-				}
-				if err != nil {
-					s.notify(pgerr.From(err).WithSeverity(pgerr.SeverityWarning))
-				}
+				s.applyDefault(name, value)
 			}
 		}
+	}
+}
+
+// applyDefault checks no privilege, since whoever chose the value was allowed to. One that
+// no longer holds must not lock the role out.
+func (s *Session) applyDefault(name, value string) {
+	def, err := s.settings.findOrDeclare(name)
+	if err == nil {
+		err = s.assign(def, value, false)
+	}
+	if err != nil {
+		s.notify(pgerr.From(err).WithSeverity(pgerr.SeverityWarning))
 	}
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -24,21 +25,26 @@ const (
 
 // Credentials returns what a SCRAM exchange checks a role's password against.
 // A role that does not exist, or has no valid password, gets credentials that look real,
-// stay the same from one attempt to the next, and match no password.
-func (e *Engine) Credentials(role string) (scram.StoredCredentials, error) {
+// stay the same from one attempt to the next, and match no password. Every case takes the
+// same steps, so that their time tells nothing either.
+func (e *Engine) Credentials(name string) (scram.StoredCredentials, error) {
 	shared, err := e.store.Shared()
 	if err != nil {
-		return scram.StoredCredentials{}, nil
+		return scram.StoredCredentials{}, err
 	}
-	if r := shared.RoleNamed(role); r != nil && r.Verifier != "" && (r.ValidUntil == nil || types.TimestampOf(time.Now()) < *r.ValidUntil) {
-		return parseVerifier(r.Verifier)
+	digest := hmac.New(sha256.New, []byte(e.store.Secret()))
+	digest.Write([]byte(name))
+	unmatched := randomBytes(sha256.Size)
+	verifier, expired := formatVerifier(digest.Sum(nil)[:scramSaltBytes], unmatched, unmatched), false
+	if role, now := shared.RoleNamed(name), types.TimestampOf(time.Now()); role != nil && role.Verifier != "" {
+		verifier, expired = role.Verifier, role.ValidUntil != nil && *role.ValidUntil <= now
 	}
-	salt := sha256.Sum256([]byte(e.store.Secret() + role))
-	return scram.StoredCredentials{
-		KeyFactors: scram.KeyFactors{Salt: string(salt[:scramSaltBytes]), Iters: scramIterations},
-		StoredKey:  randomBytes(sha256.Size),
-		ServerKey:  randomBytes(sha256.Size),
-	}, err
+	credentials, err := parseVerifier(verifier)
+	if expired {
+		// A salt that changed with the date would show that the role exists.
+		credentials.StoredKey = unmatched
+	}
+	return credentials, err
 }
 
 func (o Options) firstVerifier() (verifier string, err error) {
@@ -68,8 +74,7 @@ func storedPassword(password string) (string, error) {
 	return newVerifier(password)
 }
 
-// newVerifier returns a password as PostgreSQL stores it:
-// SCRAM-SHA-256$iterations:salt$stored key:server key.
+// newVerifier returns a password as it is stored.
 func newVerifier(password string) (string, error) {
 	client, err := scram.SHA256.NewClient("", password, "")
 	if err != nil {
@@ -80,9 +85,13 @@ func newVerifier(password string) (string, error) {
 	}
 	salt := randomBytes(scramSaltBytes)
 	keys, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
+	return formatVerifier(salt, keys.StoredKey, keys.ServerKey), err
+}
+
+// formatVerifier uses PostgreSQL's form, which dumps carry.
+func formatVerifier(salt, storedKey, serverKey []byte) string {
 	encode := base64.StdEncoding.EncodeToString
-	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s",
-		scramIterations, encode(salt), encode(keys.StoredKey), encode(keys.ServerKey)), err
+	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", scramIterations, encode(salt), encode(storedKey), encode(serverKey))
 }
 
 func parseVerifier(verifier string) (scram.StoredCredentials, error) {

@@ -127,7 +127,7 @@ func (s *Session) runAs(role *catalog.Role, work func() error) error {
 // superuserSettings are those that would let a role pass a check, or hide from a log.
 var superuserSettings = map[string]bool{
 	"session_replication_role": true, "lc_messages": true, "deadlock_timeout": true,
-	"log_duration": true, "log_statement": true, "log_min_duration_statement": true,
+	"log_duration": true, "log_statement": true, SlowStatementSetting: true,
 }
 
 func (s *Session) checkMaySet(def *setting) error {

@@ -12,6 +12,7 @@ import (
 
 	"cairn/catalog"
 	"cairn/catalog/store"
+	"cairn/compat/pgcatalog"
 	"cairn/exec/derive"
 	"cairn/exec/remote"
 	"cairn/exec/usage"
@@ -27,12 +28,24 @@ type Login struct {
 	Settings       []Assignment
 	// Address is the client's, if it has one, and Server the one that it connected to.
 	Address, Server netip.AddrPort
+	// OffersTLS is set if the server does. Encryption is what this connection uses.
+	OffersTLS  bool
+	Encryption pgcatalog.Encryption
 	// internal is set for the engine's own work, which is subject to no role's or database's limits.
 	internal bool
 }
 
 // Assignment gives a setting a value.
 type Assignment struct{ Name, Value string }
+
+// Check returns what is wrong with giving the value to a setting that sessions may change.
+func (a Assignment) Check() error {
+	def, err := new(settingStack).find(a.Name)
+	if err == nil {
+		_, err = def.reader()(new(settings), def.name, a.Value)
+	}
+	return err
+}
 
 // Session is the state of one connection. Cancel may be called at any time; the
 // other methods are for one goroutine. An error from any of them has failed the
@@ -47,9 +60,12 @@ type Session struct {
 	pid           int32
 	serverAddress netip.AddrPort
 	random        builtin.Random
+	// These are as in Login.
+	internal, offersTLS bool
 
 	activity                    activity
 	interrupts                  interrupts
+	stopwatch                   stopwatch
 	idleAlarm, transactionAlarm alarm
 	txn                         *txn.Txn
 	tx                          transaction
@@ -98,6 +114,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 	}
 	s := &Session{
 		engine: e, client: client, login: role, database: login.Database, serverAddress: login.Server,
+		internal: login.internal, offersTLS: login.OffersTLS,
 		prepared: map[string]*prepared{}, portals: map[string]*portal{}, meters: map[string]*usage.Meter{},
 	}
 
@@ -106,7 +123,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 		return nil, err
 	}
 	if s.conn, err = e.store.Connect(life, login.Database, s.terminate); err != nil {
-		e.releasePID(s.pid)
+		e.releasePID(s)
 		return nil, err
 	}
 	s.txn = e.db.BeginSession(s.pid)
@@ -114,15 +131,16 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 		s.Close()
 		return nil, err
 	}
-	s.showConnected(login.Address)
+	s.showConnected(login)
 	return s, nil
 }
 
 // Close rolls back the open transaction and ends the session.
 func (s *Session) Close() {
-	defer s.engine.releasePID(s.pid)
+	defer s.engine.releasePID(s)
 	defer s.conn.Close()
 	defer s.closeMeters()
+	s.settleStatement()
 	s.interrupts.close()
 	s.EndIdle()
 	s.remote.Retire()
@@ -138,7 +156,14 @@ func (s *Session) terminate() { s.client.Terminate(ErrTerminated) }
 
 // enter begins a request about the given SQL. It is paired with a deferred leave.
 func (s *Session) enter(text string) {
+	s.settleStatement()
+	s.reenter(text)
+}
+
+// reenter is enter for a request that belongs to the latest statement.
+func (s *Session) reenter(text string) {
 	s.text = text
+	s.resumeStopwatch()
 	s.interrupts.enter()
 }
 
@@ -150,9 +175,12 @@ func (s *Session) leave(err *error) {
 		*err = s.panicked(cause)
 	}
 	if *err != nil {
-		*err = s.forClient(s.blameIsolation(s.blameInterrupt(*err)))
+		report := s.forClient(s.blameIsolation(s.blameInterrupt(*err)))
+		*err = report
+		s.logFailure(report)
 		s.Fail()
 	}
+	s.pauseStopwatch(*err != nil)
 	s.text = ""
 }
 

@@ -54,7 +54,6 @@ func adviceSettings() (list []*setting) {
 	add(quantity{max: 1024}.read, "2", "max_parallel_maintenance_workers")
 	add(quantity{max: 1024}.read, "8", "max_parallel_workers")
 	unit = "ms"
-	add(quantity{units: timeUnits, min: -1, max: math.MaxInt32}.read, "-1", "log_min_duration_statement")
 	add(milliseconds.read, "0", "client_connection_check_interval tcp_user_timeout")
 	unit = "kB"
 	add(kilobytes.read, "4GB", "effective_cache_size")

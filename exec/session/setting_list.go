@@ -52,7 +52,7 @@ var (
 )
 
 // settingList is every setting, in the order of SHOW ALL.
-var settingList = slices.SortedFunc(slices.Values(slices.Concat(ownSettings, usageSettings, fixedSettings(), adviceSettings())), func(a, b *setting) int {
+var settingList = slices.SortedFunc(slices.Values(slices.Concat(ownSettings, usageSettings, loginSettings, logSettings, fixedSettings(), adviceSettings())), func(a, b *setting) int {
 	return strings.Compare(strings.ToLower(a.name), strings.ToLower(b.name))
 })
 
@@ -139,10 +139,6 @@ var ownSettings = []*setting{
 	{
 		name: "maintenance_work_mem", initial: "64MB", about: "The memory that a schema change may use before it spills.",
 		unit: "kB", read: kilobytes.read, apply: func(s *settings, v string) { s.maintenanceBytes = int(kilobytes.of(v)) << 10 },
-	},
-	{
-		name: "max_connections", about: "The most sessions that may be open at once.",
-		live: func(s *Session) string { return strconv.Itoa(s.engine.maxConnections) },
 	},
 	{name: "max_identifier_length", initial: "63", about: "The most bytes in a name."},
 	{name: "max_index_keys", initial: "32", about: "The most fields in a key."},

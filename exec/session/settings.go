@@ -35,6 +35,7 @@ type settings struct {
 	minMessages                                       string
 	statementTimeout, lockTimeout, transactionTimeout time.Duration
 	idleTimeout, idleInTransactionTimeout             time.Duration
+	slowStatement                                     time.Duration
 	memoryBytes, maintenanceBytes                     int
 	extraWorkers                                      int
 }

@@ -38,6 +38,8 @@ func (a *alarm) stop() {
 // BeginIdle starts the clock on a client that has been told to go ahead, and
 // EndIdle stops it.
 func (s *Session) BeginIdle() {
+	s.settleStatement()
+	s.stopwatch = stopwatch{}
 	s.showIdle()
 	if s.tx.state == txIdle {
 		s.idleAlarm.set(s.settings.current.idleTimeout, s.client, errIdleSession)

@@ -76,7 +76,7 @@ func (s *Session) Sync() (err error) {
 	if s.tx.state != txImplicit {
 		return nil
 	}
-	s.enter("")
+	s.reenter("")
 	defer s.leave(&err)
 	return s.commit()
 }

@@ -36,6 +36,7 @@ type cache struct {
 	mu       sync.Mutex
 	capacity int64
 	bytes    atomic.Int64
+	fills    atomic.Uint64
 	ring     []*atomic.Pointer[block]
 	hand     int
 }
@@ -60,6 +61,7 @@ func (c *cache) add(slot *atomic.Pointer[block], loaded *block) {
 		c.ring[c.hand], c.ring[last] = c.ring[last], nil
 		c.ring = c.ring[:last]
 	}
+	c.fills.Add(1)
 	slot.Store(loaded)
 	c.ring = append(c.ring, slot)
 }

@@ -90,6 +90,9 @@ func (s *Store) noteID(id uint64) { s.lastID.Store(max(s.lastID.Load(), id)) }
 // CachedBytes is the memory that cached pages take.
 func (s *Store) CachedBytes() int64 { return s.cache.bytes.Load() }
 
+// CacheFills counts the blocks that have entered the cache.
+func (s *Store) CacheFills() uint64 { return s.cache.fills.Load() }
+
 // Remove returns the space of segments that are in no manifest and no open view.
 func (s *Store) Remove(segments []*Segment) error {
 	s.cache.forget(segments)

@@ -20,8 +20,7 @@ type Config struct {
 	// Dir is the data folder, by default a temporary one.
 	Dir    string
 	Engine session.Options
-	// LoginTimeout, if set, replaces the server's default.
-	LoginTimeout time.Duration
+	Wire   wire.Config
 }
 
 // Option changes the configuration of a server before it starts.
@@ -68,10 +67,7 @@ func (s *Server) start(listener net.Listener, err error) {
 	}
 	s.Addr = listener.Addr().String()
 	s.URL = URL(s.Addr, "postgres")
-	s.server, s.served = wire.NewServer(s.engine, s.config.Engine.Logger), make(chan error, 1)
-	if s.config.LoginTimeout > 0 {
-		s.server.LoginTimeout = s.config.LoginTimeout
-	}
+	s.server, s.served = wire.NewServer(s.engine, s.config.Engine.Logger, s.config.Wire), make(chan error, 1)
 	go func() { s.served <- s.server.Serve(listener) }()
 }
 
