@@ -47,11 +47,13 @@ type process struct {
 	t       *testing.T
 	command *exec.Cmd
 	address string
+	// startLog is what it wrote until it listened.
+	startLog string
 	// log has all that the process wrote, once it has ended.
 	log chan string
 }
 
-var listeningLine = regexp.MustCompile(`listening address=(\S+)`)
+var listeningLine = regexp.MustCompile(`listening(?: address=|","address":")([^\s"]+)`)
 
 func startProcess(t *testing.T, dir, password string) *process {
 	t.Helper()
@@ -71,7 +73,7 @@ func startProcess(t *testing.T, dir, password string) *process {
 			t.Fatalf("the server did not start:\n%s", log)
 		}
 		if match := listeningLine.FindStringSubmatch(line); match != nil {
-			p.address = match[1]
+			p.address, p.startLog = match[1], log
 		}
 	}
 	go func() {
@@ -159,13 +161,18 @@ func TestStartsThatAreRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, command := range map[string]*exec.Cmd{
-		"another server is using it": serveCommand(t, busy, testPassword),
-		"the port is already in use": serveCommand(t, unused, testPassword, "--listen", server.address),
-		"--listen takes HOST:PORT":   serveCommand(t, unused, testPassword, "--listen", "5433"),
-		"such as 512MB":              serveCommand(t, unused, testPassword, "--cache", "lots"),
-		"is not a folder":            serveCommand(t, file, testPassword),
-		"is open to other users":     serveCommand(t, shared, testPassword),
-		"use a newer release":        serveCommand(t, folderOfNewerFormat(t), testPassword),
+		"another server is using it":  serveCommand(t, busy, testPassword),
+		"the port is already in use":  serveCommand(t, unused, testPassword, "--listen", server.address),
+		"--listen takes HOST:PORT":    serveCommand(t, unused, testPassword, "--listen", "5433"),
+		"such as 512MB":               serveCommand(t, unused, testPassword, "--cache", "lots"),
+		"must be given together":      serveCommand(t, unused, testPassword, "--tls-cert", file),
+		"could not load the TLS":      serveCommand(t, unused, testPassword, "--tls-cert", file, "--tls-key", file),
+		"another with --metrics":      serveCommand(t, unused, testPassword, "--metrics", server.address),
+		"takes text or json":          serveCommand(t, unused, testPassword, "--log-format", "xml"),
+		"invalid value for parameter": serveCommand(t, unused, testPassword, "--log-min-duration-statement", "soon"),
+		"is not a folder":             serveCommand(t, file, testPassword),
+		"is open to other users":      serveCommand(t, shared, testPassword),
+		"use a newer release":         serveCommand(t, folderOfNewerFormat(t), testPassword),
 	} {
 		output, err := command.CombinedOutput()
 		if err == nil || !strings.Contains(string(output), want) || strings.Count(string(output), "\n") != 1 {

@@ -74,12 +74,19 @@ func pgStatActivity() source {
 }
 
 func pgStatSSL() source {
-	return view[backend]{live: (*Reader).backends, columns: append(ifWatched(
-		of("ssl", func(b backend) bool { return b.Encryption != Encryption{} }),
-		of("version", func(b backend) string { return b.Encryption.Version }),
-		of("cipher", func(b backend) string { return b.Encryption.Cipher }),
-		of("bits", func(b backend) optional { return nonZero(b.Encryption.Bits) }),
-	), of("pid", backend.pid))}
+	return view[backend]{
+		live: func(r *Reader) ([]backend, error) {
+			all, err := r.backends()
+			return keep(all, func(b backend) bool { return watches(r.Actor, b.Role.OID) }), err
+		},
+		columns: []column[backend]{
+			of("pid", backend.pid),
+			of("ssl", func(b backend) bool { return b.Encryption != Encryption{} }),
+			of("version", func(b backend) string { return b.Encryption.Version }),
+			of("cipher", func(b backend) string { return b.Encryption.Cipher }),
+			of("bits", func(b backend) optional { return nonZero(b.Encryption.Bits) }),
+		},
+	}
 }
 
 // lock is a lock with the database of its session.
