@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -72,6 +73,8 @@ Each flag can be set by a variable instead, such as $CAIRN_MAX_CONNECTIONS.`,
 }
 
 func serve(ctx context.Context, config serverConfig, logger *slog.Logger) error {
+	// Each file is closed to other users too, should it be copied out of the data folder.
+	syscall.Umask(0o077)
 	preferHugePages(min(config.cacheBytes(), machineMemoryBytes()/2))
 	server, err := config.start(logger)
 	if err != nil {

@@ -22,7 +22,7 @@ type logConfig struct {
 func (c *logConfig) register(flags *pflag.FlagSet) {
 	flags.StringVar(&c.format, "log-format", "text", "the `form` of the log on standard error: text or json")
 	flags.TextVar(&c.level, "log-level", slog.LevelInfo, "the least `level` that is logged: debug, info, warn or error")
-	flags.Func("log-min-duration-statement", "log statements that take this `long`, such as 500ms (default none)", func(value string) error {
+	flags.Func("log-min-duration-statement", "log statements that take at least this `duration`, such as 500ms (default none)", func(value string) error {
 		c.settings = []session.Assignment{{Name: session.SlowStatementSetting, Value: value}}
 		return c.settings[0].Check()
 	})

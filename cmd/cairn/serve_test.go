@@ -146,7 +146,7 @@ func TestRandomPasswordIsForTheOwnerOnly(t *testing.T) {
 			t.Errorf("%v\n%s", err, log)
 		}
 	}
-	for path, want := range map[string]os.FileMode{dir: 0o700, path: 0o600} {
+	for path, want := range map[string]os.FileMode{dir: 0o700, path: 0o600, filepath.Join(dir, "store", "LOCK"): 0o600} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
 			t.Errorf("%s: %v, %v", path, info, err)
 		}
