@@ -33,6 +33,7 @@ var importOrder = []string{
 	"storage/spill",
 	"storage/table",
 	"storage/txn",
+	"storage/backup",
 	"catalog",
 	"catalog/store",
 	"sql/builtin",

@@ -33,5 +33,6 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
 	root.AddCommand(newServeCommand(), newDemoCommand(), newImportCommand(), newLoadCommand(), newExportCommand(), newKitCommand(), newCheckCommand())
+	root.AddCommand(newBackupCommand(), newBackupsCommand(), newRestoreCommand())
 	return root
 }

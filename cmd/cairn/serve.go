@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cairn/exec/session"
+	"cairn/storage/backup"
 	"cairn/wire"
 )
 
@@ -138,7 +139,7 @@ func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
 func (c serverConfig) cacheBytes() int64 { return cmp.Or(int64(c.cache), machineMemoryBytes()/4) }
 
 func (c serverConfig) openEngine(logger *slog.Logger) (*session.Engine, error) {
-	if err := restrictToOwner(c.dataDir, logger); err != nil {
+	if err := cmp.Or(backup.CheckFinished(c.dataDir), restrictToOwner(c.dataDir, logger)); err != nil {
 		return nil, err
 	}
 	return session.Open(c.dataDir, session.Options{

@@ -10,7 +10,7 @@ import (
 	"cairn/storage/txn"
 )
 
-// compileCall plans the argument of CALL cairn.refresh_index.
+// compileCall plans the argument of a CALL.
 func (s *Session) compileCall(c *compiled, p *prepared, stmt parse.Statement) error {
 	err := s.planInto(c, p, stmt, false)
 	c.utility, c.results = stmt, nil
@@ -18,6 +18,14 @@ func (s *Session) compileCall(c *compiled, p *prepared, stmt parse.Statement) er
 }
 
 func (s *Session) call(p *portal) error {
+	name := p.compiled.utility.Node.GetCallStmt().GetFunccall().GetFuncname()
+	if name[len(name)-1].GetString_().GetSval() == "backup" {
+		return s.backup(p)
+	}
+	return s.refreshIndex(p)
+}
+
+func (s *Session) refreshIndex(p *portal) error {
 	const command = "CALL cairn.refresh_index"
 	if err := s.refuseIfReadOnly(command); err != nil {
 		return err

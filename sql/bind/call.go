@@ -15,24 +15,28 @@ import (
 
 var callClause = &clause{name: "CALL arguments", standalone: "CALL argument"}
 
-// callStatement binds CALL as a SELECT of its argument. The one procedure is
-// cairn.refresh_index, which takes a regclass.
+// procedures has the type of the one argument of each procedure in the schema cairn.
+var procedures = map[string]types.Type{"refresh_index": types.Regclass, "backup": types.Bytea}
+
+// callStatement binds CALL as a SELECT of its argument.
 func (b *binder) callStatement(n *pg.CallStmt) query {
-	const schema, procedure = catalog.CairnSchema, "refresh_index"
+	const schema = catalog.CairnSchema
 	var words, given []string
 	for _, word := range n.GetFunccall().GetFuncname() {
 		words = append(words, word.GetString_().GetSval())
 	}
 	name := strings.Join(words, ".")
-	known := name == schema+"."+procedure || name == procedure && slices.Contains(b.env.SearchPath, schema)
+	procedure, qualified := strings.CutPrefix(name, schema+".")
+	parameter, known := procedures[procedure]
+	known = known && (qualified || slices.Contains(b.env.SearchPath, schema))
 	for _, node := range n.GetFunccall().GetArgs() {
 		argument := b.exprIn(callClause, node)
 		given = append(given, argument.typ().String())
 		if !known || len(n.GetFunccall().GetArgs()) > 1 {
 			continue
 		}
-		if index, ok := b.cast(argument, types.Regclass, builtin.Implicit); ok {
-			return query{node: b.project(oneRow(), []plan.Expr{index}, []string{""})}
+		if value, ok := b.cast(argument, parameter, builtin.Implicit); ok {
+			return query{node: b.project(oneRow(), []plan.Expr{value}, []string{""})}
 		}
 	}
 	panic(pgerr.New(pgerr.UndefinedFunction, "procedure %s(%s) does not exist", name, strings.Join(given, ", ")).
