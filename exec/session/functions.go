@@ -8,8 +8,8 @@ import (
 	"cairn/catalog"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
-	"cairn/sql/types"
 	"cairn/sql/sqltext"
+	"cairn/sql/types"
 )
 
 // Database implements builtin.Session.
