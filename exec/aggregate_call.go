@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cairn/exec/eval"
+	"cairn/sql/budget"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -26,6 +27,9 @@ type callState struct {
 	sorted   *sortedCall
 	// spillsAt, if positive, is the size at which the accumulator is full.
 	spillsAt int
+	quota    budget.Quota
+	// heldBytes is the size of an accumulator that keeps its rows and cannot spill.
+	heldBytes int
 }
 
 func (b *builder) aggregateCall(node *plan.Aggregate, planned *plan.AggregateCall, input []*plan.Column) (call aggregateCall, err error) {
@@ -55,7 +59,9 @@ func (c *aggregateCall) start(b *builder, grouped bool, memoryBytes int) {
 	}
 }
 
-func (c *aggregateCall) release() {
+func (c *aggregateCall) release(frame *eval.Frame) {
+	frame.DropText(c.heldBytes)
+	c.quota.Release()
 	if c.distinct != nil {
 		c.distinct.close()
 	}
@@ -80,7 +86,7 @@ func (c *aggregateCall) bytes() int {
 
 // add folds row rows[i], which has passed the filter, into group ids[i].
 func (c *aggregateCall) add(b *builder, batch *types.Batch, rows types.Selection, ids []uint32) error {
-	if c.spillsAt > 0 && c.sorted == nil && c.accumulator.Bytes() > c.spillsAt {
+	if c.spillsAt > 0 && c.sorted == nil && (c.bytes() > c.spillsAt || !c.quota.Fits(b.frame.Memory, c.bytes())) {
 		c.sorted = newSortedCall(b, c.AggregateCall, c.spillsAt/2)
 		c.sorted.earlier = c.accumulator
 	}
@@ -95,7 +101,12 @@ func (c *aggregateCall) add(b *builder, batch *types.Batch, rows types.Selection
 	for i, v := range c.values {
 		c.values[i] = v.Flatten(len(ids), c.flat[i])
 	}
-	return c.accumulator.Add(&b.frame.Context, ids, c.values)
+	if err := c.accumulator.Add(&b.frame.Context, ids, c.values); err != nil || c.spillsAt > 0 || !c.Func.OrderMatters {
+		return err
+	}
+	b.frame.DropText(c.heldBytes)
+	c.heldBytes = c.bytes() / 2 // the rest is room to grow, which growText allows for
+	return b.frame.HoldText(c.heldBytes)
 }
 
 // finish must come between the last row and the first result.

@@ -98,7 +98,7 @@ func (c *cte) start() error {
 		return nil
 	}
 	run := c.builder.run()
-	c.rows.Reset(run.Txn.DB(), run.MemoryBytes)
+	c.rows.Reset(run.Txn.DB(), run.Memory, run.MemoryBytes)
 	c.running = true
 	return c.query.Open()
 }

@@ -6,6 +6,7 @@ import (
 
 	"cairn/exec/eval"
 	"cairn/exec/hashtable"
+	"cairn/sql/budget"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/spill"
@@ -18,6 +19,7 @@ type distinctValues struct {
 	builder     *builder
 	grouped     bool
 	memoryBytes int
+	quota       budget.Quota
 	table       *hashtable.Table
 	sorter      *spill.Sorter
 
@@ -40,6 +42,7 @@ func newDistinctValues(b *builder, call *plan.AggregateCall, grouped bool, memor
 }
 
 func (d *distinctValues) close() {
+	d.quota.Release()
 	if d.sorter != nil {
 		d.sorter.Close()
 	}
@@ -56,7 +59,8 @@ func (d *distinctValues) add(ids []uint32, args []*types.Vector) error {
 		d.incoming = append(d.incoming[:1], args...)
 		args = d.incoming
 	}
-	if d.table.Insert(args, types.AllRows(len(ids))); d.table.Bytes() > d.memoryBytes {
+	d.table.Insert(args, types.AllRows(len(ids)))
+	if bytes := d.table.Bytes(); bytes > d.memoryBytes || !d.quota.Fits(d.builder.frame.Memory, bytes+bytes/2) {
 		return d.flush()
 	}
 	return nil

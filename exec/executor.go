@@ -58,7 +58,9 @@ type Run struct {
 	Stats map[plan.Node]*plan.NodeStats
 }
 
-func (r *Run) newSorter(memoryBytes int) *spill.Sorter { return r.Txn.DB().NewSorter(memoryBytes) }
+func (r *Run) newSorter(memoryBytes int) *spill.Sorter {
+	return r.Txn.DB().NewSorter(r.Memory, memoryBytes)
+}
 
 // Executor runs one statement, any number of times but one run at a time.
 type Executor struct {

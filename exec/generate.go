@@ -77,6 +77,9 @@ func (g *generate) Next() (*types.Batch, error) {
 			}
 		}
 	}
+	if err := g.frame.Work(len(g.sources), len(g.out.Columns)); err != nil {
+		return nil, err
+	}
 	for i, v := range g.batch.Columns {
 		g.out.Columns[i].Gather(v, g.sources)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"cairn/exec/eval"
 	"cairn/exec/hashtable"
+	"cairn/sql/budget"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -33,6 +34,7 @@ type grouping struct {
 	makesText bool
 
 	memoryBytes int
+	quota       budget.Quota
 	// overflow is set once the grouping is full. Its records have the key of a
 	// group, and the values of the groups and of the input row.
 	overflow *spill.Sorter
@@ -109,8 +111,9 @@ func (g *grouping) release() {
 		g.table.Reset()
 	}
 	for i := range g.calls {
-		g.calls[i].release()
+		g.calls[i].release(g.builder.frame)
 	}
+	g.quota.Release()
 	g.scratch = groupingScratch{}
 }
 
@@ -140,7 +143,7 @@ func (g *grouping) full() bool {
 	for i := range g.calls {
 		bytes += g.calls[i].bytes()
 	}
-	return bytes > g.memoryBytes
+	return bytes > g.memoryBytes || !g.quota.Fits(g.builder.frame.Memory, bytes+bytes/2)
 }
 
 func (g *grouping) consume(input operator) error {

@@ -158,7 +158,7 @@ func (j *join) loadRight() error {
 	if err := j.right.Open(); err != nil {
 		return err
 	}
-	for j.stored.size() <= j.builder.frame.MemoryBytes*3/4 {
+	for frame := j.builder.frame; j.stored.size() <= frame.MemoryBytes*3/4 && j.stored.quota.Fits(frame.Memory, j.stored.size()*4/3); {
 		batch, err := j.right.Next()
 		if err != nil {
 			return err

@@ -227,6 +227,7 @@ func (s *spilledJoin) leftInRange() bool {
 func (s *spilledJoin) storeRight() error {
 	stored, right, memoryBytes := s.join.stored, &s.right, s.join.builder.frame.MemoryBytes
 	stored.release()
+	memoryBytes = stored.quota.Claim(s.join.builder.frame.Memory, memoryBytes/2) * 2
 	if err := s.left.records.Err(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"cairn/exec/eval"
 	"cairn/exec/hashtable"
 	"cairn/exec/rowstore"
+	"cairn/sql/budget"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 )
@@ -31,6 +32,7 @@ type storedRows struct {
 	columns []*types.Vector
 	arena   types.Arena
 	bytes   int
+	quota   budget.Quota
 	// first and last are indexed by key, and next by row.
 	first, last, next []uint32
 	// matched marks the rows that a full join has paired.
@@ -211,6 +213,7 @@ func (s *storedRows) release() {
 		s.table.Reset()
 	}
 	s.loaded.Forget()
+	s.quota.Release()
 	s.arena, s.bytes, s.matched = types.Arena{}, 0, nil
 	s.first, s.last, s.next = s.first[:0], s.last[:0], s.next[:0]
 	large := cap(s.next)+cap(s.rows) > eval.KeptRows

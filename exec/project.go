@@ -12,6 +12,7 @@ import (
 // they could fail or have effects.
 type project struct {
 	input     operator
+	frame     *eval.Frame
 	exprs     []eval.Expr
 	wanted    *int64
 	remaining int64
@@ -21,7 +22,7 @@ type project struct {
 func (b *builder) project(node *plan.Project, input operator, wanted *int64) (operator, error) {
 	exprs, err := b.compiler.CompileList(node.Exprs, node.Input.Output())
 	out := types.Batch{Columns: make([]*types.Vector, len(exprs))}
-	return &project{input: b.throttle(input, node.Exprs...), exprs: exprs, wanted: wanted, out: out}, err
+	return &project{input: b.throttle(input, node.Exprs...), frame: b.frame, exprs: exprs, wanted: wanted, out: out}, err
 }
 
 // rowsWanted reads the wanted argument of buildFirst.
@@ -47,7 +48,10 @@ func (p *project) Next() (*types.Batch, error) {
 	}
 	p.out.Rows = int(min(int64(batch.Rows), p.remaining))
 	p.remaining -= int64(p.out.Rows)
-	return &p.out, eval.List(p.exprs, batch, types.AllRows(p.out.Rows), p.out.Columns)
+	if err := eval.List(p.exprs, batch, types.AllRows(p.out.Rows), p.out.Columns); err != nil {
+		return nil, err
+	}
+	return &p.out, p.frame.Repeats(p.out.Columns)
 }
 
 func (p *project) Close() { p.input.Close() }

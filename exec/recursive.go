@@ -48,14 +48,14 @@ func (b *builder) recursion(node *plan.RecursiveUnion) (_ operator, err error) {
 
 func (r *recursion) Open() error {
 	if run := r.builder.run(); r.seen != nil {
-		r.seen.Reset(run.Txn.DB(), run.MemoryBytes/2)
+		r.seen.Reset(run.Txn.DB(), run.Memory, run.MemoryBytes/2)
 	}
 	return r.startRound(r.initial)
 }
 
 func (r *recursion) startRound(input operator) error {
 	run := r.builder.run()
-	r.fresh.Reset(run.Txn.DB(), run.MemoryBytes/4)
+	r.fresh.Reset(run.Txn.DB(), run.Memory, run.MemoryBytes/4)
 	r.current = input
 	return input.Open()
 }
@@ -97,7 +97,7 @@ func (r *recursion) Close() {
 	r.work.Close()
 	r.fresh.Close()
 	if r.seen != nil {
-		r.seen.Reset(nil, 0)
+		r.seen.Reset(nil, nil, 0)
 	}
 }
 

@@ -251,6 +251,9 @@ func (r *scanReader) next() (*types.Batch, error) {
 		if count == 0 || err != nil {
 			return nil, err
 		}
+		if err := r.builder.frame.Work(count, len(r.node.Columns)); err != nil {
+			return nil, err
+		}
 		r.largestBatch = max(r.largestBatch, count)
 		r.builder.run().Usage.Count(r.planned.Table, int64(count))
 		if r.stats != nil {
@@ -315,5 +318,5 @@ func (r *scanReader) decode(rows types.Selection, count int) error {
 		}
 		r.out.Columns[i] = v
 	}
-	return nil
+	return r.builder.frame.Read(r.out.Columns)
 }

@@ -142,7 +142,7 @@ func (l *windowLayout) position(e plan.Expr) int {
 
 func (w *window) Open() error {
 	run := w.builder.run()
-	w.store.Reset(run.Txn.DB(), run.MemoryBytes)
+	w.store.Reset(run.Txn.DB(), run.Memory, run.MemoryBytes)
 	w.partitions.reset()
 	w.peers.reset()
 	w.reader.Reset(w.store)

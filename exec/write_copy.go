@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"cairn/exec/copydata"
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 )
@@ -45,6 +46,14 @@ func (n *insert) proposeCopy(source *plan.CopyIn) error {
 	}
 	run := n.builder.run()
 	feed := &copyFeed{splitter: copydata.NewSplitter(run.CopyIn, source.Options, source.Table, columns)}
+	feed.splitter.Admit = func(bytes int) error {
+		// A chunk is parsed, proposed and perhaps packed, on each worker.
+		const copies = 4
+		if bytes <= budget.SmallBytes {
+			return nil
+		}
+		return cmp.Or(run.Memory.Work(run.Cancel, 0), run.Memory.Reach(budget.Input, max(copies, workers)*bytes))
+	}
 	var skipped atomic.Int64
 	err := inParallel(n.proposers, func(p *proposer) error {
 		parser := copydata.NewParser(source.Options, source.Table, columns, run.Env)

@@ -2,10 +2,11 @@ package wire
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
 	"io"
-	"slices"
 
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 )
 
@@ -30,6 +31,9 @@ type reader struct {
 	in *bufio.Reader
 	// unread is what is left of the current message's body.
 	unread int
+	// memory has a large message, and its answer. Waits for it end with life.
+	memory *budget.Tab
+	life   context.Context
 }
 
 func newReader(socket io.Reader) reader {
@@ -86,14 +90,21 @@ func (r *reader) body(limitBytes int) ([]byte, error) {
 	// Memory follows the bytes that arrive, not the length that was declared.
 	var body []byte
 	for r.unread > 0 {
-		body = slices.Grow(body, min(r.unread, max(len(body), readBufferBytes)))
+		if len(body) == cap(body) {
+			more := min(r.unread, max(len(body), readBufferBytes))
+			if err := r.memory.Take(r.life, more+more/2, "the message"); err != nil {
+				return nil, err
+			}
+			body = append(make([]byte, 0, len(body)+more), body...)
+		}
 		n, err := r.readBody(body[len(body):cap(body)])
 		if err != nil {
 			return nil, err
 		}
 		body = body[:len(body)+n]
 	}
-	return body, nil
+	// Decoding copies it, and so does the key of its plan.
+	return body, r.memory.Take(r.life, size+size/2, "the message")
 }
 
 // readBody reads some of what is left of the current message.

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"cairn/exec/session"
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -17,7 +18,7 @@ const (
 	// flushBytes is how much output gathers before it is sent unasked.
 	flushBytes = 64 << 10
 	// keptBufferBytes is the largest output buffer that outlives its contents.
-	keptBufferBytes = 4 * flushBytes
+	keptBufferBytes = 2 * flushBytes
 	// maxRowBytes is the most that clients accept in one message.
 	maxRowBytes = 1<<30 - 1
 )
@@ -29,6 +30,8 @@ type writer struct {
 	buf    []byte
 	// err is the first failure to send. Nothing is sent after it.
 	err error
+	// memory has what is large of the current message and its answer.
+	memory budget.Tab
 
 	// Scratch space that spares each statement its allocations.
 	description pgproto3.RowDescription
@@ -80,6 +83,11 @@ func (w *writer) finish(buf []byte) {
 func (w *writer) finishRow(buf []byte) error {
 	if len(buf)-len(w.buf) > maxRowBytes {
 		return errRowTooLong
+	}
+	if len(buf) > keptBufferBytes {
+		if err := w.memory.Reach(budget.Output, cap(buf)); err != nil {
+			return err
+		}
 	}
 	w.finish(buf)
 	return w.flushIfFull()

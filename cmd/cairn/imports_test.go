@@ -16,6 +16,7 @@ import (
 // files are free to reach down the list, for a server to test against.
 var importOrder = []string{
 	"sql/pgerr",
+	"sql/budget",
 	"sql/calendar",
 	"sql/regex",
 	"sql/jsondoc",

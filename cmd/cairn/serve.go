@@ -16,6 +16,7 @@ import (
 
 	"cairn/exec/session"
 	"cairn/storage/backup"
+	"cairn/storage/txn"
 	"cairn/wire"
 )
 
@@ -29,8 +30,8 @@ const (
 type serverConfig struct {
 	dataDir, listen string
 	// password is for the superuser of a new data folder. If it is empty, one is made up.
-	password       string
-	cache          byteSize
+	password string
+	memoryConfig
 	maxConnections int
 	networkConfig
 	log logConfig
@@ -66,7 +67,7 @@ Each flag can be set by a variable instead, such as $CAIRN_MAX_CONNECTIONS.`,
 	flags := command.Flags()
 	flags.StringVar(&config.dataDir, "data", "./cairn-data", "the data `folder`, created if it is missing")
 	flags.StringVar(&config.listen, "listen", "127.0.0.1:5433", "the `host:port` to listen on")
-	flags.Var(&config.cache, "cache", "memory for cached data, such as 512MB or 4GB (default a quarter of the machine's)")
+	config.registerMemory(flags)
 	flags.IntVar(&config.maxConnections, "max-connections", session.DefaultMaxConnections, "the most sessions open at once")
 	config.register(flags)
 	config.log.register(flags)
@@ -76,12 +77,17 @@ Each flag can be set by a variable instead, such as $CAIRN_MAX_CONNECTIONS.`,
 func serve(ctx context.Context, config serverConfig, logger *slog.Logger) error {
 	// Each file is closed to other users too, should it be copied out of the data folder.
 	syscall.Umask(0o077)
-	preferHugePages(min(config.cacheBytes(), machineMemoryBytes()/2))
+	memory, err := config.planMemory()
+	if err != nil {
+		return err
+	}
+	preferHugePages(min(memory.cache, machineMemoryBytes()/2))
+	limitForeignMemory()
 	server, err := config.start(logger)
 	if err != nil {
 		return err
 	}
-	logger.Info("listening", "address", server.Addr, "data", config.dataDir)
+	logger.Info("listening", "address", server.Addr, "data", config.dataDir, "memory_mb", memory.total>>20)
 	select {
 	case <-ctx.Done():
 	case <-server.stopped:
@@ -110,11 +116,15 @@ func startServer(dataDir, listen, password string, logger *slog.Logger) (*runnin
 }
 
 func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
+	memory, err := c.planMemory()
+	if err != nil {
+		return nil, err
+	}
 	ends, err := c.openEndpoints(logger)
 	if err != nil {
 		return nil, err
 	}
-	engine, err := c.openEngine(logger)
+	engine, err := c.openEngine(memory, logger)
 	if err != nil {
 		ends.close()
 		return nil, err
@@ -122,7 +132,7 @@ func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
 	s := &runningServer{
 		Addr: ends.clients.Addr().String(), engine: engine, server: wire.NewServer(engine, logger, ends.wire), stopped: make(chan struct{}),
 	}
-	go paceCollector(engine.DB().CachedBytes, s.stopped)
+	go (&collector{plan: memory, engine: engine}).run(s.stopped)
 	if ends.certificate != nil {
 		ends.certificate.reloadOnHangup(s.stopped)
 	}
@@ -136,21 +146,22 @@ func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
 	return s, nil
 }
 
-func (c serverConfig) cacheBytes() int64 { return cmp.Or(int64(c.cache), machineMemoryBytes()/4) }
-
-func (c serverConfig) openEngine(logger *slog.Logger) (*session.Engine, error) {
+func (c serverConfig) openEngine(memory memoryPlan, logger *slog.Logger) (*session.Engine, error) {
 	if err := cmp.Or(backup.CheckFinished(c.dataDir), restrictToOwner(c.dataDir, logger)); err != nil {
 		return nil, err
 	}
 	return session.Open(c.dataDir, session.Options{
-		CacheBytes:      c.cacheBytes(),
-		Logger:          logger,
-		Password:        c.password,
-		NewPassword:     func() (string, error) { return newPassword(c.dataDir, logger) },
-		MaxConnections:  c.maxConnections,
-		Settings:        c.log.settings,
-		TimesStatements: c.metrics != "",
-		Cores:           cores(),
+		CacheBytes:        memory.cache,
+		Storage:           txn.Options{GenerationBytes: memory.generation},
+		MemoryBytes:       int(memory.sessions),
+		MaxTransactionAge: c.maxTransactionAge,
+		Logger:            logger,
+		Password:          c.password,
+		NewPassword:       func() (string, error) { return newPassword(c.dataDir, logger) },
+		MaxConnections:    c.maxConnections,
+		Settings:          c.log.settings,
+		TimesStatements:   c.metrics != "",
+		Cores:             cores(),
 	})
 }
 

@@ -53,6 +53,8 @@ var errNeedMore = errors.New("the row continues past the buffer")
 // Splitter cuts the data of a COPY FROM into chunks.
 type Splitter struct {
 	source
+	// Admit, if set, must agree before each buffer is made.
+	Admit  func(bytes int) error
 	reader io.Reader
 
 	// buffer is the input from the start of some row on. Rows are looked for in
@@ -164,6 +166,11 @@ func (s *Splitter) refill() error {
 		size = s.maxRowBytes + lookaheadBytes
 	}
 	s.bufferBytes = min(4*s.bufferBytes, s.chunkBytes)
+	if s.Admit != nil {
+		if err := s.Admit(size); err != nil {
+			return s.readError(err, s.line+1)
+		}
+	}
 
 	buffer := make([]byte, size)
 	filled := copy(buffer, rest)

@@ -176,7 +176,7 @@ func (x *Index) add(db *txn.DB, op table.Op, record *Record, place int64) error 
 	if x.count == 0 {
 		memoryBytes := min(x.frame.MemoryBytes, MaxSortBytes)
 		if x.sorter == nil {
-			x.sorter = db.NewSorter(memoryBytes)
+			x.sorter = db.NewSorter(x.frame.Memory, memoryBytes)
 		}
 		x.sorter.SetMemory(memoryBytes)
 	}

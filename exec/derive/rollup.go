@@ -150,7 +150,7 @@ func (g *gatherer) drain(visit func() error) error {
 // sortAway adds a record for g.lanes.change.
 func (g *gatherer) sortAway(db *txn.DB) error {
 	if g.sorter == nil {
-		g.sorter = db.NewSorter(g.memoryBytes())
+		g.sorter = db.NewSorter(g.index.frame.Memory, g.memoryBytes())
 	}
 	if !g.sorted {
 		g.sorted = true

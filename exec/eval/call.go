@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cairn/sql/budget"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -15,6 +16,9 @@ type call struct {
 	result types.Type
 	// out is made when first needed, which for a comparison in a filter may be never.
 	out *types.Vector
+	// heldBytes is the text that out had in the run numbered heldIn, if it was much.
+	heldBytes int
+	heldIn    uint64
 	// flat and slots are made when an argument first arrives as a dictionary.
 	flat  []*types.Vector
 	slots *types.Vector
@@ -109,7 +113,14 @@ func (c *call) runKernel(rows int) error {
 		}
 	}
 	c.out.Reset()
+	if c.heldBytes > 0 && c.heldIn == c.frame.run {
+		c.frame.DropText(c.heldBytes)
+	}
+	c.heldBytes = 0
 	err := c.fn.Kernel(&c.frame.Context, c.values, rows, c.out)
-	c.frame.CountText(c.out)
+	if bytes := c.frame.CountText(c.out); bytes > budget.SmallBytes && err == nil {
+		c.heldBytes, c.heldIn = bytes, c.frame.run
+		return c.frame.HoldText(bytes)
+	}
 	return err
 }

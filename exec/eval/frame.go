@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"cairn/exec/hashtable"
+	"cairn/sql/budget"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -75,6 +76,41 @@ func (f *Frame) End() {
 
 // OnEnd has cleanup called at the end of every run.
 func (f *Frame) OnEnd(cleanup func()) { f.cleanups = append(f.cleanups, cleanup) }
+
+// Work comes before a batch of so many rows and columns is made. The first that is large
+// waits until the server has memory for the statement.
+func (f *Frame) Work(rows, columns int) error {
+	const valueBytes = 48 // in the batch, and in those that are made from it
+	if rows <= KeptRows {
+		return nil
+	}
+	return f.Memory.Work(f.Cancel, rows*(1+columns)*valueBytes)
+}
+
+// Read counts the long values of a batch that has come from storage, by a sample.
+func (f *Frame) Read(columns []*types.Vector) error {
+	const samples, copies = 16, 2
+	bytes := 0
+	for _, v := range columns {
+		step := 1 + len(v.Texts)/samples
+		for i := 0; i < len(v.Texts); i += step {
+			bytes += step * len(v.Texts[i])
+		}
+	}
+	return f.Memory.Reach(budget.StoredValues, copies*bytes)
+}
+
+// Repeats counts the copies that consumers make of a row, which may have one long value
+// in any number of columns.
+func (f *Frame) Repeats(columns []*types.Vector) error {
+	bytes := 0
+	for _, v := range columns {
+		if len(v.Texts) > 0 {
+			bytes += len(v.Texts[0])
+		}
+	}
+	return f.Memory.Reach(budget.Output, bytes)
+}
 
 // Interrupted returns the reason if the statement has been cancelled.
 func (f *Frame) Interrupted() error {

@@ -29,8 +29,8 @@ func (c *compilation) valueSet(fields []types.Type) *valueSet {
 }
 
 func (s *valueSet) reset() {
-	s.whole.Reset(s.frame.Disk, s.frame.MemoryBytes)
-	s.partial.Reset(s.frame.Disk, s.frame.MemoryBytes)
+	s.whole.Reset(s.frame.Disk, s.frame.Memory, s.frame.MemoryBytes)
+	s.partial.Reset(s.frame.Disk, s.frame.Memory, s.frame.MemoryBytes)
 	s.members.Reset()
 }
 

@@ -55,13 +55,13 @@ func (t *Throttle) Take(frame *Frame, rows int) int {
 	return t.taken
 }
 
-// CountText notes the strings of a vector that has just been computed.
-func (f *Frame) CountText(v *types.Vector) {
-	bytes := 0
+// CountText notes the strings of a vector that has just been computed, and returns their size.
+func (f *Frame) CountText(v *types.Vector) (bytes int) {
 	for _, text := range v.Texts {
 		bytes += len(text)
 	}
 	f.madeBytes += int64(bytes)
+	return bytes
 }
 
 // throttledPredicate tests rows a few at a time if that makes long strings.

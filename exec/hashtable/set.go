@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"sort"
 
+	"cairn/sql/budget"
 	"cairn/sql/types"
 	"cairn/storage/keys"
 	"cairn/storage/kv"
@@ -14,7 +15,7 @@ import (
 
 // Disk is where a Set puts the keys that it has no memory for.
 type Disk interface {
-	NewSorter(memoryBytes int) *spill.Sorter
+	NewSorter(memory *budget.Tab, memoryBytes int) *spill.Sorter
 	NewTempFile() (*kv.TempFile, error)
 }
 
@@ -27,6 +28,8 @@ type Set struct {
 	columns     []types.Type
 	table       *Table
 	disk        Disk
+	memory      *budget.Tab
+	quota       budget.Quota
 	memoryBytes int
 
 	// sorter's records have the encoding of a key, and its values.
@@ -43,8 +46,10 @@ type Set struct {
 func NewSet(columns []types.Type) *Set { return &Set{columns: columns, table: New(columns, true)} }
 
 // Reset empties the set and removes its files. If disk is not nil, the set uses it
-// from then on for what exceeds memoryBytes.
-func (s *Set) Reset(disk Disk, memoryBytes int) {
+// from then on for what exceeds memoryBytes, or what memory has no room for.
+func (s *Set) Reset(disk Disk, memory *budget.Tab, memoryBytes int) {
+	s.quota.Release()
+	s.memory = memory
 	s.table.Reset()
 	s.dropFile()
 	if s.sorter != nil {
@@ -107,11 +112,11 @@ func (s *Set) AddNew(columns []*types.Vector, rows types.Selection) (types.Selec
 
 // makeRoom leaves the table space to double.
 func (s *Set) makeRoom() error {
-	if s.disk == nil || s.table.Bytes() <= s.memoryBytes/2 {
+	if bytes := 2 * s.table.Bytes(); s.disk == nil || bytes <= s.memoryBytes && s.quota.Fits(s.memory, bytes) {
 		return nil
 	}
 	if s.dropFile(); s.sorter == nil {
-		s.sorter = s.disk.NewSorter(s.memoryBytes / 4)
+		s.sorter = s.disk.NewSorter(s.memory, s.memoryBytes/4)
 	}
 	defer s.table.Reset()
 	var values []byte

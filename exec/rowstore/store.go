@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sort"
 
+	"cairn/sql/budget"
 	"cairn/sql/types"
 	"cairn/storage/kv"
 	"cairn/storage/row"
@@ -34,6 +35,8 @@ const (
 type Store struct {
 	columns     []types.Type
 	disk        Disk
+	memory      *budget.Tab
+	quota       budget.Quota
 	memoryBytes int
 
 	blocks []block
@@ -65,7 +68,8 @@ func New(columns []types.Type) *Store { return &Store{columns: columns} }
 
 // Reset empties the store, which may then hold about memoryBytes before it uses
 // disk. Its readers must be reset too.
-func (s *Store) Reset(disk Disk, memoryBytes int) {
+func (s *Store) Reset(disk Disk, memory *budget.Tab, memoryBytes int) {
+	s.quota.Release()
 	if s.file != nil {
 		_ = s.file.Remove() // the next start removes what is left
 	}
@@ -75,12 +79,12 @@ func (s *Store) Reset(disk Disk, memoryBytes int) {
 		spare.Reset()
 	}
 	clear(s.blocks)
-	*s = Store{columns: s.columns, disk: disk, memoryBytes: memoryBytes, blocks: s.blocks[:0], spare: spare}
+	*s = Store{columns: s.columns, disk: disk, memory: memory, memoryBytes: memoryBytes, blocks: s.blocks[:0], spare: spare}
 }
 
 // Close frees the memory and the file.
 func (s *Store) Close() {
-	s.Reset(nil, 0)
+	s.Reset(nil, nil, 0)
 	s.blocks, s.spare = nil, nil
 }
 
@@ -125,7 +129,7 @@ func (s *Store) openBlock() *block {
 
 // seal never reuses the block's vectors, since a reader may be in them.
 func (s *Store) seal(b *block) (err error) {
-	if b.full = true; s.heldBytes+b.bytes <= s.memoryBytes*3/4 {
+	if b.full = true; s.heldBytes+b.bytes <= s.memoryBytes*3/4 && s.quota.Fits(s.memory, s.heldBytes+b.bytes) {
 		s.heldBytes += b.bytes
 		return nil
 	}

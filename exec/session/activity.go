@@ -28,6 +28,8 @@ type activity struct {
 	query      []byte
 	// These are timestamptz values, or 0. started is set once the session has connected.
 	started, transactionStart, queryStart, changed int64
+	// snapshotStart is transactionStart, but stays set in a failed transaction.
+	snapshotStart int64
 }
 
 // showConnected makes the session visible.
@@ -49,6 +51,7 @@ func (s *Session) showActive() {
 	if s.tx.state == txIdle {
 		a.transactionStart = s.statementStart
 	}
+	a.snapshotStart = a.transactionStart
 }
 
 // showIdle notes that the session waits for its client.
@@ -57,7 +60,7 @@ func (s *Session) showIdle() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.active, a.state, a.changed, a.settings = false, s.tx.state, now, s.settings.current
-	if a.state == txIdle || a.state == txFailed {
+	if a.snapshotStart = s.tx.start; a.state == txIdle || a.state == txFailed {
 		a.transactionStart = 0
 	}
 }

@@ -109,11 +109,12 @@ func (s *Session) compile(p *prepared, tables *catalog.Catalog, view *txn.View) 
 	if p.cacheable {
 		s.cacheKey = p.appendCacheKey(append(s.cacheKey[:0], s.settings.current.planKey...))
 		if c := s.engine.plans.get(tables, s.cacheKey, p.shape.Literals); c != nil && !c.sizes.Stale(view) {
+			p.foundPlan = true
 			return c, s.refuseIfFailed(c.utility.Node)
 		}
 	}
 	started := time.Now()
-	stmt, err := p.parse()
+	stmt, err := s.parse(p)
 	if err != nil {
 		return nil, err
 	}
@@ -251,6 +252,10 @@ const (
 	planBytesPerLiteral = 256
 )
 
+func planBytes(shape parse.Shape) int {
+	return planBaseBytes + planBytesPerKeyByte*len(shape.Key) + planBytesPerLiteral*len(shape.Literals)
+}
+
 // pinLiterals notes the literals that did not become parameters, and the size.
 func (c *compiled) pinLiterals(shape parse.Shape) {
 	lifted := make([]bool, len(shape.Literals))
@@ -259,7 +264,7 @@ func (c *compiled) pinLiterals(shape parse.Shape) {
 			lifted[literal.Index] = true
 		}
 	}
-	c.bytes = planBaseBytes + planBytesPerKeyByte*len(shape.Key) + planBytesPerLiteral*len(shape.Literals)
+	c.bytes = planBytes(shape)
 	for i, literal := range shape.Literals {
 		if !lifted[i] || c.consulted[i] {
 			c.pins = append(c.pins, pin{i, strings.Clone(literal.Text)})

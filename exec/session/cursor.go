@@ -102,6 +102,9 @@ func (s *Session) declare(p *portal) error {
 		cursor.spool = s.newSpool(cursor.spooled(), 0)
 	}
 	p.view, p.runner, s.portals[d.name] = nil, nil, cursor
+	if err := s.keepPortal(cursor); err != nil {
+		return err
+	}
 	return cursor.open()
 }
 

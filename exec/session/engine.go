@@ -4,6 +4,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"runtime"
@@ -16,6 +17,7 @@ import (
 	"cairn/exec/jobs"
 	"cairn/exec/statistics"
 	"cairn/exec/usage"
+	"cairn/sql/budget"
 	"cairn/storage/kv"
 	"cairn/storage/txn"
 )
@@ -41,6 +43,10 @@ type Options struct {
 	Settings []Assignment
 	// TimesStatements has every statement counted in Stats.
 	TimesStatements bool
+	// MemoryBytes is what all sessions may hold together.
+	MemoryBytes int
+	// MaxTransactionAge is how long a transaction may last before its session is ended.
+	MaxTransactionAge time.Duration
 	// Clock, if set, replaces the system's for schedules.
 	Clock jobs.Clock
 	// WithoutJobs leaves undone what is scheduled.
@@ -68,6 +74,12 @@ type Engine struct {
 	jobs        *jobs.Scheduler
 	usage       *usage.Ledger
 	opened      time.Time
+
+	memory *budget.Pool
+	// idleBytes is each session's share of what is kept between statements.
+	idleBytes  atomic.Int64
+	stopSweeps context.CancelFunc
+	sweeps     sync.WaitGroup
 
 	// lastTransactionID starts from the clock, in microseconds, and so above those of earlier runs.
 	lastTransactionID atomic.Int64
@@ -111,11 +123,17 @@ func Open(dir string, options Options) (*Engine, error) {
 		timesStatements: options.TimesStatements,
 		opened:          time.Now(),
 		maxConnections:  cmp.Or(options.MaxConnections, DefaultMaxConnections),
+		memory:          budget.NewPool(cmp.Or(options.MemoryBytes, defaultMemoryBytes)),
 		sessions:        map[int32]*Session{},
 	}
 	e.usage = usage.NewLedger(catalogStore, e.clock)
 	e.jobs = jobs.New(e.clock, e.logger, e.usage.Due, e.dueRefreshes, e.sweepPatches)
 	e.patches.OnCostly = e.jobs.Wake
+	sweeping, stop := context.WithCancel(context.Background())
+	e.stopSweeps = stop
+	e.sweeps.Go(func() {
+		e.endOldTransactions(cmp.Or(options.MaxTransactionAge, DefaultMaxTransactionAge), sweeping.Done())
+	})
 	if !options.WithoutJobs {
 		e.jobs.Start()
 	}
@@ -124,6 +142,8 @@ func Open(dir string, options Options) (*Engine, error) {
 
 // Close closes the data folder. Every session must have been closed.
 func (e *Engine) Close() error {
+	e.stopSweeps()
+	e.sweeps.Wait()
 	e.jobs.Stop()
 	e.saveUsage()
 	e.patches.Close()

@@ -38,7 +38,7 @@ func (s *Session) Query(text string) (err error) {
 	if single.cacheable {
 		return s.queryStatement(single, false, true)
 	}
-	statements, err := parse.Parse(text)
+	statements, err := parse.Within(s.interrupts.ctx, &s.memory.request, text)
 	if err != nil {
 		return err
 	}
@@ -273,6 +273,7 @@ func (s *Session) next(p *portal) (*types.Batch, error) {
 		return nil, err
 	}
 	batch, err := p.runner.executor.Next()
+	p.runner.memory.Settle()
 	if batch == nil && err == nil {
 		// A cursor that turns back will need its view again.
 		if p.closeExecutor(); !p.scrolls || p.spool != nil {

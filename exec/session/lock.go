@@ -66,7 +66,7 @@ func (s *Session) viewOfNewArchive(p *prepared, failure error) (*txn.View, error
 	if pgerr.From(failure).Code != pgerr.UndefinedTable || s.tx.modes.readOnly {
 		return nil, failure
 	}
-	if stmt, err := p.parse(); err != nil || !ddl.LoadsArchive(stmt.Node) {
+	if stmt, err := s.parse(p); err != nil || !ddl.LoadsArchive(stmt.Node) {
 		return nil, failure
 	}
 	if err := s.beginQueries(); err != nil {

@@ -43,6 +43,7 @@ func (e *Engine) claimPID(s *Session) (int32, error) {
 		e.lastPID = e.lastPID%math.MaxInt32 + 1
 		if e.sessions[e.lastPID] == nil {
 			e.sessions[e.lastPID] = s
+			e.shareIdleBytes()
 			return e.lastPID, nil
 		}
 	}
@@ -52,6 +53,7 @@ func (e *Engine) releasePID(s *Session) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.sessions, s.pid)
+	e.shareIdleBytes()
 	if !s.internal {
 		e.clients--
 		e.closedCounts.add(&s.activity.counts)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -42,6 +43,8 @@ type portal struct {
 	queued     []*types.Batch
 	// spool, if set, has every row that has been produced and may be wanted.
 	spool *spool
+	// memory has the portal itself, if it has a name.
+	memory budget.Tab
 }
 
 // Binding is what makes a portal of a prepared statement.
@@ -75,6 +78,9 @@ func (s *Session) Bind(b Binding) (err error) {
 		return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, b.Portal)
 	}
 	p, err := s.openPortal(b.Portal, source)
+	if err == nil && b.Portal != "" {
+		err = s.keepPortal(p)
+	}
 	if err != nil {
 		return err
 	}
@@ -105,7 +111,12 @@ func (b Binding) checkParams(wanted int) error {
 }
 
 func (s *Session) readParams(r *runner, b Binding) error {
+	bytes := 0
 	for i, value := range b.Params {
+		bytes += len(value)
+		if err := r.memory.Reach(budget.Input, paramCopies*bytes); err != nil {
+			return err
+		}
 		slot, format := &r.run.Params[i], b.ParamFormats.Of(i)
 		if err := (Formats{format}).check(); err != nil {
 			return b.paramError(err, i, "")
@@ -173,6 +184,7 @@ func (s *Session) refresh(p *portal) (err error) {
 	}
 	p.runner = s.takeRunner(c)
 	if stale != nil {
+		stale.memory.Release()
 		copy(p.runner.run.Params, stale.run.Params[:len(c.params)])
 	}
 	return p.runner.readLiterals(p.source.shape.Literals)
@@ -192,6 +204,9 @@ func (p *portal) stop() {
 }
 
 func (p *portal) closeExecutor() {
+	if p.runner != nil {
+		defer p.runner.memory.Release()
+	}
 	if p.streaming {
 		p.streaming = false
 		p.runner.executor.Close()
@@ -229,8 +244,9 @@ func (s *Session) ClosePortal(name string) {
 	delete(s.portals, name)
 	p.stop()
 	p.spool.close()
+	p.memory.Release()
 	if p.runner != nil && !p.failed {
-		s.runners.put(p.runner)
+		s.runners.put(p.runner, s.idleBytes())
 	}
 	*p = portal{}
 	s.sparePortal = p
@@ -266,6 +282,7 @@ func errCannotRun(portal string) error {
 func (s *Session) abandon(p *portal) {
 	defer func() {
 		p.spool.close()
+		p.memory.Release()
 		p.runner, p.spool, p.failed = nil, nil, true
 		if cause := recover(); cause != nil {
 			_ = s.panicked(cause)

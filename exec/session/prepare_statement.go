@@ -54,7 +54,7 @@ func (s *Session) startExecute(p *portal) (Tag, error) {
 		return Tag{}, pgerr.Unsupported("EXECUTE of a prepared EXECUTE")
 	}
 	if c.explain != nil {
-		if target, err = explained(target, c.utility); err != nil {
+		if target, err = s.explained(target, c.utility); err != nil {
 			return Tag{}, err
 		}
 	}
@@ -74,8 +74,8 @@ func (s *Session) startExecute(p *portal) (Tag, error) {
 }
 
 // explained returns a prepared statement under the given EXPLAIN.
-func explained(p *prepared, explain parse.Statement) (*prepared, error) {
-	stmt, err := p.parse()
+func (s *Session) explained(p *prepared, explain parse.Statement) (*prepared, error) {
+	stmt, err := s.parse(p)
 	if err != nil || stmt.Node == nil {
 		return nil, pgerr.Unsupported("EXPLAIN of an empty statement")
 	}
@@ -91,7 +91,7 @@ func (s *Session) preparedQuery(execute *pg.ExecuteStmt) (*pg.Node, []types.Vect
 	if err != nil {
 		return nil, nil, err
 	}
-	stmt, err := target.parse()
+	stmt, err := s.parse(target)
 	if err != nil || stmt.Node.GetSelectStmt() == nil || target.compiled.plan == nil {
 		return nil, nil, cmp.Or[error](err, pgerr.New(pgerr.WrongObjectType, "prepared statement is not a SELECT"))
 	}
@@ -138,7 +138,7 @@ func (s *Session) fillArguments(c *compiled, view *txn.View, execute *pg.Execute
 // deallocate drops one prepared statement, or with no name all that have one.
 func (s *Session) deallocate(name string) (tag string, err error) {
 	if name == "" {
-		clear(s.prepared)
+		s.dropPrepared()
 		return "DEALLOCATE ALL", nil
 	}
 	if _, err := s.findPrepared(name); err != nil {

@@ -5,15 +5,13 @@ import (
 	"time"
 
 	"cairn/catalog"
+	"cairn/sql/budget"
 	"cairn/sql/parse"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/txn"
 )
-
-// keptShapeBytes is the largest key whose memory is kept for the next statement.
-const keptShapeBytes = 256 << 10
 
 // prepared is one statement of a client's, and its latest compiled form.
 type prepared struct {
@@ -32,6 +30,9 @@ type prepared struct {
 	stored bool
 	// storedAt is when it was given a name.
 	storedAt time.Time
+	// foundPlan is set if a plan has come from the cache.
+	foundPlan bool
+	memory    budget.Tab
 }
 
 // newPrepared returns a statement that has not been compiled.
@@ -40,6 +41,7 @@ func (s *Session) newPrepared(text string) *prepared {
 	if s.sparePrepared = nil; p == nil {
 		p = &prepared{}
 	}
+	p.shape.Memory = &s.memory.request
 	p.text, p.cacheable = text, p.shape.Scan(text)
 	for _, name := range p.shape.LongNames {
 		s.notify(parse.TruncationNotice(name))
@@ -50,11 +52,14 @@ func (s *Session) newPrepared(text string) *prepared {
 // recycle keeps the memory of a statement that has been dropped, unless a portal
 // may still be using it.
 func (s *Session) recycle(p *prepared) {
-	if p == nil || len(s.portals) > 0 {
+	if p == nil {
 		return
 	}
-	if cap(p.shape.Key) > keptShapeBytes {
+	p.memory.Release()
+	if cap(s.cacheKey) > s.idleBytes()/4 {
 		s.cacheKey = nil
+	}
+	if len(s.portals) > 0 || p.shape.Bytes() > s.idleBytes()/4 {
 		return
 	}
 	clear(p.shape.Literals)
@@ -62,12 +67,12 @@ func (s *Session) recycle(p *prepared) {
 	s.sparePrepared = p
 }
 
-// parse returns the statement's tree, which has no node if the text is empty.
-func (p *prepared) parse() (parse.Statement, error) {
+// parse returns a statement's tree, which has no node if the text is empty.
+func (s *Session) parse(p *prepared) (parse.Statement, error) {
 	if p.parsed != nil {
 		return *p.parsed, nil
 	}
-	statements, err := parse.Parse(p.text)
+	statements, err := parse.Within(s.interrupts.ctx, &s.memory.request, p.text)
 	switch {
 	case err != nil || len(statements) == 0:
 		return parse.Statement{}, err
@@ -151,6 +156,9 @@ func (s *Session) Prepare(name, text string, paramOIDs []uint32) (err error) {
 		return err
 	}
 	if name == "" {
+		if err := s.keepPrepared(p, false); err != nil {
+			return err
+		}
 		s.unnamed, p.stored = p, true
 		return nil
 	}
@@ -160,6 +168,9 @@ func (s *Session) Prepare(name, text string, paramOIDs []uint32) (err error) {
 func (s *Session) storePrepared(name string, p *prepared) error {
 	if s.prepared[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	if err := s.keepPrepared(p, true); err != nil {
+		return err
 	}
 	s.prepared[name], p.stored, p.storedAt = p, true, time.Now()
 	return nil
@@ -204,7 +215,8 @@ func (s *Session) checkLiterals(p *prepared) error {
 		return nil
 	}
 	r := s.takeRunner(p.compiled)
-	defer s.runners.put(r)
+	defer s.runners.put(r, s.idleBytes())
+	defer r.memory.Release()
 	return r.readLiterals(p.shape.Literals)
 }
 
@@ -253,10 +265,11 @@ func (s *Session) StatementResults(name string) (results []plan.Result, err erro
 
 // CloseStatement drops a prepared statement, if it exists.
 func (s *Session) CloseStatement(name string) {
-	if name != "" {
+	if name == "" {
+		s.recycle(s.unnamed)
+		s.unnamed = nil
+	} else if p := s.prepared[name]; p != nil {
+		p.memory.Release()
 		delete(s.prepared, name)
-		return
 	}
-	s.recycle(s.unnamed)
-	s.unnamed = nil
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cairn/catalog"
+	"cairn/sql/budget"
 	"slices"
 
 	"cairn/exec"
@@ -18,6 +19,8 @@ type runner struct {
 	executor *exec.Executor
 	run      exec.Run
 	env      types.Env
+	// memory has what its run holds, from Bind on.
+	memory budget.Tab
 }
 
 // takeRunner returns a runner of a planned statement, for the current settings
@@ -26,7 +29,8 @@ func (s *Session) takeRunner(c *compiled) *runner {
 	r := s.runners.take(c)
 	if r == nil {
 		r = &runner{compiled: c, executor: exec.New(c.plan)}
-		r.run.Notice = s.notify
+		r.memory.Open(s.memory.account)
+		r.run.Notice, r.run.Memory = s.notify, &r.memory
 		r.run.Params = make([]types.Vector, len(c.plan.Params))
 		for i, t := range c.plan.Params {
 			r.run.Params[i].Type = t
@@ -44,6 +48,7 @@ func (s *Session) newRun() *exec.Run {
 		tables = catalog.New()
 	}
 	r := &runner{compiled: &compiled{names: s.names(tables), actor: s.actor(tables)}}
+	r.run.Memory = &s.memory.request
 	s.equip(r)
 	return &r.run
 }
@@ -57,12 +62,15 @@ func (s *Session) equip(r *runner) {
 	r.run.TransactionStart, r.run.StatementStart = s.tx.start, s.statementStart
 	r.run.Patches = &s.engine.patches
 	r.run.BatchRows = s.engine.batchRows
-	r.run.Workers, r.run.MemoryBytes = min(s.engine.cores, 1+current.extraWorkers), current.memoryBytes
+	r.run.Workers, r.run.MemoryBytes = min(s.engine.cores, 1+current.extraWorkers), s.operatorBytes(current.memoryBytes)
 }
 
 // readLiterals fills the slots of the statement's lifted literals.
 func (r *runner) readLiterals(literals []parse.Literal) error {
 	slots := r.run.Params[len(r.compiled.params):]
+	if err := r.memory.Reach(budget.Input, planBytesPerLiteral*len(slots)); err != nil {
+		return err
+	}
 	for i, lifted := range r.compiled.plan.Literals {
 		literal := signed(lifted, literals)
 		if err := r.read(slots[i].Type.ParseText, literal.Text, &slots[i]); err != nil {
@@ -88,10 +96,7 @@ func (r *runner) read(parser types.Parser, input string, slot *types.Vector) err
 	return err
 }
 
-const (
-	maxIdleRunners     = 32
-	maxIdleRunnerBytes = 2 * maxPlanBytes
-)
+const maxIdleRunners = 32
 
 // runnerPool is a session's idle runners, the last to be used at the end.
 type runnerPool struct {
@@ -110,8 +115,8 @@ func (rp *runnerPool) take(c *compiled) *runner {
 }
 
 // put keeps a runner whose executor is closed, if its statement can come again.
-func (rp *runnerPool) put(r *runner) {
-	if bytes := r.compiled.bytes; bytes == 0 || bytes > maxPlanBytes {
+func (rp *runnerPool) put(r *runner, limitBytes int) {
+	if bytes := r.compiled.bytes; bytes == 0 || bytes > min(maxPlanBytes, limitBytes) {
 		return
 	}
 	r.run.View, r.run.CopyIn = nil, nil
@@ -120,7 +125,7 @@ func (rp *runnerPool) put(r *runner) {
 		clear(r.run.Params[i].Texts)
 	}
 	rp.idle, rp.bytes = append(rp.idle, r), rp.bytes+r.compiled.bytes
-	for len(rp.idle) > maxIdleRunners || rp.bytes > maxIdleRunnerBytes {
+	for len(rp.idle) > maxIdleRunners || rp.bytes > limitBytes {
 		rp.remove(0)
 	}
 }

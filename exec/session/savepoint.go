@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/storage/txn"
 )
@@ -22,6 +23,9 @@ type savepoint struct {
 func (s *Session) defineSavepoint(name string) error {
 	if s.tx.state != txExplicit {
 		return outsideBlock("SAVEPOINT")
+	}
+	if err := s.memory.transaction.Reach(budget.Savepoints, savepointBytes*len(s.tx.savepoints)); err != nil {
+		return err
 	}
 	s.pushSavepoint(name)
 	return nil

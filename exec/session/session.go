@@ -94,6 +94,7 @@ type Session struct {
 	sparePrepared *prepared
 	sparePortal   *portal
 	runners       runnerPool
+	memory        memory
 
 	// text is the SQL that positions in errors and notices refer to.
 	text string
@@ -119,6 +120,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 	}
 
 	s.interrupts.init(life)
+	s.memory.open(e.memory)
 	if s.pid, err = e.claimPID(s); err != nil {
 		return nil, err
 	}
@@ -127,6 +129,7 @@ func (e *Engine) Connect(life context.Context, login Login, client Client) (*Ses
 		return nil, err
 	}
 	s.txn = e.db.BeginSession(s.pid)
+	s.txn.SetMemory(&s.memory.transaction)
 	if err := s.admit(login); err != nil {
 		s.Close()
 		return nil, err
@@ -140,6 +143,7 @@ func (s *Session) Close() {
 	defer s.engine.releasePID(s)
 	defer s.conn.Close()
 	defer s.closeMeters()
+	defer s.releaseMemory()
 	s.settleStatement()
 	s.interrupts.close()
 	s.EndIdle()
@@ -182,6 +186,7 @@ func (s *Session) leave(err *error) {
 	}
 	s.pauseStopwatch(*err != nil)
 	s.text = ""
+	s.memory.request.Release()
 }
 
 // blameInterrupt turns a cancellation into its cause.

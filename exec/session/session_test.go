@@ -135,7 +135,7 @@ func TestCacheAndRunnersAreBounded(t *testing.T) {
 	for i := range 40 {
 		s.expect("SELECT 2"+strings.Repeat(" ", maxPlanBytes/planBytesPerKeyByte/2+i/2), "2")
 	}
-	if cache.bytes > maxCacheBytes || s.runners.bytes > maxIdleRunnerBytes {
+	if cache.bytes > maxCacheBytes || s.runners.bytes > s.idleBytes() {
 		t.Errorf("%d bytes of plans and %d of runners", cache.bytes, s.runners.bytes)
 	}
 	for i := range 2 * maxCachedCatalogs {

@@ -3,6 +3,7 @@ package session
 import (
 	"sort"
 
+	"cairn/sql/budget"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/kv"
@@ -15,6 +16,9 @@ import (
 type spool struct {
 	db          *txn.DB
 	budgetBytes int64
+	// memory has keptBytes, for tail and batch.
+	memory    budget.Tab
+	keptBytes int
 	// end is the number of the next row to be added. The first need not be 0.
 	end    int64
 	chunks []chunk
@@ -45,10 +49,12 @@ func (s *Session) newSpool(results []plan.Result, first int64) *spool {
 	for i, result := range results {
 		columns[i] = result.Type
 	}
-	return &spool{
+	rows := &spool{
 		db: s.engine.db, budgetBytes: int64(min(s.settings.current.memoryBytes, maxSpoolBytes)),
 		end: first, batch: types.NewBatch(columns),
 	}
+	rows.memory.Open(s.memory.account)
+	return rows
 }
 
 // add copies the rows of batch from first up to end.
@@ -62,6 +68,12 @@ func (s *spool) add(batch *types.Batch, first, end int) error {
 		open, before := &s.chunks[len(s.chunks)-1], len(s.tail)
 		s.tail = row.AppendAll(s.tail, batch.Columns[:len(s.batch.Columns)], i)
 		open.rows, open.bytes, s.end = open.rows+1, open.bytes+len(s.tail)-before, s.end+1
+		if more := 2*cap(s.tail) - s.keptBytes; more > budget.SmallBytes {
+			if err := s.memory.Keep(more, "the rows of a cursor"); err != nil {
+				return err
+			}
+			s.keptBytes += more
+		}
 	}
 	return nil
 }
@@ -117,7 +129,10 @@ func (s *spool) load(c chunk) error {
 }
 
 func (s *spool) close() {
-	if s != nil && s.file != nil {
+	if s == nil {
+		return
+	}
+	if s.memory.Release(); s.file != nil {
 		// The next start removes a file that this cannot.
 		_ = s.file.Remove()
 	}

@@ -176,6 +176,7 @@ func (s *Session) rollback() {
 
 func (s *Session) endTransaction() {
 	s.tx = transaction{}
+	s.memory.transaction.Release()
 	s.transactionAlarm.stop()
 	s.remote.EndTransaction()
 }

@@ -77,7 +77,7 @@ func (s *Session) discard(target pg.DiscardMode) (tag string, err error) {
 	s.settings.resetAll()
 	s.closePortals()
 	s.txn.UnlockAllAdvisory()
-	clear(s.prepared)
+	s.dropPrepared()
 	s.runners = runnerPool{}
 	return tag, s.commit()
 }
@@ -89,7 +89,7 @@ func (s *Session) ddlContext() ddl.Context {
 		path = s.searchPath(tables)
 	}
 	run.Usage.Processing = true
-	run.MemoryBytes, run.Progress = current.maintenanceBytes, &s.progress
+	run.MemoryBytes, run.Progress = s.operatorBytes(current.maintenanceBytes), &s.progress
 	return ddl.Context{
 		Run: run, Store: s.conn, SearchPath: path, Level: current.level, Notice: s.notify, Now: s.engine.clock.Now,
 		IgnoresIndexes: current.ignoresIndexes, SessionUser: current.sessionUser.OID,

@@ -308,6 +308,9 @@ func (j *joiner) Add(ctx *Context, groups []uint32, args []*types.Vector) error 
 		if err := j.append(&j.states[group], delimiter, value); err != nil {
 			return err
 		}
+		if err := ctx.growText(len(j.states[group].text) - j.states[group].start); err != nil {
+			return err
+		}
 	}
 	return nil
 }

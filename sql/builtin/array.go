@@ -56,11 +56,15 @@ func ofDim(measure func(types.Dim) int64) func(*Context, string, int64) (int64, 
 }
 
 // checkRoomFor must agree before a function makes up elements to fill dimensions.
-func checkRoomFor(dims []types.Dim, elementBytes int) error {
+func (ctx *Context) checkRoomFor(dims []types.Dim, elementBytes int) error {
 	if err := types.CheckDims(dims); err != nil {
 		return err
 	}
-	return types.CheckArrayBytes(types.CountElements(dims) * int64(elementBytes))
+	bytes := types.CountElements(dims) * int64(elementBytes)
+	if err := types.CheckArrayBytes(bytes); err != nil {
+		return err
+	}
+	return ctx.growText(int(bytes))
 }
 
 // newArray returns the context's builder, empty.
@@ -98,7 +102,7 @@ func listElements(ctx *Context, args []*types.Vector, row int) (string, error) {
 	builder := ctx.newArray()
 	for _, arg := range args {
 		builder.Append(arg, row)
-		if err := builder.CheckSize(); err != nil {
+		if err := ctx.growArray(builder); err != nil {
 			return "", err
 		}
 	}
@@ -113,7 +117,7 @@ func stackArrays(ctx *Context, args []*types.Vector, row int) (string, error) {
 			return "", badSubscript("multidimensional arrays must have array expressions with matching dimensions")
 		}
 		builder.AppendArray(array)
-		if err := builder.CheckSize(); err != nil {
+		if err := ctx.growArray(builder); err != nil {
 			return "", err
 		}
 	}
@@ -152,7 +156,7 @@ func splitToArray(ctx *Context, args []*types.Vector, row int) (string, error) {
 			elem.SetNull(0)
 		}
 		builder.Append(elem, 0)
-		if err := builder.CheckSize(); err != nil {
+		if err := ctx.growArray(&builder); err != nil {
 			return "", err
 		}
 	}
@@ -176,8 +180,9 @@ func joinArray(ctx *Context, args []*types.Vector, row int) (string, error) {
 		default:
 			continue
 		}
-		if separator = args[1].Text(row); len(joined) > maxTextBytes {
-			return "", textTooLarge()
+		separator = args[1].Text(row)
+		if err := ctx.growText(len(joined)); err != nil {
+			return "", err
 		}
 	}
 	return types.Freeze(joined), ctx.admitText(len(joined))

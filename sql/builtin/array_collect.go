@@ -80,7 +80,7 @@ func (c *Collection) Array() string {
 // arrayCollector is array_agg.
 type arrayCollector struct{ perGroup[Collection] }
 
-func (c *arrayCollector) Add(_ *Context, groups []uint32, args []*types.Vector) error {
+func (c *arrayCollector) Add(ctx *Context, groups []uint32, args []*types.Vector) error {
 	for row, group := range groups {
 		collection := &c.states[group]
 		c.heldBytes -= collection.Bytes()
@@ -88,6 +88,9 @@ func (c *arrayCollector) Add(_ *Context, groups []uint32, args []*types.Vector) 
 			return err
 		}
 		c.heldBytes += collection.Bytes()
+		if err := ctx.growText(collection.Bytes()); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -122,7 +122,7 @@ func fillArray(ctx *Context, args []*types.Vector, row int) (string, error) {
 	}
 	var one types.ArrayBuilder
 	one.Append(args[0], row)
-	if err := checkRoomFor(dims, one.ElementBytes()); err != nil {
+	if err := ctx.checkRoomFor(dims, one.ElementBytes()); err != nil {
 		return "", err
 	}
 	builder := ctx.newArray()

@@ -119,7 +119,7 @@ func replaceInArray(ctx *Context, s *search, args []*types.Vector, row int) (str
 		} else if replacing {
 			builder.Append(args[2], row)
 		}
-		if err := builder.CheckSize(); err != nil {
+		if err := ctx.growArray(builder); err != nil {
 			return "", err
 		}
 	}

@@ -197,7 +197,7 @@ func setArraySlice(ctx *Context, args []*types.Vector, row int) (string, error) 
 // array of one dimension grows to hold it, with NULLs in any gap.
 func (ctx *Context) replaceRegion(array string, region []types.Dim, source string, elem types.Type) (string, error) {
 	old := types.ArrayDims(array)
-	dims, err := dimsHolding(old, region, elem)
+	dims, err := ctx.dimsHolding(old, region, elem)
 	if err != nil {
 		return "", err
 	}
@@ -228,7 +228,7 @@ func (ctx *Context) replaceRegion(array string, region []types.Dim, source strin
 }
 
 // dimsHolding returns the dimensions that an array has once a region is assigned to.
-func dimsHolding(old, region []types.Dim, elem types.Type) ([]types.Dim, error) {
+func (ctx *Context) dimsHolding(old, region []types.Dim, elem types.Type) ([]types.Dim, error) {
 	dims := old
 	switch len(old) {
 	case 0:
@@ -241,5 +241,5 @@ func dimsHolding(old, region []types.Dim, elem types.Type) ([]types.Dim, error) 
 			return nil, badSubscript("array subscript out of range")
 		}
 	}
-	return dims, checkRoomFor(dims, types.MinElementBytes(elem))
+	return dims, ctx.checkRoomFor(dims, types.MinElementBytes(elem))
 }

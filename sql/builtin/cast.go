@@ -168,7 +168,7 @@ func newArrayCast(f *Func) *Func {
 					return "", err
 				}
 				builder.Append(results, 0)
-				if err := builder.CheckSize(); err != nil {
+				if err := ctx.growArray(&builder); err != nil {
 					return "", err
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"cairn/catalog"
+	"cairn/sql/budget"
 	"cairn/sql/types"
 )
 
@@ -129,8 +130,12 @@ type Context struct {
 	TransactionStart, StatementStart int64
 	Arena                            types.Arena
 
-	// batchTextBytes counts the text that the running kernel has made.
-	batchTextBytes int
+	// Memory has all that the statement holds.
+	Memory *budget.Tab
+
+	// batchTextBytes counts the text that the running kernel has made, and heldTextBytes
+	// what earlier ones have made that is still in use.
+	batchTextBytes, heldTextBytes int
 	// scratch is where a function builds a result whose size it cannot foresee.
 	scratch []byte
 	// array is where a function builds an array.

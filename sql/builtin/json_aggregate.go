@@ -66,6 +66,9 @@ func (c *jsonCollector) Add(ctx *Context, groups []uint32, args []*types.Vector)
 			return err
 		}
 		c.heldBytes += cap(state.text)
+		if err := ctx.growText(len(state.text)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

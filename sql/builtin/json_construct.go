@@ -114,6 +114,9 @@ func (c jsonContainer) build(ctx *Context, encoders []jsonEncoder, args []*types
 		if buf, err = c.appendChild(ctx.Env, buf, encoders[i:], args[i:], row); err != nil {
 			return "", err
 		}
+		if err := ctx.growText(len(buf)); err != nil {
+			return "", err
+		}
 	}
 	buf = append(buf, c.brackets()[1])
 	ctx.scratch = buf

@@ -1,8 +1,10 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
@@ -16,6 +18,8 @@ const (
 	// slowTextBytes is the size from which work on one string is worth a check
 	// for cancellation.
 	slowTextBytes = 64 << 10
+	// textCopies allows for the buffers that a string grows in, and is copied to next.
+	textCopies = 3
 )
 
 // canceled returns the reason if the statement has been cancelled.
@@ -43,8 +47,40 @@ func (ctx *Context) admitText(bytes int) error {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "requested length too large").
 			WithDetail("The strings that a function makes for one batch of rows cannot exceed %d MB.", maxBatchTextBytes>>20)
 	}
-	return ctx.canceled()
+	return cmp.Or(ctx.reachText(ctx.batchTextBytes), ctx.canceled())
 }
+
+// growText is for a string that is being built, and has come to this size.
+func (ctx *Context) growText(bytes int) error {
+	switch {
+	case bytes < slowTextBytes:
+		return nil
+	case bytes > maxTextBytes:
+		return textTooLarge()
+	}
+	return ctx.reachText(bytes)
+}
+
+// growArray is growText for an array.
+func (ctx *Context) growArray(builder *types.ArrayBuilder) error {
+	if err := builder.CheckSize(); err != nil {
+		return err
+	}
+	return ctx.growText(builder.Bytes())
+}
+
+func (ctx *Context) reachText(bytes int) error {
+	return ctx.Memory.Reach(budget.ComputedValues, textCopies*(ctx.heldTextBytes+bytes))
+}
+
+// HoldText counts computed text that stays in use until DropText, or the end of the run.
+func (ctx *Context) HoldText(bytes int) error {
+	ctx.heldTextBytes += bytes
+	return ctx.reachText(0)
+}
+
+// DropText undoes HoldText.
+func (ctx *Context) DropText(bytes int) { ctx.heldTextBytes -= bytes }
 
 // newText returns an empty buffer with room for this many bytes, to append a
 // result to and then freeze.

@@ -31,8 +31,9 @@ var (
 func makeRecord(ctx *Context, args []*types.Vector, row int) (string, error) {
 	ctx.scratch = ctx.scratch[:0]
 	for _, arg := range args {
-		if ctx.scratch = types.AppendField(ctx.scratch, arg, row); len(ctx.scratch) > maxTextBytes {
-			return "", textTooLarge()
+		ctx.scratch = types.AppendField(ctx.scratch, arg, row)
+		if err := ctx.growText(len(ctx.scratch)); err != nil {
+			return "", err
 		}
 	}
 	return ctx.keepScratch()

@@ -222,7 +222,7 @@ func (r regexpSearch) replace(ctx *Context) (string, error) {
 		if left--; left > 0 {
 			return true, nil
 		}
-		buf, err = r.appendReplacement(append(buf, r.text[copied:bounds[0]]...), bounds)
+		buf, err = r.appendReplacement(ctx, append(buf, r.text[copied:bounds[0]]...), bounds)
 		copied = bounds[1]
 		return all, err
 	})
@@ -235,8 +235,11 @@ func (r regexpSearch) replace(ctx *Context) (string, error) {
 }
 
 // appendReplacement fills in \1 to \9, and \& for the whole match.
-func (r regexpSearch) appendReplacement(buf []byte, bounds []int) ([]byte, error) {
-	for rest := r.replacement; len(buf) <= maxTextBytes; {
+func (r regexpSearch) appendReplacement(ctx *Context, buf []byte, bounds []int) ([]byte, error) {
+	for rest := r.replacement; ; {
+		if err := ctx.growText(len(buf)); err != nil {
+			return nil, err
+		}
 		plain, escape, escaped := strings.Cut(rest, `\`)
 		if buf = append(buf, plain...); !escaped {
 			return buf, nil
@@ -253,18 +256,17 @@ func (r regexpSearch) appendReplacement(buf []byte, bounds []int) ([]byte, error
 			buf = append(buf, r.text[bounds[2*group]:bounds[2*group+1]]...)
 		}
 	}
-	return nil, textTooLarge()
 }
 
 // spans is a list of the starts and ends of parts of a text. A start of -1 is a NULL.
 type spans []int
 
-func (s spans) checkSize() error {
+func (s spans) checkSize(ctx *Context) error {
 	const maxBounds = maxTextBytes / 8
 	if len(s) > maxBounds {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "too many regular expression matches")
 	}
-	return nil
+	return ctx.growText(8 * len(s))
 }
 
 // array returns the parts as a text[].
@@ -274,8 +276,9 @@ func (s spans) array(ctx *Context, text string) (string, error) {
 	for ; len(s) > 0; s = s[2:] {
 		elem.Reset()
 		appendOptional(&elem, text[max(s[0], 0):max(s[1], 0)], s[0] >= 0)
-		if builder.Append(&elem, 0); builder.Bytes() > maxTextBytes {
-			return "", builder.CheckSize()
+		builder.Append(&elem, 0)
+		if err := ctx.growArray(&builder); err != nil {
+			return "", err
 		}
 	}
 	return builder.Array(1), ctx.admitText(builder.Bytes())
@@ -287,7 +290,7 @@ func (r regexpSearch) groups(ctx *Context) (found spans, width int, err error) {
 	err = r.each(ctx, func(bounds []int) (bool, error) {
 		bounds = capturedBounds(bounds)
 		found, width = append(found, bounds...), len(bounds)
-		return r.global, found.checkSize()
+		return r.global, found.checkSize(ctx)
 	})
 	return found, width, err
 }
@@ -320,7 +323,7 @@ func (r regexpSearch) split(ctx *Context) (spans, error) {
 			parts = append(parts, bounds[:2]...)
 		}
 		previousEnd = bounds[1]
-		return true, parts.checkSize()
+		return true, parts.checkSize(ctx)
 	})
 	return append(parts, len(r.text)), err
 }

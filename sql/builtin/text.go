@@ -232,8 +232,8 @@ func translate(ctx *Context, s, from, to string) (string, error) {
 		} else {
 			ctx.scratch = append(ctx.scratch, leftChars(inChars.from(to, inChars.length(from[:at])+1), 1)...)
 		}
-		if len(ctx.scratch) > maxTextBytes {
-			return "", textTooLarge()
+		if err := ctx.growText(len(ctx.scratch)); err != nil {
+			return "", err
 		}
 		if err := poll.after(len(from)); err != nil {
 			return "", err

@@ -85,8 +85,9 @@ func formatText(ctx *Context, args []*types.Vector, row int) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if parts, size = append(parts, part), size+len(part); size > maxTextBytes {
-			return "", textTooLarge()
+		parts, size = append(parts, part), size+len(part)
+		if err := ctx.growText(size); err != nil {
+			return "", err
 		}
 	}
 }

@@ -74,8 +74,8 @@ func parseIdentifier(ctx *Context, text string, strict int64) (string, error) {
 		if rest, more = strings.CutPrefix(strings.TrimLeft(after, sqlSpaces), "."); !more && rest != "" && strict != 0 {
 			return "", invalid("")
 		}
-		if names.Len() > maxTextBytes/16 {
-			return "", textTooLarge()
+		if err := ctx.growText(16 * names.Len()); err != nil {
+			return "", err
 		}
 	}
 	array := types.EncodeArray(names, names.Len())

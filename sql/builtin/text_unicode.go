@@ -45,8 +45,11 @@ func normalize(ctx *Context, s, formName string) (string, error) {
 	}
 	ctx.scratch = ctx.scratch[:0]
 	var segments norm.Iter
-	for segments.InitString(form, s); !segments.Done() && len(ctx.scratch) <= maxTextBytes; {
+	for segments.InitString(form, s); !segments.Done(); {
 		ctx.scratch = append(ctx.scratch, segments.Next()...)
+		if err := ctx.growText(len(ctx.scratch)); err != nil {
+			return "", err
+		}
 	}
 	return ctx.keepScratch()
 }

@@ -3,6 +3,7 @@
 package parse
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"cairn/compat/cql"
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
@@ -27,10 +29,22 @@ type Statement struct {
 }
 
 // Parse parses any number of statements, and leaves out the empty ones.
-func Parse(sql string) ([]Statement, error) {
+func Parse(sql string) ([]Statement, error) { return Within(context.Background(), nil, sql) }
+
+// What parsing and planning take at their peak, in C and in Go together.
+const bytesPerToken, bytesPerTextByte = 600, 8
+
+// Within is Parse for a client's text. It first puts on a tab the memory of the trees,
+// and of the plans that will be made from them.
+func Within(ctx context.Context, memory *budget.Tab, sql string) ([]Statement, error) {
 	var g guard
 	if err := g.check(sql); err != nil {
 		return nil, err
+	}
+	if bytes := bytesPerToken*g.tokens + bytesPerTextByte*g.bytes; bytes > budget.SmallBytes {
+		if err := memory.Take(ctx, bytes, "the statement's parse tree"); err != nil {
+			return nil, err
+		}
 	}
 	if err := types.CheckText(sql); err != nil {
 		return nil, err

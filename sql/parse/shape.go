@@ -3,7 +3,9 @@ package parse
 import (
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
+	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
@@ -18,6 +20,8 @@ type Shape struct {
 	Literals []Literal
 	// LongNames has the names that the parser will truncate, as it reads them.
 	LongNames []string
+	// Memory, if set, has the literals of a large statement. Without room for them, it is not cacheable.
+	Memory *budget.Tab
 
 	unescaped types.Arena
 }
@@ -64,7 +68,7 @@ func (s *Shape) Scan(sql string) (cacheable bool) {
 		case sql[l.start] == ';':
 			ended = started
 			continue
-		case kind == invalidToken || ended || len(s.Literals) > MaxTokens:
+		case kind == invalidToken || ended || len(s.Literals) == cap(s.Literals) && !s.mayGrow():
 			for kind != invalidToken && kind != endToken {
 				kind = l.next()
 				s.noteLongName(&l, kind)
@@ -82,6 +86,14 @@ func (s *Shape) Scan(sql string) (cacheable bool) {
 		}
 	}
 }
+
+func (s *Shape) mayGrow() bool {
+	const copies = 3 // while they move to a longer list
+	return len(s.Literals) <= MaxTokens && s.Memory.Reach(budget.Input, copies*s.Bytes()) == nil
+}
+
+// Bytes is the memory that s keeps for the next Scan.
+func (s *Shape) Bytes() int { return cap(s.Key) + cap(s.Literals)*int(unsafe.Sizeof(Literal{})) }
 
 // maxNameBytes is where the parser cuts a name.
 const maxNameBytes = 63

@@ -38,7 +38,7 @@ func Merge(sorters []*Sorter, start, end []byte) *Iterator {
 	var sources []*source
 	for _, s := range sorters {
 		for _, l := range slices.Backward(s.levels) {
-			sources = append(sources, l.sources(start, s.memoryBytes/4)...)
+			sources = append(sources, l.sources(start, s.mergeBytes())...)
 		}
 		sources = append(sources, s.buffer.source(start))
 	}

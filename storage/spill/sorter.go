@@ -4,6 +4,7 @@ package spill
 import (
 	"bytes"
 
+	"cairn/sql/budget"
 	"cairn/storage/kv"
 )
 
@@ -15,6 +16,8 @@ import (
 // for the final merge stays bounded however many records there are.
 type Sorter struct {
 	store       *kv.Store
+	memory      *budget.Tab
+	quota       budget.Quota
 	memoryBytes int
 	buffer      buffer
 	sorted      bool
@@ -50,9 +53,9 @@ type mark struct {
 }
 
 // NewSorter returns a sorter that takes memory as it needs it, and spills to
-// temporary files of the store past about memoryBytes.
-func NewSorter(store *kv.Store, memoryBytes int) *Sorter {
-	return &Sorter{store: store, memoryBytes: memoryBytes}
+// temporary files of the store past about memoryBytes, or when memory has no more.
+func NewSorter(store *kv.Store, memory *budget.Tab, memoryBytes int) *Sorter {
+	return &Sorter{store: store, memory: memory, memoryBytes: memoryBytes}
 }
 
 // SetMemory changes what NewSorter was told.
@@ -62,7 +65,7 @@ func (s *Sorter) SetMemory(memoryBytes int) { s.memoryBytes = memoryBytes }
 func (s *Sorter) Add(key, value []byte) error {
 	s.buffer.add(key, value, s.memoryBytes)
 	s.sorted = false
-	if s.buffer.size() < s.memoryBytes {
+	if size := s.buffer.size(); size < s.memoryBytes && s.quota.Fits(s.memory, size+size/2) { // the buffer grows ahead
 		return nil
 	}
 	return s.spill()
@@ -90,6 +93,7 @@ func (s *Sorter) Flush() (err error) {
 		err = s.spill()
 	}
 	s.buffer = buffer{}
+	s.quota.Release()
 	return err
 }
 
@@ -99,6 +103,7 @@ func (s *Sorter) Close() {
 		l.clear()
 	}
 	s.levels, s.buffer = nil, buffer{}
+	s.quota.Release()
 }
 
 // Reset is Close, but keeps a small buffer for the next records.
@@ -109,6 +114,9 @@ func (s *Sorter) Reset() {
 		s.buffer.data, s.buffer.entries = b.data[:0], b.entries[:0]
 	}
 }
+
+// mergeBytes is the memory for reading the runs of one level.
+func (s *Sorter) mergeBytes() int { return min(s.memoryBytes, s.quota.Bytes()) / 4 }
 
 func (l *level) clear() {
 	if l.file != nil {
@@ -126,7 +134,7 @@ func (s *Sorter) spill() error {
 	s.buffer.data, s.buffer.entries = s.buffer.data[:0], s.buffer.entries[:0]
 	for depth := 0; len(s.levels[depth].runs) == maxRunsPerLevel; depth++ {
 		full := s.levels[depth]
-		if err := s.writeRun(depth+1, newIterator(full.sources(nil, s.memoryBytes/4), 0, nil, nil), full.size); err != nil {
+		if err := s.writeRun(depth+1, newIterator(full.sources(nil, s.mergeBytes()), 0, nil, nil), full.size); err != nil {
 			return err
 		}
 		full.clear()

@@ -39,7 +39,7 @@ func TestSortersMergeToAStableSort(t *testing.T) {
 	// The budgets give two levels of runs, one level, and no spill.
 	for _, memoryBytes := range []int{2 << 10, 200 << 10, 1 << 30} {
 		var want []record
-		sorters := []*spill.Sorter{spill.NewSorter(store, memoryBytes), spill.NewSorter(store, memoryBytes)}
+		sorters := []*spill.Sorter{spill.NewSorter(store, nil, memoryBytes), spill.NewSorter(store, nil, memoryBytes)}
 		for _, sorter := range sorters {
 			for range 10_000 {
 				r := drawRecord(random, len(want))

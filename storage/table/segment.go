@@ -56,6 +56,9 @@ func segmentsFrom(segments []*Segment, bound string) []*Segment {
 	return segments[sort.Search(len(segments), func(i int) bool { return segments[i].last() >= bound }):]
 }
 
+// ID is greater for a segment that was begun later.
+func (s *Segment) ID() uint64 { return s.id }
+
 func (s *Segment) first() string { return s.pages[0].first }
 func (s *Segment) last() string  { return s.pages[len(s.pages)-1].last }
 

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cairn/sql/budget"
 	"cairn/storage/kv"
 	"cairn/storage/object"
 	"cairn/storage/spill"
@@ -160,7 +161,9 @@ func (db *DB) Close() error {
 }
 
 // NewSorter returns a sorter that spills into the store's folder.
-func (db *DB) NewSorter(memoryBytes int) *spill.Sorter { return spill.NewSorter(db.kv, memoryBytes) }
+func (db *DB) NewSorter(memory *budget.Tab, memoryBytes int) *spill.Sorter {
+	return spill.NewSorter(db.kv, memory, memoryBytes)
+}
 
 // NewTempFile returns an empty file in the store's folder.
 func (db *DB) NewTempFile() (*kv.TempFile, error) { return db.kv.NewTempFile() }

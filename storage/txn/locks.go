@@ -40,7 +40,7 @@ func (t *Txn) LockRows(ctx context.Context, id uint32, rowKeys []string, mode Ro
 		if o.rows[key].covers(who, wanted.strength) {
 			continue
 		}
-		if who.rowCounts[o] >= t.db.options.RowLocks {
+		if !t.mayLock(who.rowCounts[o]) {
 			wanted.extent, wanted.span = manyRows, keys.Prefix(key)
 		}
 		if err := l.acquire(ctx, &wanted); err != nil {

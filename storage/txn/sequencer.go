@@ -128,7 +128,7 @@ func (db *DB) publish(last *group) {
 	count := slices.Index(s.unpublished, last) + 1
 	for _, g := range s.unpublished[:count] {
 		if previous := db.published.Swap(g.next); len(g.retired) > 0 {
-			db.reclaimer.end(previous.epoch, g.retired)
+			db.reclaimer.end(previous.epoch, db.tables.NextLayerID(), g.retired)
 		}
 	}
 	s.unpublished = slices.Delete(s.unpublished, 0, count)

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -83,10 +84,12 @@ func (db *DB) pin() *state {
 }
 
 // epoch is a stretch of states that lost no segment. Readers count themselves on
-// it, so the segments retired when it ended can go once it, and every epoch
-// before it, has none.
+// it. A segment that was retired when it ended can go once there are none in it, nor in
+// any earlier epoch that the segment had been begun by.
 type epoch struct {
 	readers atomic.Int64
+	// horizon is above the id of every segment that its readers can reach.
+	horizon uint64
 	retired []*table.Segment
 }
 
@@ -100,25 +103,43 @@ type reclaimer struct {
 }
 
 // end records that e is no longer the epoch of the published state.
-func (r *reclaimer) end(e *epoch, retired []*table.Segment) {
+func (r *reclaimer) end(e *epoch, horizon uint64, retired []*table.Segment) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e.retired = retired
+	e.horizon, e.retired = horizon, retired
 	r.ended = append(r.ended, e)
 }
 
 func (r *reclaimer) reclaim(store *table.Store) error {
 	r.removing.Lock()
 	defer r.removing.Unlock()
-	var unread []*table.Segment
-	r.mu.Lock()
-	for len(r.ended) > 0 && r.ended[0].readers.Load() == 0 {
-		unread = append(unread, r.ended[0].retired...)
-		r.ended[0].retired, r.ended = nil, r.ended[1:]
-	}
-	r.mu.Unlock()
+	unread := r.takeUnread()
 	if len(unread) == 0 {
 		return nil
 	}
 	return store.Remove(unread)
+}
+
+// takeUnread forgets the epochs that have no readers. Each of their segments passes to the
+// last earlier epoch that has, if that may read it, and is otherwise returned.
+func (r *reclaimer) takeUnread() (unread []*table.Segment) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var read *epoch
+	r.ended = slices.DeleteFunc(r.ended, func(e *epoch) bool {
+		if e.readers.Load() > 0 {
+			read = e
+			return false
+		}
+		for _, segment := range e.retired {
+			if read != nil && segment.ID() < read.horizon {
+				read.retired = append(read.retired, segment)
+			} else {
+				unread = append(unread, segment)
+			}
+		}
+		e.retired = nil
+		return true
+	})
+	return unread
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"cairn/sql/budget"
 	"cairn/sql/types"
 	"cairn/storage/keys"
 	"cairn/storage/table"
@@ -39,6 +40,9 @@ type Txn struct {
 	moves     []move
 	// cleanups are run when the transaction ends.
 	cleanups []func()
+	// memory has the quotas of the private recent rows and of the row locks.
+	memory              *budget.Tab
+	rowQuota, lockQuota budget.Quota
 
 	isolation Isolation
 	readOnly  bool
@@ -153,7 +157,7 @@ func (t *Txn) Write(id uint32, op table.Op, rowKeys []string, rows *types.Batch)
 	}
 	e.writes.Write(op, rowKeys, rows)
 	e.written, e.savepoints = true, t.savepoints
-	if e.writes.RecentBytes() < t.db.options.GenerationBytes {
+	if t.mayHold(e.writes.RecentBytes()) {
 		return nil
 	}
 	return t.pack(e)
@@ -286,6 +290,8 @@ func (t *Txn) reset() {
 		cleanup()
 	}
 	t.cleanups, t.moves = nil, nil
+	t.rowQuota.Release()
+	t.lockQuota.Release()
 	t.db.locks.release(&t.locker, t.keptLocks)
 	if len(t.edits) > maxReusedEdits {
 		t.edits = nil

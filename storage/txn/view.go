@@ -96,9 +96,8 @@ func (t *Txn) takeSnapshot() {
 // one that View would have.
 func (t *Txn) Isolate(view *View) {
 	if t.takeSnapshot(); t.snapshot != nil && t.snapshot.commits < view.state.commits {
-		// The snapshot's epoch is held already, and keeps every later one.
+		// The newest epoch stays held too, for the transaction's own segments.
 		t.snapshot.epoch.readers.Add(1)
-		view.state.epoch.readers.Add(-1)
 		view.state = t.snapshot
 	}
 }
@@ -192,7 +191,10 @@ func (v *View) Release() {
 		}
 		t.openViews.Add(-1)
 	}
-	v.state.epoch.readers.Add(-1)
+	if !v.IsNewest() {
+		v.state.epoch.readers.Add(-1)
+	}
+	v.newest.epoch.readers.Add(-1)
 }
 
 // ChangedSince reports whether another transaction has committed to a table
