@@ -226,7 +226,7 @@ func columnsRead(input []*plan.Column, exprs ...plan.Expr) []bool {
 }
 
 func (r *scanReader) start(view *table.View, spans []keys.Span, wanted int64) {
-	options := table.ScanOptions{Reverse: r.node.Reverse, Bounds: r.bounds}
+	options := table.ScanOptions{Reverse: r.node.Reverse, Bounds: r.bounds, Cancel: r.builder.run().Cancel}
 	if wanted < types.BatchRows {
 		options.FirstRows = int(wanted)
 	}

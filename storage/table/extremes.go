@@ -48,7 +48,7 @@ func (p *pageReader) outside(bounds []Bound) bool {
 		if column < 0 {
 			continue
 		}
-		first := len(p.segment.cached) - 2*len(p.segment.layout) + 2*column
+		first := p.segment.pageBlocks() + 2*column
 		if p.extreme(first) >= bound.Span.End || p.extreme(first+1) < cutExtreme(bound.Span.Start) {
 			return true
 		}
@@ -58,7 +58,7 @@ func (p *pageReader) outside(bounds []Bound) bool {
 
 // extreme returns the page's entry in a block of extremes, valid until the next.
 func (p *pageReader) extreme(number int) string {
-	extremes, err := p.segment.block(number, true, p.cache)
+	extremes, err := p.segment.block(number, true, p.cache, &p.trail)
 	if p.peeked.Type = types.Bytea; err == nil {
 		err = p.decoder.Peek(&extremes.columns[0], p.index, p, &p.peeked)
 	}

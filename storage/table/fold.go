@@ -111,7 +111,7 @@ func (f *Fold) Write(ctx context.Context, v *View) ([]*Segment, error) {
 	}
 	var scanner Scanner
 	inputs := &View{schema: v.schema, layers: v.layers[first:][:len(f.inputs)]}
-	scanner.Open(inputs, []keys.Span{{End: f.steps[0].end}}, ScanOptions{forFold: true})
+	scanner.Open(inputs, []keys.Span{{End: f.steps[0].end}}, ScanOptions{Cancel: ctx, forFold: true})
 	writer := f.store.NewRunWriter(v.schema)
 	defer writer.Discard()
 	batch, ops := v.schema.NewBatch(), types.NewVector(types.Int2)

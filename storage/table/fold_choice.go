@@ -27,7 +27,9 @@ func (s *Store) PlanPacking(v *View, options FoldOptions) *Fold {
 // merge, sizes fall geometrically up the stack: a look-up meets few runs, and a
 // row is rewritten few times.
 func (s *Store) PlanMerge(v *View, ratio int64, options FoldOptions) *Fold {
-	free := func(i int) bool { return v.layers[i].recent == nil && !options.Leased[v.layers[i].id] }
+	free := func(i int) bool {
+		return v.layers[i].recent == nil && !options.Leased[v.layers[i].id] && !s.isOutOfReach(v.layers[i])
+	}
 	for end := len(v.layers); end > 1; end-- {
 		first := end - 1
 		var above int64

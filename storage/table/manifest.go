@@ -114,6 +114,9 @@ func (s *Store) loadTable(id uint32, manifest string, loadSegment func(id uint64
 }
 
 func (s *Store) loadSegment(id uint64) (*Segment, error) {
+	if moved, err := s.loadStub(id); moved != nil || err != nil {
+		return moved, err
+	}
 	directory, err := s.kv.Get(blockKey(id, directoryBlock))
 	if err != nil {
 		return nil, err

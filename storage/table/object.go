@@ -13,12 +13,15 @@ func (s *Segment) Name() object.Name { return s.name }
 
 // WriteObject writes the segment's blocks and directory as an object.
 func (s *Segment) WriteObject(ctx context.Context, out io.Writer) (*object.Index, error) {
-	writer := object.NewWriter(out, s.name)
+	if s.HasMoved() {
+		return s.copyMoved(ctx, out)
+	}
+	writer, from := object.NewWriter(out, s.name), trail{cancel: ctx}
 	for number := range s.cached {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		loaded, err := s.block(number, false, false)
+		loaded, err := s.block(number, false, false, &from)
 		if err == nil {
 			err = writer.Add(types.Bytes(loaded.data))
 		}

@@ -29,6 +29,7 @@ type pageReader struct {
 	peeked     types.Vector
 	probe      []byte
 	err        error
+	trail      trail
 }
 
 func (p *pageReader) open(schema *Schema, segment *Segment, index int) {
@@ -43,7 +44,7 @@ func (p *pageReader) open(schema *Schema, segment *Segment, index int) {
 func (p *pageReader) column(number int) (_ *page.Column, err error) {
 	group, within := p.entry.locate(number)
 	if p.groups[group] == nil {
-		if p.groups[group], err = p.segment.block(p.entry.firstBlock+group, true, p.cache); err != nil {
+		if p.groups[group], err = p.segment.block(p.entry.firstBlock+group, true, p.cache, &p.trail); err != nil {
 			return nil, err
 		}
 	}
@@ -53,7 +54,7 @@ func (p *pageReader) column(number int) (_ *page.Column, err error) {
 // OverflowBlock implements page.Overflow.
 func (p *pageReader) OverflowBlock(number int) (_ string, err error) {
 	if p.overflow == nil || number != p.overflowNumber {
-		if p.overflow, err = p.segment.block(p.entry.firstBlock+len(p.groups)+number, false, p.cache); err != nil {
+		if p.overflow, err = p.segment.block(p.entry.firstBlock+len(p.groups)+number, false, p.cache, &p.trail); err != nil {
 			return "", err
 		}
 		p.overflowNumber = number

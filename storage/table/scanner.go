@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"slices"
 
 	"cairn/sql/types"
@@ -52,6 +53,8 @@ type ScanOptions struct {
 	FirstRows int
 	// Bounds lets the scan skip pages by their least and greatest values.
 	Bounds []Bound
+	// Cancel, if not nil, ends a wait for an object store.
+	Cancel context.Context
 
 	// forFold keeps deletions, records operations, and leaves the cache alone.
 	forFold bool
@@ -69,7 +72,7 @@ func (s *Scanner) Open(view *View, spans []keys.Span, options ScanOptions) {
 	for i, l := range view.layers {
 		c := s.cursors[i]
 		c.schema, c.layer, c.reverse, c.bounds = view.schema, l, options.Reverse, options.Bounds
-		c.page.cache, c.page.err = !options.forFold, nil
+		c.page.cache, c.page.err, c.page.trail.cancel = !options.forFold, nil, options.Cancel
 	}
 }
 
@@ -83,6 +86,7 @@ func (s *Scanner) Close() {
 
 func (c *cursor) close() {
 	c.layer, c.segments, c.page.segment, c.page.entry, c.page.overflow = nil, nil, nil, nil, nil
+	c.page.trail = trail{}
 	clear(c.page.groups)
 	clear(c.page.keyColumns)
 }

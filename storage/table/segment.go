@@ -27,6 +27,8 @@ type Segment struct {
 	diskBytes int64
 	// cached has a slot for each block, and cachedMarks for each page.
 	cached, cachedMarks []atomic.Pointer[block]
+	// moved locates the blocks in the segment's object, once they are only there.
+	moved atomic.Pointer[object.Index]
 }
 
 // pageEntry is a page in its segment's directory.
@@ -85,14 +87,14 @@ func (s *Segment) pageBefore(bound string) int {
 	return from - 1
 }
 
-// block returns a block from the cache or else from Pebble, and caches it if asked.
-func (s *Segment) block(number int, isGroup, cache bool) (*block, error) {
+// block returns a block from the cache or else from where it is stored, and caches it if asked.
+func (s *Segment) block(number int, isGroup, cache bool, from *trail) (*block, error) {
 	slot := &s.cached[number]
 	if cached := slot.Load(); cached != nil {
 		cached.touch()
 		return cached, nil
 	}
-	data, err := s.store.kv.Get(blockKey(s.id, uint32(number)))
+	data, err := s.readBlock(number, from)
 	if err != nil {
 		return nil, err
 	}

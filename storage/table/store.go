@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
@@ -29,6 +30,8 @@ type Options struct {
 	// FoldStepRows is about how many rows a fold rewrites between commits, which
 	// bounds the extra disk that it needs and the work that a restart loses.
 	FoldStepRows int
+	// Remote, if not nil, lets segments move out.
+	Remote Remote
 }
 
 // DefaultOptions suit a server, but for the cache, which is small.
@@ -49,11 +52,11 @@ func Open(pebble *kv.Store, options Options) (*Store, map[uint32]*View, error) {
 		tables[id] = view
 		for _, segment := range view.Segments() {
 			s.noteID(segment.id)
-			live = append(live, segment.id)
+			live = append(live, segment.filedUnder())
 		}
 		return nil, nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, s.keepMoved(tables)); err != nil {
 		return nil, nil, err
 	}
 	slices.Sort(live)
@@ -71,7 +74,7 @@ func (s *Store) orphans(live []uint64) (orphans []*Segment, err error) {
 	for _, next := range append(live, math.MaxUint64) {
 		err := s.kv.Walk(blockKey(from, 0), blockKey(next, 0), func(key, _ []byte) ([]byte, error) {
 			id := binary.BigEndian.Uint64(key[1:])
-			s.noteID(id)
+			s.noteID(id &^ stubBit)
 			orphans = append(orphans, &Segment{id: id})
 			return blockKey(id+1, 0), nil
 		})
@@ -97,12 +100,17 @@ func (s *Store) CacheFills() uint64 { return s.cache.fills.Load() }
 func (s *Store) Remove(segments []*Segment) error {
 	s.cache.forget(segments)
 	for _, segment := range segments {
-		if err := s.kv.Excise(blockKey(segment.id, 0), blockKey(segment.id+1, 0)); err != nil {
+		if err := s.removeFile(segment.filedUnder()); err != nil {
 			return err
+		}
+		if segment.HasMoved() {
+			s.options.Remote.Release(segment.name)
 		}
 	}
 	return nil
 }
+
+func (s *Store) removeFile(id uint64) error { return s.kv.Excise(blockKey(id, 0), blockKey(id+1, 0)) }
 
 // CompactLogs returns the space of the logs of packed generations.
 func (s *Store) CompactLogs(ctx context.Context) error {

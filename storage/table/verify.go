@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"io"
 
 	"cairn/sql/pgerr"
 	"cairn/storage/keys"
@@ -25,12 +26,14 @@ func (v *View) Verify(ctx context.Context) error {
 }
 
 func (s *Segment) verifyBlocks(ctx context.Context) error {
-	found := 0
-	err := s.store.kv.Walk(blockKey(s.id, 0), blockKey(s.id, uint32(len(s.cached))), func(_, _ []byte) ([]byte, error) {
+	found, file := 0, s.filedUnder()
+	err := s.store.kv.Walk(blockKey(file, 0), blockKey(file, uint32(len(s.cached))), func(_, _ []byte) ([]byte, error) {
 		found++
 		return nil, context.Cause(ctx)
 	})
-	if err == nil && found != len(s.cached) {
+	if err == nil && s.HasMoved() {
+		_, err = s.copyMoved(ctx, io.Discard)
+	} else if err == nil && found != len(s.cached) {
 		return pgerr.New(pgerr.DataCorrupted, "segment %d has %d of its %d blocks", s.id, found, len(s.cached))
 	}
 	return err
@@ -40,7 +43,7 @@ func (v *View) verifyRows(ctx context.Context) error {
 	var scanner Scanner
 	var last, key []byte
 	rows := v.schema.NewBatch()
-	for scanner.Open(v, []keys.Span{keys.All}, ScanOptions{forFold: true}); ; {
+	for scanner.Open(v, []keys.Span{keys.All}, ScanOptions{Cancel: ctx, forFold: true}); ; {
 		count, err := scanner.Next()
 		if count == 0 || err != nil {
 			return err

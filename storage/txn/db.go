@@ -33,6 +33,8 @@ type Options struct {
 	FS         kv.FS // nil is the operating system's
 	CacheBytes int64
 	Logger     *slog.Logger
+	// Remote, if not nil, has the segments that have moved to an object store.
+	Remote table.Remote
 
 	// The rest is for tests, which shrink it to reach every path with few rows.
 	PageRows     int
@@ -132,7 +134,7 @@ func (db *DB) load() error {
 
 	store, views, err := table.Open(db.kv, table.Options{
 		CacheBytes: db.options.CacheBytes, PageRows: db.options.PageRows,
-		SegmentBytes: db.options.SegmentBytes, FoldStepRows: db.options.FoldStepRows,
+		SegmentBytes: db.options.SegmentBytes, FoldStepRows: db.options.FoldStepRows, Remote: db.options.Remote,
 	})
 	if err != nil {
 		return err
