@@ -13,7 +13,7 @@ import (
 
 // checkAnswer runs a statement on both servers, which must answer alike.
 func (b *bench) checkAnswer(ctx context.Context, sql string) error {
-	return checkAlike(ctx, [sides]question{{b.servers[postgresSide], sql}, {b.servers[cairnSide], sql}})
+	return checkAlike(ctx, [sides]question{{b.postgres(), sql}, {b.cairn(), sql}})
 }
 
 // question is a statement for a server.
@@ -77,15 +77,19 @@ func compareAnswers(answers [sides][]string) error {
 
 // checkRows makes sure that both servers hold the same rows.
 func (b *bench) checkRows(ctx context.Context) error {
-	b.announce("comparing all rows")
+	return b.checkDigests(func(s *server, d *digest) error { return b.copyTo(ctx, s, d) })
+}
+
+// checkDigests makes sure that read gets the same lines from both servers.
+func (b *bench) checkDigests(read func(*server, *digest) error) error {
 	var digests [sides]digest
 	for side, s := range b.servers {
-		if err := b.copyTo(ctx, s, &digests[side]); err != nil {
+		if err := read(s, &digests[side]); err != nil {
 			return err
 		}
 	}
 	if postgres, cairn := digests[postgresSide].String(), digests[cairnSide].String(); postgres != cairn {
-		return fmt.Errorf("the tables differ: PostgreSQL has %s, and Cairn %s", postgres, cairn)
+		return fmt.Errorf("the rows differ: PostgreSQL has %s, and Cairn %s", postgres, cairn)
 	}
 	return nil
 }

@@ -2,17 +2,15 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
 
-	"cairn/cmd/internal/workload"
+	"github.com/spf13/cobra"
 )
 
 // The two sides of every comparison.
@@ -25,113 +23,102 @@ const (
 // bench is one run of the benchmark.
 type bench struct {
 	options
-	shape    *workload.Shape
-	dir      string
-	servers  [sides]*server
-	progress io.Writer
-	// results compares the servers, and own compares Cairn with itself.
-	results, own results
+	dataset
+	// beneathDMO keeps the data set while the work reads a view of it.
+	beneathDMO dataset
+	dir        string
+	servers    [sides]*server
+	duckDB     *duckDB
+	state      state
+	progress   io.Writer
+	started    time.Time
+	results    results
 }
 
-// stage is a piece of work that --only can name.
-type stage struct {
-	name string
-	run  func(*bench, context.Context) error
-}
-
-const (
-	loadStage    = "load"
-	reportsStage = "reports"
-)
-
-// stages is in running order. The writes come late because they change the data.
-func stages() []stage {
-	return []stage{
-		{loadStage, (*bench).load},
-		{"disk", (*bench).disk},
-		{reportsStage, (*bench).reports},
-		{"latest", (*bench).latest},
-		{"prefix", (*bench).prefix},
-		{"export", (*bench).export},
-		{"index", (*bench).createIndex},
-		{"secondary", (*bench).secondary},
-		{"merge", (*bench).merge},
-		{"upsert", (*bench).upsert},
-		{"rollup", (*bench).rollUp},
-		{"lake", (*bench).lake},
-		{"loader", (*bench).loader},
-		{"tpcb", (*bench).tpcb},
-	}
-}
-
-func stageNames() (names []string) {
-	for _, stage := range stages() {
-		names = append(names, stage.name)
-	}
-	return names
-}
-
-func run(ctx context.Context, o options, out, progress io.Writer) (err error) {
-	b := &bench{options: o, progress: progress}
-	if b.shape, err = workload.Named(o.shape); err != nil {
-		return err
-	}
+// runBench gives run a folder to work in and prints what it returns, which after
+// a failure is what had been measured by then.
+func runBench(command *cobra.Command, o options, run func(*bench, context.Context) (string, error)) (err error) {
+	b := &bench{options: o, progress: command.ErrOrStderr(), started: time.Now()}
 	if b.dir, err = os.MkdirTemp("", "cairn-bench-"); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
-	if err := b.setUp(ctx); err != nil {
-		return err
+	report, err := run(b, command.Context())
+	if command.Context().Err() != nil {
+		err = errors.New("interrupted")
 	}
-	for _, stage := range stages() {
-		// The other stages need the rows, whether or not the load is measured.
-		if stage.name != loadStage && !o.wants(stage.name) {
-			continue
-		}
-		if err := stage.run(b, ctx); err != nil {
-			return err
-		}
-	}
-	version, err := b.servers[postgresSide].query(ctx, "SHOW server_version")
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(out, "\nShape %s, %d rows, seed %d, %d rounds, %d cores, PostgreSQL %s. The answers were equal.\n\n%s%s%s",
-		b.shape.Name, o.rows, o.seed, o.rounds, runtime.NumCPU(), version.Rows[0][0],
-		b.results.table("PostgreSQL", "Cairn"), b.own.table("Cairn without", "Cairn with"), legend)
-	return err
+	_, printErr := io.WriteString(command.OutOrStdout(), report)
+	return errors.Join(err, printErr)
 }
 
-func (b *bench) setUp(ctx context.Context) (err error) {
-	b.announce("generating %d rows in %s", b.rows, b.dir)
-	if err := b.generate(ctx); err != nil {
-		return err
-	}
-	b.announce("starting the servers")
-	password := rand.Text()
-	b.servers[cairnSide] = newCairn(b.options, b.dir, password)
-	if b.servers[postgresSide], err = newPostgres(b.options, b.dir, password); err != nil {
-		return err
-	}
-	return b.onBoth(func(s *server) error { return s.start(ctx) })
-}
-
-func (b *bench) dataPath() string { return filepath.Join(b.dir, "data.csv") }
-
-func (b *bench) generate(ctx context.Context) error {
-	file, err := os.Create(b.dataPath())
+// compare measures every row of a suite.
+func (b *bench) compare(ctx context.Context, s suite) (report string, err error) {
+	heading, err := b.startServers(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	for rows := b.shape.NewReader(b.rows, b.seed); err == nil; {
-		if _, err = io.CopyN(file, rows, 16<<20); err == nil {
-			err = ctx.Err()
+	for _, scenario := range s.scenarios {
+		if err = b.play(ctx, scenario); err != nil {
+			break
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		err = file.Sync() // or the system would write it out during the first load
+	if len(b.results) == 0 {
+		return "", err
 	}
-	return errors.Join(err, file.Close())
+	outcome := "The answers were equal."
+	if err != nil {
+		outcome = "**The run ended early.**"
+	} else if b.chartPath != "" {
+		err = os.WriteFile(b.chartPath, []byte(b.results.chart(s.sides, heading)), 0o644)
+	}
+	return fmt.Sprintf("\n%s %s\n\n%s\n%s\n%s", heading, outcome, b.results.table(s.sides), b.results.summary(), legend), err
+}
+
+// startServers returns a sentence that describes the run.
+func (b *bench) startServers(ctx context.Context) (heading string, err error) {
+	b.announce("starting the servers in %s", b.dir)
+	b.servers[cairnSide] = newCairn(b.options, b.dir)
+	if b.servers[postgresSide], err = newPostgres(b.options, b.dir); err != nil {
+		return "", err
+	}
+	if err := b.onBoth(func(s *server) error { return s.start(ctx) }); err != nil {
+		return "", err
+	}
+	version, err := b.postgres().query(ctx, "SHOW server_version")
+	if err != nil {
+		return "", err
+	}
+	heading = fmt.Sprintf("%s rows, seed %d, %d rounds, rates over %s, %d cores, PostgreSQL %s",
+		grouped(float64(b.baseRows)), b.seed, b.rounds, b.duration, runtime.NumCPU(), version.Rows[0][0])
+	if b.duckDBPath != "" {
+		if b.duckDB, err = startDuckDB(ctx, b.duckDBPath, b.dir); err != nil {
+			return "", err
+		}
+		heading += ", DuckDB " + b.duckDB.version
+	}
+	return heading + ".", nil
+}
+
+// play brings a table to a state, and measures the work on it.
+func (b *bench) play(ctx context.Context, s scenario) error {
+	if err := b.use(ctx, s.shape, s.rows); err != nil {
+		return err
+	}
+	b.state = s.state
+	if err := s.state.enter(b, ctx); err != nil {
+		return fmt.Errorf("%s/%s: %w", s.shape.Name, s.state.name, err)
+	}
+	for _, w := range s.work {
+		m := &measure{name: s.rowName(w), unit: w.unit, target: w.target, analyst: w.analyst}
+		if err := w.run(b, ctx, m); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		b.results = append(b.results, m)
+	}
+	if s.state.leave == nil {
+		return nil
+	}
+	return s.state.leave(b, ctx)
 }
 
 func (b *bench) close() error {
@@ -140,11 +127,18 @@ func (b *bench) close() error {
 			s.stop()
 		}
 	}
+	if b.duckDB != nil {
+		b.duckDB.stop()
+	}
 	return os.RemoveAll(b.dir)
 }
 
+func (b *bench) postgres() *server { return b.servers[postgresSide] }
+
+func (b *bench) cairn() *server { return b.servers[cairnSide] }
+
 func (b *bench) announce(format string, args ...any) {
-	_, _ = fmt.Fprintf(b.progress, format+"\n", args...)
+	_, _ = fmt.Fprintf(b.progress, "%4.0f s  %s\n", time.Since(b.started).Seconds(), fmt.Sprintf(format, args...))
 }
 
 func (b *bench) onBoth(do func(*server) error) error {
@@ -156,53 +150,53 @@ func (b *bench) onBoth(do func(*server) error) error {
 	return nil
 }
 
-// inTurns gives each server a turn in each round. Who goes first alternates, so
-// that a drift in the machine's speed favors neither.
-func (b *bench) inTurns(rounds int, turn func(*server) error) error {
-	order := b.servers
-	for range rounds {
-		for _, s := range order {
-			if err := turn(s); err != nil {
-				return err
-			}
-		}
-		slices.Reverse(order[:])
-	}
-	return nil
+func (b *bench) execOnBoth(ctx context.Context, statements ...string) error {
+	return b.onBoth(func(s *server) error { return s.exec(ctx, statements...) })
 }
 
-// record adds one round's figure for a server.
-func (b *bench) record(m *measure, s *server, figure float64) {
-	b.recordSide(m, slices.Index(b.servers[:], s), s.name, figure)
-}
-
-func (b *bench) recordSide(m *measure, side int, label string, figure float64) {
-	m.figures[side] = append(m.figures[side], figure)
-	b.announce("%-10s  %s: %s", label, m.name, m.unit.format(figure))
-}
-
-// withAndWithout measures Cairn with some feature and without it, in turns.
-func (b *bench) withAndWithout(m *measure, figure func(with bool) (float64, error)) error {
+// alternate records a figure for each side in each round. Who goes first
+// alternates, so that a drift in the machine's speed favors neither.
+func (b *bench) alternate(m *measure, labels [sides]string, figure func(side, round int) (float64, error)) error {
 	for round := range b.rounds {
 		for turn := range sides {
 			side := (round + turn) % sides
-			measured, err := figure(side == cairnSide)
+			measured, err := figure(side, round)
 			if err != nil {
 				return err
 			}
-			b.recordSide(m, side, [sides]string{"without", "with"}[side], measured)
+			m.figures[side] = append(m.figures[side], measured)
+			b.announce("%-10s  %s: %s", labels[side], m.name, m.unit.format(measured))
 		}
 	}
 	return nil
 }
 
-// time records how long some work takes.
-func (b *bench) time(m *measure, s *server, work func() error) error {
-	taken, err := timed(work)
-	if err == nil {
-		b.record(m, s, taken)
-	}
-	return err
+// inTurns gives each server a turn in each round, in the conditions of the state.
+func (b *bench) inTurns(ctx context.Context, m *measure, figure func(s *server, round int) (float64, error)) error {
+	return b.alternate(m, serverSides, func(side, round int) (measured float64, err error) {
+		turn := func() (err error) {
+			measured, err = figure(b.servers[side], round)
+			return err
+		}
+		if b.state.around == nil {
+			err = turn()
+		} else {
+			err = b.state.around(b, ctx, b.servers[side], turn)
+		}
+		return measured, err
+	})
+}
+
+// once records one figure for each server, of what cannot be repeated or would not vary.
+func (b *bench) once(m *measure, figure func(*server) (float64, error)) error {
+	return b.onBoth(func(s *server) error {
+		measured, err := figure(s)
+		if err == nil {
+			m.figures[slices.Index(b.servers[:], s)] = []float64{measured}
+			b.announce("%-10s  %s: %s", s.name, m.name, m.unit.format(measured))
+		}
+		return err
+	})
 }
 
 func timed(work func() error) (seconds float64, err error) {

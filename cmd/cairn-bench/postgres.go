@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os/exec"
 	"syscall"
@@ -10,16 +11,22 @@ import (
 )
 
 // newPostgres creates a cluster under dir.
-func newPostgres(o options, dir, password string) (*server, error) {
+func newPostgres(o options, dir string) (*server, error) {
+	password := rand.Text()
 	cluster, err := postgres.Create(o.postgresDir, dir, password)
 	if err != nil {
 		return nil, err
 	}
-	return &server{
-		name: "PostgreSQL", dataDir: cluster.DataDir, password: password,
-		stopSignal: syscall.SIGINT, settle: []string{"VACUUM ANALYZE", "CHECKPOINT"},
-		command: func(port string) *exec.Cmd { return cluster.Server(port, postgres.TunedSettings...) },
-	}, nil
+	s := &server{name: "PostgreSQL", dataDir: cluster.DataDir, password: password, stopSignal: syscall.SIGINT, flush: []string{"CHECKPOINT"}}
+	s.command = func(port string) *exec.Cmd {
+		// The benchmark vacuums between turns. Left to itself, PostgreSQL would do so during Cairn's.
+		settings := append([]string{"autovacuum=off"}, postgres.TunedSettings...)
+		if s.cacheKB > 0 {
+			settings = append(settings, fmt.Sprintf("shared_buffers=%dkB", s.cacheKB))
+		}
+		return cluster.Server(port, settings...)
+	}
+	return s, nil
 }
 
 // prewarm brings a table and its key into PostgreSQL's own buffers, which a

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,24 +31,28 @@ type server struct {
 	// command returns the process that serves a port.
 	command    func(port string) *exec.Cmd
 	stopSignal os.Signal
-	// settle finishes the work that writes left for the background, so that none
+	// flush has the server write out what writes left for the background, so that none
 	// of it falls in the other server's turn.
-	settle []string
+	flush []string
+	// cacheKB, if set, is the size of the cache from the next start.
+	cacheKB int
 
-	port    string
-	process *os.Process
-	exited  chan struct{}
-	conn    *pgconn.PgConn
+	port        string
+	process     *os.Process
+	exited      chan struct{}
+	conn        *pgconn.PgConn
+	pgbenchRuns uint64
 }
 
-func newCairn(o options, dir, password string) *server {
-	s := &server{
-		name: "Cairn", dataDir: filepath.Join(dir, "cairn"), password: password,
-		stopSignal: syscall.SIGTERM, settle: []string{"VACUUM ANALYZE"},
-	}
+func newCairn(o options, dir string, flags ...string) *server {
+	s := &server{name: "Cairn", dataDir: filepath.Join(dir, "cairn"), password: rand.Text(), stopSignal: syscall.SIGTERM}
 	s.command = func(port string) *exec.Cmd {
 		command := exec.Command(o.cairnPath, "serve", "--data", s.dataDir, "--listen", net.JoinHostPort(loopback, port))
-		command.Env = append(os.Environ(), "CAIRN_PASSWORD="+password)
+		command.Args = append(command.Args, flags...)
+		if s.cacheKB > 0 {
+			command.Args = append(command.Args, fmt.Sprintf("--cache=%dkB", s.cacheKB))
+		}
+		command.Env = append(os.Environ(), "CAIRN_PASSWORD="+s.password)
 		// This keeps the terminal's interrupt from the server, which is then stopped in good order.
 		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		return command
@@ -118,11 +123,21 @@ func (s *server) connect(ctx context.Context) error {
 	}
 }
 
-// stop ends the process, if there is one, and waits for it.
-func (s *server) stop() {
+// session returns the same server under another connection.
+func (s *server) session(ctx context.Context) (*server, error) {
+	other := *s
+	return &other, other.connect(ctx)
+}
+
+func (s *server) disconnect() {
 	if s.conn != nil {
 		_ = s.conn.Close(context.Background())
 	}
+}
+
+// stop ends the process, if there is one, and waits for it.
+func (s *server) stop() {
+	s.disconnect()
 	if s.process != nil {
 		_ = s.process.Signal(s.stopSignal) // fails only if it has exited
 		select {
@@ -138,6 +153,25 @@ func (s *server) stop() {
 func (s *server) restart(ctx context.Context) error {
 	s.stop()
 	return s.start(ctx)
+}
+
+// restartCold also drops the server's files from the system's cache.
+func (s *server) restartCold(ctx context.Context) error {
+	s.stop()
+	if err := s.eachFile(func(path string, _ int64) error { return evict(path) }); err != nil {
+		return err
+	}
+	return s.start(ctx)
+}
+
+// rest leaves the rows as the writes did, with statistics for the planner.
+func (s *server) rest(ctx context.Context) error {
+	return s.exec(ctx, append([]string{"ANALYZE"}, s.flush...)...)
+}
+
+// settle finishes all the work that writes left.
+func (s *server) settle(ctx context.Context) error {
+	return s.exec(ctx, append([]string{"VACUUM ANALYZE"}, s.flush...)...)
 }
 
 // query runs one statement and returns its rows as text.
@@ -160,7 +194,7 @@ func (s *server) exec(ctx context.Context, statements ...string) error {
 }
 
 func (s *server) failed(sql string, err error) error {
-	return fmt.Errorf("%s failed on %s: %w", s.name, strings.Join(strings.Fields(sql), " "), err)
+	return fmt.Errorf("%s failed on %.500s: %w", s.name, strings.Join(strings.Fields(sql), " "), err)
 }
 
 // peakMemoryBytes is the most that the process has had resident since it
@@ -173,16 +207,46 @@ func (s *server) peakMemoryBytes() (bytes float64, known bool) {
 	return kilobytes * 1024, err == nil
 }
 
-// folderBytes is the size of all files in the data folder.
+// folderBytes is the size of the files in the data folder, apart from Cairn's write-ahead logs.
 func (s *server) folderBytes() (bytes float64, err error) {
-	err = filepath.WalkDir(s.dataDir, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		if info, err := entry.Info(); err == nil { // the server may just have removed it
-			bytes += float64(info.Size())
+	err = s.eachFile(func(path string, size int64) error {
+		if filepath.Ext(path) != ".log" {
+			bytes += float64(size)
 		}
 		return nil
 	})
 	return bytes, err
+}
+
+func (s *server) eachFile(visit func(path string, size int64) error) error {
+	return filepath.WalkDir(s.dataDir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		if info, err := entry.Info(); err == nil { // the server may just have removed it
+			return visit(path, info.Size())
+		}
+		return nil
+	})
+}
+
+// runner starts a prepared statement with some values, as text.
+type runner func(values [][]byte) *pgconn.ResultReader
+
+// withPrepared prepares a statement for as long as use runs.
+func (s *server) withPrepared(ctx context.Context, sql string, use func(runner) error) error {
+	const name = "measured"
+	if _, err := s.conn.Prepare(ctx, name, sql, nil); err != nil {
+		return s.failed(sql, err)
+	}
+	// For the driver to watch ctx would add to the time of every statement.
+	socket := s.conn.Conn()
+	defer context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Now()) })()
+	err := use(func(values [][]byte) *pgconn.ResultReader {
+		return s.conn.ExecPrepared(context.Background(), name, values, nil, nil)
+	})
+	if err != nil {
+		return s.failed(sql, err)
+	}
+	return s.conn.Deallocate(ctx, name)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 )
 
 const (
@@ -13,20 +12,21 @@ const (
 		(SELECT sum(bbalance) FROM pgbench_branches), (SELECT sum(delta) FROM pgbench_history)`
 )
 
+var tpcb = work{name: "tpcb", unit: perSecond, run: (*bench).tpcb}
+
 // tpcb runs pgbench's own script on its own tables. The rounds follow on from
 // each other, so the later ones show a server that has been running for a while.
-func (b *bench) tpcb(ctx context.Context) error {
+func (b *bench) tpcb(ctx context.Context, m *measure) error {
 	err := b.onBoth(func(s *server) error {
 		if _, err := b.runPgbench(ctx, s, "--initialize", "--quiet", tpcbScale); err != nil {
 			return err
 		}
-		return s.exec(ctx, s.settle...)
+		return s.settle(ctx)
 	})
 	if err != nil {
 		return err
 	}
-	load := requestLoad{name: "TPC-B", protocol: prepared, target: 1.5, writes: true}
-	if err := b.measureRate(ctx, load, "--builtin=tpcb-like", rand.New(rand.NewPCG(b.seed, 0))); err != nil {
+	if err := b.measureRate(ctx, m, traffic{flags: []string{"--builtin=tpcb-like", prepared}, writes: true}); err != nil {
 		return err
 	}
 	return b.onBoth(func(s *server) error {
@@ -39,6 +39,6 @@ func (b *bench) tpcb(ctx context.Context) error {
 				return fmt.Errorf("the balances on %s do not add up: %s", s.name, totals.Rows[0])
 			}
 		}
-		return nil
+		return s.exec(ctx, "DROP TABLE pgbench_accounts, pgbench_tellers, pgbench_branches, pgbench_history")
 	})
 }

@@ -99,5 +99,5 @@ func (c *clock) tick(random *rand.Rand) int64 {
 func accountsIn(rows int) int { return max(rows/100, 1) }
 
 func accountVariable(rows int) Variable {
-	return Variable{"id", idBase + 1, idBase + int64(accountsIn(rows))}
+	return between("id", idBase+1, idBase+int64(accountsIn(rows)))
 }

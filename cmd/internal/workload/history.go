@@ -31,10 +31,10 @@ var History = &Shape{
 	Upsert: `INSERT INTO history__b
 		VALUES ('00' || :id, now(), 'Amount', '100', '200', 12.50, '005000000000000001', 'user' || :n || '@example.com')
 		ON CONFLICT (account__c, changed_at__c, field__c) DO UPDATE SET new_value__c = excluded.new_value__c`,
-	Variables: func(rows int) []Variable {
-		return []Variable{accountVariable(rows), {"n", 1, int64(addressesIn(rows))}}
+	Variables: accountAndAddress,
+	generator: func(rows int, random *rand.Rand) func([]byte) []byte {
+		return generateHistory(rows, random, func(r *row) *row { return r.id("001", accountsIn(rows)) })
 	},
-	generator: generateHistory,
 }
 
 // trackedFields is in order of how often each changes.
@@ -52,11 +52,11 @@ var trackedFields = []struct {
 	{"Type", (*row).stage},
 }
 
-func generateHistory(rows int, random *rand.Rand) func([]byte) []byte {
+func generateHistory(rows int, random *rand.Rand, account func(*row) *row) func([]byte) []byte {
 	changedAt := newClock(rows)
 	return lines(random, func(r *row) {
 		field := trackedFields[min(random.IntN(len(trackedFields)), random.IntN(len(trackedFields)))]
-		r.id("001", accountsIn(rows)).next().instant(changedAt.tick(random)).next().text(field.name)
+		account(r).next().instant(changedAt.tick(random)).next().text(field.name)
 		for range 2 { // the old value and the new, one in ten NULL
 			if r.next(); random.IntN(10) > 0 {
 				field.value(r)
@@ -69,6 +69,10 @@ func generateHistory(rows int, random *rand.Rand) func([]byte) []byte {
 
 // addressesIn is the number of email addresses that gives each about five rows.
 func addressesIn(rows int) int { return max(rows/5, 1) }
+
+func accountAndAddress(rows int) []Variable {
+	return []Variable{accountVariable(rows), between("n", 1, int64(addressesIn(rows)))}
+}
 
 func (r *row) stage() *row { return r.oneOf(stages) }
 

@@ -10,6 +10,7 @@ import (
 // they are read, and the same seed and number of rows give the same bytes.
 type Reader struct {
 	appendRow  func(buf []byte) []byte
+	header     []byte
 	made, rows int
 	buffer     []byte
 	unread     []byte // the end of buffer
@@ -17,11 +18,18 @@ type Reader struct {
 
 // NewReader returns a reader of so many rows.
 func (s *Shape) NewReader(rows int, seed uint64) *Reader {
-	return &Reader{
+	r := &Reader{
 		appendRow: s.generator(max(rows, 1), rand.New(rand.NewPCG(seed, 0))),
-		rows:      rows,
-		unread:    []byte(strings.Join(s.ColumnNames(), ",") + "\n"),
+		header:    []byte(strings.Join(s.ColumnNames(), ",") + "\n"),
 	}
+	return r.Next(rows)
+}
+
+// Next has r yield a header and the next so many rows, in place of those that it
+// had left. They may go on past the table's size, still with keys of their own.
+func (r *Reader) Next(rows int) *Reader {
+	r.rows, r.unread = r.made+rows, r.header
+	return r
 }
 
 // Read implements io.Reader.

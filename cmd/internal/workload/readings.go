@@ -29,7 +29,7 @@ var Readings = &Shape{
 	Upsert: `INSERT INTO reading__b VALUES (now(), :device, 'humidity', 41.50, -70.25, 80)
 		ON CONFLICT (taken_at__c, device__c) DO UPDATE SET value__c = excluded.value__c`,
 	Variables: func(int) []Variable {
-		return []Variable{{"second", epoch.Unix(), epoch.Unix() + fiveYearsMillis/1000}, {"device", 1, deviceCount}}
+		return []Variable{between("second", epoch.Unix(), epoch.Unix()+fiveYearsMillis/1000), between("device", 1, deviceCount)}
 	},
 	generator: generateReadings,
 }

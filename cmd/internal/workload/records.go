@@ -29,7 +29,7 @@ var Records = &Shape{
 	Prefix:    `SELECT * FROM case_archive__b WHERE id__c >= '500' || :id ORDER BY id__c LIMIT 100`,
 	Upsert: `INSERT INTO case_archive__b (id__c, stage__c, cost__c) VALUES ('500' || :id || 'Upsert', 'Proposal', 12.50)
 		ON CONFLICT (id__c) DO UPDATE SET cost__c = excluded.cost__c`,
-	Variables: func(int) []Variable { return []Variable{{"id", lowestSerial, lowestSerial + serials - 1}} },
+	Variables: func(int) []Variable { return []Variable{between("id", lowestSerial, lowestSerial+serials-1)} },
 	generator: generateRecords,
 }
 

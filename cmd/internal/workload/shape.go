@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // Shapes lists every shape.
-var Shapes = []*Shape{History, Records, Readings, Wide}
+var Shapes = []*Shape{History, Records, Readings, Wide, Notes, Events, Skewed, Narrow}
 
 // Shape is a table, a generator of its rows, and the work done on it.
 type Shape struct {
@@ -48,10 +49,35 @@ type Report struct {
 // Request is a short statement in which :name stands for a Variable.
 type Request string
 
-// Variable is an integer drawn evenly from Low to High, both included.
+// Variable is an integer drawn from Low to High, both included.
 type Variable struct {
 	Name      string
 	Low, High int64
+	// Skewed draws by Zipf's law, with Low the most frequent, instead of evenly.
+	Skewed bool
+}
+
+func between(name string, low, high int64) Variable {
+	return Variable{Name: name, Low: low, High: high}
+}
+
+// zipfExponent gives the first of 10,000 values about one draw in seven.
+const zipfExponent = 1.1
+
+// Draw returns one value.
+func (v Variable) Draw(random *rand.Rand) int64 {
+	if v.Skewed {
+		return v.Low + int64(rand.NewZipf(random, zipfExponent, 1, uint64(v.High-v.Low)).Uint64())
+	}
+	return v.Low + random.Int64N(v.High-v.Low+1)
+}
+
+// function is how pgbench draws a value.
+func (v Variable) function() string {
+	if v.Skewed {
+		return fmt.Sprintf("random_zipfian(%d, %d, %g)", v.Low, v.High, zipfExponent)
+	}
+	return fmt.Sprintf("random(%d, %d)", v.Low, v.High)
 }
 
 // Names returns the name of each shape.
@@ -85,11 +111,22 @@ func (s *Shape) ColumnNames() []string {
 // KeyColumns is the number of columns in the key.
 func (s *Shape) KeyColumns() int { return strings.Count(s.Key, ",") + 1 }
 
-// As returns the same shape for a table of another name. Its requests and reports
-// still name the first.
+// ColumnType returns the type of the column at a position.
+func (s *Shape) ColumnType(position int) string {
+	_, rest, _ := strings.Cut(s.Columns[position], " ")
+	return strings.TrimSpace(strings.TrimSuffix(rest, "NOT NULL"))
+}
+
+// As returns the same shape for a table of another name.
 func (s *Shape) As(table string) *Shape {
 	renamed := *s
-	renamed.Table = table
+	renamed.Table, renamed.Reports = table, slices.Clone(s.Reports)
+	for i, report := range s.Reports {
+		renamed.Reports[i].SQL = strings.ReplaceAll(report.SQL, s.Table, table)
+	}
+	for _, request := range []*Request{&renamed.Latest, &renamed.Prefix, &renamed.Secondary, &renamed.Upsert} {
+		*request = Request(strings.ReplaceAll(string(*request), s.Table, table))
+	}
 	return &renamed
 }
 
@@ -118,7 +155,7 @@ func (r Request) Script(variables []Variable) string {
 	var script strings.Builder
 	for _, v := range variables {
 		if v.mention().MatchString(string(r)) {
-			fmt.Fprintf(&script, "\\set %s random(%d, %d)\n", v.Name, v.Low, v.High)
+			fmt.Fprintf(&script, "\\set %s %s\n", v.Name, v.function())
 		}
 	}
 	return script.String() + string(r) + ";\n"
@@ -128,9 +165,21 @@ func (r Request) Script(variables []Variable) string {
 func (r Request) Sample(variables []Variable, random *rand.Rand) string {
 	sql := string(r)
 	for _, v := range variables {
-		sql = v.mention().ReplaceAllString(sql, strconv.FormatInt(v.Low+random.Int64N(v.High-v.Low+1), 10))
+		sql = v.mention().ReplaceAllString(sql, strconv.FormatInt(v.Draw(random), 10))
 	}
 	return sql
+}
+
+// Prepared returns the request with a parameter for each variable that it mentions, and those variables.
+func (r Request) Prepared(variables []Variable) (sql string, parameters []Variable) {
+	sql = string(r)
+	for _, v := range variables {
+		if v.mention().MatchString(sql) {
+			parameters = append(parameters, v)
+			sql = v.mention().ReplaceAllLiteralString(sql, "$"+strconv.Itoa(len(parameters)))
+		}
+	}
+	return sql, parameters
 }
 
 func (v Variable) mention() *regexp.Regexp { return regexp.MustCompile(":" + v.Name + `\b`) }

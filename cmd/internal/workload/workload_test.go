@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -51,11 +52,37 @@ func TestOnlyTheSeedChangesTheData(t *testing.T) {
 
 func TestRequestVariables(t *testing.T) {
 	request := Request("SELECT :n, :name")
-	variables := []Variable{{"n", 7, 7}, {"name", 9, 9}, {"unused", 1, 2}}
+	variables := []Variable{between("unused", 1, 2), between("n", 7, 7), {Name: "name", Low: 9, High: 9, Skewed: true}}
 	if got := request.Sample(variables, rand.New(rand.NewPCG(1, 0))); got != "SELECT 7, 9" {
 		t.Errorf("sample is %q", got)
 	}
-	if got := request.Script(variables); got != "\\set n random(7, 7)\n\\set name random(9, 9)\nSELECT :n, :name;\n" {
+	if got := request.Script(variables); got != "\\set n random(7, 7)\n\\set name random_zipfian(9, 9, 1.1)\nSELECT :n, :name;\n" {
 		t.Errorf("script is %q", got)
+	}
+	if sql, parameters := request.Prepared(variables); sql != "SELECT $1, $2" || !slices.Equal(parameters, variables[1:]) {
+		t.Errorf("prepared, it is %q of %v", sql, parameters)
+	}
+}
+
+func TestPartsMakeUpTheWhole(t *testing.T) {
+	header, whole, _ := bytes.Cut(generate(t, History, 300, 1), []byte("\n"))
+	reader := History.NewReader(300, 1)
+	var joined []byte
+	for _, rows := range []int{100, 0, 200} {
+		part, err := io.ReadAll(reader.Next(rows))
+		first, rest, _ := bytes.Cut(part, []byte("\n"))
+		if err != nil || !bytes.Equal(first, header) {
+			t.Fatalf("a part starts with %q: %v", first, err)
+		}
+		joined = append(joined, rest...)
+	}
+	if !bytes.Equal(joined, whole) {
+		t.Error("the parts differ from the whole")
+	}
+}
+
+func TestOneAccountLeadsTheSkewedShape(t *testing.T) {
+	if rows := bytes.Count(generate(t, Skewed, 10_000, 1), []byte("\n001000000000000001,")); rows < 1500 || rows > 3500 {
+		t.Errorf("the first of 100 accounts has %d rows of 10,000", rows)
 	}
 }
