@@ -1,6 +1,7 @@
 package types
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"strings"
@@ -53,12 +54,16 @@ func (r *keyReader) int() int64 {
 	if tag < tagIntZero {
 		tag, value = ^tag, -1
 	}
-	size := int(tag - tagIntZero)
-	for i := range size {
-		value = value<<8 | int64(r.key[i]^r.flip)
+	size := uint(tag - tagIntZero)
+	var word [8]byte
+	if len(r.key) >= len(word) {
+		word = [8]byte(Bytes(r.key))
+	} else {
+		copy(word[:], r.key)
 	}
 	r.key = r.key[size:]
-	return value
+	const everyByte = 0x0101010101010101
+	return value<<(8*size) | int64((binary.BigEndian.Uint64(word[:])^everyByte*uint64(r.flip))>>(64-8*size))
 }
 
 func (r *keyReader) float() float64 {

@@ -34,6 +34,8 @@ type Encoder struct {
 	present    types.Selection
 	values     types.Vector
 	dictionary dictionary
+	// prefixBytes is what all values of the last column of plain text begin with.
+	prefixBytes int
 }
 
 // Encode encodes flat vectors of 1 to MaxRows rows. The result is valid until
@@ -83,9 +85,9 @@ func (e *Encoder) appendColumn(buf []byte, v *types.Vector, rows int) []byte {
 		e.values.Gather(&slots, e.present)
 		v = &e.values
 	}
-	least, greatest := extremeSlots(v)
-	e.page.Extremes = append(e.page.Extremes, Extremes{int(e.present[least]), int(e.present[greatest])})
 	buf, kind := e.appendValues(buf, v)
+	least, greatest := e.extremeSlots(v, kind)
+	e.page.Extremes = append(e.page.Extremes, Extremes{int(e.present[least]), int(e.present[greatest])})
 	buf[tag] |= byte(kind)
 	return buf
 }
@@ -131,12 +133,16 @@ func box(v *types.Vector) []string {
 	return boxed
 }
 
-func extremeSlots(v *types.Vector) (least, greatest int) {
-	switch v.Type.Rep {
-	case types.RepInt:
-		return extremesOf(v.Ints)
-	case types.RepText:
-		return extremesOf(v.Texts)
+// extremeSlots is for the vector that has just been encoded, as kind.
+func (e *Encoder) extremeSlots(v *types.Vector, kind encoding) (least, greatest int) {
+	switch d := &e.dictionary; {
+	case v.Type.Rep == types.RepInt:
+		return intExtremes(v.Ints)
+	case kind == encodingDictionary:
+		least, greatest = textExtremes(d.slots, 0)
+		return slices.Index(d.codes, int64(least)), slices.Index(d.codes, int64(greatest))
+	case v.Type.Rep == types.RepText:
+		return textExtremes(v.Texts, e.prefixBytes)
 	}
 	for slot := range v.Len() {
 		if types.Compare(v, slot, v, least) < 0 {
@@ -148,12 +154,29 @@ func extremeSlots(v *types.Vector) (least, greatest int) {
 	return least, greatest
 }
 
-func extremesOf[T int64 | string](values []T) (least, greatest int) {
-	for i, value := range values {
-		if value < values[least] {
-			least = i
-		} else if value > values[greatest] {
-			greatest = i
+func intExtremes(values []int64) (least, greatest int) {
+	low, high := bounds(values)
+	return slices.Index(values, low), slices.Index(values, high)
+}
+
+// textExtremes takes texts that agree in their first sharedBytes.
+func textExtremes(texts []string, sharedBytes int) (least, greatest int) {
+	// The next two bytes rule out most texts without a comparison.
+	start := func(text string) (bytes int) {
+		if len(text) > sharedBytes+1 {
+			bytes = int(text[sharedBytes+1])
+		}
+		if len(text) > sharedBytes {
+			bytes |= int(text[sharedBytes]) << 8
+		}
+		return bytes
+	}
+	low, high := start(texts[0]), start(texts[0])
+	for i, text := range texts {
+		if next := start(text); next >= high && text > texts[greatest] {
+			greatest, high = i, next
+		} else if next <= low && text < texts[least] {
+			least, low = i, next
 		}
 	}
 	return least, greatest

@@ -3,6 +3,7 @@ package page
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -30,6 +31,7 @@ func (e *Encoder) appendTextColumn(buf []byte, texts []string) ([]byte, encoding
 		return e.appendDictionary(buf), encodingDictionary
 	}
 	prefix, suffix, plainBytes := affixes(texts)
+	e.prefixBytes = len(prefix)
 	// An offset takes about a byte.
 	if fits && d.bytes+len(d.slots)+packedBytes(len(texts), uint(bits.Len(uint(len(d.slots)-1)))) <= plainBytes+len(texts) {
 		return e.appendDictionary(buf), encodingDictionary
@@ -48,7 +50,9 @@ func (e *Encoder) appendTextColumn(buf []byte, texts []string) ([]byte, encoding
 
 func (e *Encoder) appendDictionary(buf []byte) []byte {
 	buf = binary.AppendUvarint(buf, uint64(len(e.dictionary.slots)))
-	return appendInts(e.appendTexts(buf, e.dictionary.slots), e.dictionary.codes)
+	buf = e.appendTexts(buf, e.dictionary.slots)
+	e.ints = append(e.ints[:0], e.dictionary.codes...)
+	return appendInts(buf, e.ints)
 }
 
 // affixes returns what all of the texts start and end with, if that is worth
@@ -137,11 +141,20 @@ func (d *dictionary) build(texts []string) bool {
 	d.slots, d.codes, d.bytes = d.slots[:0], types.Resize(d.codes, len(texts)), 0
 	d.table = types.Resize(d.table, 2<<bits.Len(uint(len(texts))))
 	clear(d.table)
+	// A column that comes early in the key repeats its last value, which spares a hash.
+	runs := true
 	for i, text := range texts {
-		if i == dictionaryTrialRows && len(d.slots) > i-dictionaryTrialRepeats {
-			return false
+		if i == dictionaryTrialRows {
+			if len(d.slots) > i-dictionaryTrialRepeats {
+				return false
+			}
+			runs = slices.IsSorted(d.codes[:i])
 		}
-		d.codes[i] = int64(d.slot(text))
+		if runs && i > 0 && text == texts[i-1] {
+			d.codes[i] = d.codes[i-1]
+		} else {
+			d.codes[i] = int64(d.slot(text))
+		}
 	}
 	return true
 }

@@ -34,18 +34,15 @@ const (
 // appendInts appends the encoding of values, which it overwrites.
 func appendInts(buf []byte, values []int64) []byte {
 	low, high := bounds(values)
-	step := commonDivisor(values, low)
-	spread := uint64(high-low) / step
-	if step == 1 {
-		for i := range values {
-			values[i] -= low
-		}
-	} else {
-		for i := range values {
-			values[i] = int64(uint64(values[i]-low) / step)
-		}
+	if low == high {
+		return append(binary.AppendVarint(buf, low), 1, 0, 0)
 	}
-	slope, shift, spread := removeTrend(values, spread)
+	common := commonDivisor(values, low)
+	for i, value := range values {
+		values[i] = int64(common.divide(uint64(value - low)))
+	}
+	step := common.value
+	slope, shift, spread := removeTrend(values, uint64(high-low)/step)
 	width := uint(bits.Len64(spread))
 	if width > maxPackedWidth {
 		width = 64
@@ -62,19 +59,6 @@ func bounds(values []int64) (low, high int64) {
 		low, high = min(low, value), max(high, value)
 	}
 	return low, high
-}
-
-func commonDivisor(values []int64, low int64) uint64 {
-	var divisor uint64
-	for _, value := range values {
-		for rest := uint64(value - low); rest != 0; {
-			divisor, rest = rest, divisor%rest
-		}
-		if divisor == 1 {
-			break
-		}
-	}
-	return max(divisor, 1)
 }
 
 // removeTrend subtracts a line from values, which run from 0 to spread, if that

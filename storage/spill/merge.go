@@ -20,16 +20,25 @@ const (
 // Iterator merges sorted runs through a tree of losers.
 type Iterator struct {
 	sources []*source
-	// losers[0] is the source with the least record. The rest are the inner
-	// nodes of a tournament, each holding the source that lost there.
-	losers []int
-	// windows has eight bytes of each source's key, from past the sharedBytes that all keys
-	// begin with. They decide most matches without a look at the keys.
-	windows     []uint64
+	// least is the source with the least record, and winner names it. losers are the inner
+	// nodes of the tournament, from 1 on, each holding who lost there. One source needs none.
+	least  *source
+	winner player
+	losers []player
+	// All keys agree in their first sharedBytes.
 	sharedBytes int
-	end         []byte
-	started     bool
-	err         error
+	// Keys whose windows are less than endWindow come before end.
+	end       []byte
+	endWindow uint64
+	started   bool
+	err       error
+}
+
+// player is a source in the tournament. window has eight bytes of its key, from past those
+// that all keys share, and decides most matches without a look at the keys.
+type player struct {
+	window uint64
+	source int
 }
 
 // Merge returns the records of sorted sorters with keys from start up to end. A
@@ -57,8 +66,8 @@ func (it *Iterator) Open(sorters []*Sorter) {
 		return
 	}
 	*it.sources[0] = source{buffer: &sorters[0].buffer, entries: sorters[0].buffer.entries}
-	*it = Iterator{sources: it.sources, losers: onlySource}
-	it.advance(0)
+	*it = Iterator{sources: it.sources, least: it.sources[0]}
+	it.advance(it.least)
 }
 
 // Close lets go of the sorters' memory, for an iterator that is kept to be opened again.
@@ -70,35 +79,41 @@ func (it *Iterator) Close() {
 
 // newIterator takes at least one source, oldest first.
 func newIterator(sources []*source, shared int, start, end []byte) *Iterator {
-	it := &Iterator{sources: sources, losers: onlySource, sharedBytes: shared, end: end}
-	if len(sources) > 1 {
-		it.losers, it.windows = make([]int, len(sources)), make([]uint64, len(sources))
-	}
-	for i, s := range sources {
-		for it.advance(i); !s.done && bytes.Compare(s.key, start) < 0; {
-			it.advance(i)
+	it := &Iterator{sources: sources, least: sources[0], sharedBytes: shared, end: end}
+	for _, s := range sources {
+		for it.advance(s); !s.done && bytes.Compare(s.key, start) < 0; {
+			it.advance(s)
 		}
 	}
-	if len(sources) > 1 {
-		it.losers[0] = it.play(1)
+	if len(sources) == 1 {
+		return it
+	}
+	it.losers = make([]player, len(sources))
+	it.winner = it.play(1)
+	if it.least = sources[it.winner.source]; !it.least.done && bytes.HasPrefix(end, it.least.key[:shared]) {
+		it.endWindow = window(end[shared:])
 	}
 	return it
 }
 
-// onlySource is the tournament of every iterator that has one source. It never changes.
-var onlySource = []int{0}
-
 // play fills the tournament below a node and returns its winner.
-func (it *Iterator) play(node int) int {
+func (it *Iterator) play(node int) player {
 	if node >= len(it.sources) {
-		return node - len(it.sources)
+		return it.player(node - len(it.sources))
 	}
 	winner, loser := it.play(2*node), it.play(2*node+1)
-	if it.before(loser, winner) {
+	if it.before(loser.source, winner.source) {
 		winner, loser = loser, winner
 	}
 	it.losers[node] = loser
 	return winner
+}
+
+func (it *Iterator) player(i int) player {
+	if s := it.sources[i]; !s.done {
+		return player{window(s.key[it.sharedBytes:]), i}
+	}
+	return player{math.MaxUint64, i}
 }
 
 func (it *Iterator) before(i, j int) bool {
@@ -110,56 +125,46 @@ func (it *Iterator) before(i, j int) bool {
 	return order < 0 || order == 0 && i < j
 }
 
-func (it *Iterator) advance(i int) {
-	s := it.sources[i]
+func (it *Iterator) advance(s *source) {
 	if err := s.next(); err != nil {
 		it.err, s.done = kv.Failure("read from a temporary file", err), true
-	}
-	switch {
-	case it.windows == nil:
-	case s.done:
-		it.windows[i] = math.MaxUint64
-	default:
-		it.windows[i] = window(s.key[it.sharedBytes:])
 	}
 }
 
 // replay finds the new winner once the last one has advanced.
-func (it *Iterator) replay(winner int) int {
-	losers, windows := it.losers, it.windows
-	for node := (winner + len(losers)) / 2; node > 0; node /= 2 {
+func (it *Iterator) replay(winner player) player {
+	losers := it.losers
+	for node := uint(winner.source+len(losers)) / 2; node > 0; node /= 2 {
 		other := losers[node]
-		a, b := windows[other], windows[winner]
-		_, wins := bits.Sub64(a, b, 0)
-		if a == b && it.before(other, winner) {
+		_, wins := bits.Sub64(other.window, winner.window, 0)
+		if other.window == winner.window && it.before(other.source, winner.source) {
 			wins = 1
 		}
 		// The processor could not foresee a branch here.
-		swap := (other ^ winner) & -int(wins)
-		losers[node], winner = other^swap, winner^swap
+		windows, sources := (other.window^winner.window)&-wins, (other.source^winner.source)&-int(wins)
+		losers[node] = player{other.window ^ windows, other.source ^ sources}
+		winner = player{winner.window ^ windows, winner.source ^ sources}
 	}
-	losers[0] = winner
 	return winner
 }
 
 // Next moves to the next record, and reports whether there is one.
 func (it *Iterator) Next() bool {
-	winner := it.losers[0]
 	if it.started {
-		if it.advance(winner); it.windows != nil {
-			winner = it.replay(winner)
+		if it.advance(it.least); it.losers != nil {
+			it.winner = it.replay(it.player(it.winner.source))
+			it.least = it.sources[it.winner.source]
 		}
 	}
 	it.started = true
-	least := it.sources[winner]
-	return it.err == nil && !least.done && (it.end == nil || bytes.Compare(least.key, it.end) < 0)
+	return it.err == nil && !it.least.done && (it.end == nil || it.winner.window < it.endWindow || bytes.Compare(it.least.key, it.end) < 0)
 }
 
 // Key is the current record's key, valid until Next.
-func (it *Iterator) Key() []byte { return it.sources[it.losers[0]].key }
+func (it *Iterator) Key() []byte { return it.least.key }
 
 // Value is the current record's value, valid until Next.
-func (it *Iterator) Value() []byte { return it.sources[it.losers[0]].value }
+func (it *Iterator) Value() []byte { return it.least.value }
 
 // Err is the error that ended the records early, if any.
 func (it *Iterator) Err() error { return it.err }
