@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 
 	"cairn/exec/ddl"
@@ -27,7 +28,7 @@ func (s *Session) call(p *portal) error {
 
 func (s *Session) refreshIndex(p *portal) error {
 	const command = "CALL cairn.refresh_index"
-	if err := s.refuseIfReadOnly(command); err != nil {
+	if err := cmp.Or(s.refuseIfReadOnly(command), s.txn.Grow(s.interrupts.ctx)); err != nil {
 		return err
 	}
 	// A refresh reads the newest commit. Its writes would not fit an older snapshot.

@@ -235,6 +235,11 @@ func (s *Session) prepareToWrite(p *portal) error {
 		s.txn.WriteThrough(p.view)
 	}
 	for _, target := range c.targets() {
+		if !target.LockOnly && c.plan.Command != plan.DeleteCommand && !s.tx.modes.readOnly {
+			if err := s.txn.Grow(s.interrupts.ctx); err != nil {
+				return err
+			}
+		}
 		if target.Table.IsTemporary() {
 			continue
 		}

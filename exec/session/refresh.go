@@ -99,7 +99,12 @@ func (e *Engine) runRefresh(ctx context.Context, object store.Scheduled) error {
 	reported, _ := e.failedCalls.LoadAndDelete(object.OID)
 	failure, _ := reported.(error)
 	if failure == nil {
-		failure = s.runJob(func(c ddl.Context) error { return ddl.RefreshScheduled(c, object.Table, object.OID) })
+		failure = s.runJob(func(c ddl.Context) error {
+			if err := s.txn.Grow(life); err != nil {
+				return err
+			}
+			return ddl.RefreshScheduled(c, object.Table, object.OID)
+		})
 	}
 	if failure == nil || life.Err() != nil {
 		return failure

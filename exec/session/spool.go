@@ -85,7 +85,7 @@ func (s *spool) beginChunk() (err error) {
 				return err
 			}
 		}
-		if _, err := s.file.WriteAt(s.tail, s.fileBytes); err != nil {
+		if _, err := s.file.Write(s.tail); err != nil {
 			return kv.Failure("write to a temporary file", err)
 		}
 		// batch may point into the old bytes.

@@ -138,7 +138,7 @@ func (s *Session) commit() error {
 			return err
 		}
 	}
-	if err := s.txn.Commit(); err != nil {
+	if err := s.txn.CommitContext(s.interrupts.ctx); err != nil {
 		return err
 	}
 	if len(s.portals) > 0 {

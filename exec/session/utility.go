@@ -127,10 +127,19 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 // schemaVerbs begin the names of the statements that change the schema.
 var schemaVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "REFRESH", "IMPORT", "SELECT", "GRANT", "REVOKE", "REASSIGN"}
 
+// growingVerbs begin those that a full disk refuses. The rest free space, or may be needed to shut a writer out.
+var growingVerbs = []string{"CREATE", "REFRESH", "REINDEX", "IMPORT", "SELECT"}
+
 func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 	name := statementName(stmt.Node)
-	if verb, _, _ := strings.Cut(name, " "); slices.Contains(schemaVerbs, verb) {
+	verb, _, _ := strings.Cut(name, " ")
+	if slices.Contains(schemaVerbs, verb) {
 		if err := s.refuseIfReadOnly(name); err != nil {
+			return "", err
+		}
+	}
+	if slices.Contains(growingVerbs, verb) {
+		if err := s.txn.Grow(s.interrupts.ctx); err != nil {
 			return "", err
 		}
 	}

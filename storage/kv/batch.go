@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -23,7 +24,10 @@ func (b *Batch) Set(key, value []byte) { b.note(b.batch.Set(key, value, nil)) }
 func (b *Batch) Delete(key []byte) { b.note(b.batch.Delete(key, nil)) }
 
 // DeleteRange removes the keys from start up to end.
-func (b *Batch) DeleteRange(start, end []byte) { b.note(b.batch.DeleteRange(start, end, nil)) }
+func (b *Batch) DeleteRange(start, end []byte) {
+	b.store.deletedRange.Store(true)
+	b.note(b.batch.DeleteRange(start, end, nil))
+}
 
 func (b *Batch) note(err error) {
 	if b.err == nil {
@@ -38,8 +42,7 @@ func (b *Batch) Start() error {
 		// Pebble would skip it, and Wait would then not cover the earlier batches.
 		b.note(b.batch.LogData(nil, nil))
 	}
-	if b.err == nil {
-		// Apply would end the process on a failed sync; SyncWait reports it.
+	if b.note(b.store.Err()); b.err == nil {
 		b.err = b.store.db.ApplyNoSyncWait(b.batch, pebble.Sync)
 	}
 	return Failure("write the commit log", b.err)
@@ -47,7 +50,8 @@ func (b *Batch) Start() error {
 
 // Wait returns once the batch is on disk. After an error it may or may not be.
 func (b *Batch) Wait() error {
-	return Failure("write the commit log", errors.Join(b.batch.SyncWait(), b.batch.Close()))
+	err := errors.Join(b.batch.SyncWait(), b.batch.Close())
+	return cmp.Or(b.store.Err(), Failure("write the commit log", err))
 }
 
 // Commit is Start and Wait.

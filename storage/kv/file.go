@@ -2,41 +2,17 @@ package kv
 
 import (
 	"context"
-	"errors"
-	"strconv"
 
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
-	"github.com/cockroachdb/pebble/v2/vfs"
 )
-
-// TempFile is a file that is gone after Remove, or after the next start.
-type TempFile struct {
-	File
-	fs   FS
-	path string
-}
-
-// NewTempFile creates an empty file to write and read back.
-func (s *Store) NewTempFile() (*TempFile, error) {
-	fs := s.options.FS
-	path := fs.PathJoin(s.tempDir, strconv.FormatUint(s.temps.Add(1), 10))
-	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return nil, Failure("create a temporary file", err)
-	}
-	return &TempFile{File: file, fs: fs, path: path}, nil
-}
-
-// Remove closes and deletes the file.
-func (f *TempFile) Remove() error { return errors.Join(f.Close(), f.fs.Remove(f.path)) }
 
 // FileWriter writes ascending keys to a compressed file of their own, and then
 // adds it to the store whole. If no other key of the store lies among them, the
 // file goes straight to the bottom level and is never compacted.
 type FileWriter struct {
 	store  *Store
-	temp   *TempFile
+	temp   *scratchFile
 	writer *sstable.Writer
 }
 
@@ -49,13 +25,16 @@ var pageCompression = func() sstable.CompressionProfile {
 
 // NewFileWriter starts a file, which must be ingested or discarded.
 func (s *Store) NewFileWriter() (*FileWriter, error) {
-	temp, err := s.NewTempFile()
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
+	temp, err := s.newScratchFile("write pages")
 	if err != nil {
 		return nil, err
 	}
 	options := s.options.MakeWriterOptions(0, s.db.TableFormat())
 	options.Compression = &pageCompression
-	writer := sstable.NewWriter(objstorageprovider.NewFileWritable(temp.File), options)
+	writer := sstable.NewWriter(objstorageprovider.NewFileWritable(temp), options)
 	return &FileWriter{store: s, temp: temp, writer: writer}, nil
 }
 
@@ -71,7 +50,7 @@ func (w *FileWriter) Size() int64 { return int64(w.writer.Raw().EstimatedSize())
 func (w *FileWriter) Ingest() error {
 	err := w.writer.Close()
 	if err == nil {
-		err = w.store.db.Ingest(context.Background(), []string{w.temp.path})
+		err = w.store.write("write pages", func() error { return w.store.db.Ingest(context.Background(), []string{w.temp.path}) })
 	}
 	if err != nil {
 		w.remove()
@@ -86,4 +65,4 @@ func (w *FileWriter) Discard() {
 }
 
 // remove can ignore failure, because the next start empties the folder.
-func (w *FileWriter) remove() { _ = w.temp.fs.Remove(w.temp.path) }
+func (w *FileWriter) remove() { _ = w.store.fs.Remove(w.temp.path) }

@@ -3,13 +3,14 @@ package kv
 import (
 	"bytes"
 	"io"
+	"sync/atomic"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
 func TestTheLogGrowsInStepsAndKeepsItsBytes(t *testing.T) {
-	fs := logFS{vfs.NewMem()}
+	fs := logFS{vfs.NewMem(), new(atomic.Int64)}
 	file, err := fs.Create("log", logCategory)
 	if err != nil {
 		t.Fatal(err)

@@ -112,6 +112,11 @@ func (s *Store) Remove(segments []*Segment) error {
 
 func (s *Store) removeFile(id uint64) error { return s.kv.Excise(blockKey(id, 0), blockKey(id+1, 0)) }
 
+// ReturnSpace hurries the return of the space of what has been removed.
+func (s *Store) ReturnSpace(ctx context.Context) error {
+	return s.kv.ReturnSpace(ctx, []byte{logPrefix}, []byte{manifestPrefix + 1})
+}
+
 // CompactLogs returns the space of the logs of packed generations.
 func (s *Store) CompactLogs(ctx context.Context) error {
 	return s.kv.Compact(ctx, []byte{logPrefix}, []byte{manifestPrefix + 1})

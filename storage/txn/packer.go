@@ -29,8 +29,8 @@ type packer struct {
 	quiet   map[uint32]quietSince
 	// progress is closed and replaced whenever a fold ends.
 	progress chan struct{}
-	// failure is the error of the last background fold.
-	failure error
+	// setbacks has the tables whose last background fold failed.
+	setbacks map[uint32]setback
 }
 
 // quietSince is when a table was first seen at a version.
@@ -54,7 +54,7 @@ const (
 )
 
 func (p *packer) start(db *DB) {
-	p.db, p.progress = db, make(chan struct{})
+	p.db, p.progress, p.setbacks = db, make(chan struct{}), map[uint32]setback{}
 	p.leases, p.vacuums, p.quiet = map[uint64]bool{}, map[uint32]bool{}, map[uint32]quietSince{}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for worker := range p.nudges {
@@ -87,15 +87,18 @@ func (p *packer) noteWrite(id uint32) {
 }
 
 // admit delays a commit to a table while the packer is too far behind.
-func (p *packer) admit(id uint32) error {
+func (p *packer) admit(ctx context.Context, id uint32) error {
 	behind := func() bool {
 		now := p.db.published.Load()
 		view := now.table(id)
 		return now.recentBytes > recentLimit*p.db.options.GenerationBytes || view != nil && view.Layers() > maxLayers
 	}
-	for behind() {
+	if !behind() {
+		return nil
+	}
+	for began := time.Now(); behind(); {
 		p.mu.Lock()
-		progress, failure := p.progress, p.failure
+		progress, failure := p.progress, p.obstacle(id, began)
 		p.mu.Unlock()
 		if failure != nil {
 			return failure
@@ -109,6 +112,8 @@ func (p *packer) admit(id uint32) error {
 		case <-time.After(p.round()):
 		case <-p.ctx.Done():
 			return p.ctx.Err()
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 	return nil
@@ -123,11 +128,6 @@ func (p *packer) work(nudges <-chan struct{}, merges bool) {
 		worked, err := p.workOnce(merges)
 		if p.ctx.Err() != nil {
 			return
-		}
-		if worked || err != nil {
-			p.mu.Lock()
-			p.failure = err
-			p.mu.Unlock()
 		}
 		nudge := nudges
 		if err != nil {
@@ -146,9 +146,17 @@ func (p *packer) work(nudges <-chan struct{}, merges bool) {
 }
 
 func (p *packer) workOnce(merges bool) (worked bool, err error) {
+	if p.db.kv.Err() != nil {
+		return false, nil
+	}
+	var id uint32
+	var fold *table.Fold
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if fold != nil {
+			p.noteOutcome(id, err)
 		}
 	}()
 	if err := p.db.reclaimer.reclaim(p.db.tables); err != nil {
@@ -157,8 +165,7 @@ func (p *packer) workOnce(merges bool) (worked bool, err error) {
 	if err := p.seal(p.dueForSealing()...); err != nil {
 		return false, err
 	}
-	id, fold := p.choose(merges)
-	if fold == nil {
+	if id, fold = p.choose(merges); fold == nil {
 		return false, nil
 	}
 	return true, p.run(p.ctx, id, fold)
@@ -223,12 +230,14 @@ func (p *packer) choose(merges bool) (chosen uint32, fold *table.Fold) {
 	defer p.mu.Unlock()
 	now, options := p.db.published.Load(), table.FoldOptions{Leased: p.leases}
 	now.tables.Scan(func(id uint32, view *table.View) bool {
-		chosen, fold = id, p.db.tables.PlanPacking(view, options)
+		if !p.isResting(id) {
+			chosen, fold = id, p.db.tables.PlanPacking(view, options)
+		}
 		return fold == nil
 	})
 	if fold == nil && merges {
 		now.tables.Scan(func(id uint32, view *table.View) bool {
-			if view.Layers() > 1 && !p.vacuums[id] {
+			if view.Layers() > 1 && !p.vacuums[id] && !p.isResting(id) {
 				ratio := int64(busyMergeRatio)
 				if p.isIdle(id, view) || view.Layers() > maxLayers/2 {
 					ratio = idleMergeRatio

@@ -27,6 +27,9 @@ func (db *DB) Stats() Stats {
 
 // Fault returns why writes are refused, or nil if they are not.
 func (db *DB) Fault() error {
+	if err := db.kv.RoomToGrow(0); err != nil {
+		return err
+	}
 	db.sequencer.mu.Lock()
 	defer db.sequencer.mu.Unlock()
 	return db.sequencer.failure

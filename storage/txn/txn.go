@@ -46,6 +46,8 @@ type Txn struct {
 
 	isolation Isolation
 	readOnly  bool
+	// grows is set by Grow.
+	grows bool
 	// snapshot is set by the first View, from RepeatableRead up.
 	snapshot *state
 	readsMu  sync.Mutex
@@ -220,14 +222,17 @@ func (db *DB) LargeWriteBytes() int64 { return db.options.GenerationBytes / 8 }
 
 // Commit makes the writes durable and visible, all or none, and frees the locks.
 // It fails with 40001 if that would break the promise of Serializable.
-func (t *Txn) Commit() error {
+func (t *Txn) Commit() error { return t.CommitContext(context.Background()) }
+
+// CommitContext is Commit, but rolls back if ctx ends while it waits for the packer.
+func (t *Txn) CommitContext(ctx context.Context) error {
 	// Packing would leave only the bounds of the keys.
 	t.footprint = t.takeFootprint()
 	if !t.Wrote() {
 		defer t.Rollback()
 		return t.db.history.admitReader(t)
 	}
-	if err := t.prepare(); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		t.Rollback()
 		return err
 	}
@@ -245,7 +250,8 @@ func (t *Txn) Commit() error {
 }
 
 // prepare does all that it can of a commit outside the sequencer.
-func (t *Txn) prepare() error {
+func (t *Txn) prepare(ctx context.Context) error {
+	var logged int64
 	for _, frozen := range t.freeze() {
 		if frozen.writes == nil {
 			continue
@@ -255,11 +261,12 @@ func (t *Txn) prepare() error {
 				return err
 			}
 		}
-		if err := t.db.packer.admit(frozen.id); err != nil {
+		if err := t.db.packer.admit(ctx, frozen.id); err != nil && !t.excuses(ctx) {
 			return err
 		}
+		logged += t.edits[frozen.id].writes.RecentBytes()
 	}
-	return nil
+	return t.roomToCommit(ctx, logged)
 }
 
 // Rollback drops the writes and frees the locks.
@@ -300,7 +307,7 @@ func (t *Txn) reset() {
 	clear(t.changed)
 	t.dropSnapshot()
 	t.frozen, t.changed, t.retired, t.refusal, t.deferred = nil, t.changed[:0], nil, nil, nil
-	t.isolation, t.reads, t.footprint = ReadCommitted, nil, nil
+	t.isolation, t.reads, t.footprint, t.grows = ReadCommitted, nil, nil, false
 }
 
 func (t *Txn) dropSnapshot() {
