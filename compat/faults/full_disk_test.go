@@ -47,8 +47,8 @@ func (c *cramped) start() {
 
 // insert adds rows of 1 kB that compress to about half.
 func (c *cramped) insert(rows int) error {
-	_, err := c.query(fmt.Sprintf(`INSERT INTO t SELECT g, string_agg(gen_random_uuid()::text, '')
-		FROM generate_series(%d, %d) g, generate_series(1, 28) GROUP BY g`, c.rows+1, c.rows+rows))
+	noise := strings.Repeat(", gen_random_uuid()", 28)
+	_, err := c.query(fmt.Sprintf("INSERT INTO t SELECT g, concat(g%s) FROM generate_series(%d, %d) g", noise, c.rows+1, c.rows+rows))
 	if err == nil {
 		c.rows += rows
 	}
@@ -113,7 +113,7 @@ func TestDeletingFreesADiskThatTheServerFilled(t *testing.T) {
 
 func TestAnotherProgramFillsTheDisk(t *testing.T) {
 	c := startCramped(t)
-	must(t, errors.Join(c.insert(5000), c.insert(300)))
+	must(t, errors.Join(c.insert(2500), c.insert(300)))
 	c.fill()
 	c.expectFull(c.insertUntilRefused(1))
 	for _, sql := range []string{"CREATE TABLE u (a int)", "UPDATE small SET id = 8", "CREATE INDEX ON t (noise)", "SELECT noise FROM t ORDER BY 1"} {

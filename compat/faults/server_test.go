@@ -59,7 +59,7 @@ func startIn(t *testing.T, fs kv.FS, dir string, storage txn.Options) (*server, 
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	s := &server{t: t, engine: engine, wire: wire.NewServer(engine, logger), url: cairntest.URL(listener.Addr().String(), "postgres")}
+	s := &server{t: t, engine: engine, wire: wire.NewServer(engine, logger, wire.Config{}), url: cairntest.URL(listener.Addr().String(), "postgres")}
 	go func() { _ = s.wire.Serve(listener) }() // connect fails if this does
 	return s, nil
 }
@@ -99,7 +99,7 @@ func (s *server) mustConnect() client {
 // check is `cairn check`.
 func (s *server) check() error {
 	var faults []error
-	err := s.engine.Check(s.t.Context(), func(_ string, finding ddl.Finding) {
+	err := s.engine.Check(context.Background(), func(_ string, finding ddl.Finding) {
 		if finding.Fault != nil {
 			faults = append(faults, finding.Fault)
 		}
@@ -130,7 +130,7 @@ func (c client) mustQuery(sql string) string {
 	c.t.Helper()
 	values, err := c.query(sql)
 	if err != nil {
-		c.t.Fatalf("%s: %v", sql, err)
+		c.t.Fatalf("%s: %#v", sql, err)
 	}
 	return values
 }

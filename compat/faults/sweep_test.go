@@ -81,10 +81,14 @@ func runUntilStuck(t *testing.T, c client, expected []string) (done int) {
 			continue
 		}
 		expectDiskError(t, err)
-		if seen, err := contents(c); err != nil {
-			expectDiskError(t, err)
-		} else if seen != expected[done] {
-			t.Fatalf("step %d failed, and left\n%s, want\n%s", done, seen, expected[done])
+		switch seen, readErr := contents(c); {
+		case readErr != nil:
+			expectDiskError(t, readErr)
+		case seen == expected[done]:
+		case seen == expected[done+1] && strings.HasPrefix(err.Error(), "ERROR: could not write to the data folder"):
+			return done + 1 // this error leaves the outcome open
+		default:
+			t.Fatalf("step %d failed with %v, and left\n%s, want\n%s", done, err, seen, expected[done])
 		}
 		if retried {
 			return done

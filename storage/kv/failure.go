@@ -68,13 +68,14 @@ func missing(path string) *pgerr.Error {
 	return pgerr.New(pgerr.DataCorrupted, "file %q is missing", path).WithHint(damageHint)
 }
 
-// Err is nil unless a write has failed for good. The store then serves only reads.
+// Err is nil unless a write has failed for good. The store then serves only reads. It
+// is never 53100, which promises that nothing was stored and that the trouble can pass.
 func (s *Store) Err() error {
 	err := s.guard.err()
 	if err == nil {
 		return nil
 	}
-	return pgerr.From(Failure("write to the data folder", err)).
+	return pgerr.New(pgerr.IOError, "could not write to the data folder: %s", firstLine(err)).
 		WithDetail("A commit that was under way at the time may or may not be stored. Later writes are refused.").
 		WithHint("Put the disk right, and restart the server.")
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -33,6 +34,8 @@ type guardFS struct {
 	memory vfs.FS
 	// urgent is above zero while Pebble is waiting for a flush.
 	urgent atomic.Int32
+	// firstNames is what the folder held before Pebble opened it.
+	firstNames []string
 	// lastRead is the last file that was opened, tables aside.
 	lastRead atomic.Pointer[string]
 }
@@ -166,6 +169,19 @@ func (g *guardFS) Open(name string, options ...vfs.OpenOption) (File, error) {
 		file = tableFile{file, name}
 	}
 	return file, err
+}
+
+// List cannot fail, because Pebble calls it late in opening, where an error would leave its
+// goroutines running on a store that is closed. A detached store removes nothing that it lists.
+func (g *guardFS) List(dir string) (names []string, _ error) {
+	err := g.change(repeatable, func() (err error) {
+		names, err = g.FS.List(dir)
+		return err
+	})
+	if err != nil {
+		return slices.Clone(g.firstNames), nil
+	}
+	return names, nil
 }
 
 func (g *guardFS) Stat(name string) (vfs.FileInfo, error) {

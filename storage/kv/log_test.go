@@ -23,7 +23,7 @@ func TestTheLogGrowsInStepsAndKeepsItsBytes(t *testing.T) {
 		if _, err := file.Write(entry); err != nil {
 			t.Fatal(err)
 		}
-		info, _ := file.Stat()
+		info, _ := fs.Stat("log")
 		sizes[info.Size()] = true
 	}
 	if len(sizes) != 3 {

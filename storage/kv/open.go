@@ -95,6 +95,7 @@ func (s *Store) open(dir string) error {
 		return err
 	}
 	s.space.findBallast()
+	s.guard.firstNames = names
 	s.guard.urgent.Add(1)
 	defer s.guard.urgent.Add(-1)
 	// The files that the watermarks name are about to be replaced.
