@@ -1,16 +1,26 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
+PREFIX ?= /usr/local
 # How long `make fuzz` runs each target.
 FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: build test test-remote test-clients test-superset bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: build install dist test test-remote test-clients test-superset bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
 bin/cairn bin/cairn-bench:
 	$(GO) build -o $@ ./cmd/$(@F)
+
+install: bin/cairn
+	GO='$(GO)' cmd/cairn/dist/stage.sh '$(DESTDIR)$(PREFIX)'
+
+# Leaves bin/cairn-RELEASE-OS-ARCH.tar.gz, which holds what install would.
+dist: bin/cairn
+	@set -e; name=cairn-$$(bin/cairn version | sed -n 's/^cairn //p')-$$($(GO) env GOOS)-$$($(GO) env GOARCH); \
+	rm -rf bin/$$name; GO='$(GO)' cmd/cairn/dist/stage.sh bin/$$name; \
+	tar -C bin -czf bin/$$name.tar.gz $$name; rm -rf bin/$$name; echo bin/$$name.tar.gz
 
 test:
 	$(GO) test ./...

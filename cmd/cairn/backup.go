@@ -27,7 +27,8 @@ to s3://bucket/prefix. It needs a superuser.
 
 Another backup to the same place copies only what has changed. All that a backup
 needs is read back and verified, and whatever is damaged is copied again.`,
-		Args: cobra.ExactArgs(1),
+		Example: "  cairn backup /backups/cairn\n  cairn backup s3://archive/cairn",
+		Args:    cobra.ExactArgs(1),
 		RunE: withArchive(func(command *cobra.Command, archive backup.Archive) error {
 			return client.run(command.Context(), func(conn *pgx.Conn) error {
 				taken, err := archive.Take(command.Context(), backupServer{conn.PgConn()}.send, quick)

@@ -16,7 +16,13 @@ const atUsage = "a backup's id, or a `time` for the last one up to it"
 
 func newBackupsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "backups", Short: "List, verify and prune backups"}
-	list := &cobra.Command{Use: "list DEST", Short: "List the backups, oldest first", Args: cobra.ExactArgs(1), RunE: withArchive(listBackups)}
+	list := &cobra.Command{
+		Use:     "list DEST",
+		Short:   "List the backups, oldest first",
+		Example: "  cairn backups list /backups/cairn",
+		Args:    cobra.ExactArgs(1),
+		RunE:    withArchive(listBackups),
+	}
 	command.AddCommand(list, newVerifyCommand(), newPruneCommand())
 	return command
 }
@@ -45,10 +51,11 @@ func listBackups(command *cobra.Command, archive backup.Archive) error {
 func newVerifyCommand() *cobra.Command {
 	var at string
 	command := &cobra.Command{
-		Use:   "verify DEST",
-		Short: "Read every backup back, and test its checksums",
-		Args:  cobra.ExactArgs(1),
-		RunE:  withArchive(func(command *cobra.Command, archive backup.Archive) error { return verifyBackups(command, archive, at) }),
+		Use:     "verify DEST",
+		Short:   "Read every backup back, and test its checksums",
+		Example: "  cairn backups verify /backups/cairn",
+		Args:    cobra.ExactArgs(1),
+		RunE:    withArchive(func(command *cobra.Command, archive backup.Archive) error { return verifyBackups(command, archive, at) }),
 	}
 	command.Flags().StringVar(&at, "at", "", "verify only one: "+atUsage)
 	return command
@@ -86,7 +93,8 @@ func newPruneCommand() *cobra.Command {
 		Short: "Drop old backups",
 		Long: `Drop old backups, and all data that only they hold. With both flags, a backup goes only
 if both allow it. The newest always stays.`,
-		Args: cobra.ExactArgs(1),
+		Example: "  cairn backups prune /backups/cairn --keep 7",
+		Args:    cobra.ExactArgs(1),
 		RunE: withArchive(func(command *cobra.Command, archive backup.Archive) error {
 			if before == "" && command.Flags().Changed("before") {
 				return errors.New("--before needs a time")

@@ -24,7 +24,8 @@ func newCheckCommand() *cobra.Command {
 with a rebuild from its table. The exit status is 1 if there is a fault.
 
 No server may be using the folder. It is recovered first, as a start would do.`,
-		Args: cobra.NoArgs,
+		Example: "  cairn check --data ./cairn-data",
+		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return check(command.Context(), dataDir, verbose, command.OutOrStdout())
 		},

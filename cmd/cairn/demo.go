@@ -22,7 +22,8 @@ func newDemoCommand() *cobra.Command {
 		Short: "Take a short, timed tour on a temporary server",
 		Long: "Starts a server in a temporary folder, loads generated history over the wire, and shows\n" +
 			"a merge, a look-up, a refusal and a report. It leaves nothing behind.",
-		Args: cobra.NoArgs,
+		Example: "  cairn demo --rows 5000000",
+		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if rows < 1 {
 				return errors.New("--rows must be at least 1")

@@ -23,16 +23,16 @@ func main() {
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "cairn",
-		Short:             "A database for big objects that speaks PostgreSQL's protocol",
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		Use:           "cairn",
+		Short:         "A database for big objects that speaks PostgreSQL's protocol",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Version:       release,
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
 	root.AddCommand(newServeCommand(), newDemoCommand(), newImportCommand(), newLoadCommand(), newExportCommand(), newKitCommand(), newCheckCommand())
-	root.AddCommand(newBackupCommand(), newBackupsCommand(), newRestoreCommand())
+	root.AddCommand(newBackupCommand(), newBackupsCommand(), newRestoreCommand(), newVersionCommand())
 	return root
 }

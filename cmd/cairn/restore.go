@@ -15,7 +15,8 @@ func newRestoreCommand() *cobra.Command {
 		Short: "Make a data folder from a backup",
 		Long: `Make a data folder from a backup in a folder or at s3://bucket/prefix. The data folder
 must be missing or empty. Roles keep the passwords that they had.`,
-		Args: cobra.ExactArgs(1),
+		Example: "  cairn restore /backups/cairn --data ./restored",
+		Args:    cobra.ExactArgs(1),
 		RunE: withArchive(func(command *cobra.Command, archive backup.Archive) error {
 			backups, err := archive.List(command.Context())
 			if err != nil {

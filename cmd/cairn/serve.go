@@ -49,6 +49,7 @@ Its password is $` + passwordVariable + `, or else a random one, which is kept i
 file "` + passwordFile + `" in the data folder.
 
 Each flag can be set by a variable instead, such as $CAIRN_MAX_CONNECTIONS.`,
+		Example: "  cairn serve --data ./cairn-data --listen 127.0.0.1:5433",
 		Args:    cobra.NoArgs,
 		PreRunE: func(command *cobra.Command, _ []string) error { return setFromEnvironment(command.Flags()) },
 		RunE: func(command *cobra.Command, _ []string) error {
