@@ -144,7 +144,11 @@ func (b *bench) pgbench(ctx context.Context, s *server, t traffic, limit string)
 	if err != nil {
 		return 0, err
 	}
-	return parseRate(output)
+	rate, err := parseRate(output)
+	if err != nil {
+		return 0, fmt.Errorf("on %s, %w", s.name, err)
+	}
+	return rate, nil
 }
 
 func (b *bench) runPgbench(ctx context.Context, s *server, args ...string) (string, error) {

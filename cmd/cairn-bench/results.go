@@ -13,7 +13,7 @@ import (
 )
 
 const legend = `Figures and ratios are medians of the rounds. A ratio says how many times better Cairn did, and its spread
-runs from the worst round to the best. Beside a rate is that of a server that does nothing but answer.
+runs from the worst round to the best. The no-op server does nothing but repeat one answer.
 `
 
 // unit is what a figure counts.

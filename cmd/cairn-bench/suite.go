@@ -117,7 +117,7 @@ func wideSuite(history *workload.Shape, rows int) suite {
 	s := suite{sides: serverSides}
 	reads := append(reports(history), latest, prefix, secondary)
 	s.add(history, rows, empty, loadThenKey, loadBinary, load)
-	s.add(history, rows, justLoaded, append(reports(history), latest, prefix)...)
+	s.add(history, rows, justLoaded, append(reports(history), latest)...)
 	s.add(history, rows, packed, slices.Concat([]work{disk}, reports(history), analystWork(),
 		[]work{latest, latestSimple, prefix, paging, export, connect, createIndex, secondary})...)
 	s.add(history, rows, cold, reads...)
@@ -126,27 +126,32 @@ func wideSuite(history *workload.Shape, rows int) suite {
 	s.add(history, rows, packed, insertLiterals, insertParameters, batchDelete, merge, upsert, tpcb)
 	s.add(history, rows, overwritten, append([]work{writes}, reads...)...)
 	s.add(history, rows, hundredLoads, append([]work{writes}, reads...)...)
-	s.add(history, rows, loading, latest, prefix, secondary)
+	s.add(history, rows, loading, latest, secondary)
 	s.add(history, rows, clustered, prefix, paging)
 
-	for _, other := range []struct {
-		shape *workload.Shape
-		// Shapes of long rows have fewer, so that the tables are of like size.
-		divisor int
-	}{{workload.Records, 1}, {workload.Readings, 1}, {workload.Wide, 4}, {workload.Notes, 20}, {workload.Events, 1}, {workload.Skewed, 1}} {
-		shape, rows := other.shape, max(rows/other.divisor, smallRows)
-		s.add(shape, rows, empty, load)
-		s.add(shape, rows, packed, slices.Concat([]work{disk}, reports(shape), []work{latest, prefix, export, createIndex, secondary, upsert})...)
-		if shape != workload.Readings { // its rows arrive in key order
-			s.add(shape, rows, clustered, prefix)
-		}
-	}
+	// Shapes of long rows have fewer, so that the tables are of like size.
+	s.addCommon(workload.Records, rows)
+	s.addCommon(workload.Readings, rows)
+	s.addCommon(workload.Wide, max(rows/4, smallRows))
+	s.addCommon(workload.Notes, max(rows/20, smallRows))
+	s.addCommon(workload.Events, rows)
+
+	// Only the keys set this one apart from history.
+	s.add(workload.Skewed, rows, empty, load)
+	s.add(workload.Skewed, rows, packed, latest, prefix, upsert)
 
 	small := history.As("small__b")
 	small.Name = "small"
 	s.add(small, smallRows, empty, load)
 	s.add(small, smallRows, packed, append(reports(small), latest, prefix, export, createIndex, secondary, upsert)...)
 	return s
+}
+
+// addCommon adds the most common work on a shape. Its range reads meet PostgreSQL at its best.
+func (s *suite) addCommon(shape *workload.Shape, rows int) {
+	s.add(shape, rows, empty, load)
+	s.add(shape, rows, packed, slices.Concat([]work{disk}, reports(shape), []work{latest, export, createIndex, secondary, upsert})...)
+	s.add(shape, rows, clustered, prefix)
 }
 
 // featureSuite compares Cairn with itself.
