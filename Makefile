@@ -6,7 +6,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: build install dist test test-remote test-clients test-superset bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: fixture build install dist test test-remote test-clients test-superset bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -40,6 +40,10 @@ bench-clients: bin/cairn
 # Draws a chart in Superset from each server, into bin/superset-*.png. It needs chromium on the PATH, or in CHROMIUM.
 test-superset: bin/cairn
 	$(GO) test -tags clients,superset -count 1 -timeout 30m -run Superset $(ARGS) ./compat/clients/suite
+
+# Makes testdata/stored anew for the current storage format. Never do so for one that has been released.
+fixture:
+	$(GO) test -count 1 -run TestStoredData ./cmd/cairn -fixture
 
 race:
 	$(GO) test -race $(RACE_PACKAGES)

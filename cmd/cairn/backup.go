@@ -56,9 +56,13 @@ func withArchive(run func(*cobra.Command, backup.Archive) error) func(*cobra.Com
 		if err != nil {
 			return err
 		}
-		return run(command, backup.Archive{Bucket: place, OnWait: func() {
+		err = run(command, backup.Archive{Bucket: place, OnWait: func() {
 			command.PrintErrf("Waiting for another process that is using %s. One that was killed counts for a minute.\n", place)
 		}})
+		if err != nil && command.Context().Err() != nil {
+			return fmt.Errorf("%s was interrupted, and can be run again", command.Name())
+		}
+		return err
 	}
 }
 

@@ -37,7 +37,9 @@ const (
 // Both are safe for concurrent use, and fail only for options that do not exist.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		// The fastest level would store a block without repeats as it is, though digits and ids shrink by half.
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {

@@ -19,7 +19,7 @@ import (
 )
 
 // FormatVersion numbers the layout of everything that is stored.
-const FormatVersion = 2
+const FormatVersion = 3
 
 // These keys sort before those of package table.
 var (
