@@ -24,7 +24,9 @@ func newDivisor(value uint64) divisor {
 	return d
 }
 
-func (d divisor) divide(multiple uint64) uint64 { return bits.RotateLeft64(multiple*d.inverse, -d.twos) }
+func (d divisor) divide(multiple uint64) uint64 {
+	return bits.RotateLeft64(multiple*d.inverse, -d.twos)
+}
 
 // commonDivisor returns the greatest divisor of all the distances from low, of which
 // one at least is not zero.
