@@ -24,6 +24,9 @@ type Properties struct {
 	Template bool `json:"template,omitzero"`
 
 	Defaults []DefaultACL `json:"defaults,omitzero"`
+	// DroppedHistory has, for each name in the archive of history whose table has been dropped,
+	// the role that owned it.
+	DroppedHistory map[string]uint32 `json:"dropped_history,omitzero"`
 }
 
 // NewProperties returns those of a new database.

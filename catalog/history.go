@@ -87,6 +87,11 @@ func (t *Table) NoteTrackedNames() {
 			t.TrackedFields = append(slices.Clip(t.TrackedFields), field)
 		}
 	}
+	for _, position := range t.PrimaryColumns() {
+		if id := t.Columns[position].ID; !slices.Contains(t.TrackedKeys, id) {
+			t.TrackedKeys = append(slices.Clip(t.TrackedKeys), id)
+		}
+	}
 }
 
 // TrackedText spells the tracked columns as the option "track_history" does.
@@ -124,6 +129,27 @@ func (a *Actor) WithheldHistory() (tables []*Table) {
 		}
 	}
 	return tables
+}
+
+// HiddenHistory lists, in order, the names in an archive whose rows the role may not see at all:
+// those of tables whose key it may not read, and of dropped tables that were another's.
+func (a *Actor) HiddenHistory(archive *Table) (names []string) {
+	if a.IsSuperuser() || a.ActsAs(archive.Owner) {
+		return nil
+	}
+	for _, t := range a.WithheldHistory() {
+		unreadable := func(id uint16) bool { return a.OnColumn(t, t.Position(id))&MaySelect == 0 }
+		if a.OnSchema(t.Schema)&MayUse == 0 || slices.ContainsFunc(t.TrackedKeys, unreadable) {
+			names = append(names, t.TrackedAs...)
+		}
+	}
+	for name, owner := range a.Catalog.Properties().DroppedHistory {
+		if a.OnTable(&Table{Kind: OrdinaryTable, Access: Access{Owner: owner}})&MaySelect == 0 {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // ReadableHistory lists the fields of such a table whose history the role may read. A name

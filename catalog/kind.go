@@ -51,6 +51,8 @@ type Rules struct {
 	FixedKeyValues bool
 	// OutlivesParents makes each of its foreign keys a Lookup.
 	OutlivesParents bool
+	// Expires lets the object have a Retention.
+	Expires bool
 	// HasLifeCycle gives the object a Status.
 	HasLifeCycle bool
 	// WritesAlone keeps its writes out of transactions that write other kinds,
@@ -69,11 +71,11 @@ var kindRules = map[Kind]Rules{
 	SystemView:       {Noun: "system view", ReadOnlyHint: systemHint},
 	BigObject: {
 		Noun: "big object", form: OrdinaryTable, Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
-		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true, OutlivesParents: true,
+		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true, OutlivesParents: true, Expires: true,
 	},
 	DataLakeObject: {
 		Noun: "data lake object", form: OrdinaryTable, Stored: true, Writable: true, ReplacesRepeatedKey: true,
-		KeepsKey: true, SchedulesIndexes: true,
+		KeepsKey: true, SchedulesIndexes: true, Expires: true,
 	},
 	DataModelObject: {Noun: "data model object", form: View, ReadOnlyHint: "Write to one of the data lake objects that it maps."},
 	MaterializedDMO: {

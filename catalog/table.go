@@ -26,6 +26,8 @@ type Table struct {
 	TrackedAs []string `json:"tracked_as,omitzero"`
 	// TrackedFields has the same for its columns, dropped ones too.
 	TrackedFields []TrackedField `json:"tracked_fields,omitzero"`
+	// TrackedKeys has the ids of the columns that its history has ever named rows by.
+	TrackedKeys []uint16 `json:"tracked_keys,omitzero"`
 	Access
 	// Columns is in declared order, without dropped ones. A column's position
 	// here is its position in every whole-row batch and in the stored schema.
@@ -67,6 +69,7 @@ type Table struct {
 	// SecurityInvoker has a view read its tables with the privileges of its user, not its owner.
 	SecurityInvoker bool `json:"security_invoker,omitzero"`
 	Lake
+	Retention
 	Tuning Tuning `json:"tuning,omitzero"`
 
 	Comment string `json:"comment,omitzero"`

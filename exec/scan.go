@@ -92,6 +92,9 @@ func (s *scan) takeCheapest() error {
 
 // take makes spans the next to be read.
 func (s *scan) take(spans []keys.Span, err error) error {
+	if s.node.Holes != nil && s.node.Index == nil && s.node.Sources == nil {
+		spans = keys.Subtract(spans, s.node.Holes)
+	}
 	if s.spans, s.started = spans, false; err == nil && s.node.Sources == nil {
 		s.builder.run().Txn.NoteRead(s.node.StoredOID(), spans)
 	}

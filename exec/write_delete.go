@@ -105,8 +105,14 @@ func (d *deletion) deleteRanges(spans []keys.Span, rows int64) (err error) {
 		spans[i] = keys.Span{Start: strings.Clone(span.Start), End: strings.Clone(span.End)}
 	}
 	t, id := d.txn(), d.table.OID
-	if err := t.LockSpan(d.builder.frame.Cancel, id, spans[0].Hull(spans[len(spans)-1]), txn.ForUpdate); err != nil {
-		return err
+	locked := spans
+	if len(spans) > txn.MaxSpanLocks {
+		locked = []keys.Span{spans[0].Hull(spans[len(spans)-1])}
+	}
+	for _, span := range locked {
+		if err := t.LockSpan(d.builder.frame.Cancel, id, span, txn.ForUpdate); err != nil {
+			return err
+		}
 	}
 	if t.ChangedSince(d.builder.run().View, id) {
 		if err := t.CheckSpansUnchanged(id, spans); err != nil {

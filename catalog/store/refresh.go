@@ -12,7 +12,7 @@ import (
 )
 
 // Refresh is how the refreshes of a scheduled index, or of a materialized data model
-// object, have gone. It commits with them.
+// object, or the expiries of a table, have gone. It commits with them.
 type Refresh struct {
 	// Last is when the last refresh or build that succeeded began, and Rows is how many
 	// rows it processed.
@@ -107,7 +107,7 @@ func dropRefreshes(tx *txn.Txn, previous, next *catalog.Table) error {
 		if t == nil {
 			return nil
 		}
-		oids := map[uint32]bool{t.OID: t.Refresh != ""}
+		oids := map[uint32]bool{t.OID: t.OwnSchedule() != ""}
 		for i := range t.Indexes {
 			oids[t.Indexes[i].OID] = t.Indexes[i].Refresh != ""
 		}

@@ -53,6 +53,7 @@ var importOrder = []string{
 	"exec/derive",
 	"exec/remote",
 	"compat/pgcatalog",
+	"exec/expiry",
 	"exec/jobs",
 	"exec/usage",
 	"exec",

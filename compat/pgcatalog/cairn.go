@@ -35,7 +35,7 @@ func cairnObjects() source {
 			return optional{rows, t.Kind.Rules().Stored}, err
 		}),
 		live("bytes", func(r *Reader, t row) (int64, error) { return r.bytesIn(t.StorageIDs()...), nil }),
-		of("refresh", func(t row) string { return string(t.Refresh) }),
+		of("refresh", func(t row) string { return string(t.OwnSchedule()) }),
 		ofRefresh("last_refresh", oid, lastRefresh), ofRefresh("next_refresh", oid, nextRefresh), lastError(oid, itself[row]),
 	)}
 }

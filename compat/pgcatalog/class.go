@@ -184,7 +184,7 @@ func (k *class) options() (options []string) {
 	if t.CheckOption != "" {
 		options = append(options, "check_option="+t.CheckOption)
 	}
-	return slices.Concat(options, t.LakeReloptions(), t.Tuning)
+	return slices.Concat(options, t.LakeReloptions(), t.RetentionReloptions(), t.Tuning)
 }
 
 func className(schema, name string) []column[*class] {

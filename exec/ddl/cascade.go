@@ -158,7 +158,7 @@ func (c *change) carryOut(r *removal, edited *draft) error {
 		}
 		switch o.class {
 		case tableClass:
-			err = cmp.Or(c.checkNotInUse("DROP TABLE", r.table(o.owner)), c.editor.Replace(r.table(o.owner), nil))
+			err = cmp.Or(c.checkNotInUse("DROP TABLE", r.table(o.owner)), c.editor.Replace(r.table(o.owner), nil), c.leaveHistory(r.table(o.owner)))
 		case typeClass:
 			declared, _ := r.catalog.DeclaredType(o.owner)
 			err = c.editor.ReplaceType(declared, nil)

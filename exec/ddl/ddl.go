@@ -51,6 +51,10 @@ type Context struct {
 	Verifier func(password string) (string, error)
 	// StoredSetting checks the SET or RESET of a role or a database, and spells its name and value.
 	StoredSetting func(*pg.VariableSetStmt) (name, value string, err error)
+	// Commit commits the writes so far and frees the locks, for a statement that works in steps.
+	Commit func() error
+	// Spools lists the sessions that have the rows of a cursor in a file.
+	Spools func() []int32
 	// RunAlone fails inside a transaction block. Otherwise the session commits as
 	// soon as the statement has run.
 	RunAlone func(command string) error

@@ -54,7 +54,7 @@ func (c *change) edit(old *catalog.Table) *draft {
 
 // save stores the draft, and makes the table's rows agree with it.
 func (d *draft) save() error {
-	if err := cmp.Or(d.guardArchive(), d.checkForSalesforce(), d.settleLake(), d.settleModel(), d.settleUpkeep(), d.holdDependencies()); err != nil {
+	if err := cmp.Or(d.guardArchive(), d.checkForSalesforce(), d.settleLake(), d.settleRetention(), d.settleModel(), d.settleUpkeep(), d.holdDependencies()); err != nil {
 		return err
 	}
 	var err error

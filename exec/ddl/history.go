@@ -141,8 +141,52 @@ func (d *draft) claimHistory() error {
 			}
 		}
 	}
-	d.NoteTrackedNames()
-	return nil
+	known := slices.Contains(d.TrackedAs, d.Name)
+	if d.NoteTrackedNames(); known {
+		return nil
+	}
+	return d.inheritHistory()
+}
+
+// inheritHistory gives a table the history of a dropped one that had its name.
+func (d *draft) inheritHistory() error {
+	owner, dropped := d.current().Properties().DroppedHistory[d.Name]
+	if !dropped {
+		return nil
+	}
+	if actor := d.actor(); !actor.ActsAs(owner) && !actor.ActsAs(catalog.DatabaseOwner) {
+		return permissionDenied(`track history under the name "` + d.Name + `"`).
+			WithDetail("The archive has the history of a dropped table under that name, and another role owned that table.").
+			WithHint("Give the table another name.")
+	}
+	return d.editor.EditProperties(d.Store.DatabaseOID(), func(p *catalog.Properties) error {
+		delete(p.DroppedHistory, d.Name)
+		return nil
+	})
+}
+
+// leaveHistory notes whose the history of a table that is being dropped remains.
+func (c *change) leaveHistory(table *catalog.Table) error {
+	if table.TrackedAs == nil && !table.Standard {
+		return nil
+	}
+	archive, err := c.findArchive(nil)
+	if err != nil {
+		return err
+	}
+	return c.editor.EditProperties(c.Store.DatabaseOID(), func(p *catalog.Properties) error {
+		if archive == nil {
+			p.DroppedHistory = nil
+			return nil
+		}
+		if p.DroppedHistory == nil {
+			p.DroppedHistory = map[string]uint32{}
+		}
+		for _, name := range table.TrackedAs {
+			p.DroppedHistory[name] = table.Owner
+		}
+		return nil
+	})
 }
 
 // setTracking applies the option "track_history", which an empty list turns off.

@@ -74,7 +74,7 @@ func (d *draft) createKeyedView() (err error) {
 // write, whatever is revoked later, and can make that write slow or fail.
 func (d *draft) checkMayFollow(oid uint32) error {
 	base, _ := d.current().ByOID(oid)
-	if base.Standard && d.actor().WithheldHistory() != nil {
+	if base.Standard && (d.actor().WithheldHistory() != nil || d.actor().HiddenHistory(base) != nil) {
 		return base.Denied()
 	}
 	if err := owning(d.actor(), base, base.Name); err != nil {
@@ -176,32 +176,20 @@ func checkIndexOnKeyedView(view *catalog.Table, index catalog.Index) error {
 	}
 }
 
-// foldRollUps gathers the lanes of the roll-ups among some tables of storage. It commits
-// by itself, so that what it removes can go in the same VACUUM.
-func (c *change) foldRollUps(db *txn.DB, ids []uint32) error {
-	for _, id := range ids {
-		if view, found := c.current().ByOID(id); found && view.IsRollUp() {
-			if err := c.foldRollUp(db.Begin(), view); err != nil {
-				return err
-			}
-		}
-	}
-	return c.readErr
-}
-
-func (c *change) foldRollUp(tx *txn.Txn, view *catalog.Table) error {
+// foldRollUp gathers the lanes of a roll-up in tx, and reports whether it could take them all.
+func (c *change) foldRollUp(tx *txn.Txn, view *catalog.Table) (gathered bool, err error) {
 	defer tx.Rollback()
 	if !tx.TryLockTable(view.OID, txn.RowExclusive) {
-		return nil
+		return false, nil
 	}
 	if _, exists := c.current().ByOID(view.OID); !exists {
-		return nil
+		return true, nil
 	}
 	var frame eval.Frame
 	frame.Begin(&c.Run.Context, nil, c.Run.MemoryBytes)
 	defer frame.End()
-	if err := derive.FoldLanes(eval.NewCompiler(&frame, nil), tx, view); err != nil {
-		return err
+	if gathered, err = derive.FoldLanes(eval.NewCompiler(&frame, nil), tx, view); err != nil {
+		return false, err
 	}
-	return tx.Commit()
+	return gathered, tx.Commit()
 }

@@ -72,7 +72,7 @@ func (d *draft) optionColumn(option, name string) (uint16, error) {
 	}
 	if !found {
 		return 0, pgerr.New(pgerr.UndefinedColumn, `column "%s" named in parameter "%s" does not exist`, name, option).
-			WithDetail(`The parameter names a field of data lake object "%s".`, d.Name).
+			WithDetail(`The parameter names a field of %s "%s".`, d.Kind.Rules().Noun, d.Name).
 			WithHint("Name one of its fields of type timestamptz.")
 	}
 	return d.Columns[position].ID, nil
@@ -120,24 +120,24 @@ var timeTypes = []types.Type{types.Timestamptz, types.Timestamp, types.Date}
 
 // checkTimeColumn checks the column that an option names, if it is set.
 func (d *draft) checkTimeColumn(option string, id uint16) error {
-	position := d.Position(id)
+	position, noun := d.Position(id), d.Kind.Rules().Noun
 	switch {
 	case id == 0:
 		return nil
 	case position < 0:
-		hint := "Run ALTER TABLE " + catalog.QuoteName(d.Name) + " RESET (record_modified) first."
+		hint := "Run ALTER TABLE " + catalog.QuoteName(d.Name) + " RESET (" + option + ") first."
 		if id == d.EventTime {
 			hint = "Create a new data lake object without it, and copy the rows with INSERT ... SELECT."
 		}
-		return pgerr.New(pgerr.DependentObjectsStillExist, `cannot drop field "%s" of data lake object "%s"`, d.oldColumn(id).Name, d.Name).
+		return pgerr.New(pgerr.DependentObjectsStillExist, `cannot drop field "%s" of %s "%s"`, d.oldColumn(id).Name, noun, d.Name).
 			WithDetail(`Parameter "%s" names it.`, option).WithHint("%s", hint)
 	case slices.ContainsFunc(timeTypes, d.Columns[position].Type.Underlying().Is):
 		return nil
-	case id != d.EventTime && d.Columns[position].Type.Underlying().Category == types.CategoryNumeric:
+	case option == "record_modified" && d.Columns[position].Type.Underlying().Category == types.CategoryNumeric:
 		return nil // a source's version number
 	}
 	return pgerr.New(pgerr.DatatypeMismatch, `parameter "%s" cannot name a field of type %s`, option, d.Columns[position].Type).
-		WithDetail(`Field "%s" of data lake object "%s" is not a time.`, d.Columns[position].Name, d.Name).
+		WithDetail(`Field "%s" of %s "%s" is not a time.`, d.Columns[position].Name, noun, d.Name).
 		WithHint("Use a field of type timestamptz, timestamp or date.")
 }
 

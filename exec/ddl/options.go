@@ -16,7 +16,6 @@ import (
 // unbuiltOptions are parameters, of Cairn's or of PostgreSQL's, that would have
 // to do something. So are those of autovacuum.
 var unbuiltOptions = []string{
-	"retain", "retain_by",
 	"toast_tuple_target", "parallel_workers", "user_catalog_table", "log_autovacuum_min_duration",
 	"vacuum_index_cleanup", "vacuum_truncate",
 }
@@ -58,6 +57,8 @@ func (d *draft) setOption(option *pg.DefElem) error {
 		return d.setTracking(optionText(option))
 	case slices.Contains(lakeOptions, name):
 		return d.setLakeOption(name, optionText(option))
+	case slices.Contains(retentionOptions, name):
+		return d.setRetentionOption(name, optionText(option))
 	case slices.Contains(modelOptions, name):
 		return d.setModelOption(name, optionText(option))
 	case name == "fillfactor":
@@ -91,6 +92,8 @@ func (d *draft) resetOptions(options []*pg.Node) error {
 			d.CheckOption = ""
 		case option.Defname == trackOption:
 			d.Tracking = nil
+		case slices.Contains(retentionOptions, option.Defname):
+			d.Retention = catalog.Retention{} // neither means anything alone
 		case option.Defname == "security_invoker":
 			d.SecurityInvoker = false
 		case option.Defname == "key":

@@ -3,9 +3,6 @@ package ddl
 import (
 	"cmp"
 	"math"
-	"slices"
-
-	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"cairn/catalog"
 	"cairn/catalog/store"
@@ -44,10 +41,13 @@ func RefreshIndex(ctx Context, oid uint32) error {
 		WithHint("Find the name in cairn.indexes. A materialized data model object is renewed by REFRESH MATERIALIZED VIEW.")))
 }
 
-// RefreshScheduled refreshes an index of a table, or the table itself if it is a
-// materialized data model object. It does nothing if that has gone.
+// RefreshScheduled refreshes an index of a table, or does the work of the table's
+// OwnSchedule. It does nothing if that has gone.
 func RefreshScheduled(ctx Context, table, oid uint32) error {
 	c := newChange(ctx, parse.Statement{})
+	if found, ok := c.current().ByOID(oid); ok && found.Kind.Rules().Expires {
+		return cmp.Or(c.expire(oid), c.readErr)
+	}
 	return cmp.Or(c.refreshObject(table, oid), c.readErr)
 }
 
@@ -169,30 +169,15 @@ func (c *change) noteRefreshed(table *catalog.Table, index *catalog.Index, rows 
 	return c.reschedule(table, index, func(record *store.Refresh) { record.Last, record.Rows = c.Now(), rows })
 }
 
-// RefreshForVacuum refreshes the indexes that lag among what VACUUM FULL names, since
-// they still hold the values of deleted rows.
-func RefreshForVacuum(ctx Context, stmt *pg.VacuumStmt) error {
-	full, _, _ := takeOption(stmt.Options, "full")
-	if full == nil {
-		return nil
-	}
-	if on, _ := optionBool(full); !on {
-		return nil
-	}
-	c := newChange(ctx, parse.Statement{})
-	for _, table := range c.current().Tables() {
-		named := len(stmt.Rels) == 0 || slices.ContainsFunc(stmt.Rels, func(node *pg.Node) bool {
-			found, _ := c.findTable(node.GetVacuumRelation().Relation)
-			return found != nil && found.OID == table.OID
-		})
-		for _, index := range table.Indexes {
-			if !named || !index.Lags() || !c.mayMaintain(table) {
-				continue
-			}
-			if err := c.refreshObject(table.OID, index.OID); err != nil {
+// refreshLagging refreshes each index that lags of a table that is locked, whatever its
+// schedule, since it still holds the values of deleted rows.
+func (c *change) refreshLagging(table *catalog.Table) error {
+	for i := range table.Indexes {
+		if index := &table.Indexes[i]; index.Lags() {
+			if err := c.refreshIndex(table, index); err != nil {
 				return err
 			}
 		}
 	}
-	return c.readErr
+	return nil
 }

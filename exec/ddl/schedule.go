@@ -97,7 +97,7 @@ func (d *draft) changesUpkeep(index catalog.Index) bool {
 // saveSchedules sets the next refresh of whatever has a new schedule.
 func (d *draft) saveSchedules() (err error) {
 	old := cmp.Or(d.old, &catalog.Table{})
-	if d.Refresh != old.Refresh {
+	if d.OwnSchedule() != old.OwnSchedule() {
 		err = d.reschedule(d.Table, nil, func(*store.Refresh) {})
 	}
 	for i := range d.Indexes {
@@ -115,7 +115,7 @@ func (d *draft) saveSchedules() (err error) {
 // reschedule edits the record of an index or, for nil, of the table, and sets when the
 // next refresh is due.
 func (c *change) reschedule(table *catalog.Table, index *catalog.Index, edit func(*store.Refresh)) error {
-	oid, schedule := table.OID, table.Refresh
+	oid, schedule := table.OID, table.OwnSchedule()
 	if index != nil {
 		oid, schedule = index.OID, index.Refresh
 	}

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,38 +25,109 @@ var (
 	}
 )
 
-// Vacuum runs VACUUM or ANALYZE, and returns its command tag. VACUUM packs each
-// table whole and returns its space, so FULL and the other options add nothing.
-// ANALYZE only checks its arguments, since statistics keep themselves.
+// Vacuum runs VACUUM or ANALYZE, and returns its command tag. VACUUM expires old rows,
+// packs each table whole and returns its space. FULL also erases; the other options add
+// nothing. ANALYZE only checks its arguments, since statistics keep themselves.
 func Vacuum(ctx Context, db *txn.DB, stmt *pg.VacuumStmt) (tag string, err error) {
 	tag = "ANALYZE"
 	if stmt.IsVacuumcmd {
 		tag = "VACUUM"
 	}
-	analyze := !stmt.IsVacuumcmd
+	analyze, full := !stmt.IsVacuumcmd, false
 	for _, node := range stmt.Options {
 		option := node.GetDefElem()
 		if err := checkVacuumOption(option, tag); err != nil {
 			return "", err
 		}
-		if option.Defname == "analyze" {
+		switch option.Defname {
+		case "analyze":
 			analyze, _ = optionBool(option)
+		case "full":
+			full, _ = optionBool(option)
 		}
 	}
 	c := newChange(ctx, parse.Statement{})
-	ids, err := c.vacuumTargets(stmt.Rels, analyze, tag)
+	tables, err := c.vacuumTargets(stmt.Rels, analyze, tag)
 	if err != nil || !stmt.IsVacuumcmd {
 		return tag, err
 	}
-	if err := c.foldRollUps(db, ids); err != nil {
-		return "", err
+	v := vacuum{change: c, db: db, full: full}
+	if len(stmt.Rels) == 0 && c.actor().Superuser {
+		v.ids = store.SystemTableIDs()
 	}
-	for _, id := range ids {
-		if err := db.Vacuum(ctx.Run.Cancel, id); err != nil {
-			return "", err
+	return tag, cmp.Or(v.run(tables), c.readErr)
+}
+
+// vacuum is one VACUUM, which works in transactions of its own.
+type vacuum struct {
+	*change
+	db   *txn.DB
+	full bool
+	// ids lists the tables of storage that are ready to be packed.
+	ids []uint32
+	// writers lists the sessions whose open writes have kept FULL from removing something.
+	writers []int32
+}
+
+func (v *vacuum) run(tables []*catalog.Table) error {
+	// The statement's own transaction might keep a snapshot.
+	if err := v.Commit(); err != nil {
+		return err
+	}
+	for _, table := range tables {
+		if err := v.prepare(table); err != nil {
+			return err
 		}
 	}
-	return tag, nil
+	slices.Sort(v.ids)
+	v.ids = slices.Compact(v.ids)
+	for _, id := range v.ids {
+		if err := v.db.Vacuum(v.Run.Cancel, id); err != nil {
+			return err
+		}
+	}
+	if v.full {
+		return v.erase()
+	}
+	return nil
+}
+
+// prepare deletes what a table and its keyed views need no longer hold.
+func (v *vacuum) prepare(table *catalog.Table) error {
+	if table.Retain != "" {
+		if err := v.commitAfter(v.expire(table.OID)); err != nil {
+			return err
+		}
+	}
+	table, exists := v.current().ByOID(table.OID)
+	if !exists {
+		return nil
+	}
+	for _, object := range append([]*catalog.Table{table}, v.current().KeyedViews(table.OID)...) {
+		if v.full {
+			if err := v.commitAfter(v.dropStaleEntries(object)); err != nil {
+				return err
+			}
+		}
+		if object.IsRollUp() {
+			gathered, err := v.foldRollUp(v.db.Begin(), object)
+			if err != nil {
+				return err
+			}
+			if !gathered {
+				v.noteWriters(object.Keyed.Base)
+			}
+		}
+		v.ids = append(v.ids, object.StorageIDs()...)
+	}
+	return nil
+}
+
+func (v *vacuum) commitAfter(err error) error {
+	if err != nil {
+		return err
+	}
+	return v.Commit()
 }
 
 func checkVacuumOption(option *pg.DefElem, command string) error {
@@ -79,12 +151,14 @@ func checkVacuumOption(option *pg.DefElem, command string) error {
 	return nil
 }
 
-// vacuumTargets returns the storage ids of the tables named, or of all of them.
-func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command string) ([]uint32, error) {
+// vacuumTargets returns the tables named, or all of them, as far as the role may maintain them.
+func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command string) (tables []*catalog.Table, err error) {
 	if len(relations) == 0 {
-		return c.allTableIDs(command)
+		tables = slices.DeleteFunc(slices.Clone(c.current().Tables()), func(table *catalog.Table) bool {
+			return !table.Kind.Rules().Stored || c.skips(table, command)
+		})
+		return tables, c.readErr
 	}
-	var ids []uint32
 	for _, node := range relations {
 		name, columns := node.GetVacuumRelation().Relation, stringsOf(node.GetVacuumRelation().VaCols)
 		if len(columns) > 0 && !analyze {
@@ -108,24 +182,9 @@ func (c *change) vacuumTargets(relations []*pg.Node, analyze bool, command strin
 		if err := checkColumnList(table, columns); err != nil {
 			return nil, err
 		}
-		ids = append(ids, table.StorageIDs()...)
-		for _, view := range c.current().KeyedViews(table.OID) {
-			ids = append(ids, view.StorageIDs()...)
-		}
+		tables = append(tables, table)
 	}
-	return ids, nil
-}
-
-func (c *change) allTableIDs(command string) (ids []uint32, err error) {
-	if c.actor().Superuser {
-		ids = store.SystemTableIDs()
-	}
-	for _, table := range c.current().Tables() {
-		if table.Kind.Rules().Stored && !c.skips(table, command) {
-			ids = append(ids, table.StorageIDs()...)
-		}
-	}
-	return ids, c.readErr
+	return tables, nil
 }
 
 func (c *change) skips(table *catalog.Table, command string) bool {

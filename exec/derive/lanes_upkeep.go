@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"slices"
 	"cmp"
 
 	"cairn/catalog"
@@ -14,18 +15,19 @@ import (
 )
 
 // FoldLanes gathers each group of a roll-up into one row, as far as no one is writing it.
-func FoldLanes(compiler *eval.Compiler, tx *txn.Txn, view *catalog.Table) error {
+// It reports whether that was all of them.
+func FoldLanes(compiler *eval.Compiler, tx *txn.Txn, view *catalog.Table) (all bool, err error) {
 	var l lanes
 	if err := l.compile(compiler, &plan.Target{Table: view}, view); err != nil {
-		return err
+		return false, err
 	}
 	defer l.out.Discard()
 	l.open(tx)
 	defer l.close()
 	stored := tx.Newest()
 	defer stored.Release()
-	seen := 0
-	err := eachLane(compiler.Frame(), view, stored.Table(view.OID), func(group []byte, rows laneRows, at int) error {
+	seen, all := 0, true
+	err = eachLane(compiler.Frame(), view, stored.Table(view.OID), func(group []byte, rows laneRows, at int) error {
 		if string(group) != string(l.change.key) {
 			l.change.key, seen = append(l.change.key[:0], group...), 0
 		}
@@ -33,12 +35,14 @@ func FoldLanes(compiler *eval.Compiler, tx *txn.Txn, view *catalog.Table) error 
 			return nil
 		}
 		l.change.fields, l.change.share = row.AppendAll(l.change.fields[:0], rows.fields, at), l.change.share[:0]
-		return l.apply(true)
+		err := l.apply(true)
+		all = all && !slices.ContainsFunc(l.numbers, func(lane int64) bool { return !slices.Contains(l.taken, lane) })
+		return err
 	})
 	if err := cmp.Or(err, l.flush()); err != nil {
-		return err
+		return false, err
 	}
-	return Collect(l.out).Write(tx)
+	return all, Collect(l.out).Write(tx)
 }
 
 // CompareLanes takes what goroutines have gathered for a rebuild of a roll-up. It reports

@@ -21,7 +21,7 @@ const (
 	earlyRefreshPause = time.Minute
 )
 
-// dueRefreshes is the jobs.Source of scheduled indexes and materialized data model objects.
+// dueRefreshes is the jobs.Source of scheduled indexes, materialized data model objects and expiry.
 func (e *Engine) dueRefreshes(now time.Time) (due []jobs.Job, err error) {
 	tx := e.db.Begin()
 	defer tx.Rollback()

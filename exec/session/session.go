@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"cairn/catalog"
@@ -88,6 +89,8 @@ type Session struct {
 	// unnamed is the unnamed prepared statement, if there is one.
 	unnamed *prepared
 	portals map[string]*portal
+	// spoolFiles counts the files that hold rows of portals.
+	spoolFiles atomic.Int32
 	// lastPortal numbers the newest portal.
 	lastPortal uint64
 	// sparePrepared and sparePortal have been dropped, and wait to be used again.

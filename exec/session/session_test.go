@@ -19,11 +19,14 @@ type lastValue struct {
 	Client
 	text   []byte
 	panics bool
+	// notices has the messages of those that came.
+	notices []string
 }
 
 func (*lastValue) Columns([]plan.Result, Formats) {}
 func (*lastValue) Complete(Tag)                   {}
-func (*lastValue) Notice(*pgerr.Error)            {}
+
+func (c *lastValue) Notice(notice *pgerr.Error) { c.notices = append(c.notices, notice.Message) }
 
 func (c *lastValue) Rows(rows Rows) error {
 	if c.panics {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"sort"
+	"sync/atomic"
 
 	"cairn/sql/budget"
 	"cairn/sql/plan"
@@ -26,6 +27,8 @@ type spool struct {
 	tail      []byte
 	file      *kv.TempFile
 	fileBytes int64
+	// files counts the session's spools that have one.
+	files *atomic.Int32
 
 	// batch holds the rows from batchFirst on, all of one chunk.
 	batch      *types.Batch
@@ -51,7 +54,7 @@ func (s *Session) newSpool(results []plan.Result, first int64) *spool {
 	}
 	rows := &spool{
 		db: s.engine.db, budgetBytes: int64(min(s.settings.current.memoryBytes, maxSpoolBytes)),
-		end: first, batch: types.NewBatch(columns),
+		files: &s.spoolFiles, end: first, batch: types.NewBatch(columns),
 	}
 	rows.memory.Open(s.memory.account)
 	return rows
@@ -84,6 +87,7 @@ func (s *spool) beginChunk() (err error) {
 			if s.file, err = s.db.NewTempFile(); err != nil {
 				return err
 			}
+			s.files.Add(1)
 		}
 		if _, err := s.file.Write(s.tail); err != nil {
 			return kv.Failure("write to a temporary file", err)
@@ -135,5 +139,19 @@ func (s *spool) close() {
 	if s.memory.Release(); s.file != nil {
 		// The next start removes a file that this cannot.
 		_ = s.file.Remove()
+		s.file = nil
+		s.files.Add(-1)
 	}
+}
+
+// spoolingSessions lists the sessions that have a spool in a file.
+func (e *Engine) spoolingSessions() (pids []int32) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for pid, s := range e.sessions {
+		if s.spoolFiles.Load() > 0 {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }

@@ -93,9 +93,16 @@ func (s *Session) ddlContext() ddl.Context {
 	return ddl.Context{
 		Run: run, Store: s.conn, SearchPath: path, Level: current.level, Notice: s.notify, Now: s.engine.clock.Now,
 		IgnoresIndexes: current.ignoresIndexes, SessionUser: current.sessionUser.OID,
-		RunAs: s.runAs, Verifier: storedPassword, StoredSetting: s.storedSetting,
+		Commit: s.commitStep, Spools: s.engine.spoolingSessions, RunAs: s.runAs, Verifier: storedPassword, StoredSetting: s.storedSetting,
 		Statistics: func(view *txn.View) plan.Statistics { return s.engine.statistics.Reader(view) },
 	}
+}
+
+func (s *Session) commitStep() error {
+	if err := s.checkDeferred(); err != nil {
+		return err
+	}
+	return s.txn.Commit()
 }
 
 func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
@@ -109,14 +116,6 @@ func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
 	}
 	if !stmt.GetIsVacuumcmd() || slices.ContainsFunc(stmt.GetOptions(), func(o *pg.Node) bool { return o.GetDefElem().GetDefname() == "analyze" }) {
 		s.engine.statistics.Forget()
-	}
-	if err := ddl.RefreshForVacuum(s.ddlContext(), stmt); err != nil {
-		return "", err
-	}
-	if stmt.GetIsVacuumcmd() && s.txn.Wrote() {
-		if err := s.txn.Commit(); err != nil {
-			return "", err
-		}
 	}
 	if tag, err = ddl.Vacuum(s.ddlContext(), s.engine.db, stmt); err != nil || !stmt.GetIsVacuumcmd() {
 		return tag, err

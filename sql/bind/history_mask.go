@@ -3,6 +3,8 @@ package bind
 import (
 	"cairn/catalog"
 	"cairn/sql/plan"
+	"cairn/sql/types"
+	"cairn/storage/keys"
 )
 
 // The archive of history holds values of other tables' columns, so a grant on it must not
@@ -30,8 +32,25 @@ func (b *binder) withheldEntries(row []*plan.Column) plan.Expr {
 	return anyOf(conds...)
 }
 
+// hideHistory leaves out the rows whose ParentId is not the actor's to read. NULL there would
+// cost every other look-up its key. The rows are holes in the key, so that no count of rows
+// read tells of them. For a way through an index there is a filter, which cannot fail and so
+// is tested before any condition that could.
+func (b *binder) hideHistory(s *source) {
+	scan := s.whole.scan
+	var conds []plan.Expr
+	for _, name := range b.actor.HiddenHistory(scan.Table) {
+		scan.Holes = append(scan.Holes, keys.Prefix(string(types.AppendTextKey(nil, name))))
+		conds = append(conds, b.operate(operatorAt("<>", nowhere), operand{expr: scan.Columns[catalog.HistoryType]}, operand{expr: textConstant(name)}))
+	}
+	if conds != nil {
+		s.node = &plan.Filter{Input: s.node, Cond: allOf(conds...), Imposed: true}
+	}
+}
+
 // maskHistory is for the archive in FROM.
 func (b *binder) maskHistory(s *source) {
+	b.hideHistory(s)
 	var columns []*plan.Column
 	var values []plan.Expr
 	for _, position := range []int{catalog.HistoryOldValue, catalog.HistoryNewValue} {
@@ -49,5 +68,6 @@ func (b *binder) maskHistory(s *source) {
 
 // needsMask is for a write, a COPY or a keyed view, which read a column as it is stored or not at all.
 func needsMask(actor *catalog.Actor, table *catalog.Table, position int) bool {
-	return table.Standard && (position == catalog.HistoryOldValue || position == catalog.HistoryNewValue) && actor.WithheldHistory() != nil
+	isValue := position == catalog.HistoryOldValue || position == catalog.HistoryNewValue
+	return table.Standard && (isValue && actor.WithheldHistory() != nil || actor.HiddenHistory(table) != nil)
 }

@@ -11,6 +11,7 @@ import (
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
+	"cairn/storage/keys"
 )
 
 // runForSchema is run for the expressions of a schema change, which have no
@@ -129,6 +130,23 @@ func BuildIndex(env Env, table *catalog.Table, index *catalog.Index, mode plan.B
 			target.Derived = append(target.Derived, b.image(table, target.Row, target.Derived[0]))
 		}
 		b.stmt.Command, b.stmt.Root = plan.InsertCommand, &plan.BuildIndex{Target: target, Input: row.scan, Mode: mode}
+	})
+}
+
+// DeleteSpans returns a DELETE of the rows in normalized spans of a table's key.
+func DeleteSpans(env Env, table *catalog.Table, spans []keys.Span) (*plan.Statement, error) {
+	env.Actor = nil
+	return runForSchema(env, func(b *binder) {
+		q := b.delete(&pg.DeleteStmt{Relation: &pg.RangeVar{Schemaname: table.Schema, Relname: table.Name}})
+		plan.WalkNodes(q.node, func(n plan.Node) {
+			if scan, ok := n.(*plan.Scan); ok {
+				if scan.Table.OID != table.OID {
+					panic(pgerr.New(pgerr.SerializationFailure, `could not delete from "%s" due to a concurrent rename`, table.Name))
+				}
+				scan.Holes = keys.Subtract([]keys.Span{keys.All}, spans)
+			}
+		})
+		b.stmt.Command, b.stmt.Root = plan.DeleteCommand, q.node
 	})
 }
 

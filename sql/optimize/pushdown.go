@@ -27,6 +27,9 @@ func (q *query) push(n plan.Node, conds []plan.Expr) plan.Node {
 		addToVirtualFilter(n, conds)
 		return n
 	case *plan.Filter:
+		if n.Imposed {
+			q.excuse(conjuncts(n.Cond))
+		}
 		return q.push(n.Input, slices.Concat(conjuncts(n.Cond), conds))
 	case *plan.Join:
 		return q.pushIntoJoin(n, conds)

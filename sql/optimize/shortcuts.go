@@ -173,7 +173,7 @@ func (q *query) skipGap(scan *plan.Scan) plan.Expr {
 		slices.ContainsFunc(a.key[:gap+1], func(field plan.KeyColumn) bool { return field.Nullable }) || q.groupRows(a, gap+1) < minSkipRows {
 		return nil
 	}
-	groups := &plan.Scan{Table: scan.Table, Alias: scan.Alias, Ordered: true, LeapFields: gap + 1}
+	groups := &plan.Scan{Table: scan.Table, Alias: scan.Alias, Holes: scan.Holes, Ordered: true, LeapFields: gap + 1}
 	for field, column := range a.keyColumns[:gap+1] {
 		own := q.stmt.NewColumn(column.Name, column.Typ)
 		own.Relation = column.Relation

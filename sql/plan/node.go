@@ -5,6 +5,7 @@ import (
 
 	"cairn/catalog"
 	"cairn/sql/builtin"
+	"cairn/storage/keys"
 )
 
 // Node is a step of a plan. A plan is a tree: no node has two parents.
@@ -33,6 +34,9 @@ type Scan struct {
 	Sources []*Scan
 	// Ranges limits the scan to parts of the key. nil is the whole table.
 	Ranges *KeyRanges
+	// Holes are normalized parts of the table's key that are not read, whatever Ranges says.
+	// A way through an index takes no notice of them.
+	Holes []keys.Span
 	// Filter, if set, is checked on each row in the ranges.
 	Filter Expr
 	// Ordered is set if the consumer relies on key order, backwards if Reverse.
@@ -81,6 +85,8 @@ type Generate struct {
 type Filter struct {
 	Input Node
 	Cond  Expr
+	// Imposed is set if the user did not write it, so that the rules take no notice.
+	Imposed bool
 }
 
 // Project computes Columns[i] as Exprs[i]. A column that passes through may

@@ -44,8 +44,9 @@ func Open(fs FS, dir string, logger *slog.Logger) (*Store, error) {
 		return nil, fmt.Errorf("data folder %q is locked: another server is using it", dir)
 	}
 	s := &Store{fs: fs, lock: lock, tempDir: fs.PathJoin(dir, "temp"), space: newSpace(fs, storeDir, logger)}
+	s.recycler = &recycler{FS: logFS{fs, &s.space.logRoom}}
 	s.guard = &guardFS{
-		FS: logFS{fs, &s.space.logRoom}, dir: storeDir, space: s.space, logger: logger, patience: defaultPatience, memory: vfs.NewMem(),
+		FS: s.recycler, dir: storeDir, space: s.space, logger: logger, patience: defaultPatience, memory: vfs.NewMem(),
 		marks: &watermarks{newest: map[vfs.DiskWriteCategory]*watermark{}},
 	}
 	s.options = s.pebbleOptions(&pebbleLogger{logger: logger})
@@ -165,9 +166,13 @@ func makeDir(fs FS, dir string) error {
 	if err := fs.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	parent, err := fs.OpenDir(fs.PathDir(dir))
+	return syncDir(fs, fs.PathDir(dir))
+}
+
+func syncDir(fs FS, dir string) error {
+	folder, err := fs.OpenDir(dir)
 	if err != nil {
 		return err
 	}
-	return errors.Join(parent.Sync(), parent.Close())
+	return errors.Join(folder.Sync(), folder.Close())
 }

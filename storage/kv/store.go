@@ -27,11 +27,12 @@ type Store struct {
 	lock    *pebble.Lock
 	options *pebble.Options
 	// fs is the disk itself, and guard is the disk as Pebble sees it.
-	fs      FS
-	guard   *guardFS
-	space   *space
-	tempDir string
-	temps   atomic.Uint64
+	fs       FS
+	guard    *guardFS
+	space    *space
+	recycler *recycler
+	tempDir  string
+	temps    atomic.Uint64
 	// deletedRange is set while ReturnSpace has something to compact.
 	deletedRange atomic.Bool
 	// compactions has a func(error) that cancels each Compact under way, by its context.
@@ -91,13 +92,17 @@ func (s *Store) Excise(start, end []byte) error {
 
 // Compact returns the space of the deleted keys from start to end.
 func (s *Store) Compact(ctx context.Context, start, end []byte) error {
-	// Pebble would wait for as long as its flush keeps failing.
+	return s.awaitFlush(ctx, "compact the store", func(ctx context.Context) error { return s.db.Compact(ctx, start, end, false) })
+}
+
+// awaitFlush runs a write that waits for a flush. Pebble would wait for as long as that keeps failing.
+func (s *Store) awaitFlush(ctx context.Context, action string, write func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s.compactions.Store(ctx, (func(error))(cancel))
 	defer s.compactions.Delete(ctx)
-	return s.write("compact the store", func() error {
-		err := s.db.Compact(ctx, start, end, false)
+	return s.write(action, func() error {
+		err := write(ctx)
 		return cmp.Or(context.Cause(ctx), err)
 	})
 }

@@ -117,6 +117,11 @@ func (s *Store) ReturnSpace(ctx context.Context) error {
 	return s.kv.ReturnSpace(ctx, []byte{logPrefix}, []byte{manifestPrefix + 1})
 }
 
+// Purge leaves in no file the logs of packed generations, old manifests or removed segments.
+func (s *Store) Purge(ctx context.Context) error {
+	return s.kv.Purge(ctx, []byte{logPrefix}, []byte{manifestPrefix + 1})
+}
+
 // CompactLogs returns the space of the logs of packed generations.
 func (s *Store) CompactLogs(ctx context.Context) error {
 	return s.kv.Compact(ctx, []byte{logPrefix}, []byte{manifestPrefix + 1})

@@ -96,6 +96,7 @@ type locker struct {
 
 	// session is the process id of a session, and zero for any other locker.
 	session   int32
+	snapshots openSnapshots
 	privateMu sync.Mutex
 	private   []privateLock
 }

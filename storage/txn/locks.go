@@ -65,6 +65,14 @@ func (t *Txn) LockSpan(ctx context.Context, id uint32, span keys.Span, mode RowM
 	return l.acquire(ctx, &wanted)
 }
 
+// MaxSpanLocks is about how many spans of a table can be locked before its writers feel it.
+const MaxSpanLocks = 256
+
+// TryLockSpan locks a span unless that would mean waiting.
+func (t *Txn) TryLockSpan(id uint32, span keys.Span, mode RowMode) bool {
+	return t.LockSpan(noWait, id, span, mode) == nil
+}
+
 // noWait is a context that has ended, so that no lock is waited for.
 var noWait = func() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())

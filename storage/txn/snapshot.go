@@ -17,7 +17,9 @@ type state struct {
 	epoch       *epoch
 	// commits counts the transactions that have written since the store was opened.
 	commits uint64
-	births  *btree.Map[uint32, uint64]
+	// number also counts the commits of the packer.
+	number uint64
+	births *btree.Map[uint32, uint64]
 	// moved is the last commit that changed the keys of rows.
 	moved *moveLog
 }
@@ -31,7 +33,7 @@ func newState() *state {
 // next returns a copy to change. Only the sequencer may call it.
 func (s *state) next() *state {
 	next := *s
-	next.tables = s.tables.Copy()
+	next.tables, next.number = s.tables.Copy(), s.number+1
 	return &next
 }
 
@@ -108,6 +110,18 @@ func (r *reclaimer) end(e *epoch, horizon uint64, retired []*table.Segment) {
 	defer r.mu.Unlock()
 	e.horizon, e.retired = horizon, retired
 	r.ended = append(r.ended, e)
+}
+
+// waiting lists the segments that are retired and not yet removed.
+func (r *reclaimer) waiting() (segments []*table.Segment) {
+	r.removing.Lock()
+	defer r.removing.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range r.ended {
+		segments = append(segments, e.retired...)
+	}
+	return segments
 }
 
 func (r *reclaimer) reclaim(store *table.Store) error {

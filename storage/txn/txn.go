@@ -314,6 +314,7 @@ func (t *Txn) dropSnapshot() {
 	if t.snapshot != nil {
 		t.db.history.unwatch(t)
 		t.snapshot.epoch.readers.Add(-1)
+		t.locker.snapshots.remove()
 		t.snapshot = nil
 	}
 }

@@ -21,6 +21,7 @@ type View struct {
 	// writer is the transaction, while it counts the view among its open ones.
 	writer         *Txn
 	writtenThrough bool
+	among          *openSnapshots
 }
 
 // writeSet is a transaction's edits at one moment, by table id. It never changes.
@@ -89,6 +90,7 @@ func (t *Txn) View() *View {
 func (t *Txn) takeSnapshot() {
 	if t.isolation != ReadCommitted && t.snapshot == nil {
 		t.snapshot = t.db.history.watch(t)
+		t.locker.snapshots.add(t.snapshot)
 	}
 }
 
@@ -113,7 +115,8 @@ func (t *Txn) IsCurrent(view *View) bool {
 // writers, constraints and the catalog.
 func (t *Txn) Newest() *View {
 	pinned := t.db.pin()
-	view := &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze(), kept: t.snapshot}
+	view := &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze(), kept: t.snapshot, among: &t.locker.snapshots}
+	view.among.add(pinned)
 	if len(view.own) > 0 {
 		view.writer = t
 		t.openViews.Add(1)
@@ -191,6 +194,7 @@ func (v *View) Release() {
 		}
 		t.openViews.Add(-1)
 	}
+	v.among.remove()
 	if !v.IsNewest() {
 		v.state.epoch.readers.Add(-1)
 	}
