@@ -63,6 +63,7 @@ var importOrder = []string{
 	"compat/kit",
 	"compat/salesforce",
 	"compat/salesforce/dataloader",
+	"compat/clients/fuzztest",
 	"compat/clients/postgres",
 	"compat/clients/program",
 	"compat/clients/cairntest",

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"cairn/compat/clients/fuzztest"
 	"cairn/sql/parse"
 )
 
@@ -208,26 +209,33 @@ func expectOneStatementEach(t *testing.T, p *Project) {
 	}
 }
 
+// FuzzMetadata reads an object in either format with a permission set, or else a zip.
 func FuzzMetadata(f *testing.F) {
-	f.Add("Reading", string(must(os.ReadFile(reading))), string(must(os.ReadFile(forms+"/mdapi/permissionsets/Surveyor.permissionset"))))
-	f.Add(`a"'`, "<CustomObject><label>';--</label></CustomObject>", "<PermissionSet/>")
-	f.Fuzz(func(t *testing.T, name, object, set string) {
-		expectOneStatementEach(t, readMemory(name+"__b.object", object, name+".permissionset", set))
-	})
-}
-
-func FuzzZip(f *testing.F) {
+	text := func(name string) string { return string(must(os.ReadFile(forms + name))) }
+	const source = "/source/objects/Reading__b/"
+	set := text("/mdapi/permissionsets/Surveyor.permissionset")
+	f.Add("Reading", text("/mdapi/objects/Reading__b.object"), "", "", set)
+	f.Add("Reading", text(source+"Reading__b.object-meta.xml"), text(source+"fields/Meter__c.field-meta.xml"), text(source+"indexes/By_Time.indexe-meta.xml"), set)
+	f.Add(`a"'`, "<CustomObject><label>';--</label></CustomObject>", "", "", "<PermissionSet/>")
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
-	if err := cmp.Or(archive.AddFS(os.DirFS(forms+"/source/objects/Reading__b")), archive.Close()); err != nil {
+	if err := cmp.Or(archive.AddFS(os.DirFS(forms+source)), archive.Close()); err != nil {
 		f.Fatal(err)
 	}
-	f.Add(packed.Bytes())
-	f.Fuzz(func(t *testing.T, content []byte) {
-		if archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content))); err == nil {
+	f.Add("", packed.String(), "", "", "")
+	f.Fuzz(func(t *testing.T, name, object, field, index, set string) {
+		// A zip can unpack to a thousand times its size.
+		defer fuzztest.Budget{BaseBytes: 8 << 20, BytesPerByte: 16 << 10}.Start(t, len(name+object+field+index+set))()
+		folder := name + "__b/"
+		if archive, err := zip.NewReader(strings.NewReader(object), int64(len(object))); err == nil {
 			p := newProject()
 			p.readFiles(listZip(archive, "project.zip"))
 			expectOneStatementEach(t, p)
+		} else if field == "" {
+			expectOneStatementEach(t, readMemory(name+"__b.object", object, name+".permissionset", set))
+		} else {
+			expectOneStatementEach(t, readMemory(folder+name+"__b.object-meta.xml", object, folder+"fields/Meter__c.field-meta.xml", field,
+				folder+"indexes/By_Time.index-meta.xml", index, name+".permissionset-meta.xml", set))
 		}
 	})
 }

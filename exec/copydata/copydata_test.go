@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"cairn/compat/clients/fuzztest"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -118,7 +119,11 @@ func FuzzChunkingChangesNothing(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, input string, which, bufferBytes uint8) {
+		defer fuzztest.Budget{BaseBytes: 8 << 20, BytesPerByte: 4 << 10}.Start(t, len(input))()
 		d := dialects[int(which)%len(dialects)]
+		if which >= 128 && d.options.Format != plan.CopyBinary {
+			d.options.SkipsBadRows = true
+		}
 		if got, want := d.outcome(input, 1+int(bufferBytes)), d.outcome(input, chunkBytes); got != want {
 			t.Errorf("%s: got %q in pieces and %q whole", d.name, got, want)
 		}

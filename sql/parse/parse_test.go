@@ -87,28 +87,22 @@ func TestFlatListsPassTheGuard(t *testing.T) {
 	}
 }
 
-// FuzzDepth checks that no repetition deepens a tree without raising the bound.
-func FuzzDepth(f *testing.F) {
-	for _, c := range chains[:len(chains)-1] {
-		f.Add(c.head, c.before, c.middle, c.after)
+// checkDepthBound checks that no repetition has deepened a tree without raising the bound.
+func checkDepthBound(t *testing.T, sql string) {
+	statements, err := Parse(sql)
+	// The grammar's stack is what bounds the nesting of function bodies.
+	if err != nil || strings.Contains(strings.ToLower(sql), "atomic") {
+		return
 	}
-	f.Fuzz(func(t *testing.T, head, before, middle, after string) {
-		sql := chain{head, before, middle, after}.text(60)
-		statements, err := Parse(sql)
-		// The grammar's stack is what bounds the nesting of function bodies.
-		if err != nil || strings.Contains(strings.ToLower(sql), "atomic") {
-			return
+	var g guard
+	if err := g.check(sql); err != nil {
+		t.Fatal(err)
+	}
+	for _, statement := range statements {
+		if depth := nodeDepth(statement.Node.ProtoReflect()); depth > 4*g.deepest+8 {
+			t.Fatalf("%s: %d messages deep, bound %d", sql, depth, g.deepest)
 		}
-		var g guard
-		if err := g.check(sql); err != nil {
-			t.Fatal(err)
-		}
-		for _, statement := range statements {
-			if depth := nodeDepth(statement.Node.ProtoReflect()); depth > 4*g.deepest+8 {
-				t.Fatalf("%s: %d messages deep, bound %d", sql, depth, g.deepest)
-			}
-		}
-	})
+	}
 }
 
 func nodeDepth(message protoreflect.Message) int {

@@ -31,7 +31,8 @@ func checkFormsAgree(t *testing.T, env *Env, typ Type, input string) {
 	for _, parse := range parsers {
 		v := NewVector(typ)
 		if err := parse(env, input, v); err != nil {
-			if pgerr.From(err).Code == pgerr.InternalError || v.Len() != 0 {
+			// As in PostgreSQL, the wrong version of a binary form is an internal error.
+			if pgerr.From(err).Code == pgerr.InternalError && !strings.Contains(err.Error(), "version number") || v.Len() != 0 {
 				t.Fatalf("%s %q: %v, leaving %d values", typ, input, err, v.Len())
 			}
 			continue

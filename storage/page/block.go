@@ -23,8 +23,8 @@ package page
 
 import (
 	"encoding/binary"
-	"errors"
 
+	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
 
@@ -69,7 +69,7 @@ type Column struct {
 }
 
 // ErrCorrupt is the error for bytes that are not a block.
-var ErrCorrupt = errors.New("malformed page")
+var ErrCorrupt = pgerr.New(pgerr.DataCorrupted, "malformed page")
 
 // ParseGroup reads a group block. The columns point into data, which must never
 // change.

@@ -2,6 +2,7 @@ package page
 
 import (
 	"math"
+	"runtime"
 
 	"cairn/sql/types"
 	"cairn/storage/row"
@@ -30,6 +31,7 @@ type Decoder struct {
 // there is a new slot for each row. Otherwise rows[i] is in the new slot number
 // codes[i], and codes is valid until the next call.
 func (d *Decoder) Decode(c *Column, rows types.Selection, overflow Overflow, out *types.Vector) (codes []uint16, err error) {
+	defer catchMalformed(&err)
 	if c.presence == nil && c.encoding != encodingAllNull {
 		return d.decodeValues(c, rows, overflow, out)
 	}
@@ -52,6 +54,18 @@ func (d *Decoder) Decode(c *Column, rows types.Selection, overflow Overflow, out
 		d.slots[i] = d.codes[min(int(value), len(values))]
 	}
 	return d.slots, nil
+}
+
+// catchMalformed is to be deferred. ParseGroup checks a block's frame, but not each offset in it, which would
+// cost a look-up more than fetching the block does. A wrong one fails a bounds check when it is followed.
+func catchMalformed(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case runtime.Error:
+		*err = ErrCorrupt
+	default:
+		panic(cause)
+	}
 }
 
 // findValues lists the values that the rows have. It leaves in d.slots each row's
@@ -172,7 +186,8 @@ func (c *Column) appendWhole(buf []byte, middle string) []byte {
 
 // Peek sets out to one row of a column, for a search. Unlike Decode it seldom
 // allocates, and its text is valid only until the next call.
-func (d *Decoder) Peek(c *Column, row int, overflow Overflow, out *types.Vector) error {
+func (d *Decoder) Peek(c *Column, row int, overflow Overflow, out *types.Vector) (err error) {
+	defer catchMalformed(&err)
 	out.Nulls = out.Nulls[:0]
 	switch plain := c.presence == nil && !c.boxed; {
 	case plain && c.encoding == encodingInts && out.Type.Rep == types.RepInt:

@@ -1,12 +1,16 @@
 package page_test
 
 import (
+	"cmp"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"cairn/compat/clients/fuzztest"
 	"cairn/sql/types"
 	"cairn/storage/internal/sample"
 	"cairn/storage/page"
@@ -90,18 +94,36 @@ func TestRegularColumnsTakeNextToNoRoom(t *testing.T) {
 	}
 }
 
-func FuzzParseGroup(f *testing.F) {
+// FuzzPage reads each column of a block that parses as every representation, since a block does not
+// say which it holds.
+func FuzzPage(f *testing.F) {
 	random := rand.New(rand.NewPCG(2, 0))
-	for range 20 {
+	for range 40 {
 		var encoder page.Encoder
-		f.Add(encoder.Encode([]*types.Vector{drawColumn(random, 9), drawColumn(random, 9)}, 9).Groups[0])
+		rows := sample.Pick(random, 1, 9, 60)
+		encoded := encoder.Encode([]*types.Vector{drawColumn(random, rows), drawColumn(random, rows)}, rows)
+		f.Add(encoded.Groups[0], slices.Concat(encoded.Overflow...))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := page.ParseGroup(data); err != nil {
+	f.Fuzz(func(t *testing.T, data, long []byte) {
+		// Each row of a page repeats its column's prefix.
+		defer fuzztest.Budget{BaseBytes: 4 << 20, BytesPerByte: 256 * page.MaxRows}.Start(t, len(data)+len(long))()
+		columns, err := page.ParseGroup(data)
+		if err != nil {
 			return
 		}
 		if _, err := page.ParseGroup(data[:len(data)-1]); err == nil {
 			t.Error("a block that is cut short was accepted")
+		}
+		rows, _ := binary.Uvarint(data)
+		var decoder page.Decoder
+		for i := range columns {
+			decoder.Warm([]page.Place{{Column: &columns[i], Row: int(rows) / 2}})
+			for _, typ := range sample.Types {
+				_, err := decoder.Decode(&columns[i], types.AllRows(int(rows)), overflow{long}, types.NewVector(typ))
+				if err = cmp.Or(err, decoder.Peek(&columns[i], int(rows)/2, overflow{long}, types.NewVector(typ))); err != nil && !errors.Is(err, page.ErrCorrupt) {
+					t.Error(err)
+				}
+			}
 		}
 	})
 }

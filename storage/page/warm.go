@@ -11,6 +11,8 @@ type Place struct {
 // a code, an offset and the bytes. Here each of those steps is taken for all the
 // values together, so the waits overlap.
 func (d *Decoder) Warm(places []Place) {
+	var unread error // decoding the value will meet it again
+	defer catchMalformed(&unread)
 	steps, sum := places[:0], d.warmed
 	for _, p := range places {
 		sum += int(p.Column.encoding) + int(p.Column.values.width+p.Column.offsets.width) + len(p.Column.bytes)

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"cairn/compat/clients/fuzztest"
 	"cairn/sql/types"
 )
 
-func testEncoder(t testing.TB, text string) *rowEncoder {
+func testEncoder(t testing.TB, text string, mapping Mapping) *rowEncoder {
 	o := &object{fields: []*field{
 		{name: "k", typ: types.VarcharOf(18), inKey: true}, {name: "at", typ: types.Timestamptz, inKey: true}, {name: "day", typ: types.Date},
 		{name: "wall", typ: types.Timestamp}, {name: "n", typ: types.Numeric}, {name: "i", typ: types.Int4},
@@ -21,7 +22,7 @@ func testEncoder(t testing.TB, text string) *rowEncoder {
 	if err := l.readOptions(); err != nil {
 		t.Fatal(err)
 	}
-	h, err := headerReader{object: o, names: indexNames(o.fields)}.read(text)
+	h, err := headerReader{object: o, names: indexNames(o.fields), mapping: mapping}.read(text)
 	if err != nil {
 		return nil
 	}
@@ -31,10 +32,19 @@ func testEncoder(t testing.TB, text string) *rowEncoder {
 // FuzzFile checks that whatever is sent to COPY is one well-formed row, and that the error
 // file holds no formula.
 func FuzzFile(f *testing.F) {
-	f.Add("title\nk,at,day,wall,n,i,a\nx,01/02/2024 1:02 PM,3 Feb 24,20240102T030405.5GMT-8,\"(1,234.5)\",1e2,\"\"\"\"\n=1,\"2\n")
-	f.Add("ERROR_LINE;ERROR;k;at;n\r1;x;'=1;2024-01-01 00:00 Asia/Tokyo;1 234,5 €")
-	f.Fuzz(func(t *testing.T, text string) {
-		e := testEncoder(t, text)
+	f.Add("title\nk,at,day,wall,n,i,a\nx,01/02/2024 1:02 PM,3 Feb 24,20240102T030405.5GMT-8,\"(1,234.5)\",1e2,\"\"\"\"\n=1,\"2\n", "")
+	f.Add("ERROR_LINE;ERROR;k;at;n\r1;x;'=1;2024-01-01 00:00 Asia/Tokyo;1 234,5 €", "")
+	f.Add("A b,7\n2024-01-01,1\n", "# comment\nA\\ b=k, at\n7=n\n\"c\":\\u0061\\\n ")
+	f.Fuzz(func(t *testing.T, text, sdl string) {
+		defer fuzztest.Budget{BaseBytes: 8 << 20, BytesPerByte: 16 << 10}.Start(t, len(text)+len(sdl))()
+		var mapping Mapping
+		if sdl != "" {
+			var err error
+			if mapping, err = ParseMapping([]byte(sdl)); (err == nil) != (mapping.targets != nil) {
+				t.Fatalf("%v, %v", mapping, err)
+			}
+		}
+		e := testEncoder(t, text, mapping)
 		if e == nil {
 			return
 		}
@@ -103,15 +113,6 @@ func FuzzScanner(f *testing.F) {
 	})
 }
 
-func FuzzMapping(f *testing.F) {
-	f.Add("# comment\nA\\ b=k, at\n\"7\"=n\nc:\\u00e9\\\n d")
-	f.Fuzz(func(t *testing.T, sdl string) {
-		if m, err := ParseMapping([]byte(sdl)); (err == nil) != (m.targets != nil) {
-			t.Fatalf("%v, %v", m, err)
-		}
-	})
-}
-
 func BenchmarkEncode(b *testing.B) {
 	for name, row := range map[string]string{
 		"bare":   "001A000001abcDEIAY,2024-01-31T23:01:01.000Z,1234.50,Negotiation,someone@example.com\n",
@@ -119,7 +120,7 @@ func BenchmarkEncode(b *testing.B) {
 		"typed":  `001A000001abcDEIAY,1/31/2024 11:01 PM,"1,234.50",Negotiation,someone@example.com` + "\n",
 	} {
 		b.Run(name, func(b *testing.B) {
-			e, text := testEncoder(b, "k,at,n,a,b"), strings.Repeat(row, 1000)
+			e, text := testEncoder(b, "k,at,n,a,b", Mapping{}), strings.Repeat(row, 1000)
 			var out []byte
 			for b.Loop() {
 				out = out[:0]
