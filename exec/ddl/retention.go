@@ -47,13 +47,13 @@ func periodProblem(text string) string {
 	if err != nil {
 		return "It is not an interval."
 	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
+	if _, err := strconv.ParseFloat(text, 64); err == nil && period.Infinite == 0 {
 		// As an interval it would be seconds, and nearly every row would go.
 		return "It has no unit."
 	}
 	const daysPerYear = 365.25
 	parts := []float64{float64(period.Years) + float64(period.Months)/12, float64(period.Days) / daysPerYear, float64(period.Micros) / calendar.Day / daysPerYear}
-	if years := parts[0] + parts[1] + parts[2]; slices.Min(parts) < 0 || years == 0 || years > maxRetainYears {
+	if years := parts[0] + parts[1] + parts[2]; slices.Min(parts) < 0 || years == 0 || period.Infinite != 0 || years > maxRetainYears {
 		return "It must be more than zero and at most " + strconv.Itoa(maxRetainYears) + " years, with no negative part."
 	}
 	return ""
