@@ -121,7 +121,7 @@ func FuzzConversation(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Cleanup(func() { _ = engine.Close() })
-	server := NewServer(engine, logger)
+	server := NewServer(engine, logger, Config{})
 	if failures := converse(f, server, "postgres", "QCREATE TABLE t (a int PRIMARY KEY CHECK (a BETWEEN 0 AND 9), b varchar(9));"+
 		"INSERT INTO t VALUES (1, 'one'), (2, NULL), (3, ''); CREATE ROLE guest LOGIN; GRANT ALL ON t TO guest\x00"); failures != nil {
 		f.Fatal(failures)
