@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -48,11 +49,12 @@ func frame(script string) (stream []byte) {
 type playback struct {
 	sent     io.Reader
 	received bytes.Buffer
+	hangUp   func()
 }
 
 func (p *playback) Read(data []byte) (int, error)  { return p.sent.Read(data) }
 func (p *playback) Write(data []byte) (int, error) { return p.received.Write(data) }
-func (*playback) Close() error                     { return nil }
+func (p *playback) Close() error                   { p.hangUp(); return nil }
 func (*playback) LocalAddr() net.Addr              { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }
 func (p *playback) RemoteAddr() net.Addr           { return p.LocalAddr() }
 func (*playback) SetDeadline(time.Time) error      { return nil }
@@ -61,7 +63,7 @@ func (*playback) SetWriteDeadline(time.Time) error { return nil }
 
 // converse plays a script to a role that is already logged in, and returns the errors among the answers.
 func converse(t testing.TB, server *Server, user, script string) (failures []pgproto3.ErrorResponse) {
-	socket := &playback{sent: bytes.NewReader(frame(script))}
+	socket := &playback{sent: bytes.NewReader(frame(script)), hangUp: func() {}}
 	c := newConn(server, socket)
 	defer c.end(nil)
 	login := session.Login{User: user, Database: "postgres", Settings: []session.Assignment{{Name: "statement_timeout", Value: "2s"}}}
@@ -122,6 +124,7 @@ func FuzzConversation(f *testing.F) {
 	}
 	f.Cleanup(func() { _ = engine.Close() })
 	server := NewServer(engine, logger, Config{})
+	f.Cleanup(func() { _ = server.Shutdown(context.Background()) })
 	if failures := converse(f, server, "postgres", "QCREATE TABLE t (a int PRIMARY KEY CHECK (a BETWEEN 0 AND 9), b varchar(9));"+
 		"INSERT INTO t VALUES (1, 'one'), (2, NULL), (3, ''); CREATE ROLE guest LOGIN; GRANT ALL ON t TO guest\x00"); failures != nil {
 		f.Fatal(failures)
@@ -142,8 +145,9 @@ func FuzzConversation(f *testing.F) {
 				}
 			}
 		} else {
-			server.admit(&playback{sent: bytes.NewReader(frame(script))})
-			server.conns.Wait()
+			open, hangUp := context.WithCancel(t.Context())
+			server.admit(&playback{sent: bytes.NewReader(frame(script)), hangUp: hangUp})
+			<-open.Done()
 		}
 		if faults.Len() > 0 {
 			t.Error(string(faults.Next(faults.Len())))
