@@ -67,7 +67,7 @@ func (s *socket) checkStalled() bool {
 }
 
 // watchStalls ends each session whose client has stopped in the middle of a statement
-// while another session waits for its locks. One that is in nobody's way may wait.
+// while another session waits for its locks or its memory. One that is in nobody's way may wait.
 func (s *Server) watchStalls() {
 	ticks := time.NewTicker(s.StallTimeout / stallChecks)
 	defer ticks.Stop()
@@ -88,9 +88,9 @@ func (s *Server) watchStalls() {
 		}
 		blockers := s.engine.Blockers()
 		for _, c := range stalled {
-			if blockers[c.session.BackendPID()] {
+			if blockers[c.session.BackendPID()] || c.session.Account().KeepsOthersWaiting() {
 				c.Terminate(fatal(pgerr.QueryCanceled, "terminating connection because its client has stalled").
-					WithDetail("It neither read nor sent data for %s during a statement, and another session waits for its locks.", s.StallTimeout).
+					WithDetail("It neither read nor sent data for %s during a statement, and another session waits for its locks or memory.", s.StallTimeout).
 					WithHint("Read large results through a cursor, or raise the server's --stall-timeout."))
 			}
 		}

@@ -27,7 +27,7 @@ func (c *networkConfig) register(flags *pflag.FlagSet) {
 	flags.StringVar(&c.metrics, "metrics", "", "the `host:port` for /metrics and /health over HTTP (default none)")
 	flags.DurationVar(&c.loginTimeout, "login-timeout", wire.DefaultLoginTimeout, "how long a client may take to log in")
 	flags.DurationVar(&c.stallTimeout, "stall-timeout", wire.DefaultStallTimeout,
-		"how long a client may neither read nor send during a statement whose locks others wait for")
+		"how long a client may neither read nor send during a statement that keeps others waiting")
 }
 
 func (c networkConfig) check() error {

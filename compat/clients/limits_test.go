@@ -67,6 +67,20 @@ func TestStalledClientsBlockNobody(t *testing.T) {
 	server.Stop()
 }
 
+func TestStalledClientsGiveUpMemory(t *testing.T) {
+	server := cairntest.Start(t, inMemory, func(c *cairntest.Config) {
+		c.Engine.MemoryBytes, c.Wire.StallTimeout = 16<<20, 100*time.Millisecond
+	})
+	query, _ := (&pgproto3.Query{String: "SELECT 1" + strings.Repeat(" ", 4<<20)}).Encode(nil)
+	for range 2 {
+		dialRaw(t, server).write(query[:3<<20])
+	}
+	for server.Engine().Memory().Stats().UsedBytes < 12<<20 {
+		time.Sleep(time.Millisecond)
+	}
+	valueOf(t, dialScript(t, server.URL, ""), "SELECT 1"+strings.Repeat(" ", 2<<20))
+}
+
 func TestExpiredRoleKeepsItsSalt(t *testing.T) {
 	login, admin := startLogins(t)
 	admin.expect("", "CREATE USER ann PASSWORD 'a'")

@@ -25,6 +25,13 @@ type Account struct {
 // NewAccount returns an empty account. It needs no closing once its tabs are released.
 func (p *Pool) NewAccount() *Account { return &Account{pool: p} }
 
+// KeepsOthersWaiting reports whether the account holds much while a request waits.
+func (a *Account) KeepsOthersWaiting() bool {
+	a.pool.mu.Lock()
+	defer a.pool.mu.Unlock()
+	return len(a.pool.queue) > 0 && a.held > smallQuotaBytes
+}
+
 // Tab is the part of an account that has one lifetime, such as a request's or a
 // portal's. Goroutines may share it. A nil or zero Tab grants everything.
 type Tab struct {
