@@ -58,6 +58,8 @@ type Rules struct {
 	// WritesAlone keeps its writes out of transactions that write other kinds,
 	// unless cairn.mixed_transactions is on.
 	WritesAlone bool
+	// MovesOut lets its settled pages, and those of its indexes, move to an object store.
+	MovesOut bool
 }
 
 var kindRules = map[Kind]Rules{
@@ -71,11 +73,11 @@ var kindRules = map[Kind]Rules{
 	SystemView:       {Noun: "system view", ReadOnlyHint: systemHint},
 	BigObject: {
 		Noun: "big object", form: OrdinaryTable, Stored: true, Writable: true, MergesRepeatedKey: true, IndexedAccess: true,
-		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true, OutlivesParents: true, Expires: true,
+		FixedKeyValues: true, HasLifeCycle: true, KeepsKey: true, WritesAlone: true, OutlivesParents: true, Expires: true, MovesOut: true,
 	},
 	DataLakeObject: {
 		Noun: "data lake object", form: OrdinaryTable, Stored: true, Writable: true, ReplacesRepeatedKey: true,
-		KeepsKey: true, SchedulesIndexes: true, Expires: true,
+		KeepsKey: true, SchedulesIndexes: true, Expires: true, MovesOut: true,
 	},
 	DataModelObject: {Noun: "data model object", form: View, ReadOnlyHint: "Write to one of the data lake objects that it maps."},
 	MaterializedDMO: {

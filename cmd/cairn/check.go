@@ -12,7 +12,11 @@ import (
 
 	"cairn/exec/ddl"
 	"cairn/exec/session"
+	"cairn/storage/tier"
 )
+
+// checkCacheBytes is room to read ahead from an object store. The disk may have little more.
+const checkCacheBytes = 128 << 20
 
 func newCheckCommand() *cobra.Command {
 	var dataDir string
@@ -23,7 +27,8 @@ func newCheckCommand() *cobra.Command {
 		Long: `Verify the checksums of all stored rows, and compare every index and keyed view
 with a rebuild from its table. The exit status is 1 if there is a fault.
 
-No server may be using the folder. It is recovered first, as a start would do.`,
+No server may be using the folder. It is recovered first, as a start would do.
+Pages that have moved to an object store are read from there.`,
 		Example: "  cairn check --data ./cairn-data",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -40,12 +45,16 @@ func check(ctx context.Context, dataDir string, verbose bool, out io.Writer) err
 	if _, err := os.Stat(filepath.Join(dataDir, "store")); err != nil {
 		return fmt.Errorf("%q is not a data folder: %w", dataDir, err)
 	}
-	engine, err := session.Open(dataDir, session.Options{WithoutJobs: true})
+	location, err := tier.LocationOf(ctx, dataDir)
+	if err != nil {
+		return err
+	}
+	folder, err := bucketConfig{location: location, cache: checkCacheBytes}.open(ctx, dataDir, session.Options{WithoutJobs: true})
 	if err != nil {
 		return err
 	}
 	objects, faults := 0, 0
-	err = engine.Check(ctx, func(database string, finding ddl.Finding) {
+	err = folder.engine.Check(ctx, func(database string, finding ddl.Finding) {
 		if objects++; finding.Fault != nil {
 			faults++
 		}
@@ -53,7 +62,7 @@ func check(ctx context.Context, dataDir string, verbose bool, out io.Writer) err
 			_, _ = io.WriteString(out, describeFinding(database, finding))
 		}
 	})
-	if err := errors.Join(err, engine.Close()); err != nil {
+	if err := errors.Join(err, folder.close()); err != nil {
 		return err
 	}
 	if faults > 0 {

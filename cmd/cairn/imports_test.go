@@ -35,6 +35,7 @@ var importOrder = []string{
 	"storage/table",
 	"storage/txn",
 	"storage/backup",
+	"storage/tier",
 	"catalog",
 	"catalog/store",
 	"sql/builtin",

@@ -34,7 +34,8 @@ type serverConfig struct {
 	memoryConfig
 	maxConnections int
 	networkConfig
-	log logConfig
+	log    logConfig
+	bucket bucketConfig
 }
 
 func newServeCommand() *cobra.Command {
@@ -72,6 +73,7 @@ Each flag can be set by a variable instead, such as $CAIRN_MAX_CONNECTIONS.`,
 	flags.IntVar(&config.maxConnections, "max-connections", session.DefaultMaxConnections, "the most sessions open at once")
 	config.register(flags)
 	config.log.register(flags)
+	config.bucket.register(flags)
 	return command
 }
 
@@ -103,8 +105,8 @@ func serve(ctx context.Context, config serverConfig, logger *slog.Logger) error 
 
 // runningServer is a server that accepts connections at Addr.
 type runningServer struct {
-	Addr   string
-	engine *session.Engine
+	Addr string
+	openedFolder
 	server *wire.Server
 	// stopped is closed when it no longer accepts any, with serveErr as the reason.
 	stopped  chan struct{}
@@ -125,15 +127,15 @@ func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine, err := c.openEngine(memory, logger)
+	folder, err := c.openFolder(memory, logger)
 	if err != nil {
 		ends.close()
 		return nil, err
 	}
 	s := &runningServer{
-		Addr: ends.clients.Addr().String(), engine: engine, server: wire.NewServer(engine, logger, ends.wire), stopped: make(chan struct{}),
+		Addr: ends.clients.Addr().String(), openedFolder: folder, server: wire.NewServer(folder.engine, logger, ends.wire), stopped: make(chan struct{}),
 	}
-	go (&collector{plan: memory, engine: engine}).run(s.stopped)
+	go (&collector{plan: memory, engine: s.engine}).run(s.stopped)
 	if ends.certificate != nil {
 		ends.certificate.reloadOnHangup(s.stopped)
 	}
@@ -147,11 +149,11 @@ func (c serverConfig) start(logger *slog.Logger) (*runningServer, error) {
 	return s, nil
 }
 
-func (c serverConfig) openEngine(memory memoryPlan, logger *slog.Logger) (*session.Engine, error) {
+func (c serverConfig) openFolder(memory memoryPlan, logger *slog.Logger) (openedFolder, error) {
 	if err := cmp.Or(backup.CheckFinished(c.dataDir), restrictToOwner(c.dataDir, logger)); err != nil {
-		return nil, err
+		return openedFolder{}, err
 	}
-	return session.Open(c.dataDir, session.Options{
+	return c.bucket.openToServe(context.Background(), c.dataDir, session.Options{
 		CacheBytes:        memory.cache,
 		Storage:           txn.Options{GenerationBytes: memory.generation},
 		MemoryBytes:       int(memory.sessions),
@@ -180,5 +182,5 @@ func (s *runningServer) Stop() error {
 		return fmt.Errorf("statements were still running after %s", shutdownTimeout)
 	}
 	<-s.stopped
-	return errors.Join(s.serveErr, s.engine.Close())
+	return errors.Join(s.serveErr, s.close())
 }

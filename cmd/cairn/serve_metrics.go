@@ -57,6 +57,7 @@ func (s *runningServer) health() error {
 func (s *runningServer) addMetrics(m *monitor.Monitor, c serverConfig) {
 	db := s.engine.DB()
 	m.WatchSessions(s.engine)
+	s.addBucketMetrics(m)
 	m.Counter("connections_accepted_total", "Connections that have been opened.", func() float64 { return float64(s.server.Stats().Accepted) })
 	m.Counter("logins_refused_total", "Logins that have ended in an error.", func() float64 { return float64(s.server.Stats().Refused) })
 	m.Gauge("logins_pending", "Connections that have not logged in yet.", func() float64 { return float64(s.server.Stats().LoggingIn) })

@@ -27,11 +27,12 @@ type tally struct {
 	encoded                     []byte
 }
 
-// sampleColumn describes a column from a bounded number of a view's rows. sorted
+// sampleColumn describes a column from a bounded number of a view's local rows. sorted
 // is set if the rows are in its order.
 func sampleColumn(view *table.View, position int, t types.Type, sorted bool) (plan.ColumnStatistics, error) {
-	rows := view.EstimatedRows()
-	parts := view.Split([]keys.Span{keys.All}, int(rows/samplePlaces)+1)
+	rows, local := view.EstimatedRows(), view.LocalSpans()
+	_, localRows := view.RowsWithin(local)
+	parts := view.Split(local, int(localRows/samplePlaces)+1)
 	found := tally{seed: maphash.MakeSeed(), counts: map[uint64]int32{}, least: math.Inf(1), greatest: math.Inf(-1)}
 	var scanner table.Scanner
 	defer scanner.Close()

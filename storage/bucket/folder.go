@@ -142,9 +142,12 @@ func (f folder) find(ctx context.Context, beneath, prefix string) (entries []Ent
 			return ctx.Err()
 		}
 		info, err := file.Info()
+		// A file that has just gone is listed, since one that replaced it may have come too late to be.
+		entry := Entry{Name: name, Modified: time.Now()}
 		if err == nil {
-			entries = append(entries, Entry{name, info.Size(), info.ModTime()})
+			entry.Size, entry.Modified = info.Size(), info.ModTime()
 		}
+		entries = append(entries, entry)
 		return unlessMissing(err)
 	})
 	return entries, err

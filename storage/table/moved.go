@@ -7,15 +7,22 @@ import (
 	"io"
 	"slices"
 
+	"cairn/storage/keys"
 	"cairn/storage/kv"
 	"cairn/storage/object"
 )
 
 // A segment that has moved out is read from its object, and Pebble has only its stub: a
-// file with the blocks of extremes, and the object's index in place of the directory. The
-// stub is filed under the segment's id with stubBit set, and is written before the pages
+// file with the blocks of extremes, and the object's index in place of the directory. If the
+// segment has sampledPages or more, the stub also has the first and the last, so that planning
+// can sample a table without a request.
+//
+// A stub is filed under the segment's id with stubBit set, and is written before the pages
 // are removed. If a crash leaves both, the pages are orphans.
-const stubBit = 1 << 63
+const (
+	stubBit      = 1 << 63
+	sampledPages = 32
+)
 
 // Remote has the objects of the segments that have moved out. It is safe for concurrent use.
 type Remote interface {
@@ -55,6 +62,15 @@ func (s *Segment) filedUnder() uint64 {
 // pageBlocks counts the blocks before those of extremes.
 func (s *Segment) pageBlocks() int { return len(s.cached) - 2*len(s.layout) }
 
+// outside returns the blocks from first up to end that a stub lacks, and their keys.
+func (s *Segment) outside() (first, end int, span keys.Span) {
+	if len(s.pages) < sampledPages {
+		return 0, s.pageBlocks(), s.span()
+	}
+	second, last := &s.pages[1], &s.pages[len(s.pages)-1]
+	return second.firstBlock, last.firstBlock, keys.Span{Start: second.first, End: last.first}
+}
+
 // MoveOut drops the pages of a segment in favour of its object. The segment must be in
 // a pinned state, and may be being read.
 func (s *Segment) MoveOut(stored StoredObject) error {
@@ -78,21 +94,13 @@ func WriteStub(pebble *kv.Store, saved SavedSegment, stored StoredObject) (*obje
 	if err != nil || len(segment.cached) != index.Blocks() || segment.pageBlocks() < 0 {
 		return nil, saved.Name.Damaged("it is not a segment")
 	}
-	start, length := index.Range(segment.pageBlocks(), index.Blocks()-segment.pageBlocks())
-	frames, err := stored.Read(start, length)
-	if err != nil {
-		return nil, err
-	}
 	file, err := pebble.NewFileWriter()
 	if err != nil {
 		return nil, err
 	}
-	for number := segment.pageBlocks(); number < index.Blocks() && err == nil; number++ {
-		var extremes []byte
-		offset, length := index.Range(number, 1)
-		if extremes, err = saved.Name.DecodeBlock(number, frames[offset-start:][:length]); err == nil {
-			err = file.Set(blockKey(saved.ID|stubBit, uint32(number)), extremes)
-		}
+	first, end, _ := segment.outside()
+	if err = saved.copyBlocks(file, stored, index, 0, first); err == nil {
+		err = saved.copyBlocks(file, stored, index, end, index.Blocks())
 	}
 	if err == nil {
 		err = file.Set(blockKey(saved.ID|stubBit, directoryBlock), index.Append(nil))
@@ -102,6 +110,22 @@ func WriteStub(pebble *kv.Store, saved SavedSegment, stored StoredObject) (*obje
 		return nil, err
 	}
 	return index, file.Ingest()
+}
+
+// copyBlocks adds the blocks from first up to end to a stub.
+func (s SavedSegment) copyBlocks(stub *kv.FileWriter, stored StoredObject, index *object.Index, first, end int) error {
+	if first == end {
+		return nil
+	}
+	frames, err := stored.Read(index.Range(first, end-first))
+	for number := first; number < end && err == nil; number++ {
+		var data []byte
+		_, length := index.Range(number, 1)
+		if data, err = s.Name.DecodeBlock(number, frames[:length]); err == nil {
+			frames, err = frames[length:], stub.Set(blockKey(s.ID|stubBit, uint32(number)), data)
+		}
+	}
+	return err
 }
 
 // loadStub returns nil if the segment has not moved out.
@@ -180,5 +204,14 @@ func (l *layer) isWorthMoving(oldest bool) bool {
 	return size >= hugeRunSegments*segmentBytes || oldest && size >= segmentBytes/tinyRunShare
 }
 
-// HasMoved reports whether some of the table's pages are only in an object store.
-func (v *View) HasMoved() bool { return slices.ContainsFunc(v.Segments(), (*Segment).HasMoved) }
+// LocalSpans returns the keys that can be read without an object store.
+func (v *View) LocalSpans() []keys.Span {
+	var moved []keys.Span
+	for _, segment := range v.Segments() {
+		if segment.HasMoved() {
+			_, _, span := segment.outside()
+			moved = append(moved, span)
+		}
+	}
+	return keys.Subtract([]keys.Span{keys.All}, keys.Normalize(moved))
+}

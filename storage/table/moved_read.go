@@ -80,7 +80,7 @@ func (s *Segment) readBlock(number int, from *trail) ([]byte, error) {
 			return data, err
 		}
 	}
-	if number >= s.pageBlocks() {
+	if first, end, _ := s.outside(); number < first || number >= end {
 		return s.store.kv.Get(blockKey(s.id|stubBit, uint32(number)))
 	}
 	remote, extent := s.store.options.Remote, s.extentOf(index, number, from)

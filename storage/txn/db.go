@@ -80,6 +80,7 @@ type DB struct {
 	history   history
 	packer    packer
 	lastRowID atomic.Int64
+	refusal   atomic.Pointer[func() error]
 
 	generations generations
 }

@@ -14,7 +14,16 @@ import (
 
 // Restore makes a store in dir, which must hold none, from a checkpoint and its objects.
 // If it fails, the caller must remove dir.
-func Restore(ctx context.Context, dir string, c *Checkpoint, source table.Source, options Options) (err error) {
+func Restore(ctx context.Context, dir string, c *Checkpoint, source table.Source, options Options) error {
+	place := func(store *kv.Store, segment table.SavedSegment) error {
+		return table.RestoreSegment(store, segment, source)
+	}
+	return RestoreWith(ctx, dir, c, source, place, options)
+}
+
+// RestoreWith is Restore, but has place put each segment in the store.
+func RestoreWith(ctx context.Context, dir string, c *Checkpoint, source table.Source,
+	place func(*kv.Store, table.SavedSegment) error, options Options) (err error) {
 	options = options.withDefaults()
 	store, err := kv.Open(options.FS, dir, options.Logger)
 	if err != nil {
@@ -28,7 +37,7 @@ func Restore(ctx context.Context, dir string, c *Checkpoint, source table.Source
 			if err := context.Cause(working); err != nil {
 				return err
 			}
-			return table.RestoreSegment(store, segment, source)
+			return place(store, segment)
 		})
 	}
 	if err := workers.Wait(); err != nil {

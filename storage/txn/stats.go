@@ -1,6 +1,10 @@
 package txn
 
-import "cairn/storage/table"
+import (
+	"cmp"
+
+	"cairn/storage/table"
+)
 
 // Stats is the state of a DB, for an operator to watch.
 type Stats struct {
@@ -27,7 +31,7 @@ func (db *DB) Stats() Stats {
 
 // Fault returns why writes are refused, or nil if they are not.
 func (db *DB) Fault() error {
-	if err := db.kv.RoomToGrow(0); err != nil {
+	if err := cmp.Or(db.refused(), db.kv.RoomToGrow(0)); err != nil {
 		return err
 	}
 	db.sequencer.mu.Lock()

@@ -251,6 +251,9 @@ func (t *Txn) CommitContext(ctx context.Context) error {
 
 // prepare does all that it can of a commit outside the sequencer.
 func (t *Txn) prepare(ctx context.Context) error {
+	if err := t.db.refused(); err != nil {
+		return err
+	}
 	var logged int64
 	for _, frozen := range t.freeze() {
 		if frozen.writes == nil {

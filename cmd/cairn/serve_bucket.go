@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"cairn/cmd/internal/monitor"
+	"cairn/exec/session"
+	"cairn/storage/bucket"
+	"cairn/storage/table"
+	"cairn/storage/tier"
+)
+
+// bucketConfig ties a server to an object store, if it has a location.
+type bucketConfig struct {
+	location            string
+	cache               byteSize
+	interval, moveAfter time.Duration
+}
+
+func (c *bucketConfig) register(flags *pflag.FlagSet) {
+	flags.StringVar(&c.location, "object-store", "", "publish checkpoints and move settled pages to this `location`: s3://bucket/prefix, or a folder")
+	flags.Var(&c.cache, "object-cache", "disk for pages read back from the object store (default 4GB)")
+	flags.DurationVar(&c.interval, "checkpoint-interval", tier.DefaultInterval, "the time between checkpoints in the object store")
+	flags.DurationVar(&c.moveAfter, "move-after", tier.DefaultMoveAfter, "how long pages must stay unchanged to move to the object store")
+}
+
+// openedFolder is an open data folder. remote is nil without an object store, and writer
+// unless the folder is being published.
+type openedFolder struct {
+	engine *session.Engine
+	remote *tier.Remote
+	writer *tier.Writer
+}
+
+// open opens a data folder that reads from the object store, and writes nothing there.
+func (c bucketConfig) open(ctx context.Context, dir string, options session.Options) (f openedFolder, err error) {
+	if c.location != "" {
+		place, err := bucket.Open(ctx, c.location)
+		if err != nil {
+			return f, err
+		}
+		f.remote = tier.NewRemote(place, dir, int64(c.cache))
+		options.Storage.Remote = f.remote
+	}
+	f.engine, err = session.Open(dir, options)
+	if errors.Is(err, table.ErrNoRemote) {
+		location, _ := tier.LocationOf(ctx, dir)
+		err = fmt.Errorf("%w: pass --object-store %s", err, cmp.Or(location, "with its location"))
+	}
+	return f, err
+}
+
+// openToServe also makes the folder the object store's writer.
+func (c bucketConfig) openToServe(ctx context.Context, dir string, options session.Options) (openedFolder, error) {
+	if c.location != "" && (c.interval <= 0 || c.moveAfter < 0) {
+		return openedFolder{}, errors.New("--checkpoint-interval must be above zero, and --move-after not below")
+	}
+	f, err := c.open(ctx, dir, options)
+	if err != nil || f.remote == nil {
+		return f, err
+	}
+	f.writer, err = tier.StartWriter(ctx, f.engine.DB(), f.remote, tier.WriterOptions{
+		Location: c.location, Interval: c.interval, MoveAfter: c.moveAfter, MayMove: f.engine.MovableTables, Logger: options.Logger,
+	})
+	if err != nil {
+		return f, errors.Join(err, f.close())
+	}
+	return f, nil
+}
+
+func (f openedFolder) close() error {
+	if f.writer != nil {
+		f.writer.Close()
+	}
+	if f.remote != nil {
+		defer f.remote.Close()
+	}
+	return f.engine.Close()
+}
+
+func (f openedFolder) addBucketMetrics(m *monitor.Monitor) {
+	if f.writer == nil {
+		return
+	}
+	m.Gauge("checkpoint_timestamp_seconds", "When the last published checkpoint was taken.", func() float64 { return float64(max(f.writer.Published().UnixMilli(), 0)) / 1e3 })
+	m.Counter("object_reads_total", "Requests for pages in the object store.", func() float64 { return float64(f.remote.Stats().Requests) })
+	m.Counter("object_read_bytes_total", "Bytes that those have brought.", func() float64 { return float64(f.remote.Stats().Bytes) })
+	m.Gauge("object_cache_bytes", "Disk that pages from the object store take.", func() float64 { return float64(f.remote.Stats().CachedBytes) })
+}
