@@ -55,9 +55,9 @@ type process struct {
 
 var listeningLine = regexp.MustCompile(`listening(?: address=|","address":")([^\s"]+)`)
 
-func startProcess(t *testing.T, dir, password string) *process {
+func startProcess(t *testing.T, dir, password string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, command: serveCommand(t, dir, password), log: make(chan string, 1)}
+	p := &process{t: t, command: serveCommand(t, dir, password, args...), log: make(chan string, 1)}
 	stderr, err := p.command.StderrPipe()
 	if err == nil {
 		err = p.command.Start()

@@ -68,6 +68,15 @@ func (v *vacuum) erase() error {
 			WithDetail("A backup, a checkpoint or a merge began before this VACUUM, and what it can read has to stay.").
 			WithHint("Run VACUUM FULL again once it has ended."))
 	}
+	if remains.Unpublished != nil {
+		v.Notice(pgerr.Warning(pgerr.GeneralWarning, "the object store may still hold deleted rows").
+			WithDetail("The checkpoint failed: %v.", remains.Unpublished).
+			WithHint("The rows go after the next checkpoint that succeeds. Run VACUUM FULL again to be sure."))
+	} else if remains.Leased {
+		v.Notice(pgerr.Warning(pgerr.GeneralWarning, "the object store may still hold deleted rows").
+			WithDetail("A reader of the object store has a lease on an older checkpoint.").
+			WithHint("The rows go once the reader has moved on. Run VACUUM FULL again to be sure."))
+	}
 	return nil
 }
 

@@ -55,12 +55,12 @@ type Writer struct {
 	running sync.WaitGroup
 	// published is when the state of the last published checkpoint was taken, in Unix nanoseconds.
 	published atomic.Int64
+	deposed   atomic.Bool
 
 	// turn is held for a round, and guards the rest.
 	turn      chan struct{}
 	fence     fence
 	entered   bool
-	refusal   error
 	previous  *txn.Checkpoint
 	inventory inventory
 	// steadySince is when the last round failed, or the writer started.
@@ -88,6 +88,7 @@ func StartWriter(ctx context.Context, db *txn.DB, remote *Remote, options Writer
 	} else if err != nil {
 		w.note(err)
 	}
+	db.SetPublisher(w)
 	ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	w.running.Go(func() { w.work(ctx) })
 	return w, nil
@@ -119,8 +120,7 @@ func (w *Writer) work(ctx context.Context) {
 	}
 }
 
-// Flush publishes all that has committed, and deletes all that it can. It reports whether a
-// reader's lease has kept an older checkpoint.
+// Flush implements txn.Publisher.
 func (w *Writer) Flush(ctx context.Context) (leased bool, err error) { return w.round(ctx, true) }
 
 // Published is when the last checkpoint that this run published was taken, or zero.
@@ -151,8 +151,8 @@ func (w *Writer) round(ctx context.Context, thorough bool) (leased bool, err err
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}
-	if w.refusal != nil {
-		return false, w.refusal
+	if w.deposed.Load() {
+		return false, w.fence.deposed()
 	}
 	// Moving and deleting leave the rest for later rather than delay the next checkpoint.
 	due := time.Now().Add(w.options.Interval)
@@ -181,8 +181,7 @@ func (w *Writer) note(err error) {
 	logger := w.options.Logger.With("bucket", w.remote.bucket.String())
 	switch {
 	case isRefusal(err):
-		w.refusal = err
-		w.db.RefuseWrites(w.readOnly)
+		w.deposed.Store(true)
 		logger.Error("this server is no longer the writer, and refuses writes", "error", err)
 	case err != nil:
 		w.steadySince = time.Now()
@@ -201,7 +200,11 @@ func (w *Writer) note(err error) {
 	w.failing = err != nil
 }
 
-func (w *Writer) readOnly() error {
+// Refusal implements txn.Publisher.
+func (w *Writer) Refusal() error {
+	if !w.deposed.Load() {
+		return nil
+	}
 	return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot write: this server is no longer the writer of %s", w.remote.bucket).
 		WithDetail("What it has committed since its last checkpoint is not in the object store.").
 		WithHint("Connect to the server that has taken over.")

@@ -80,7 +80,7 @@ type DB struct {
 	history   history
 	packer    packer
 	lastRowID atomic.Int64
-	refusal   atomic.Pointer[func() error]
+	publisher atomic.Pointer[Publisher]
 
 	generations generations
 }

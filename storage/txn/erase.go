@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -34,6 +35,10 @@ type Remains struct {
 	Readers []int32
 	// Pinned is set if some snapshot keeps pages that are in no table any more.
 	Pinned bool
+	// Leased is set if a reader keeps an older state in the publisher's copy, and Unpublished
+	// is why that copy could not be brought up to date.
+	Leased      bool
+	Unpublished error
 }
 
 // Erase waits this long for a session's snapshot, since most belong to a statement that is
@@ -64,7 +69,8 @@ func (db *DB) Erase(ctx context.Context, ids []uint32) (remains Remains, err err
 			patience = storePatience
 		}
 		if time.Since(started) >= patience {
-			return remains, db.tables.Purge(ctx)
+			remains.Leased, remains.Unpublished = db.flushPublisher(ctx)
+			return remains, cmp.Or(context.Cause(ctx), db.tables.Purge(ctx))
 		}
 		select {
 		case <-time.After(pause):
