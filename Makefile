@@ -25,6 +25,16 @@ dist: bin/cairn
 test:
 	$(GO) test ./...
 
+# The whole of the fault tests, of which `make test` runs a sample.
+test-faults:
+	$(GO) test -count 1 -timeout 60m ./compat/faults -full
+	$(GO) test -count 1 -timeout 60m -run KillLosesNothing ./cmd/cairn -kills 200
+
+# Fills a real filesystem, which is mounted where no other process sees it. It needs Linux.
+test-full-disk:
+	disk=$$(mktemp -d) && trap 'rmdir "$$disk"' EXIT && unshare --map-root-user --mount sh -ec \
+		'mount -t tmpfs -o size=16m tmpfs "$$0"; $(GO) test -count 1 -run Disk ./compat/faults -disk "$$0"' "$$disk"
+
 # Reads a real PostgreSQL through foreign tables. POSTGRES is as for bench.
 test-remote:
 	POSTGRES='$(POSTGRES)' $(GO) test -tags remote ./exec/remote

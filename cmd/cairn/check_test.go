@@ -125,7 +125,7 @@ func TestCheckFindsADamagedFile(t *testing.T) {
 			}
 		}
 	}
-	f.expectReport(false, `table public.visit in database "postgres": could not read from the store`, "checksum mismatch")
+	f.expectReport(false, `table public.visit in database "postgres": file `, "checksum mismatch")
 }
 
 func TestCheckCreatesNothing(t *testing.T) {

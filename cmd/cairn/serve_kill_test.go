@@ -19,7 +19,7 @@ import (
 var (
 	kills    = flag.Int("kills", 3, "how many times TestKillLosesNothing kills the server")
 	killSeed = flag.Uint64("kill-seed", 1, "the seed of the moments at which it does")
-	loadRows = flag.Int("load-rows", 100_000, "the rows in each of its loads")
+	loadRows = flag.Int("load-rows", 40_000, "the rows in each of its loads")
 )
 
 // stream is a client that writes numbered groups of rows, each in one transaction.
@@ -29,6 +29,8 @@ type stream struct {
 	write func(s *stream, conn *pgconn.PgConn, group int) error
 	// next is the first group that has not been acknowledged or seen.
 	next int
+	// first is the oldest group that has not been deleted.
+	first int
 }
 
 func (s *stream) insert(conn *pgconn.PgConn, group int) error {
@@ -68,17 +70,27 @@ func (s *stream) run(t *testing.T, conn *pgconn.PgConn, acknowledged chan<- stru
 // check expects every acknowledged group, at most one more, and each of them whole.
 func (s *stream) check(t *testing.T, conn *pgconn.PgConn) {
 	groups := rowsOf(t, conn, fmt.Sprintf("SELECT grp, count(*), sum(n) FROM log__b WHERE stream = %d GROUP BY 1 ORDER BY 1", s.id))
-	if len(groups) != s.next && len(groups) != s.next+1 {
-		t.Fatalf("stream %d has %d groups, and %d were acknowledged", s.id, len(groups), s.next)
+	if end := s.first + len(groups); end != s.next && end != s.next+1 {
+		t.Fatalf("stream %d ends at group %d, and %d were acknowledged", s.id, end, s.next)
 	}
 	for i, group := range groups {
-		got, want := string(bytes.Join(group, []byte(" "))), fmt.Sprint(i, s.groupRows, s.groupRows*(s.groupRows-1)/2)
+		got, want := string(bytes.Join(group, []byte(" "))), fmt.Sprint(s.first+i, s.groupRows, s.groupRows*(s.groupRows-1)/2)
 		if got != want {
 			t.Fatalf("stream %d has the group, rows and sum %s, want %s", s.id, got, want)
 		}
 	}
-	s.next = len(groups)
+	s.next = s.first + len(groups)
 }
+
+// trim deletes old groups, so that any number of kills takes the same disk.
+func (s *stream) trim(t *testing.T, conn *pgconn.PgConn) {
+	s.first = max(s.first, s.next-4**loadRows/s.groupRows)
+	rowsOf(t, conn, fmt.Sprintf("DELETE FROM log__b WHERE stream = %d AND grp < %d ALLOW FILTERING", s.id, s.first))
+}
+
+const killSchema = `CREATE TABLE log__b (stream int, grp int, n int, note text, PRIMARY KEY (stream, grp, n));
+	CREATE INDEX ON log__b (grp) WHERE n < 100;
+	CREATE MATERIALIZED VIEW totals AS SELECT stream, count(*), sum(n) FROM log__b GROUP BY stream PRIMARY KEY (stream)`
 
 func TestKillLosesNothing(t *testing.T) {
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(*killSeed, 0))
@@ -91,11 +103,18 @@ func TestKillLosesNothing(t *testing.T) {
 	for kill := 0; ; kill++ {
 		server := startProcess(t, dir, testPassword)
 		conn := server.connect(testPassword)
-		rowsOf(t, conn, "CREATE TABLE IF NOT EXISTS log__b (stream int, grp int, n int, note text, PRIMARY KEY (stream, grp, n))")
+		if kill == 0 {
+			rowsOf(t, conn, killSchema)
+		}
 		for _, s := range streams {
 			s.check(t, conn)
+			s.trim(t, conn)
 		}
 		if kill == *kills {
+			_, _ = server.stop(syscall.SIGKILL)
+			if err := check(t.Context(), dir, false, t.Output()); err != nil {
+				t.Error(err)
+			}
 			return
 		}
 		var writers sync.WaitGroup

@@ -27,15 +27,15 @@ import (
 //  4. A run that fails allocates little more than one that does not, and leaves no goroutine.
 //  5. The process lives, and a client gets its rows or an error that blames the disk.
 
-// expectRecovery starts on what a crash left, when done steps were known to be complete.
-func expectRecovery(t *testing.T, disk vfs.FS, expected []string, done int) {
+// expectRecovery starts on what a crash left, which must have one of the allowed contents.
+func expectRecovery(t *testing.T, disk vfs.FS, allowed []string) {
 	t.Helper()
 	s := mustStart(t, disk)
 	c := s.mustConnect()
 	found, err := contents(c)
 	must(t, err)
-	if !slices.Contains(expected[done:min(done+2, len(expected))], found) {
-		t.Fatalf("after %d steps and a crash the contents are\n%s, want\n%s", done, found, expected[done])
+	if !slices.Contains(allowed, found) {
+		t.Fatalf("after a crash the contents are\n%s, want one of\n%s", found, strings.Join(allowed, "\n"))
 	}
 	must(t, s.check())
 	c.mustQuery("CREATE TABLE afterwards AS SELECT 1")
@@ -132,7 +132,7 @@ func runWithFault(t *testing.T, f *fault, expected []string) (allocated uint64) 
 	}
 	runtime.ReadMemStats(&after)
 	unsynced := vfs.CrashCloneCfg{UnsyncedDataPercent: int(f.number%3) * 50, RNG: rand.New(rand.NewPCG(uint64(f.number), 0))}
-	expectRecovery(t, disk.CrashClone(unsynced), expected, done)
+	expectRecovery(t, disk.CrashClone(unsynced), expected[done:min(done+2, len(expected))])
 	return after.TotalAlloc - before.TotalAlloc
 }
 
@@ -185,8 +185,8 @@ type powerCuts struct {
 }
 
 type powerCut struct {
-	disk *crashtest.FS
-	done int
+	disk    *crashtest.FS
+	allowed []string
 }
 
 func (p *powerCuts) String() string { return "power cuts" }
@@ -203,7 +203,9 @@ func (p *powerCuts) MaybeError(op errorfs.Op) error {
 		done = max(done, slices.IndexFunc(p.expected, func(contents string) bool { return strings.HasPrefix(contents, seen+"|") }))
 	}
 	for _, percent := range []int{0, 50, 100} {
-		p.cuts = append(p.cuts, powerCut{p.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: percent, RNG: p.random}), done})
+		left := p.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: percent, RNG: p.random})
+		begun := min(int(p.done.Load())+1, len(workload))
+		p.cuts = append(p.cuts, powerCut{left, p.expected[done : begun+1]})
 	}
 	return nil
 }
@@ -230,6 +232,6 @@ func TestPowerMayFailAtEverySync(t *testing.T) {
 	}
 	t.Logf("the workload has %d syncs", len(p.cuts)/3)
 	for i := 0; i < len(p.cuts); i += sample(17) {
-		expectRecovery(t, p.cuts[i].disk, p.expected, p.cuts[i].done)
+		expectRecovery(t, p.cuts[i].disk, p.cuts[i].allowed)
 	}
 }

@@ -33,6 +33,7 @@ var workload = []step{
 	{sql: `INSERT INTO progress VALUES (8); INSERT INTO visit SELECT 1000 + rank() OVER (ORDER BY note), 'far', left(note, 8)
 		FROM (SELECT repeat(md5(g::text), 40) AS note FROM generate_series(1, 120) g) wide;
 		COMMENT ON TABLE visit IS 'Visits'`},
+	{sql: `VACUUM FULL contact__dll`},
 	{sql: `INSERT INTO progress VALUES (9); DROP MATERIALIZED VIEW notes; TRUNCATE contact__dll; INSERT INTO contact__dll VALUES ('a', 'new')`},
 	{sql: `INSERT INTO progress VALUES (10); UPDATE visit SET stars = 5 WHERE id = 2`},
 }

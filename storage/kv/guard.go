@@ -107,6 +107,10 @@ func (g *guardFS) change(how manner, operation func() error) error {
 }
 
 func (g *guardFS) Create(name string, category vfs.DiskWriteCategory) (File, error) {
+	if strings.HasPrefix(g.PathBase(name), manifestMarker) {
+		// Pebble syncs the names of a manifest and its marker together, and a crash may keep either.
+		_ = g.change(0, func() error { return syncDir(g.FS, g.dir) }) // the guard keeps the error
+	}
 	return g.create(name, category, func() (File, error) { return g.FS.Create(name, category) })
 }
 

@@ -123,13 +123,15 @@ func (s *Store) open(dir string) error {
 	return nil
 }
 
+// manifestMarker begins the name of the empty file that says which manifest is current.
+const manifestMarker = "marker.manifest."
+
 // checkMarkers keeps Pebble from taking a store that has lost the name of its manifest
 // for a new one, and deleting all that it holds.
 func checkMarkers(fs FS, dir string, names []string) error {
-	const marker = "marker.manifest."
 	isData := func(name string) bool { return isTable(name) || strings.HasSuffix(name, ".log") }
-	if slices.ContainsFunc(names, isData) && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, marker) }) {
-		return missing(fs.PathJoin(dir, marker+"*"))
+	if slices.ContainsFunc(names, isData) && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, manifestMarker) }) {
+		return missing(fs.PathJoin(dir, manifestMarker+"*"))
 	}
 	return nil
 }

@@ -69,7 +69,7 @@ func newSpace(fs FS, dir string, logger *slog.Logger) *space {
 // asks the filesystem, until space is short.
 func (s *space) promise(size, keptBytes int64) bool {
 	now := int64(time.Since(s.opened))
-	if s.free.Add(-size) > 2*s.reserveBytes && now-s.measured.Load() < int64(measureEvery) {
+	if s.free.Add(-size) > max(keptBytes, 2*s.reserveBytes) && now-s.measured.Load() < int64(measureEvery) {
 		return true
 	}
 	s.measured.Store(now)
@@ -169,6 +169,9 @@ func (s *Store) RoomToCommit(size int64) error {
 	return s.space.refusal("commit")
 }
 
+// IsShort reports whether the disk is near enough to its reserve for one load to reach it.
+func (s *Store) IsShort() bool { return !s.space.promise(0, 4*s.space.reserveBytes) }
+
 // ReturnSpace is for a disk that is nearly full. It drops the keys from start to end that
 // have been deleted, if there is room to, and waits a little for files to be removed.
 func (s *Store) ReturnSpace(ctx context.Context, start, end []byte) error {
@@ -177,7 +180,7 @@ func (s *Store) ReturnSpace(ctx context.Context, start, end []byte) error {
 		err = s.Compact(ctx, start, end)
 	}
 	for range time.Second / retryPause {
-		if s.db.Metrics().Table.ObsoleteCount == 0 || ctx.Err() != nil {
+		if tables := s.db.Metrics().Table; tables.ObsoleteCount+tables.ZombieCount == 0 || ctx.Err() != nil {
 			break
 		}
 		time.Sleep(retryPause)

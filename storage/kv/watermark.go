@@ -29,9 +29,11 @@ type watermarks struct {
 	// unlisted is the files whose names a crash could still take back.
 	unlisted []*watermark
 	newest   map[vfs.DiskWriteCategory]*watermark
-	// file is nil until Pebble has opened, and after it has closed.
-	file  File
 	saver *time.Timer
+
+	// saving keeps commits from waiting for the file, which is nil unless Pebble is open.
+	saving sync.Mutex
+	file   File
 }
 
 // watermark is a file's synced bytes.
@@ -111,30 +113,31 @@ func (w *watermarks) syncFile(mark *watermark, sync func() error) error {
 
 // keepIn starts saving to a file.
 func (w *watermarks) keepIn(file File) {
-	w.mu.Lock()
+	w.saving.Lock()
 	w.file = file
-	w.mu.Unlock()
+	w.saving.Unlock()
 	w.save()
 }
 
 func (w *watermarks) save() {
+	w.saving.Lock()
+	defer w.saving.Unlock()
 	w.mu.Lock()
 	w.saver = nil
-	file := w.file
 	marks, _ := json.Marshal(w.newest) // of strings and numbers
 	w.mu.Unlock()
-	if file != nil {
+	if w.file != nil {
 		// Failing leaves an older record or none, and either only catches less.
-		_, _ = file.WriteAt(fmt.Appendf(nil, "%08x %-*s\n", crc32.Checksum(marks, castagnoli), watermarkBytes, marks), 0)
+		_, _ = w.file.WriteAt(fmt.Appendf(nil, "%08x %-*s\n", crc32.Checksum(marks, castagnoli), watermarkBytes, marks), 0)
 	}
 }
 
 func (w *watermarks) close() error {
 	w.save()
-	w.mu.Lock()
+	w.saving.Lock()
+	defer w.saving.Unlock()
 	file := w.file
 	w.file = nil
-	w.mu.Unlock()
 	return errors.Join(file.Sync(), file.Close())
 }
 

@@ -29,6 +29,8 @@ type packer struct {
 	quiet   map[uint32]quietSince
 	// progress is closed and replaced whenever a fold ends.
 	progress chan struct{}
+	// pinned has the epoch that each fold is reading.
+	pinned map[*table.Fold]*epoch
 	// setbacks has the tables whose last background fold failed.
 	setbacks map[uint32]setback
 }
@@ -56,6 +58,7 @@ const (
 func (p *packer) start(db *DB) {
 	p.db, p.progress, p.setbacks = db, make(chan struct{}), map[uint32]setback{}
 	p.leases, p.vacuums, p.quiet = map[uint64]bool{}, map[uint32]bool{}, map[uint32]quietSince{}
+	p.pinned = map[*table.Fold]*epoch{}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	for worker := range p.nudges {
 		p.nudges[worker] = make(chan struct{}, 1)
@@ -289,8 +292,14 @@ func (p *packer) run(ctx context.Context, id uint32, fold *table.Fold) error {
 }
 
 func (p *packer) write(ctx context.Context, id uint32, fold *table.Fold) ([]*table.Segment, error) {
+	p.mu.Lock()
 	snapshot := p.db.pin()
-	defer snapshot.epoch.readers.Add(-1)
+	p.pinned[fold] = snapshot.epoch
+	p.mu.Unlock()
+	defer p.announce(func() {
+		snapshot.epoch.readers.Add(-1)
+		delete(p.pinned, fold)
+	})
 	if view := snapshot.table(id); view != nil {
 		return fold.Write(ctx, view)
 	}

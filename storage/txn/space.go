@@ -1,6 +1,12 @@
 package txn
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"cairn/storage/table"
+)
 
 // Grow comes before a statement that adds data. It fails with 53100 while the disk is
 // nearly full, and so will the commit. Other transactions may use the disk's reserve.
@@ -18,10 +24,39 @@ func (db *DB) roomToGrow(ctx context.Context, size int64) error {
 	if db.kv.RoomToGrow(size) == nil {
 		return nil
 	}
-	// If either fails the space is not back, which is what matters here.
-	_ = db.reclaimer.reclaim(db.tables)
-	_ = db.tables.ReturnSpace(ctx)
-	return db.kv.RoomToGrow(size)
+	db.returnSpace(ctx)
+	return cmp.Or(context.Cause(ctx), db.kv.RoomToGrow(size))
+}
+
+// returnSpace does now, if the disk is short, what the packer would do soon. It leaves any failure to that.
+func (db *DB) returnSpace(ctx context.Context) {
+	if db.kv.IsShort() && db.packer.awaitOldReads(ctx) == nil && db.reclaimer.reclaim(db.tables) == nil {
+		_ = db.tables.ReturnSpace(ctx)
+	}
+}
+
+// frees reports whether the transaction drops or empties a table, and adds to none.
+func (t *Txn) frees() bool {
+	if t.grows {
+		return false
+	}
+	for _, e := range t.edits {
+		if e.replaces {
+			return true
+		}
+	}
+	return false
+}
+
+// awaitOldReads returns once no fold is keeping segments that have been retired by now.
+func (p *packer) awaitOldReads(ctx context.Context) error {
+	p.mu.Lock()
+	old, current := maps.Clone(p.pinned), p.db.published.Load().epoch
+	p.mu.Unlock()
+	return p.await(ctx, func() bool {
+		maps.DeleteFunc(old, func(fold *table.Fold, read *epoch) bool { return read == current || p.pinned[fold] != read })
+		return len(old) == 0
+	})
 }
 
 // roomToCommit checks the disk for a commit that logs size bytes.
@@ -30,15 +65,4 @@ func (t *Txn) roomToCommit(ctx context.Context, size int64) error {
 		return t.db.roomToGrow(ctx, size)
 	}
 	return t.db.kv.RoomToCommit(size)
-}
-
-// excuses reports whether the commit goes ahead although the packer is behind and fails.
-// A packer that has no room must not hold up the DROP or TRUNCATE that would give it some.
-func (t *Txn) excuses(ctx context.Context) bool {
-	for _, e := range t.edits {
-		if e.replaces && !t.grows {
-			return ctx.Err() == nil
-		}
-	}
-	return false
 }

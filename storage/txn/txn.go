@@ -241,8 +241,10 @@ func (t *Txn) CommitContext(ctx context.Context) error {
 		t.Rollback()
 		return refusal
 	}
-	written := t.frozen
-	t.reset()
+	written, freed := t.frozen, t.frees()
+	if t.reset(); freed {
+		t.db.returnSpace(ctx)
+	}
 	for _, e := range written {
 		t.db.packer.noteWrite(e.id)
 	}
@@ -264,7 +266,8 @@ func (t *Txn) prepare(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := t.db.packer.admit(ctx, frozen.id); err != nil && !t.excuses(ctx) {
+		// A packer that has no room must not hold up the DROP or TRUNCATE that would give it some.
+		if err := t.db.packer.admit(ctx, frozen.id); err != nil && (ctx.Err() != nil || !t.frees()) {
 			return err
 		}
 		logged += t.edits[frozen.id].writes.RecentBytes()

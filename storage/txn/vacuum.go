@@ -52,6 +52,7 @@ func (db *DB) Vacuum(ctx context.Context, id uint32) error {
 			return err
 		}
 	}
+	db.returnSpace(ctx)
 	if err := db.reclaimer.reclaim(db.tables); err != nil || !logged {
 		return err
 	}
