@@ -36,10 +36,16 @@ type cursor struct {
 	// order passes over each value once.
 	fields []fieldPosition
 
-	headKey string
-	headBuf []byte
-	// picked is the chunk's rows that are part of the scanner's batch.
-	picked types.Selection
+	headKey          string
+	headBuf, lastBuf []byte
+	// offered is how many of the next rows may be part of the scanner's batch, and
+	// picked is the chunk's rows that are.
+	offered int
+	picked  types.Selection
+	// first is the number that a merger gives to picked[0].
+	first int
+	// wanted is the picked rows that are being decoded, and places has where each goes.
+	wanted, places []uint16
 }
 
 type fieldPosition struct{ column, offset int32 }
@@ -174,14 +180,35 @@ func (c *cursor) skip(rows int) {
 	}
 }
 
+// pick takes the next rows, and lists them in ascending order.
+func (c *cursor) pick(rows int) {
+	low := min(c.row(0), c.row(rows-1))
+	c.picked = append(c.picked[:0], types.AllRows(low + rows)[low:]...)
+	c.skip(rows)
+}
+
+// key returns the key of a row of the chunk, which may be built in buf.
+func (c *cursor) key(buf *[]byte, row int) string {
+	if c.layer.recent != nil {
+		return c.records[row].key()
+	}
+	return c.page.key(buf, row)
+}
+
 // head returns the key of the next row, valid until the cursor moves.
 func (c *cursor) head() string {
-	if c.headKey == "" && c.layer.recent != nil {
-		c.headKey = c.records[c.row(0)].key()
-	} else if c.headKey == "" {
-		c.headKey = c.page.key(&c.headBuf, c.row(0))
+	if c.headKey == "" {
+		c.headKey = c.key(&c.headBuf, c.row(0))
 	}
 	return c.headKey
+}
+
+// lastOffered returns the key of the last row on offer, valid until the next call.
+func (c *cursor) lastOffered() string {
+	if c.offered == 1 {
+		return c.head()
+	}
+	return c.key(&c.lastBuf, c.row(c.offered-1))
 }
 
 // order compares two keys in scan order.
@@ -192,18 +219,17 @@ func (c *cursor) order(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-// rowsBefore counts the chunk's rows that come before key, as the next one does.
-func (c *cursor) rowsBefore(key string) int {
-	rest := c.high - c.low - 1
-	if c.layer.recent != nil {
-		return 1 + gallop(rest, func(n int) bool { return c.order(c.records[c.row(n+1)].key(), key) >= 0 })
+// offeredThrough counts the rows on offer that do not come after key.
+func (c *cursor) offeredThrough(key string) int {
+	if order := c.order(c.head(), key); order >= 0 {
+		return int(types.Truth(order == 0))
 	}
-	if c.reverse && c.page.entry.first > key || !c.reverse && c.page.entry.last < key {
-		return 1 + rest
-	}
-	return 1 + gallop(rest, func(n int) bool {
+	return 1 + sort.Search(c.offered-1, func(n int) bool {
+		if c.layer.recent != nil {
+			return c.order(c.records[c.row(n+1)].key(), key) > 0
+		}
 		order := c.page.compare(c.row(n+1), key)
-		return order == 0 || order < 0 == c.reverse
+		return order != 0 && order < 0 == c.reverse
 	})
 }
 
@@ -232,6 +258,23 @@ func (c *cursor) decode(position int, rows types.Selection, out *types.Vector) (
 		out.AppendNull()
 	}
 	return page.Repeat(len(rows)), nil
+}
+
+// decodeTo appends a column of the chunk's rows to the slots of a dictionary, and sets
+// its codes at c.places.
+func (c *cursor) decodeTo(position int, rows types.Selection, out *types.Vector) error {
+	first := uint16(out.Len())
+	codes, err := c.decode(position, rows, out)
+	if err != nil {
+		return err
+	}
+	if codes == nil {
+		codes = types.AllRows(len(rows))
+	}
+	for n, place := range c.places {
+		out.Codes[place] = first + codes[n]
+	}
+	return nil
 }
 
 func (c *cursor) decodeRecent(column int32, rows types.Selection, out *types.Vector) {

@@ -24,9 +24,8 @@ type Fetcher struct {
 	// pending has the places in keys of those that are not settled, in key order.
 	pending []uint16
 	found   []bool
-	// cursor.picked has rows of its chunk, and places the key of each.
+	// cursor.picked has rows of its chunk, and cursor.places the key of each.
 	cursor cursor
-	places []uint16
 	// finder puts together the rows that several layers have a part of.
 	finder Finder
 	hits   []hit
@@ -75,7 +74,7 @@ func (f *Fetcher) searchRecent() error {
 	c.records = c.records[:0]
 	for _, place := range f.pending {
 		if stored, ok := c.layer.recent.tree.Get(pivot(f.keys[place])); ok {
-			c.picked, f.places = append(c.picked, uint16(len(c.records))), append(f.places, place)
+			c.picked, c.places = append(c.picked, uint16(len(c.records))), append(c.places, place)
 			c.records = append(c.records, stored)
 		} else {
 			left = append(left, place)
@@ -105,7 +104,7 @@ func (f *Fetcher) searchRun() error {
 		}
 		c.page.open(c.schema, rest[0].segment, rest[0].page)
 		for ; len(rest) > 0 && rest[0].entry() == c.page.entry; rest = rest[1:] {
-			c.picked, f.places = append(c.picked, rest[0].row), append(f.places, rest[0].place)
+			c.picked, c.places = append(c.picked, rest[0].row), append(c.places, rest[0].place)
 		}
 		if err := f.takePicked(); err != nil {
 			return err
@@ -146,7 +145,7 @@ func (f *Fetcher) findHits() {
 // takePicked settles the keys of the cursor's picked rows.
 func (f *Fetcher) takePicked() error {
 	c := &f.cursor
-	defer func() { c.picked, f.places = c.picked[:0], f.places[:0] }()
+	defer func() { c.picked, c.places = c.picked[:0], c.places[:0] }()
 	if len(c.picked) == 0 {
 		return c.page.err
 	}
@@ -159,19 +158,11 @@ func (f *Fetcher) takePicked() error {
 		return c.page.err
 	}
 	for i, v := range f.out {
-		first := uint16(v.Len())
-		codes, err := c.decode(f.positions[i], c.picked, v)
-		if err != nil {
+		if err := c.decodeTo(f.positions[i], c.picked, v); err != nil {
 			return err
 		}
-		if codes == nil {
-			codes = types.AllRows(len(c.picked))
-		}
-		for n, place := range f.places {
-			v.Codes[place] = first + codes[n]
-		}
 	}
-	for _, place := range f.places {
+	for _, place := range c.places {
 		f.found[place] = true
 	}
 	return nil
@@ -183,15 +174,15 @@ func (f *Fetcher) keepWhole() error {
 	for i, row := range c.picked {
 		switch c.op(int(row)) {
 		case Put:
-			c.picked[kept], f.places[kept], kept = row, f.places[i], kept+1
+			c.picked[kept], c.places[kept], kept = row, c.places[i], kept+1
 		case Merge:
-			if err := f.assemble(f.places[i]); err != nil {
+			if err := f.assemble(c.places[i]); err != nil {
 				return err
 			}
 		case Delete:
 		}
 	}
-	c.picked, f.places = c.picked[:kept], f.places[:kept]
+	c.picked, c.places = c.picked[:kept], c.places[:kept]
 	return nil
 }
 

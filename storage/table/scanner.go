@@ -23,26 +23,14 @@ type Scanner struct {
 	cursors []*cursor // oldest layer first
 	// live holds the cursors with rows left in the current span, newest first.
 	live []*cursor
-	tied []*cursor
 
-	// picks lists the chunk rows that the batch is made of, in key order, while
-	// more than one cursor is live. Otherwise only's picked rows are the batch.
-	picks []pick
-	only  *cursor
+	// only's picked rows are the batch. If it is nil, merger has the batch.
+	only   *cursor
+	merger merger
 	// ops has the operation of each row, if the scan is for a fold.
 	ops []int64
 
 	selected []uint16
-	slots    [][]uint16
-}
-
-// pick names cursor.picked[index].
-type pick struct {
-	cursor uint16 // position in live
-	index  uint16
-	// beneath marks an older version of the row before it, which shows through
-	// where that is NULL.
-	beneath bool
 }
 
 // ScanOptions tune a scan.
@@ -82,6 +70,7 @@ func (s *Scanner) Close() {
 	for _, c := range s.cursors {
 		c.close()
 	}
+	s.merger.close()
 }
 
 func (c *cursor) close() {
@@ -101,7 +90,9 @@ func (s *Scanner) Next() (rows int, err error) {
 			s.startSpan()
 		}
 		s.live = slices.DeleteFunc(s.live, func(c *cursor) bool { return !c.fill(s.limit) })
-		rows = s.pickBatch()
+		if rows, err = s.pickBatch(); err != nil {
+			return 0, err
+		}
 		for _, c := range s.cursors[:len(s.view.layers)] {
 			if c.page.err != nil {
 				return 0, c.page.err
@@ -126,112 +117,98 @@ func (s *Scanner) startSpan() {
 }
 
 // pickBatch takes rows in key order until a chunk runs out or the batch is full.
-func (s *Scanner) pickBatch() (rows int) {
-	s.picks, s.ops, s.only = s.picks[:0], s.ops[:0], nil
+func (s *Scanner) pickBatch() (rows int, err error) {
+	s.ops = s.ops[:0]
 	for _, c := range s.live {
-		c.picked = c.picked[:0]
+		c.offered = min(c.high-c.low, s.limit)
 	}
-	if len(s.live) == 0 {
-		return 0
+	window, tied := s.live, false
+	if len(window) > 1 {
+		window, tied = s.chooseWindow()
 	}
-	if c := s.live[0]; len(s.live) == 1 {
-		s.only = c
-		return s.take(c, min(c.high-c.low, s.limit))
+	switch len(window) {
+	case 0:
+		return 0, nil
+	case 1:
+		s.only = window[0]
+		return s.take(s.only, s.only.offered), nil
 	}
-	// A batch's slots, one for each pick, have to fit a vector.
-	for more := true; more && rows < s.limit && len(s.picks)+len(s.live) <= types.BatchRows; {
-		first, next := s.leastHeads()
-		if next == "" {
-			rows += s.takeTied()
-		} else {
-			c := s.live[first]
-			before := len(c.picked)
-			taken := s.take(c, min(c.rowsBefore(next), s.limit-rows, types.BatchRows-len(s.picks)))
-			for i := range taken {
-				s.picks = append(s.picks, pick{cursor: uint16(first), index: uint16(before + i)})
-			}
-			rows += taken
+	s.only = nil
+	for _, c := range window {
+		c.pick(c.offered)
+	}
+	m := &s.merger
+	if err := m.merge(s.view.schema, tied, s.options.forFold); err != nil {
+		return 0, err
+	}
+	if s.options.Reverse {
+		slices.Reverse(m.order)
+	}
+	if s.options.forFold {
+		for _, row := range m.order {
+			s.ops = append(s.ops, int64(m.ops[row]))
 		}
-		more = !slices.ContainsFunc(s.live, func(c *cursor) bool { return c.low == c.high })
 	}
-	if len(s.picks) > 0 {
-		if c := s.live[s.picks[0].cursor]; len(c.picked) == len(s.picks) {
-			s.only = c
-		}
-	}
-	return rows
+	return len(m.order), nil
 }
 
-// leastHeads returns the live cursor whose next key comes first, and the least
-// next key of the others. That is empty if they are the same key.
-func (s *Scanner) leastHeads() (first int, next string) {
-	least := s.live[0].head()
-	for i, c := range s.live[1:] {
-		switch head := c.head(); {
-		case c.order(head, least) < 0:
-			first, least, next = i+1, head, least
-		case next == "" || c.order(head, next) < 0:
-			next = head
+// chooseWindow leaves to the merger the cursors that have rows in the next batch. It
+// reports whether those rows all have one key.
+func (s *Scanner) chooseWindow() (_ []*cursor, tied bool) {
+	window := append(s.merger.cursors[:0], s.live...)
+	window, rows, tied := alignOffers(window)
+	// A batch's slots, one for each row of the window, have to fit a vector.
+	if rows > types.BatchRows {
+		parts := 1 + rows/(types.BatchRows-len(window))
+		for _, c := range window {
+			c.offered = max(c.offered/parts, 1)
+		}
+		window, _, tied = alignOffers(window)
+	}
+	s.merger.cursors = window
+	return window, tied
+}
+
+// alignOffers ends all offers at the key where the first of them ends, and drops the
+// cursors that are left with none.
+func alignOffers(cursors []*cursor) (_ []*cursor, rows int, tied bool) {
+	shortest, end := cursors[0], cursors[0].lastOffered()
+	for _, c := range cursors[1:] {
+		if c.order(c.head(), end) >= 0 {
+			continue
+		}
+		if last := c.lastOffered(); c.order(last, end) < 0 {
+			shortest, end = c, last
 		}
 	}
-	if next == least {
-		s.tied = append(s.tied[:0], s.live[first:]...)
-		s.tied = slices.DeleteFunc(s.tied, func(c *cursor) bool { return c.head() != least })
-		return first, ""
+	tied = true
+	for _, c := range cursors {
+		if c != shortest {
+			c.offered = c.offeredThrough(end)
+		}
+		rows, tied = rows+c.offered, tied && (c.offered == 0 || c.offered == 1 && c.head() == end)
 	}
-	return first, next
+	return slices.DeleteFunc(cursors, func(c *cursor) bool { return c.offered == 0 }), rows, tied
 }
 
 // take picks a cursor's next rows, whose keys no other layer has, and returns
 // how many of them are not deletions.
 func (s *Scanner) take(c *cursor, rows int) int {
 	if c.unwanted {
-		// Only here is that safe: a row that another layer has too decides what shows.
 		c.skip(rows)
 		return 0
 	}
-	before := len(c.picked)
-	if c.reverse {
-		for n := range rows {
-			c.picked = append(c.picked, uint16(c.high-1-n))
-		}
-	} else {
-		c.picked = append(c.picked, types.AllRows(c.low + rows)[c.low:]...)
+	if c.pick(rows); c.reverse {
+		slices.Reverse(c.picked)
 	}
-	c.skip(rows)
-	added := c.picked[before:]
 	if s.options.forFold {
-		for _, row := range added {
+		for _, row := range c.picked {
 			s.ops = append(s.ops, int64(c.op(int(row))))
 		}
 	} else if c.mayHaveDeletes() {
-		added = slices.DeleteFunc(added, func(row uint16) bool { return c.op(int(row)) == Delete })
-		c.picked = c.picked[:before+len(added)]
+		c.picked = slices.DeleteFunc(c.picked, func(row uint16) bool { return c.op(int(row)) == Delete })
 	}
-	return len(added)
-}
-
-// takeTied picks the versions that count of a key that several layers have, and
-// returns the number of rows that they make.
-func (s *Scanner) takeTied() (rows int) {
-	combined := Merge
-	for i, c := range s.tied {
-		if row := c.row(0); combined == Merge {
-			op := c.op(row)
-			if combined = Merge.over(op); i == 0 {
-				combined = op
-			}
-			if op != Delete || i == 0 && s.options.forFold {
-				s.picks = append(s.picks, pick{uint16(slices.Index(s.live, c)), uint16(len(c.picked)), i > 0})
-				c.picked, rows = append(c.picked, uint16(row)), 1
-			}
-		}
-		c.skip(1)
-	}
-	if s.options.forFold {
-		s.ops = append(s.ops, int64(combined))
-	}
-	return rows
+	return len(c.picked)
 }
 
 // warmRows is the largest batch whose decoding mostly waits for memory.
@@ -249,17 +226,9 @@ func (s *Scanner) Expect(positions []int) {
 func (s *Scanner) Column(position int, rows types.Selection, out *types.Vector) error {
 	out.Reset()
 	if s.only == nil {
-		return s.mergedColumn(position, rows, out)
+		return s.merger.column(position, s.choose(s.merger.order, rows), out)
 	}
-	chunkRows := s.only.picked
-	if rows != nil {
-		s.selected = types.Resize(s.selected, len(rows))
-		for i, row := range rows {
-			s.selected[i] = chunkRows[row]
-		}
-		chunkRows = s.selected
-	}
-	codes, err := s.only.decode(position, chunkRows, out)
+	codes, err := s.only.decode(position, s.choose(s.only.picked, rows), out)
 	switch {
 	case codes == nil:
 	case out.Len() == 1:
@@ -270,43 +239,16 @@ func (s *Scanner) Column(position int, rows types.Selection, out *types.Vector) 
 	return err
 }
 
-// mergedColumn decodes each cursor's rows into slots of out, and puts them in
-// order with its codes, so that no value is copied twice.
-func (s *Scanner) mergedColumn(position int, rows types.Selection, out *types.Vector) error {
-	s.slots = types.Resize(s.slots, len(s.live))
-	for i, c := range s.live {
-		if len(c.picked) == 0 {
-			continue
-		}
-		first := uint16(out.Len())
-		codes, err := c.decode(position, c.picked, out)
-		if err != nil {
-			return err
-		}
-		if codes == nil {
-			codes = types.AllRows(len(c.picked))
-		}
-		s.slots[i] = types.Resize(s.slots[i], len(codes))
-		for index, code := range codes {
-			s.slots[i][index] = first + code
-		}
-	}
-	codes := s.selected[:0]
-	for _, p := range s.picks {
-		if slot := s.slots[p.cursor][p.index]; !p.beneath {
-			codes = append(codes, slot)
-		} else if newer := &codes[len(codes)-1]; out.SlotIsNull(int(*newer)) {
-			*newer = slot
-		}
-	}
-	s.selected, out.Shape = codes, types.Dictionary
+// choose returns the selected ones of the batch's rows.
+func (s *Scanner) choose(batch []uint16, rows types.Selection) []uint16 {
 	if rows == nil {
-		out.Codes = append(out.Codes, codes...)
+		return batch
 	}
-	for _, row := range rows {
-		out.Codes = append(out.Codes, codes[row])
+	s.selected = types.Resize(s.selected, len(rows))
+	for i, row := range rows {
+		s.selected[i] = batch[row]
 	}
-	return nil
+	return s.selected
 }
 
 // Columns decodes every column of the batch into rows, a batch of whole rows.
