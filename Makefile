@@ -6,7 +6,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: fixture build install dist test test-remote test-clients test-superset bench-clients race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: fixture build install dist test test-remote test-clients test-superset bench-clients soak race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 

@@ -52,7 +52,7 @@ func (n *insert) proposeCopy(source *plan.CopyIn) error {
 		if bytes <= budget.SmallBytes {
 			return nil
 		}
-		return cmp.Or(run.Memory.Work(run.Cancel, 0), run.Memory.Reach(budget.Input, max(copies, workers)*bytes))
+		return cmp.Or(run.Memory.Work(run.Cancel, 0), run.Memory.Reach(run.Cancel, budget.Input, max(copies, workers)*bytes))
 	}
 	var skipped atomic.Int64
 	err := inParallel(n.proposers, func(p *proposer) error {

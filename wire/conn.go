@@ -118,9 +118,9 @@ func (c *conn) log(level slog.Level, message string, attributes ...any) {
 // serve answers messages until the client says goodbye or an error is fatal.
 func (c *conn) serve() error {
 	defer c.session.Close()
-	c.memory.Open(c.session.Account())
-	c.in.memory, c.in.life = &c.memory, c.life
-	defer c.memory.Release()
+	c.in.memory.Open(c.session.Account())
+	c.in.life = c.life
+	defer c.in.memory.Release()
 	defer c.server.sessions.remove(c)
 	c.send(c.server.sessions.add(c))
 	if err := c.ready(); err != nil {
@@ -140,7 +140,7 @@ func (c *conn) serve() error {
 		if err := c.answer(kind); err != nil {
 			return err
 		}
-		c.memory.Release()
+		c.in.memory.Release()
 	}
 	return context.Cause(c.life)
 }

@@ -31,8 +31,8 @@ type reader struct {
 	in *bufio.Reader
 	// unread is what is left of the current message's body.
 	unread int
-	// memory has a large message, and its answer. Waits for it end with life.
-	memory *budget.Tab
+	// memory has a large message, until it has been answered. Waits for it end with life.
+	memory budget.Tab
 	life   context.Context
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"cairn/exec/session"
-	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
@@ -30,8 +29,6 @@ type writer struct {
 	buf    []byte
 	// err is the first failure to send. Nothing is sent after it.
 	err error
-	// memory has what is large of the current message and its answer.
-	memory budget.Tab
 
 	// Scratch space that spares each statement its allocations.
 	description pgproto3.RowDescription
@@ -83,11 +80,6 @@ func (w *writer) finish(buf []byte) {
 func (w *writer) finishRow(buf []byte) error {
 	if len(buf)-len(w.buf) > maxRowBytes {
 		return errRowTooLong
-	}
-	if len(buf) > keptBufferBytes {
-		if err := w.memory.Reach(budget.Output, cap(buf)); err != nil {
-			return err
-		}
 	}
 	w.finish(buf)
 	return w.flushIfFull()

@@ -97,19 +97,19 @@ func (f *Frame) Read(columns []*types.Vector) error {
 			bytes += step * len(v.Texts[i])
 		}
 	}
-	return f.Memory.Reach(budget.StoredValues, copies*bytes)
+	return f.Memory.Reach(f.Cancel, budget.StoredValues, copies*bytes)
 }
 
 // Repeats counts the copies that consumers make of a row, which may have one long value
-// in any number of columns.
+// in any number of columns. One copy was counted when the value was read or made.
 func (f *Frame) Repeats(columns []*types.Vector) error {
-	bytes := 0
+	bytes, counted := 0, 0
 	for _, v := range columns {
 		if len(v.Texts) > 0 {
-			bytes += len(v.Texts[0])
+			bytes, counted = bytes+len(v.Texts[0]), max(counted, len(v.Texts[0]))
 		}
 	}
-	return f.Memory.Reach(budget.Output, bytes)
+	return f.Memory.Reach(f.Cancel, budget.Row, bytes-counted)
 }
 
 // Interrupted returns the reason if the statement has been cancelled.

@@ -1,8 +1,6 @@
 package session
 
-import (
-	"cairn/sql/budget"
-)
+import "cairn/sql/budget"
 
 const (
 	// defaultMemoryBytes is for an engine that is not told how much it has.
@@ -51,6 +49,10 @@ func (s *Session) idleBytes() int { return int(s.engine.idleBytes.Load()) }
 // operatorBytes is what each sort, aggregation, join or set of a new statement may
 // hold, given the setting for that.
 func (s *Session) operatorBytes(setting int) int { return min(setting, s.engine.memory.Spare()) }
+
+func (s *Session) hasRoomForShape(bytes int) bool {
+	return s.memory.request.Reach(s.interrupts.ctx, budget.Input, bytes) == nil
+}
 
 // keepPrepared counts a statement that stays until the client drops it. A plan that
 // came from the cache is counted only by the session that made it.

@@ -39,9 +39,8 @@ type prepared struct {
 func (s *Session) newPrepared(text string) *prepared {
 	p := s.sparePrepared
 	if s.sparePrepared = nil; p == nil {
-		p = &prepared{}
+		p = &prepared{shape: parse.Shape{MayGrow: s.hasRoomForShape}}
 	}
-	p.shape.Memory = &s.memory.request
 	p.text, p.cacheable = text, p.shape.Scan(text)
 	for _, name := range p.shape.LongNames {
 		s.notify(parse.TruncationNotice(name))

@@ -68,7 +68,7 @@ func (s *Session) equip(r *runner) {
 // readLiterals fills the slots of the statement's lifted literals.
 func (r *runner) readLiterals(literals []parse.Literal) error {
 	slots := r.run.Params[len(r.compiled.params):]
-	if err := r.memory.Reach(budget.Input, planBytesPerLiteral*len(slots)); err != nil {
+	if err := r.memory.Reach(r.run.Cancel, budget.Input, planBytesPerLiteral*len(slots)); err != nil {
 		return err
 	}
 	for i, lifted := range r.compiled.plan.Literals {

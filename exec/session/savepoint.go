@@ -24,7 +24,7 @@ func (s *Session) defineSavepoint(name string) error {
 	if s.tx.state != txExplicit {
 		return outsideBlock("SAVEPOINT")
 	}
-	if err := s.memory.transaction.Reach(budget.Savepoints, savepointBytes*len(s.tx.savepoints)); err != nil {
+	if err := s.memory.transaction.Reach(s.interrupts.ctx, budget.Savepoints, savepointBytes*len(s.tx.savepoints)); err != nil {
 		return err
 	}
 	s.pushSavepoint(name)

@@ -1,15 +1,14 @@
 // Package budget shares a server's memory among its sessions.
 //
 // Only what is large is counted, and in steps, so a small statement never comes
-// here. Whoever is about to hold much asks for it, in one of five ways. Each may
+// here. Whoever is about to hold much asks for it, in one of four ways. Each may
 // fill the Pool to its own level, so that the easier to refuse leave room for the rest:
 //
 //	            for                                up to  past that
 //	Quota.Fits  sorts, groups, joins, write sets   1/2    they spill
 //	Tab.Keep    prepared statements, cursors       1/2    53200
 //	Tab.Work    the batches of a large statement   3/4    it waits its turn
-//	Tab.Take    messages, parse trees              all    it waits, or 53200
-//	Tab.Reach   long values and rows               all    53200
+//	Tab.Take    messages, trees, long values       all    it waits, or 53200
 //
 // One session may hold half of the pool, and so may all that wait, together. Any
 // waiter can therefore go on once the others are done, and waits cannot deadlock.
@@ -47,6 +46,8 @@ type Pool struct {
 type request struct {
 	tab            *Tab
 	bytes, ceiling int
+	// allocated is about how many of the bytes it holds while it waits.
+	allocated int
 	// served is closed when they are granted. moved is set when an earlier request is.
 	served chan struct{}
 	moved  bool
@@ -135,10 +136,10 @@ func (p *Pool) takeNow(r request, what string) error {
 // take grants a request now or later. It needs p.mu, which it frees while it waits.
 func (p *Pool) take(ctx context.Context, r request, what string) error {
 	held := r.tab.account.held
-	if p.hasRoom(r.bytes, r.ceiling) || held+max(r.bytes, p.heldByWaiters()) > p.capacity/2 {
+	if p.hasRoom(r.bytes, r.ceiling) || held+max(r.bytes, r.allocated+p.heldByWaiters()) > p.capacity/2 {
 		return p.takeNow(r, what)
 	}
-	waiting := &request{tab: r.tab, bytes: r.bytes, ceiling: r.ceiling, served: make(chan struct{}), moved: true}
+	waiting := &request{tab: r.tab, bytes: r.bytes, ceiling: r.ceiling, allocated: r.allocated, served: make(chan struct{}), moved: true}
 	p.queue = append(p.queue, waiting)
 	for waiting.moved && ctx.Err() == nil {
 		waiting.moved = false
@@ -161,7 +162,7 @@ func (p *Pool) take(ctx context.Context, r request, what string) error {
 
 func (p *Pool) heldByWaiters() (bytes int) {
 	for _, r := range p.queue {
-		bytes += r.tab.account.held
+		bytes += r.tab.account.held + r.allocated
 	}
 	return bytes
 }

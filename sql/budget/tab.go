@@ -41,8 +41,9 @@ type Tab struct {
 	peaks          [buffers]atomic.Int64
 	kept           int
 	// working is set once Work has taken the advance.
-	working   atomic.Bool
-	admitting sync.Mutex
+	working atomic.Bool
+	// asking has a statement's other workers wait behind the first, which asks for them too.
+	asking sync.Mutex
 	// releases voids the quotas that were granted before the last.
 	releases uint64
 }
@@ -79,33 +80,35 @@ const (
 	StoredValues
 	ComputedValues
 	Input
-	Output
+	Row
 	Savepoints
 	buffers
 )
 
 var bufferNames = [buffers]string{
 	Batches: "a batch of rows", StoredValues: "the values being read", ComputedValues: "the values being computed",
-	Input: "the data being received", Output: "one row", Savepoints: "another savepoint",
+	Input: "the data being received", Row: "one row", Savepoints: "another savepoint",
 }
 
 // Reach is Take for what a buffer needs beyond the most that it has needed before.
-// It never waits, which would only hide bytes that are allocated already.
-func (t *Tab) Reach(buffer Buffer, bytes int) error {
+// Some of that may be allocated already.
+func (t *Tab) Reach(ctx context.Context, buffer Buffer, bytes int) error {
 	if bytes <= SmallBytes || t == nil || int64(bytes) <= t.peaks[buffer].Load() {
 		return nil
 	}
-	return t.raise(buffer, bytes)
+	return t.raise(ctx, buffer, bytes)
 }
 
-func (t *Tab) raise(buffer Buffer, bytes int) error {
+func (t *Tab) raise(ctx context.Context, buffer Buffer, bytes int) error {
+	t.asking.Lock()
+	defer t.asking.Unlock()
 	p := t.lock()
 	if p == nil {
 		return nil
 	}
 	defer p.mu.Unlock()
 	more := max(bytes+SmallBytes-int(t.peaks[buffer].Load()), 0)
-	if err := p.takeNow(request{tab: t, bytes: more, ceiling: p.capacity}, bufferNames[buffer]); err != nil {
+	if err := p.take(ctx, request{tab: t, bytes: more, allocated: more / 2, ceiling: p.capacity}, bufferNames[buffer]); err != nil {
 		return err
 	}
 	t.peaks[buffer].Add(int64(more))
@@ -120,13 +123,12 @@ func (t *Tab) Work(ctx context.Context, batchBytes int) error {
 			return err
 		}
 	}
-	return t.Reach(Batches, batchBytes)
+	return t.Reach(ctx, Batches, batchBytes)
 }
 
 func (t *Tab) admit(ctx context.Context, batchBytes int) error {
-	// The statement's other workers wait behind the first.
-	t.admitting.Lock()
-	defer t.admitting.Unlock()
+	t.asking.Lock()
+	defer t.asking.Unlock()
 	if t.working.Load() {
 		return nil
 	}

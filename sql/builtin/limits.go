@@ -70,7 +70,7 @@ func (ctx *Context) growArray(builder *types.ArrayBuilder) error {
 }
 
 func (ctx *Context) reachText(bytes int) error {
-	return ctx.Memory.Reach(budget.ComputedValues, textCopies*(ctx.heldTextBytes+bytes))
+	return ctx.Memory.Reach(ctx.Cancel, budget.ComputedValues, textCopies*(ctx.heldTextBytes+bytes))
 }
 
 // HoldText counts computed text that stays in use until DropText, or the end of the run.

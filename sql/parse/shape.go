@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"cairn/sql/budget"
 	"cairn/sql/pgerr"
 	"cairn/sql/types"
 )
@@ -20,8 +19,8 @@ type Shape struct {
 	Literals []Literal
 	// LongNames has the names that the parser will truncate, as it reads them.
 	LongNames []string
-	// Memory, if set, has the literals of a large statement. Without room for them, it is not cacheable.
-	Memory *budget.Tab
+	// MayGrow, if set, must agree before Literals grows, or the statement is not cacheable.
+	MayGrow func(bytes int) bool
 
 	unescaped types.Arena
 }
@@ -89,7 +88,7 @@ func (s *Shape) Scan(sql string) (cacheable bool) {
 
 func (s *Shape) mayGrow() bool {
 	const copies = 3 // while they move to a longer list
-	return len(s.Literals) <= MaxTokens && s.Memory.Reach(budget.Input, copies*s.Bytes()) == nil
+	return len(s.Literals) <= MaxTokens && (s.MayGrow == nil || s.MayGrow(copies*s.Bytes()))
 }
 
 // Bytes is the memory that s keeps for the next Scan.
