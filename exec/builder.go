@@ -69,7 +69,7 @@ func (b *builder) buildFirst(node plan.Node, wanted *int64) (operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.measure(node, b.inPieces(op)), nil
+	return b.measure(node, b.inPieces(slice(node, op))), nil
 }
 
 func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {

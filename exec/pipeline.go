@@ -97,7 +97,7 @@ func (p *pipeline) build(l *lane, node plan.Node) (op operator, err error) {
 	case *plan.Join:
 		op, err = p.buildJoin(l, node, inputs[0])
 	}
-	return l.builder.measure(node, l.builder.inPieces(op)), err
+	return l.builder.measure(node, l.builder.inPieces(slice(node, op))), err
 }
 
 func (p *pipeline) buildScan(l *lane, node *plan.Scan) (operator, error) {

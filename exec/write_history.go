@@ -87,7 +87,7 @@ func (h *history) keyText(rows *types.Batch, row int) string {
 	h.key = append(h.key[:0], '(')
 	for _, position := range h.node.Key {
 		start, v := len(h.key), rows.Columns[position]
-		h.key = append(types.QuoteField(v.Type.AppendText(h.env, h.key, v, row), start), ',')
+		h.key = append(types.QuoteField(h.env, v.Type.AppendText(h.env, h.key, v, row), start), ',')
 	}
 	h.key[len(h.key)-1] = ')'
 	return h.builder.frame.Arena.String(h.key)

@@ -5,6 +5,7 @@ import (
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
 	"cairn/sql/types"
+	"cmp"
 )
 
 // subquery runs a query for each row. One that does not depend on the row sits
@@ -151,7 +152,7 @@ func (s *subquery) appendArray() error {
 			add = (*builtin.Collection).AddElement
 		}
 		for row := range batch.Rows {
-			if err := add(&collection, batch.Columns[0], row); err != nil {
+			if err := cmp.Or(add(&collection, batch.Columns[0], row), s.frame.Env.Reach(collection.Bytes())); err != nil {
 				return false, err
 			}
 		}

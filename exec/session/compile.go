@@ -234,7 +234,7 @@ func (s *Session) names(tables *catalog.Catalog) types.Names {
 // env returns the settings that values are read and written under.
 func (s *Session) env(names types.Names) types.Env {
 	env := s.settings.current.env
-	env.Now, env.Names = s.tx.start, names
+	env.Now, env.Names, env.Room = s.tx.start, names, room{s}
 	return env
 }
 

@@ -10,8 +10,8 @@ const (
 	preparedBytes  = 1 << 10
 	portalBytes    = 16 << 10
 	savepointBytes = 2 << 10
-	// paramCopies is for a parameter's bytes, and the value that is read from them.
-	paramCopies = 3
+	// valueCopies allows for the buffers that a value grows in, and is copied to next.
+	valueCopies = 3
 
 	// All sessions together keep this part of the budget for statements that may come again.
 	idleShare                  = 8
@@ -52,6 +52,14 @@ func (s *Session) operatorBytes(setting int) int { return min(setting, s.engine.
 
 func (s *Session) hasRoomForShape(bytes int) bool {
 	return s.memory.request.Reach(s.interrupts.ctx, budget.Input, bytes) == nil
+}
+
+// room is a session as a types.Room.
+type room struct{ *Session }
+
+// Reach implements types.Room.
+func (r room) Reach(bytes int) error {
+	return r.memory.request.Reach(r.interrupts.ctx, budget.Forms, valueCopies*bytes)
 }
 
 // keepPrepared counts a statement that stays until the client drops it. A plan that

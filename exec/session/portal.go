@@ -114,7 +114,7 @@ func (s *Session) readParams(r *runner, b Binding) error {
 	bytes := 0
 	for i, value := range b.Params {
 		bytes += len(value)
-		if err := r.memory.Reach(s.interrupts.ctx, budget.Input, paramCopies*bytes); err != nil {
+		if err := r.memory.Reach(s.interrupts.ctx, budget.Input, valueCopies*bytes); err != nil {
 			return err
 		}
 		slot, format := &r.run.Params[i], b.ParamFormats.Of(i)

@@ -28,6 +28,31 @@ func (q *Quota) Claim(t *Tab, bytes int) int {
 	return bytes
 }
 
+// Need is Fits for a structure that has no way left to spill, and so comes before those that have.
+func (q *Quota) Need(t *Tab, bytes int, what string) error {
+	if bytes <= q.Bytes() {
+		return nil
+	}
+	p := t.lock()
+	if p == nil {
+		return nil
+	}
+	defer p.mu.Unlock()
+	q.attach(t)
+	more := bytes - q.Bytes()
+	if err := p.takeNow(request{tab: t, bytes: more, ceiling: p.capacity}, what); err != nil {
+		return err
+	}
+	q.granted += more
+	return nil
+}
+
+func (q *Quota) attach(t *Tab) {
+	if q.tab != t || q.releases != t.releases {
+		*q = Quota{tab: t, releases: t.releases}
+	}
+}
+
 // Bytes is how much is known to fit.
 func (q *Quota) Bytes() int { return freeQuotaBytes + q.granted }
 
@@ -39,9 +64,7 @@ func (q *Quota) grow(t *Tab, bytes int) bool {
 		return true
 	}
 	defer p.mu.Unlock()
-	if q.tab != t || q.releases != t.releases {
-		*q = Quota{tab: t, releases: t.releases}
-	}
+	q.attach(t)
 	more, ceiling := bytes-q.Bytes(), p.capacity
 	if bytes > smallQuotaBytes {
 		// The session needs the rest of its half for what cannot spill.

@@ -29,7 +29,7 @@ func (p *Pool) NewAccount() *Account { return &Account{pool: p} }
 func (a *Account) KeepsOthersWaiting() bool {
 	a.pool.mu.Lock()
 	defer a.pool.mu.Unlock()
-	return len(a.pool.queue) > 0 && a.held > smallQuotaBytes
+	return len(a.pool.queue) > 0 && a.held > smallKeptBytes
 }
 
 // Tab is the part of an account that has one lifetime, such as a request's or a
@@ -79,6 +79,7 @@ const (
 	Batches Buffer = iota
 	StoredValues
 	ComputedValues
+	Forms
 	Input
 	Row
 	Savepoints
@@ -87,7 +88,7 @@ const (
 
 var bufferNames = [buffers]string{
 	Batches: "a batch of rows", StoredValues: "the values being read", ComputedValues: "the values being computed",
-	Input: "the data being received", Row: "one row", Savepoints: "another savepoint",
+	Forms: "the value being converted", Input: "the data being received", Row: "one row", Savepoints: "another savepoint",
 }
 
 // Reach is Take for what a buffer needs beyond the most that it has needed before.

@@ -95,6 +95,11 @@ func (e *jsonEncoder) append(env *types.Env, buf []byte, v *types.Vector, row in
 	if e.class == jsonNumber && jsondoc.IsNumber(text) {
 		return append(buf, text...), nil
 	}
+	if len(buf)+len(text) >= types.LongFormBytes {
+		if err := env.Reach(len(buf) + jsondoc.QuotedBytes(text)); err != nil {
+			return nil, err
+		}
+	}
 	return jsondoc.AppendQuoted(buf, text), nil
 }
 

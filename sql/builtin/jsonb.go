@@ -66,7 +66,7 @@ func jsonbFunctions() []*Func {
 			Defaults: []*types.Vector{boolConstant(true), types.ConstantOf(types.Text, "use_json_null")},
 		},
 		func1("jsonb_pretty", jsonb, types.Text, func(ctx *Context, doc string) (string, error) {
-			ctx.scratch = jsondoc.Binary(doc).AppendPretty(ctx.scratch[:0])
+			ctx.scratch = jsondoc.Binary(doc).AppendPretty(ctx.scratch[:0], ctx.Env.MustReach)
 			return ctx.keepScratch()
 		}),
 		func1("jsonb_strip_nulls", jsonb, jsonb, func(ctx *Context, doc string) (string, error) {

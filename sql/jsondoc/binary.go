@@ -188,14 +188,24 @@ func (b Binary) Unquoted() string {
 }
 
 // AppendText appends the text form.
-func (b Binary) AppendText(buf []byte) []byte { return b.appendText(buf, -1) }
+func (b Binary) AppendText(buf []byte) []byte { return b.appendText(buf, -1, func(int) {}) }
+
+// AppendWithin is AppendText, but tells reach when buf is to grow large, and to what size.
+func (b Binary) AppendWithin(buf []byte, reach func(bytes int)) []byte {
+	return b.appendText(buf, -1, reach)
+}
 
 // AppendPretty appends the text form with a line for each value. Deep nesting makes that
 // very long, so it stops soon after MaxBytes.
-func (b Binary) AppendPretty(buf []byte) []byte { return b.appendText(buf, 0) }
+func (b Binary) AppendPretty(buf []byte, reach func(bytes int)) []byte {
+	return b.appendText(buf, 0, reach)
+}
 
 // appendText writes on one line if the indent is negative.
-func (b Binary) appendText(buf []byte, indent int) []byte {
+func (b Binary) appendText(buf []byte, indent int, reach func(int)) []byte {
+	if len(buf)+len(b) > largeBytes {
+		reach(len(buf) + b.stringBytes())
+	}
 	brackets := "[]"
 	switch b.Kind() {
 	case Null:
@@ -224,9 +234,34 @@ func (b Binary) appendText(buf []byte, indent int) []byte {
 		if b.Kind() == Object {
 			buf = append(AppendQuoted(buf, key), ": "...)
 		}
-		buf = child.appendText(buf, inner)
+		buf = child.appendText(buf, inner, reach)
+	}
+	if len(buf) > largeBytes {
+		reach(len(buf))
 	}
 	return append(appendLineBreak(buf, indent), brackets[1])
+}
+
+const largeBytes = 1 << 20
+
+// stringBytes is the size of a string's text form, and 0 for anything else.
+func (b Binary) stringBytes() int {
+	if b.Kind() != String {
+		return 0
+	}
+	return QuotedBytes(b.Content())
+}
+
+// QuotedBytes is how much AppendQuoted adds.
+func QuotedBytes(text string) int {
+	bytes := len(text) + len(`""`)
+	for plain := plainPrefix(text); plain < len(text); plain = plainPrefix(text) {
+		if bytes++; strings.IndexByte(escapedChars, text[plain]) < 0 {
+			bytes += len("0000")
+		}
+		text = text[plain+1:]
+	}
+	return bytes
 }
 
 func appendLineBreak(buf []byte, indent int) []byte {

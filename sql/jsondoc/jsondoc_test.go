@@ -59,7 +59,7 @@ func FuzzAgreesWithPackageJSON(f *testing.F) {
 		if err != nil || json.Unmarshal([]byte(text), &want) != nil {
 			return
 		}
-		for _, got := range []any{plain(doc), plain(Text(text)), plain(Text(doc.AppendPretty(nil)))} {
+		for _, got := range []any{plain(doc), plain(Text(text)), plain(Text(doc.AppendPretty(nil, func(int) {})))} {
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%q: got %v, want %v", text, got, want)
 			}

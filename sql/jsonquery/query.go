@@ -18,7 +18,7 @@ const (
 	// maxDepth bounds recursion, through the path and the document together.
 	maxDepth = 5 * jsondoc.MaxDepth
 	// maxItems bounds the items that are in memory at once.
-	maxItems = 1 << 24
+	maxItems, itemBytes = 1 << 24, 24
 )
 
 // Item is one value that a path gives.
@@ -124,6 +124,9 @@ func (q *Query) operand(n *jsonpath.Node, item Item) ([]Item, error) {
 		if len(q.items)+item.Value.Len() > maxItems {
 			return nil, tooManyItems()
 		}
+		if err := q.Env.Reach(itemBytes * (len(q.items) + item.Value.Len())); err != nil {
+			return nil, err
+		}
 		for _, element := range jsondoc.Children(item.Value) {
 			q.items = append(q.items, Item{Value: element})
 		}
@@ -165,7 +168,7 @@ func (q *Query) apply(n *jsonpath.Node, item Item) (err error) {
 		return tooManyItems()
 	case n == nil:
 		q.items = append(q.items, item)
-		return nil
+		return q.Env.Reach(itemBytes * len(q.items))
 	case q.Path.Strict || item.Value.Kind() != jsondoc.Array || !looksIntoArrays(n):
 		return q.step(n, item)
 	}

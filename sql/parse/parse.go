@@ -32,7 +32,7 @@ type Statement struct {
 func Parse(sql string) ([]Statement, error) { return Within(context.Background(), nil, sql) }
 
 // What parsing and planning take at their peak, in C and in Go together.
-const bytesPerToken, bytesPerTextByte = 600, 8
+const bytesPerToken, bytesPerTextByte = 500, 8
 
 // Within is Parse for a client's text. It first puts on a tab the memory of the trees,
 // and of the plans that will be made from them.

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -191,7 +192,7 @@ func (s *arrayScanner) scanItem(depth int) error {
 		return s.misshapen()
 	}
 	s.builder.Append(s.elem, 0)
-	return s.builder.CheckSize()
+	return cmp.Or(s.builder.CheckSize(), s.env.Reach(s.builder.Bytes()))
 }
 
 // scanElement returns an element's text, which is valid until the next call.
@@ -261,6 +262,7 @@ func AppendBounds(buf []byte, dims []Dim) []byte {
 
 func appendList(env *Env, buf []byte, dims []Dim, reader *ArrayReader, elem *Vector) []byte {
 	for i := range dims[0].Len {
+		env.MustReach(len(buf))
 		switch buf = append(buf, "{,"[min(i, 1)]); {
 		case len(dims) > 1:
 			buf = appendList(env, buf, dims[1:], reader, elem)
@@ -270,7 +272,7 @@ func appendList(env *Env, buf []byte, dims []Dim, reader *ArrayReader, elem *Vec
 			start := len(buf)
 			buf = elem.Type.AppendText(env, buf, elem, 0)
 			if text := Freeze(buf[start:]); text == "" || strings.ContainsAny(text, `\"{},`+arraySpaces) || strings.EqualFold(text, "null") {
-				buf = quoteTail(buf, start, '\\')
+				buf = quoteTail(env, buf, start, '\\')
 			}
 		}
 	}
@@ -288,10 +290,11 @@ func checkFormSize(bytes int) {
 
 // quoteTail puts buf from start on in double quotes, in place. It doubles each
 // backslash, and puts quoteEscape before each quote.
-func quoteTail(buf []byte, start int, quoteEscape byte) []byte {
+func quoteTail(env *Env, buf []byte, start int, quoteEscape byte) []byte {
 	text := Freeze(buf[start:])
 	from, added := len(buf), 2+strings.Count(text, `\`)+strings.Count(text, `"`)
 	checkFormSize(from + added - start)
+	env.MustReach(from + added)
 	buf = slices.Grow(buf, added)[:from+added]
 	to := len(buf) - 1
 	buf[to] = '"'

@@ -24,6 +24,8 @@ type Env struct {
 	ByteaEscape bool
 	// Names gives the reg types their text forms. Without it they are numbers.
 	Names Names
+	// Room, if set, bounds the values and forms that are made.
+	Room Room
 }
 
 type (

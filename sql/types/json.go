@@ -75,7 +75,11 @@ func ParseJSONB(text string) (jsondoc.Binary, error) {
 	return BuildJSONB(func(b *jsondoc.Builder) error { return b.AddText(text) })
 }
 
-func parseJSONB(_ *Env, input string, out *Vector) error {
+func parseJSONB(env *Env, input string, out *Vector) error {
+	const growth = 3 // of a list of digits, at worst
+	if err := env.Reach(growth * len(input)); err != nil {
+		return err
+	}
 	doc, err := ParseJSONB(input)
 	if err == nil {
 		out.Texts = append(out.Texts, string(doc))
@@ -83,8 +87,8 @@ func parseJSONB(_ *Env, input string, out *Vector) error {
 	return err
 }
 
-func appendJSONB(_ *Env, buf []byte, v *Vector, row int) []byte {
-	return jsondoc.Binary(v.Text(row)).AppendText(buf)
+func appendJSONB(env *Env, buf []byte, v *Vector, row int) []byte {
+	return jsondoc.Binary(v.Text(row)).AppendWithin(buf, env.MustReach)
 }
 
 // The binary form of some types is a version number and then the text form.

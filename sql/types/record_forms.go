@@ -93,15 +93,15 @@ func appendRecord(env *Env, buf []byte, v *Vector, row int) []byte {
 			continue
 		}
 		start := len(buf)
-		buf = QuoteField(value.Type.AppendText(env, buf, value, 0), start)
+		buf = QuoteField(env, value.Type.AppendText(env, buf, value, 0), start)
 	}
 	return append(buf, ')')
 }
 
 // QuoteField quotes buf from start on, if as the field of a record it needs that.
-func QuoteField(buf []byte, start int) []byte {
+func QuoteField(env *Env, buf []byte, start int) []byte {
 	if text := Freeze(buf[start:]); text == "" || strings.ContainsAny(text, `\"(),`+arraySpaces) {
-		return quoteTail(buf, start, '"')
+		return quoteTail(env, buf, start, '"')
 	}
 	return buf
 }

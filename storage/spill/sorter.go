@@ -15,13 +15,14 @@ import (
 // level has maxRunsPerLevel runs they merge into one of the next, so the memory
 // for the final merge stays bounded however many records there are.
 type Sorter struct {
-	store       *kv.Store
-	memory      *budget.Tab
-	quota       budget.Quota
-	memoryBytes int
-	buffer      buffer
-	sorted      bool
-	levels      []*level
+	store  *kv.Store
+	memory *budget.Tab
+	// quota is for the buffer, and runQuota for the runs that have long records.
+	quota, runQuota budget.Quota
+	memoryBytes     int
+	buffer          buffer
+	sorted          bool
+	levels          []*level
 }
 
 const (
@@ -37,6 +38,9 @@ type level struct {
 	file *kv.TempFile
 	size int64
 	runs []run
+	// longBytes is what its runs with long records hold in memory: a record while they
+	// are merged, and their marks.
+	longBytes int
 }
 
 type run struct {
@@ -103,6 +107,7 @@ func (s *Sorter) Close() {
 		l.clear()
 	}
 	s.levels, s.buffer = nil, buffer{}
+	s.runQuota.Release()
 	s.quota.Release()
 }
 
@@ -139,7 +144,11 @@ func (s *Sorter) spill() error {
 		}
 		full.clear()
 	}
-	return nil
+	longBytes := 0
+	for _, l := range s.levels {
+		longBytes += l.longBytes
+	}
+	return s.runQuota.Need(s.memory, longBytes, "the long rows being sorted")
 }
 
 func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) {
@@ -154,6 +163,7 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 	}
 	var marks []mark
 	var last []byte
+	longest := 0
 	out := make([]byte, 0, min(size, 2*writeBytes))
 	for nextMark, more := l.size, records.Next(); more; {
 		if offset := l.size + int64(len(out)); offset >= nextMark {
@@ -162,6 +172,7 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 		}
 		start := len(out)
 		out = appendRecord(out, records.Key(), records.Value())
+		longest = max(longest, len(out)-start)
 		if more = records.Next(); !more || len(out) >= writeBytes {
 			key, _ := parseRecord(out[start:])
 			last = append(last[:0], key...) // before Write, which may change out
@@ -170,6 +181,9 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 			}
 			l.size, out = l.size+int64(len(out)), out[:0]
 		}
+	}
+	if longest > readBytes {
+		l.longBytes += longest + len(last) + len(marks[0].key)
 	}
 	l.runs = append(l.runs, run{end: l.size, last: last, marks: marks})
 	return records.Err()
