@@ -17,6 +17,7 @@ import (
 // calls read the others through readers of their own. A stored row has the input's
 // columns, then the calls' computed arguments, and last its step.
 type window struct {
+	filled            eval.Filled
 	builder           *builder
 	input             operator
 	inputColumns      int
@@ -209,6 +210,10 @@ func (w *window) load() error {
 	if batch == nil || err != nil {
 		w.ends, w.ended = append(w.ends, w.store.Rows()), true
 		w.input.Close()
+		return err
+	}
+	// They are stored, and read back.
+	if err := w.builder.frame.Fill(&w.filled, batch.Rows, 2*len(w.incoming)); err != nil {
 		return err
 	}
 	copy(w.incoming, batch.Columns)

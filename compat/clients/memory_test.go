@@ -57,6 +57,7 @@ func TestWhatCannotSpillIsRefused(t *testing.T) {
 		"json escapes":    "SELECT to_json(repeat(chr(1), 1000000))",
 		"jsonb_pretty":    "SELECT jsonb_pretty((repeat('[', 5000) || repeat(']', 5000))::jsonb)",
 		"long keys":       "SELECT count(DISTINCT body || id) FROM (SELECT left(body, 300000) body FROM long) l, generate_series(1, 200) id",
+		"many results":    "SELECT 1 FROM t WHERE false" + strings.Repeat(" OR id * random() < 0", 500),
 		"savepoints":      "BEGIN" + strings.Repeat("; SAVEPOINT s", 3000),
 	} {
 		if _, err := conn.Exec(t.Context(), sql).ReadAll(); sqlState(err) != "53200" {

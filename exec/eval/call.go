@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"cmp"
+
 	"cairn/sql/budget"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
@@ -19,6 +21,7 @@ type call struct {
 	// heldBytes is the text that out had in the run numbered heldIn, if it was much.
 	heldBytes int
 	heldIn    uint64
+	filled    Filled
 	// flat and slots are made when an argument first arrives as a dictionary.
 	flat  []*types.Vector
 	slots *types.Vector
@@ -108,7 +111,7 @@ func (c *call) flatten(rows int) {
 func (c *call) runKernel(rows int) error {
 	// One batch can be slow, under an expression of thousands of calls.
 	if rows > 1 {
-		if err := c.frame.Interrupted(); err != nil {
+		if err := cmp.Or(c.frame.Interrupted(), c.frame.Fill(&c.filled, rows, 1)); err != nil {
 			return err
 		}
 	}

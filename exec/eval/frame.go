@@ -30,6 +30,8 @@ type Frame struct {
 	run uint64
 	// madeBytes counts the text that expressions have computed.
 	madeBytes int64
+	// filledBytes counts the vectors that have grown large in this run.
+	filledBytes int
 
 	// vectors are made in blocks, of which the last may have room for more.
 	vectors    [][]types.Vector
@@ -46,7 +48,7 @@ type Frame struct {
 func (f *Frame) Begin(ctx *builtin.Context, params []types.Vector, memoryBytes int) {
 	f.Context, f.Params, f.MemoryBytes = *ctx, params, memoryBytes
 	f.Arena = types.Arena{} // a copied arena would hand out the same bytes twice
-	f.run++
+	f.run, f.filledBytes = f.run+1, 0
 }
 
 // End finishes a run. It drops the large buffers, and the strings in the others.
@@ -85,6 +87,19 @@ func (f *Frame) Work(rows, columns int) error {
 		return nil
 	}
 	return f.Memory.Work(f.Cancel, rows*(1+columns)*valueBytes)
+}
+
+// Filled is the run in which a set of vectors was last counted.
+type Filled uint64
+
+// Fill comes before so many rows go into vectors of which a statement may have any number.
+func (f *Frame) Fill(counted *Filled, rows, vectors int) error {
+	const vectorBytes = 16 * types.BatchRows
+	if rows <= KeptRows || *counted == Filled(f.run) {
+		return nil
+	}
+	*counted, f.filledBytes = Filled(f.run), f.filledBytes+vectors*vectorBytes
+	return f.Memory.Reach(f.Cancel, budget.Vectors, f.filledBytes)
 }
 
 // Read counts the long values of a batch that has come from storage, by a sample.

@@ -39,9 +39,7 @@ type Pool struct {
 	// used includes kept, but not uncounted.
 	used, kept, uncounted int
 	queue                 []*request
-	// moved is when the queue began, or last had a request served.
-	moved    time.Time
-	refusals int64
+	refusals              int64
 }
 
 // request is for more bytes on a tab, if the pool is then no fuller than ceiling.

@@ -79,6 +79,7 @@ const (
 	Batches Buffer = iota
 	StoredValues
 	ComputedValues
+	Vectors
 	Forms
 	Input
 	Row
@@ -88,7 +89,7 @@ const (
 
 var bufferNames = [buffers]string{
 	Batches: "a batch of rows", StoredValues: "the values being read", ComputedValues: "the values being computed",
-	Forms: "the value being converted", Input: "the data being received", Row: "one row", Savepoints: "another savepoint",
+	Vectors: "the results of its expressions", Forms: "the value being converted", Input: "the data being received", Row: "one row", Savepoints: "another savepoint",
 }
 
 // Reach is Take for what a buffer needs beyond the most that it has needed before.

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"slices"
 
 	"cairn/sql/jsondoc"
@@ -136,7 +137,7 @@ func (c jsonContainer) buildBinary(ctx *Context, out *jsondoc.Builder, encoders 
 			key, err = encoders[i].key(ctx.Env, arg, row)
 			out.Key(key)
 		}
-		if err != nil {
+		if err := cmp.Or(err, ctx.Env.Reach(out.Bytes())); err != nil {
 			return err
 		}
 	}
