@@ -72,6 +72,7 @@ func (f *rowFetch) load() (err error) {
 		f.view = run.View.Table(f.oid)
 	}
 	run.Txn.NoteRowsRead(f.oid, f.keys)
+	f.fetcher.Cancel = run.Cancel
 	f.rows.Rows, err = f.fetcher.Fetch(f.view, f.keys, f.positions, f.rows.Columns)
 	return err
 }

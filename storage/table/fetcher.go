@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"slices"
 	"sort"
 	"strings"
@@ -16,6 +17,9 @@ import (
 // page is searched and decoded once for all the rows that it has, and a key that a
 // layer settles goes no further.
 type Fetcher struct {
+	// Cancel, if not nil, ends a wait for an object store.
+	Cancel context.Context
+
 	view      *View
 	keys      []string
 	positions []int
@@ -47,7 +51,7 @@ func (f *Fetcher) Fetch(view *View, rowKeys []string, positions []int, out []*ty
 		v.Codes = types.Resize(v.Codes, len(rowKeys))
 	}
 	c := &f.cursor
-	c.schema, c.page.cache, c.page.err = view.schema, true, nil
+	c.schema, c.page.cache, c.page.err, c.page.trail.cancel = view.schema, true, nil, f.Cancel
 	for i := len(view.layers) - 1; i >= 0 && len(f.pending) > 0 && err == nil; i-- {
 		if c.layer = view.layers[i]; c.layer.recent != nil {
 			err = f.searchRecent()

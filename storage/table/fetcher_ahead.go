@@ -18,7 +18,7 @@ type pageAhead struct {
 
 // warmKeys brings into the processor's cache what a search for the first key in each of
 // the next pages needs, and returns how many pages that was. It takes each step for all
-// of them together, so the waits for memory overlap.
+// of them together, so the waits overlap, also those for an object store.
 func (f *Fetcher) warmKeys(segments []*Segment, pending []uint16) int {
 	pages := make([]pageAhead, 0, pagesAhead)
 	for _, place := range pending[:min(len(pending), 2*pagesAhead)] {
@@ -32,7 +32,9 @@ func (f *Fetcher) warmKeys(segments []*Segment, pending []uint16) int {
 		}
 	}
 	for i, p := range pages {
-		pages[i].marks = p.segment.cachedMarks[p.index].Load()
+		if pages[i].marks = p.segment.cachedMarks[p.index].Load(); pages[i].marks == nil && p.key >= p.entry.first {
+			p.segment.expect(p.entry)
+		}
 	}
 	for i, p := range pages {
 		if p.marks != nil {

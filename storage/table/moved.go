@@ -28,6 +28,8 @@ const (
 type Remote interface {
 	// Read returns the bytes that an extent needs, from a cache if it can.
 	Read(ctx context.Context, extent Extent) ([]byte, error)
+	// Expect may start to bring an extent into the cache. It does not wait.
+	Expect(extent Extent)
 	// Fetch returns a whole object, never from the cache.
 	Fetch(ctx context.Context, name object.Name) ([]byte, error)
 	// Evict drops what is cached of an object.

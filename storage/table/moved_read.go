@@ -80,7 +80,7 @@ func (s *Segment) readBlock(number int, from *trail) ([]byte, error) {
 			return data, err
 		}
 	}
-	if first, end, _ := s.outside(); number < first || number >= end {
+	if s.isInStub(number) {
 		return s.store.kv.Get(blockKey(s.id|stubBit, uint32(number)))
 	}
 	remote, extent := s.store.options.Remote, s.extentOf(index, number, from)
@@ -95,6 +95,19 @@ func (s *Segment) readBlock(number int, from *trail) ([]byte, error) {
 		}
 		remote.Evict(s.name) // the damage may be only the cache's
 	}
+}
+
+// expect starts the request for a page that has moved out and is not in memory.
+func (s *Segment) expect(entry *pageEntry) {
+	index := s.moved.Load()
+	if index != nil && s.cached[entry.firstBlock].Load() == nil && !s.isInStub(entry.firstBlock) {
+		s.store.options.Remote.Expect(s.extentOf(index, entry.firstBlock, &trail{}))
+	}
+}
+
+func (s *Segment) isInStub(block int) bool {
+	first, end, _ := s.outside()
+	return block < first || block >= end
 }
 
 func (s *Segment) extentOf(index *object.Index, number int, from *trail) Extent {

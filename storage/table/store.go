@@ -100,11 +100,15 @@ func (s *Store) CacheFills() uint64 { return s.cache.fills.Load() }
 func (s *Store) Remove(segments []*Segment) error {
 	s.cache.forget(segments)
 	for _, segment := range segments {
-		if err := s.removeFile(segment.filedUnder()); err != nil {
-			return err
-		}
 		if segment.HasMoved() {
 			s.options.Remote.Release(segment.name)
+			if err := s.removeFile(segment.id | stubBit); err != nil {
+				return err
+			}
+		}
+		// A move that failed at its last step has left the pages too.
+		if err := s.removeFile(segment.id); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 const (
 	// maxRequests may be under way, of which maxPrefetches are for bytes that no one needs yet.
-	maxRequests, maxPrefetches = 32, 8
+	maxRequests, maxPrefetches = 32, 16
 	// Reading ahead goes at most maxAheadBytes far, and a cacheShareAhead of the cache, since
 	// what it brings must stay until it is read. It takes about requestsAhead requests at once.
 	maxAheadBytes   = 16 << 20
@@ -61,9 +61,26 @@ func (r *Remote) flightOf(id chunk, extent table.Extent) *flight {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.isMissing(id) {
-		r.launch(extent, extent.Near.Start/chunkBytes, (extent.Near.End-1)/chunkBytes+1, false)
+		r.launchNear(extent, false)
 	}
 	return r.flights[id]
+}
+
+// Expect implements table.Remote.
+func (r *Remote) Expect(extent table.Extent) {
+	r.cache.load()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.mayPrefetch() {
+		r.launchNear(extent, true)
+	}
+}
+
+// mayPrefetch needs r.mu.
+func (r *Remote) mayPrefetch() bool { return r.prefetches < maxPrefetches && r.Available() }
+
+func (r *Remote) launchNear(extent table.Extent, isPrefetch bool) {
+	r.launch(extent, extent.Near.Start/chunkBytes, (extent.Near.End-1)/chunkBytes+1, isPrefetch)
 }
 
 // isMissing needs r.mu.
@@ -83,7 +100,7 @@ func (r *Remote) prefetch(extent table.Extent) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	first := from / chunkBytes / stride * stride
-	for left := reach; left > 0 && first >= 0 && r.prefetches < maxPrefetches && r.Available(); left -= stride * chunkBytes {
+	for left := reach; left > 0 && first >= 0 && r.mayPrefetch(); left -= stride * chunkBytes {
 		r.launch(extent, first, min(first+stride, (extent.Size-1)/chunkBytes+1), true)
 		first += step
 	}

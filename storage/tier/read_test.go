@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"cairn/storage/bucket"
@@ -57,6 +58,23 @@ func TestATableLargerThanTheCache(t *testing.T) {
 	if s.halt(); bytesIn(t, s.remote.cache.dir, "") > testCacheBytes {
 		t.Errorf("the cache has %d bytes", bytesIn(t, s.remote.cache.dir, ""))
 	}
+}
+
+// No read is answered until a second has been asked for, so one at a time would never end.
+func TestScatteredRowsAreFetchedTogether(t *testing.T) {
+	s := newSite(t, "30000")
+	s.query("CREATE INDEX ON event__b ((id % 5000))")
+	s.chill()
+	var reads atomic.Int32
+	second := make(chan struct{})
+	s.bucket.inject(func(_, _ string, do func() error) error {
+		if reads.Add(1) == 2 {
+			close(second)
+		}
+		<-second
+		return do()
+	})
+	s.expect("SELECT sum(length(body)) FROM event__b WHERE id % 5000 = 2500", "576")
 }
 
 func TestPagesMoveWhileTheyAreRead(t *testing.T) {
