@@ -25,6 +25,8 @@ func FuzzEveryInput(f *testing.F) {
 			}
 		}
 	}
+	// A numeric of 110,000 digits.
+	f.Add(uint8(slices.Index(all, Numeric)), "\x00\x01h\x00\x00\x00\x10\x7f\x00\x8d")
 	f.Fuzz(func(t *testing.T, which uint8, input string) {
 		// The eight bytes of 1e131071 stand for that many digits.
 		defer fuzztest.Budget{BaseBytes: 4 << 20, BytesPerByte: 1 << 20}.Start(t, len(input))()

@@ -3,7 +3,6 @@ package types
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 	"strings"
 )
 
@@ -113,7 +112,10 @@ func (r *keyReader) decimal() Decimal {
 		digits = append(digits, '0')
 	}
 	scale := int32(len(digits) - 1 - exponent)
-	coefficient, _ := new(big.Int).SetString(string(digits), 10)
+	coefficient := bigOfDigits(string(digits[1:]), 10)
+	if digits[0] == '-' {
+		coefficient.Neg(coefficient)
+	}
 	if coefficient.IsInt64() {
 		return Decimal{Coef: coefficient.Int64(), Scale: scale}
 	}

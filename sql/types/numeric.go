@@ -192,7 +192,7 @@ func splitScientific(s string) (digits string, scale int, ok bool) {
 	return digits, scale, digits != "" && s == ""
 }
 
-// decimalOfDigits checks the limits before it converts, which is quadratic.
+// decimalOfDigits checks the limits before it converts.
 func decimalOfDigits(digits string, base, scale int) (Decimal, error) {
 	digits = strings.TrimLeft(digits, "0")
 	switch {
@@ -203,8 +203,20 @@ func decimalOfDigits(digits string, base, scale int) (Decimal, error) {
 	case float64(len(digits)-1)*math.Log10(float64(base))-float64(scale) > MaxDecimalWholeDigits:
 		return Decimal{}, DecimalOverflow()
 	}
-	coef, _ := new(big.Int).SetString(digits, base)
-	return DecimalOfBig(coef, int32(scale)).Checked()
+	return DecimalOfBig(bigOfDigits(digits, base), int32(scale)).Checked()
+}
+
+// bigOfDigits converts digits without a sign. It takes a long number by halves, since SetString takes quadratic time and memory.
+func bigOfDigits(digits string, base int) *big.Int {
+	const short = 2000
+	if len(digits) <= short {
+		value, _ := new(big.Int).SetString(digits, base)
+		return value
+	}
+	low := len(digits) / 2
+	value := new(big.Int).Exp(big.NewInt(int64(base)), big.NewInt(int64(low)), nil)
+	value.Mul(value, bigOfDigits(digits[:len(digits)-low], base))
+	return value.Add(value, bigOfDigits(digits[len(digits)-low:], base))
 }
 
 func appendNumeric(_ *Env, buf []byte, v *Vector, row int) []byte { return v.Decimal(row).Append(buf) }

@@ -2,7 +2,6 @@ package types
 
 import (
 	"encoding/binary"
-	"math/big"
 	"strconv"
 
 	"cairn/sql/pgerr"
@@ -82,8 +81,7 @@ func decimalOfGroups(groups []byte, scale int32) (Decimal, error) {
 	for i := range count {
 		putLowDigits(digits[i*groupDigits:][:groupDigits], uint64(binary.BigEndian.Uint16(groups[2*i:])))
 	}
-	wide, _ := new(big.Int).SetString(Freeze(digits), 10)
-	return DecimalOfBig(wide, scale), nil
+	return DecimalOfBig(bigOfDigits(Freeze(digits), 10), scale), nil
 }
 
 func invalidBinaryNumeric(part string) error {
