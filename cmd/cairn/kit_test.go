@@ -15,7 +15,7 @@ const marketing = `CREATE SCHEMA "Marketing"; SET search_path = "Marketing";
 	CREATE TABLE Contact__dll (id__c text PRIMARY KEY, Email__c varchar(40) DEFAULT 'none', changed__c timestamptz, score__c int CHECK (score__c > 0))
 		WITH (category = 'profile', record_modified = 'changed__c');
 	CREATE TABLE visit__dll (id__c serial PRIMARY KEY, at__c timestamptz NOT NULL, n__c int GENERATED ALWAYS AS IDENTITY (START 5))
-		WITH (category = 'engagement', event_time = 'at__c');
+		WITH (category = 'engagement', event_time = 'at__c', retain = '1 year 6 months', retain_by = 'at__c');
 	CREATE TABLE shop (ref text, day date, mail text, PRIMARY KEY (ref, day DESC)) USING data_lake_object;
 	CREATE VIEW individual__dlm AS SELECT id__c, email__c::text FROM contact__dll UNION ALL SELECT ref, lower(mail) FROM shop WHERE day > '2020-01-01';
 	CREATE MATERIALIZED VIEW mails__dlm WITH (dmo_type = 'derived', refresh = 'hourly') AS SELECT email__c, count(*) AS n__c FROM individual__dlm GROUP BY 1;
@@ -110,7 +110,7 @@ func TestKitCarriesDefinitions(t *testing.T) {
 	source, target := newSite(t), newSite(t)
 	source.exec(marketing)
 	kit, path := source.export(), filepath.Join(t.TempDir(), "kit.sql")
-	expectText(t, kit, true, "'0 3 * * *'", "refresh = 'hourly'", "record_modified = 'changed__c'", "scores__dlm", "START 5")
+	expectText(t, kit, true, "'0 3 * * *'", "refresh = 'hourly'", "record_modified = 'changed__c'", "retain = '1 year 6 months'", "scores__dlm", "START 5")
 	expectText(t, kit, false, "secret", "ordinary", "plain")
 	source.must("", "export", "--schema", "Marketing", "--output", path)
 	if written, _ := os.ReadFile(path); string(written) != kit {

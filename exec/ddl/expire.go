@@ -24,8 +24,9 @@ func (c *change) expire(oid uint32) error {
 	var sweep expiry.Sweep
 	var expired int64
 	for !sweep.Done() {
-		// The descriptor may change between steps.
-		table, err := c.lockByOID(oid, txn.LockUse)
+		// The descriptor may change between steps. The lock lets writers in, but no other
+		// expiry, whose rows this one would pass over.
+		table, err := c.lockByOID(oid, txn.ShareUpdateExclusive)
 		if table == nil || table.Retain == "" {
 			return err
 		}

@@ -1,8 +1,8 @@
 package derive
 
 import (
-	"slices"
 	"cmp"
+	"slices"
 
 	"cairn/catalog"
 	"cairn/exec/eval"

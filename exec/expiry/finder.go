@@ -93,6 +93,9 @@ func (f *finder) batchRuns(count int, longest int64) ([]run, error) {
 	return runs, nil
 }
 
+// minRangeRows is the fewest neighbours that are locked as a range. Fewer are each a run of their own.
+const minRangeRows = 16
+
 func (f *finder) findEdges(count int, longest int64) {
 	f.edges, f.sizes = f.edges[:0], f.sizes[:0]
 	for at := 0; at < count; {
@@ -100,12 +103,15 @@ func (f *finder) findEdges(count int, longest int64) {
 		for at < count && int64(at-first) < longest && !f.ages.IsNull(at) && f.ages.Int(at) < f.rule.Cutoff {
 			at++
 		}
-		if at == first {
+		switch {
+		case at == first:
 			at++
-			continue
-		}
-		if f.edges, f.sizes = append(f.edges, uint16(first)), append(f.sizes, int64(at-first)); at-1 > first {
-			f.edges = append(f.edges, uint16(at-1))
+		case at-first >= minRangeRows:
+			f.edges, f.sizes = append(f.edges, uint16(first), uint16(at-1)), append(f.sizes, int64(at-first))
+		default:
+			for row := first; row < at; row++ {
+				f.edges, f.sizes = append(f.edges, uint16(row)), append(f.sizes, 1)
+			}
 		}
 	}
 }

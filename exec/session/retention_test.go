@@ -50,17 +50,17 @@ func TestRowsExpireDailyAndOverACrash(t *testing.T) {
 
 func TestExpiryAgreesWithAFilter(t *testing.T) {
 	for name, c := range map[string]struct{ kind, key, age, derived string }{
-		"by time":      {"b", "at, id", "id", ""},
-		"long runs":    {"b", "part, at DESC, id", "id", "CREATE MATERIALIZED VIEW v AS SELECT part, max(id) FROM t__b GROUP BY 1 PRIMARY KEY (part)"},
-		"whole pages":  {"b", "id", "id / 64 % 2 * 20000", ""},
-		"short runs":   {"b", "id", "id % 7 * 3000", "CREATE INDEX ON t__b (part)"},
-		"lagging":      {"dll", "id", "id % 3000 * 7", "CREATE INDEX ON t__dll (part)"},
-		"single rows":  {"dll", "id", "id % 2 * 20000", ""},
-		"all too old":  {"b", "id DESC", "20000", ""},
-		"none too old": {"b", "id", "0", ""},
+		"by time":       {"b", "at, id", "id", ""},
+		"long runs":     {"b", "part, at DESC, id", "id", "CREATE MATERIALIZED VIEW v AS SELECT part, max(id) FROM t__b GROUP BY 1 PRIMARY KEY (part)"},
+		"whole pages":   {"b", "id", "id / 64 % 2 * 20000", ""},
+		"short runs":    {"b", "id", "id % 7 * 3000", "CREATE INDEX ON t__b (part)"},
+		"lagging":       {"dll", "id", "id % 3000 * 7", "CREATE INDEX ON t__dll (part)"},
+		"middling runs": {"b", "id", "id % 100 * 200", ""},
+		"single rows":   {"dll", "id", "id % 2 * 20000", ""},
+		"all too old":   {"b", "id DESC", "20000", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := openLake(t, txn.Options{PageRows: 64})
+			l := openLake(t, txn.Options{PageRows: 64, GenerationBytes: 256 << 10})
 			s, table := connect(t, l.engine), "t__"+c.kind
 			insert := fmt.Sprintf(`INSERT INTO %s SELECT id, id %% 5, timestamptz '2030-03-01 00:00+00' - (%s) * interval '1 minute'
 				FROM generate_series(1, 20000) id`, table, c.age)
@@ -68,6 +68,8 @@ func TestExpiryAgreesWithAFilter(t *testing.T) {
 				%s WHERE id %% 1500 <> 0; %s`, table, c.key, insert, c.derived)))
 			s.must(s.Query("VACUUM " + table))
 			s.must(s.Query(insert + " WHERE id % 1500 = 0; DELETE FROM " + table + " WHERE id % 999 = 0"))
+			// These become pages that are too new to be read, over older versions of their rows.
+			s.must(s.Query("INSERT INTO " + table + " SELECT id, id % 5, '2030-03-01' FROM generate_series(15001, 17000) id"))
 			summary := "SELECT (count(*), sum(id)) FROM " + table
 			s.must(s.Query(summary + " WHERE at >= '2030-02-22 00:00+00'"))
 			want := string(s.client.text)

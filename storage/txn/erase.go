@@ -43,7 +43,7 @@ type Remains struct {
 
 // Erase waits this long for a session's snapshot, since most belong to a statement that is
 // about to end, and longer for those of the store itself, since no one can be asked to end them.
-const sessionPatience, storePatience = 300 * time.Millisecond, 30 * time.Second
+const sessionPatience, storePatience = 300 * time.Millisecond, 10 * time.Second
 
 // Erase follows the Vacuum of some tables. It leaves in no file a row or a value that
 // they had lost by then, nor one of a dropped table, unless a snapshot still holds it.
