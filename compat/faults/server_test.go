@@ -52,7 +52,7 @@ var tiny = txn.Options{
 func start(t *testing.T, fs kv.FS) (*server, error) { return startIn(t, fs, "data", tiny) }
 
 func startIn(t *testing.T, fs kv.FS, dir string, storage txn.Options) (*server, error) {
-	logger := slog.New(slog.DiscardHandler)
+	logger := slog.New(slog.NewTextHandler(panicLog{t}, nil))
 	engine, err := session.Open(dir, session.Options{FS: fs, Storage: storage, Password: cairntest.Password, Logger: logger})
 	if err != nil {
 		return nil, err
@@ -62,6 +62,16 @@ func startIn(t *testing.T, fs kv.FS, dir string, storage txn.Options) (*server, 
 	s := &server{t: t, engine: engine, wire: wire.NewServer(engine, logger, wire.Config{}), url: cairntest.URL(listener.Addr().String(), "postgres")}
 	go func() { _ = s.wire.Serve(listener) }() // connect fails if this does
 	return s, nil
+}
+
+// panicLog fails the test on a line with a stack. The rest only repeat the faults that it injects.
+type panicLog struct{ t *testing.T }
+
+func (l panicLog) Write(line []byte) (int, error) {
+	if text := string(line); strings.Contains(text, "goroutine ") {
+		l.t.Error(strings.ReplaceAll(text, `\n`, "\n"))
+	}
+	return len(line), nil
 }
 
 func mustStart(t *testing.T, fs kv.FS) *server {
@@ -130,7 +140,7 @@ func (c client) mustQuery(sql string) string {
 	c.t.Helper()
 	values, err := c.query(sql)
 	if err != nil {
-		c.t.Fatalf("%s: %#v", sql, err)
+		c.t.Fatalf("%s: %v", sql, err)
 	}
 	return values
 }

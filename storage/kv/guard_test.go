@@ -72,7 +72,7 @@ func TestACommitUnderWayWaitsForRoom(t *testing.T) {
 	full.Store(true)
 	committed := make(chan error)
 	go func() { committed <- put(s, "a", 10) }()
-	for s.RoomToCommit(0) == nil {
+	for s.RoomToCommit(0, false) == nil {
 		time.Sleep(time.Millisecond)
 	}
 	expectError(t, s.RoomToGrow(0), pgerr.DiskFull, "the disk is full")

@@ -152,9 +152,13 @@ func (s *Store) RoomToGrow(size int64) error {
 	return s.space.refusal("write")
 }
 
-// RoomToCommit fails with 53100 only if the log cannot take size bytes more. It leaves half of
-// the ballast for commits that are already under way, and for the next start.
-func (s *Store) RoomToCommit(size int64) error {
+// RoomToCommit fails with 53100 only if the log cannot take size bytes more. Unless the commit
+// frees whole files, it leaves half of the ballast for such, for those under way, and for a start.
+func (s *Store) RoomToCommit(size int64, frees bool) error {
+	spendable := ballastPieces / 2
+	if frees {
+		spendable = ballastPieces
+	}
 	if err := s.Err(); err != nil {
 		return err
 	}
@@ -162,7 +166,7 @@ func (s *Store) RoomToCommit(size int64) error {
 		if size+commitMarginBytes <= space.logRoom.Load() || space.promise(size, commitMarginBytes) {
 			return nil
 		}
-		if !space.release(ballastPieces / 2) {
+		if !space.release(spendable) {
 			break
 		}
 	}

@@ -64,5 +64,5 @@ func (t *Txn) roomToCommit(ctx context.Context, size int64) error {
 	if t.grows {
 		return t.db.roomToGrow(ctx, size)
 	}
-	return t.db.kv.RoomToCommit(size)
+	return t.db.kv.RoomToCommit(size, t.frees())
 }
