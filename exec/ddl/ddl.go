@@ -83,6 +83,12 @@ var errNotHandled = errors.New("not a schema change that is built")
 // is done.
 func Run(ctx Context, stmt parse.Statement) (tag string, handled bool, err error) {
 	c := newChange(ctx, stmt)
+	defer func() {
+		// In a catalog that could not be read, the statement misses objects that it has locked.
+		if c.readErr != nil && recover() != nil {
+			handled, err = true, c.readErr
+		}
+	}()
 	if err = c.run(stmt.Node); errors.Is(err, errNotHandled) {
 		return "", false, nil
 	}

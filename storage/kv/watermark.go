@@ -29,7 +29,7 @@ type watermarks struct {
 	// unlisted is the files whose names a crash could still take back.
 	unlisted []*watermark
 	newest   map[vfs.DiskWriteCategory]*watermark
-	saver *time.Timer
+	saver    *time.Timer
 
 	// saving keeps commits from waiting for the file, which is nil unless Pebble is open.
 	saving sync.Mutex
