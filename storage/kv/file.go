@@ -16,10 +16,11 @@ type FileWriter struct {
 	writer *sstable.Writer
 }
 
-// pageCompression is zstd at its fastest level, for every block that it shrinks.
+// pageCompression is zstd at its fastest level, for the blocks that it shrinks by enough to repay
+// undoing it at every read.
 var pageCompression = func() sstable.CompressionProfile {
 	profile := *sstable.BalancedCompression
-	profile.Name, profile.AdaptiveReductionCutoffPercent = "Pages", 0
+	profile.Name, profile.AdaptiveReductionCutoffPercent, profile.MinReductionPercent = "Pages", 0, 15
 	return profile
 }()
 

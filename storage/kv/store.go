@@ -45,7 +45,10 @@ func (s *Store) Close() error {
 }
 
 // Get returns a copy of the value of key, or nil if there is none.
-func (s *Store) Get(key []byte) ([]byte, error) {
+func (s *Store) Get(key []byte) ([]byte, error) { return s.AppendValue(nil, key) }
+
+// AppendValue is Get that appends to buf.
+func (s *Store) AppendValue(buf, key []byte) ([]byte, error) {
 	value, closer, err := s.db.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, nil
@@ -53,7 +56,10 @@ func (s *Store) Get(key []byte) ([]byte, error) {
 	if err != nil {
 		return nil, Failure("read from the store", err)
 	}
-	return append([]byte{}, value...), closer.Close()
+	if buf == nil {
+		buf = []byte{} // an empty value is not a missing one
+	}
+	return append(buf, value...), closer.Close()
 }
 
 // Walk visits the keys from start up to end. visit returns the key to go on

@@ -2,8 +2,8 @@
 // consecutive rows, column by column, in encodings that can be read at any row
 // without decoding the others.
 //
-// A page is stored as blocks of about BlockBytes, which are read, cached and
-// decompressed one by one. The first blocks each hold a group of neighbouring
+// A page is stored as blocks of about BlockBytes, which are read and cached one
+// by one. The first blocks each hold a group of neighbouring
 // columns. After them come the overflow blocks, which hold long text.
 //
 //	group block   uvarint rows, uvarint columns, the columns, 8 bytes of padding
@@ -15,7 +15,10 @@
 //	  text          prefix, suffix, texts without them
 //	  dictionary    uvarint slots, texts, ints of codes
 //	  overflow      ints of block numbers, of starts and of sizes
-//	texts         ints of count+1 offsets, then the bytes
+//	texts         a form byte, then:
+//	  plain         ints of count+1 offsets, the bytes
+//	  digits        prefix, suffix, ints of the digits between them
+//	  symbols       the table of symbols, then as plain, but coded with it
 //
 // Values with no encoding of their own (intervals, numerics past 64 bits) are
 // boxed: packed as in package row, then stored as text.
@@ -66,6 +69,8 @@ type Column struct {
 	bytes          string
 	prefix, suffix string
 	slots          int
+	// stored, if not nil, has the texts in place of offsets and bytes.
+	stored *storedTexts
 }
 
 // ErrCorrupt is the error for bytes that are not a block.
@@ -74,23 +79,42 @@ var ErrCorrupt = pgerr.New(pgerr.DataCorrupted, "malformed page")
 // ParseGroup reads a group block. The columns point into data, which must never
 // change.
 func ParseGroup(data []byte) ([]Column, error) {
-	r := reader{data: data}
-	r.require(len(data) > paddingBytes)
-	rows := r.count(MaxRows)
-	columns := make([]Column, r.count(min(len(data), 1<<16)))
+	r := newReader(data)
+	return r.group(nil)
+}
+
+// Borrowed parses group blocks whose memory will be used again, and reuses its own.
+type Borrowed struct {
+	columns []Column
+	stored  []storedTexts
+}
+
+// Parse is ParseGroup, but what is decoded from its columns never points into data. They
+// are valid until the next call.
+func (b *Borrowed) Parse(data []byte) (_ []Column, err error) {
+	r := newReader(data)
+	r.borrowed, r.stored = true, b.stored[:0]
+	b.columns, err = r.group(b.columns)
+	b.stored = r.stored
+	return b.columns, err
+}
+
+func (r *reader) group(columns []Column) ([]Column, error) {
+	columns = types.Resize(columns, r.columns)
+	clear(columns)
 	for i := range columns {
-		r.column(&columns[i], rows)
+		r.column(&columns[i])
 	}
-	if r.failed || len(r.data) != paddingBytes {
-		return nil, ErrCorrupt
+	if err := r.finish(); err != nil {
+		return nil, err
 	}
 	return columns, nil
 }
 
-func (r *reader) column(c *Column, rows int) {
+func (r *reader) column(c *Column) {
 	tag := r.byte()
 	c.encoding, c.boxed = encoding(tag&^(flagBoxed|flagNulls)), tag&flagBoxed != 0
-	count := rows
+	rows, count := r.rows, r.rows
 	if tag&flagNulls != 0 {
 		if c.presence = r.bytes(presenceBytes(rows)); len(c.presence) > 0 {
 			before, has := c.presence.locate(uint16(rows - 1))
@@ -104,10 +128,12 @@ func (r *reader) column(c *Column, rows int) {
 	case encodingDecimals:
 		c.values, c.extra = r.ints(count), r.ints(count)
 	case encodingText:
-		c.prefix, c.suffix, c.offsets, c.bytes = r.text(), r.text(), r.ints(count+1), r.text()
+		c.prefix, c.suffix = r.text(), r.text()
+		r.columnTexts(c, count)
 	case encodingDictionary:
 		c.slots = r.count(count)
-		c.offsets, c.bytes, c.values = r.ints(c.slots+1), r.text(), r.ints(count)
+		r.columnTexts(c, c.slots)
+		c.values = r.ints(count)
 	case encodingOverflow:
 		c.values, c.extra, c.offsets = r.ints(count), r.ints(count), r.ints(count)
 	default:
@@ -115,10 +141,39 @@ func (r *reader) column(c *Column, rows int) {
 	}
 }
 
+func (r *reader) columnTexts(c *Column, count int) {
+	start := len(r.whole) - len(r.data)
+	texts := r.texts(count)
+	if texts.form == formPlain && !r.borrowed {
+		c.offsets, c.bytes = texts.numbers, texts.bytes
+		return
+	}
+	r.stored = append(r.stored, texts)
+	c.stored, r.textsStart, r.textsEnd, r.textCount = &r.stored[len(r.stored)-1], start, len(r.whole)-len(r.data), count
+}
+
 // reader consumes a block up to its padding. After a failure it yields zeros.
 type reader struct {
-	data   []byte
-	failed bool
+	whole, data      []byte
+	rows, columns    int
+	failed, borrowed bool
+	stored           []storedTexts
+	// These are about the last of stored, and where it lies in whole.
+	textsStart, textsEnd, textCount int
+}
+
+func newReader(data []byte) reader {
+	r := reader{whole: data, data: data}
+	r.require(len(data) > paddingBytes)
+	r.rows, r.columns = r.count(MaxRows), r.count(min(len(data), 1<<16))
+	return r
+}
+
+func (r *reader) finish() error {
+	if r.failed || len(r.data) != paddingBytes {
+		return ErrCorrupt
+	}
+	return nil
 }
 
 func (r *reader) require(condition bool) {

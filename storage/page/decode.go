@@ -19,8 +19,8 @@ type Decoder struct {
 	codes []uint16
 	boxes []string
 	arena types.Arena
-	// peeked holds the text of the last Peek.
-	peeked []byte
+	// peeked holds the text of the last Peek, and spelled one that is about to be copied.
+	peeked, spelled []byte
 	// values lists the values of the rows being decoded, and slots gives each row's.
 	values, slots []uint16
 	// warmed keeps the compiler from dropping the loads of Warm.
@@ -146,6 +146,8 @@ func (c *Column) text(i int) string { return c.bytes[c.offsets.at(i):c.offsets.a
 
 func (d *Decoder) appendTexts(texts []string, c *Column, rows types.Selection, overflow Overflow) (_ []string, codes []uint16, _ error) {
 	switch {
+	case c.stored != nil:
+		texts, codes = d.appendStored(texts, c, rows)
 	case c.encoding == encodingOverflow:
 		for _, row := range rows {
 			block, err := overflow.OverflowBlock(int(c.values.at(int(row))))
@@ -192,6 +194,12 @@ func (d *Decoder) Peek(c *Column, row int, overflow Overflow, out *types.Vector)
 	switch plain := c.presence == nil && !c.boxed; {
 	case plain && c.encoding == encodingInts && out.Type.Rep == types.RepInt:
 		out.Ints = append(out.Ints[:0], c.values.at(row))
+	case plain && c.stored != nil:
+		if c.encoding == encodingDictionary {
+			row = int(c.values.at(row))
+		}
+		d.peeked = c.spell(d.peeked[:0], row)
+		out.Texts = append(out.Texts[:0], types.Freeze(d.peeked))
 	case plain && c.encoding == encodingDictionary:
 		out.Texts = append(out.Texts[:0], c.text(int(c.values.at(row))))
 	case plain && c.encoding == encodingText:

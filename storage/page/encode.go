@@ -24,7 +24,7 @@ type Page struct {
 // of its representation. Both are -1 if every row is NULL.
 type Extremes struct{ Least, Greatest int }
 
-// Encoder encodes pages, reusing its memory.
+// Encoder encodes pages, reusing its memory. A page may hold scraps of the text of earlier ones.
 type Encoder struct {
 	page  Page
 	body  []byte // the columns of the group being filled
@@ -36,6 +36,11 @@ type Encoder struct {
 	dictionary dictionary
 	// prefixBytes is what all values of the last column of plain text begin with.
 	prefixBytes int
+	// learners has one for each column, and learner is the current one's.
+	learners     []learner
+	learner      *learner
+	plain, coded []byte
+	codedOffsets []int64
 }
 
 // Encode encodes flat vectors of 1 to MaxRows rows. The result is valid until
@@ -44,8 +49,10 @@ func (e *Encoder) Encode(columns []*types.Vector, rows int) *Page {
 	e.page = Page{e.page.Groups[:0], e.page.GroupEnds[:0], e.page.Overflow[:0], e.page.Extremes[:0]}
 	e.body = e.body[:0]
 	first := 0
+	e.learners = types.Resize(e.learners, len(columns))
 	for i, v := range columns {
 		before := len(e.body)
+		e.learner = &e.learners[i]
 		e.body = e.appendColumn(e.body, v, rows)
 		if len(e.body) > BlockBytes && i > first {
 			e.endGroup(e.body[:before], rows, first, i)

@@ -43,14 +43,13 @@ func (e *Encoder) appendTextColumn(buf []byte, texts []string) ([]byte, encoding
 	for i, text := range texts {
 		e.texts[i] = text[len(prefix) : len(text)-len(suffix)]
 	}
-	buf = append(binary.AppendUvarint(buf, uint64(len(prefix))), prefix...)
-	buf = append(binary.AppendUvarint(buf, uint64(len(suffix))), suffix...)
-	return e.appendTexts(buf, e.texts), encodingText
+	return e.appendTexts(appendSized(appendSized(buf, prefix), suffix), e.texts, "", ""), encodingText
 }
 
 func (e *Encoder) appendDictionary(buf []byte) []byte {
 	buf = binary.AppendUvarint(buf, uint64(len(e.dictionary.slots)))
-	buf = e.appendTexts(buf, e.dictionary.slots)
+	prefix, suffix, _ := affixes(e.dictionary.slots)
+	buf = e.appendTexts(buf, e.dictionary.slots, prefix, suffix)
 	e.ints = append(e.ints[:0], e.dictionary.codes...)
 	return appendInts(buf, e.ints)
 }
@@ -96,20 +95,6 @@ func sharedSuffix(a, b string) string {
 		n++
 	}
 	return a[len(a)-n:]
-}
-
-func (e *Encoder) appendTexts(buf []byte, texts []string) []byte {
-	e.ints = types.Resize(e.ints, len(texts)+1)
-	e.ints[0] = 0
-	for i, text := range texts {
-		e.ints[i+1] = e.ints[i] + int64(len(text))
-	}
-	size := e.ints[len(texts)]
-	buf = binary.AppendUvarint(appendInts(buf, e.ints), uint64(size))
-	for _, text := range texts {
-		buf = append(buf, text...)
-	}
-	return buf
 }
 
 func (e *Encoder) appendOverflow(buf []byte, texts []string) []byte {

@@ -9,7 +9,7 @@ import (
 	"cairn/storage/page"
 )
 
-// block is a block of a page, decompressed, and parsed if it is a group. Or it
+// block is a block of a page, expanded and parsed if it is a group. Or it
 // is the marks of a page, which are worked out from its blocks.
 type block struct {
 	marks   marks
@@ -37,8 +37,38 @@ type cache struct {
 	capacity int64
 	bytes    atomic.Int64
 	fills    atomic.Uint64
+	// missedKB counts what has been read for want of being here. It is the clock of admits.
+	missedKB atomic.Uint32
 	ring     []*atomic.Pointer[block]
 	hand     int
+}
+
+// missNote has the cache's missedKB at a block's last miss, above missCountBits that count
+// how many of its misses have come close together.
+type missNote struct{ atomic.Uint32 }
+
+const (
+	missCountBits = 2
+	// missesToEnter is about how many reads of a block as it is stored cost as much as caching it.
+	missesToEnter = 1<<missCountBits - 1
+	// expansion is about how many times its stored size a block takes in the cache.
+	expansion = 2
+)
+
+// admits reports whether a block that has just been read should enter the cache. Once that is
+// full, the block must have been missed several times, each so soon after the last that it would
+// still have been here. So look-ups all over a large table, or a scan of it, push nothing out.
+func (c *cache) admits(note *missNote, storedBytes int) bool {
+	if c.bytes.Load()+2*expansion*int64(storedBytes) <= c.capacity {
+		return true
+	}
+	now, last := c.missedKB.Add(uint32(storedBytes>>10)+1)<<missCountBits, note.Load()
+	misses := uint32(1)
+	if sinceKB := (now - last&^missesToEnter) >> missCountBits; int64(sinceKB)<<10*expansion < c.capacity {
+		misses += last & missesToEnter
+	}
+	note.Store(now | misses%missesToEnter)
+	return misses == missesToEnter
 }
 
 func (c *cache) add(slot *atomic.Pointer[block], loaded *block) {

@@ -58,7 +58,7 @@ func (p *pageReader) outside(bounds []Bound) bool {
 
 // extreme returns the page's entry in a block of extremes, valid until the next.
 func (p *pageReader) extreme(number int) string {
-	extremes, err := p.segment.block(number, true, p.cache, &p.trail)
+	extremes, err := p.group(number)
 	if p.peeked.Type = types.Bytea; err == nil {
 		err = p.decoder.Peek(&extremes.columns[0], p.index, p, &p.peeked)
 	}

@@ -99,10 +99,17 @@ type hit struct {
 func (h hit) entry() *pageEntry { return &h.segment.pages[h.page] }
 
 func (f *Fetcher) searchRun() error {
-	f.findHits()
+	err := f.findHits()
 	defer clear(f.hits)
+	if err != nil {
+		return err
+	}
+	return f.takeHits(f.hits)
+}
+
+func (f *Fetcher) takeHits(hits []hit) error {
 	c := &f.cursor
-	for rest, warmed := f.hits, 0; len(rest) > 0; warmed-- {
+	for rest, warmed := hits, 0; len(rest) > 0; warmed-- {
 		if warmed == 0 {
 			warmed = f.warmHits(rest)
 		}
@@ -117,8 +124,9 @@ func (f *Fetcher) searchRun() error {
 	return c.page.err
 }
 
-// findHits moves the keys that the cursor's run has from pending to hits.
-func (f *Fetcher) findHits() {
+// findHits moves the keys that the cursor's run has from pending to hits. Those in a page
+// that is on loan it settles at once, which spares reading the page again.
+func (f *Fetcher) findHits() error {
 	c, left, segments := &f.cursor, f.pending[:0], f.cursor.layer.segments
 	f.hits = f.hits[:0]
 	for rest, warmed := f.pending, 0; len(rest) > 0; warmed-- {
@@ -131,6 +139,7 @@ func (f *Fetcher) findHits() {
 			warmed = f.warmKeys(segments, rest)
 		}
 		c.page.open(c.schema, segments[0], segments[0].pageFrom(key))
+		before := len(f.hits)
 		for row := 0; len(rest) > 0 && f.keys[rest[0]] <= c.page.entry.last; rest = rest[1:] {
 			var has bool
 			if key = f.keys[rest[0]]; key >= c.page.entry.first && key >= c.layer.floor {
@@ -142,8 +151,16 @@ func (f *Fetcher) findHits() {
 				left = append(left, rest[0])
 			}
 		}
+		if len(c.page.loans) > 0 {
+			if err := f.takeHits(f.hits[before:]); err != nil {
+				return err
+			}
+			clear(f.hits[before:])
+			f.hits = f.hits[:before]
+		}
 	}
 	f.pending = left
+	return nil
 }
 
 // takePicked settles the keys of the cursor's picked rows.

@@ -70,18 +70,18 @@ func (t *trail) reach(segment *Segment, page int, bytes int64) (ahead int64) {
 	return aheadFactor * t.bytes * int64(cmp.Compare(stride, 0))
 }
 
-// readBlock returns a block from wherever it lies, or nil if it is missing.
-func (s *Segment) readBlock(number int, from *trail) ([]byte, error) {
+// readBlock returns a block from wherever it lies, or nil if it is missing. It may use buf.
+func (s *Segment) readBlock(buf []byte, number int, from *trail) ([]byte, error) {
 	index := s.moved.Load()
 	if index == nil {
-		data, err := s.store.kv.Get(blockKey(s.id, uint32(number)))
+		data, err := s.store.kv.AppendValue(buf, blockKey(s.id, uint32(number)))
 		// The segment may have moved out meanwhile.
 		if index = s.moved.Load(); data != nil || index == nil {
 			return data, err
 		}
 	}
 	if s.isInStub(number) {
-		return s.store.kv.Get(blockKey(s.id|stubBit, uint32(number)))
+		return s.store.kv.AppendValue(buf, blockKey(s.id|stubBit, uint32(number)))
 	}
 	remote, extent := s.store.options.Remote, s.extentOf(index, number, from)
 	for retried := false; ; retried = true {

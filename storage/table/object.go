@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 
-	"cairn/sql/types"
 	"cairn/storage/object"
 )
 
@@ -21,9 +20,10 @@ func (s *Segment) WriteObject(ctx context.Context, out io.Writer) (*object.Index
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		loaded, err := s.block(number, false, false, &from)
+		stored, err := s.borrow(number, &from)
 		if err == nil {
-			err = writer.Add(types.Bytes(loaded.data))
+			err = writer.Add(stored.data)
+			stored.release()
 		}
 		if err != nil {
 			return nil, err

@@ -21,6 +21,8 @@ type pageReader struct {
 	groups         []*block
 	overflow       *block
 	overflowNumber int
+	// loans has those of groups that it does not.
+	loans []*loan
 
 	decoder page.Decoder
 	// keyColumns holds the key's columns once a search has needed them.
@@ -34,9 +36,9 @@ type pageReader struct {
 
 func (p *pageReader) open(schema *Schema, segment *Segment, index int) {
 	if entry := &segment.pages[index]; entry != p.entry || schema != p.schema {
-		p.schema, p.segment, p.entry, p.index, p.overflow = schema, segment, entry, index, nil
-		p.groups, p.keyColumns = types.Resize(p.groups, len(entry.groupEnds)), p.keyColumns[:0]
-		clear(p.groups)
+		p.leave()
+		p.schema, p.segment, p.entry, p.index = schema, segment, entry, index
+		p.groups = types.Resize(p.groups, len(entry.groupEnds))
 	}
 }
 
@@ -44,7 +46,7 @@ func (p *pageReader) open(schema *Schema, segment *Segment, index int) {
 func (p *pageReader) column(number int) (_ *page.Column, err error) {
 	group, within := p.entry.locate(number)
 	if p.groups[group] == nil {
-		if p.groups[group], err = p.segment.block(p.entry.firstBlock+group, true, p.cache, &p.trail); err != nil {
+		if p.groups[group], err = p.group(p.entry.firstBlock + group); err != nil {
 			return nil, err
 		}
 	}
@@ -54,7 +56,7 @@ func (p *pageReader) column(number int) (_ *page.Column, err error) {
 // OverflowBlock implements page.Overflow.
 func (p *pageReader) OverflowBlock(number int) (_ string, err error) {
 	if p.overflow == nil || number != p.overflowNumber {
-		if p.overflow, err = p.segment.block(p.entry.firstBlock+len(p.groups)+number, false, p.cache, &p.trail); err != nil {
+		if p.overflow, err = p.longTexts(p.entry.firstBlock + len(p.groups) + number); err != nil {
 			return "", err
 		}
 		p.overflowNumber = number
@@ -165,7 +167,8 @@ func (p *pageReader) marks() *marks {
 		cached.touch()
 		return &cached.marks
 	}
-	if !p.cache {
+	// Reading a key fetches its blocks, which shows whether the cache takes them.
+	if p.key(&p.probe, p.entry.rows/2); !p.cache || len(p.loans) > 0 {
 		return nil
 	}
 	count := (p.entry.rows + rowsPerMark - 1) / rowsPerMark

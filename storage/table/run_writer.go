@@ -120,7 +120,8 @@ func (w *RunWriter) endSegment() error {
 			return err
 		}
 	}
-	w.segment.diskBytes = w.file.Size()
+	// Symbols are scraps of rows, and must not outlive the segment of those when it is erased.
+	w.segment.diskBytes, w.encoder = w.file.Size(), page.Encoder{}
 	directory := w.segment.appendDirectory(nil, w.blocks)
 	// Parsing it back packs the directory's keys together in memory.
 	segment, err := w.store.parseDirectory(w.segment.id, directory)

@@ -74,10 +74,8 @@ func (s *Scanner) Close() {
 }
 
 func (c *cursor) close() {
-	c.layer, c.segments, c.page.segment, c.page.entry, c.page.overflow = nil, nil, nil, nil, nil
-	c.page.trail = trail{}
-	clear(c.page.groups)
-	clear(c.page.keyColumns)
+	c.page.leave()
+	c.layer, c.segments, c.page.segment, c.page.trail = nil, nil, nil, trail{}
 }
 
 // Next moves to the next batch and returns its size, which is 0 at the end.

@@ -9,7 +9,6 @@ import (
 	"cairn/sql/types"
 	"cairn/storage/keys"
 	"cairn/storage/object"
-	"cairn/storage/page"
 )
 
 // Segment is consecutive pages in one Pebble file, with their directory, which
@@ -27,6 +26,8 @@ type Segment struct {
 	diskBytes int64
 	// cached has a slot for each block, and cachedMarks for each page.
 	cached, cachedMarks []atomic.Pointer[block]
+	// misses has the cache's note on each block.
+	misses []missNote
 	// moved locates the blocks in the segment's object, once they are only there.
 	moved atomic.Pointer[object.Index]
 }
@@ -87,30 +88,6 @@ func (s *Segment) pageBefore(bound string) int {
 	return from - 1
 }
 
-// block returns a block from the cache or else from where it is stored, and caches it if asked.
-func (s *Segment) block(number int, isGroup, cache bool, from *trail) (*block, error) {
-	slot := &s.cached[number]
-	if cached := slot.Load(); cached != nil {
-		cached.touch()
-		return cached, nil
-	}
-	data, err := s.readBlock(number, from)
-	if err != nil {
-		return nil, err
-	}
-	loaded := &block{data: types.Freeze(data)}
-	if isGroup {
-		loaded.columns, err = page.ParseGroup(data)
-	}
-	if data == nil || err != nil {
-		return nil, pgerr.New(pgerr.DataCorrupted, "block %d of segment %d is missing or malformed", number, s.id)
-	}
-	if cache {
-		s.store.cache.add(slot, loaded)
-	}
-	return loaded, nil
-}
-
 // appendDirectory encodes all of a segment but its blocks, as uvarints and
 // strings with a uvarint size.
 func (s *Segment) appendDirectory(buf []byte, blocks int) []byte {
@@ -142,7 +119,7 @@ func (s *Store) parseDirectory(id uint64, data []byte) (*Segment, error) {
 	if in.failed || len(segment.pages) == 0 || blocks >= directoryBlock {
 		return nil, pgerr.New(pgerr.DataCorrupted, "the directory of segment %d is missing or malformed", id)
 	}
-	segment.cached = make([]atomic.Pointer[block], blocks)
+	segment.cached, segment.misses = make([]atomic.Pointer[block], blocks), make([]missNote, blocks)
 	segment.cachedMarks = make([]atomic.Pointer[block], len(segment.pages))
 	segment.marks = newMarks(segment.first(), segment.last(), len(segment.pages), func(i int) string { return segment.pages[i].last })
 	return segment, nil

@@ -55,6 +55,8 @@ CREATE UNIQUE INDEX note_by_ticket ON note (ticket DESC NULLS LAST) INCLUDE (acc
 CREATE INDEX note_by_length ON note (length(body));
 INSERT INTO account (id, name, doomed) VALUES ('001A0000006Vm9r', 'Acme', 'gone'), ('001A0000006Vm9s', 'Bolt', 'gone');
 INSERT INTO note (account, body) SELECT '001A0000006Vm9r', repeat(md5(g::text), g * g * 100) FROM generate_series(1, 4) g;
+CREATE TABLE tight_text AS SELECT 'case-' || g AS digits, 'a remark on case ' || g || ', which is number ' || g % 7 || ' of its kind' || g % 3 || ', ' || chr(200 + g % 90) AS symbols
+FROM generate_series(1, 2000) g;
 UPDATE account SET stage = 'glad' WHERE name = 'Acme';
 CREATE MATERIALIZED VIEW account_names AS SELECT name, stage FROM account;
 COMMENT ON COLUMN account.name IS 'As on the contract';

@@ -1,0 +1,193 @@
+package page
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+)
+
+// symbols is a table of up to 255 strings of one to eight bytes. It codes a text as a byte
+// for each symbol in it, and as escapeCode before each byte that is in none. So unlike
+// general compression it leaves each text readable on its own. The idea is FSST's, by
+// Boncz, Neumann and Leis.
+type symbols struct {
+	list [escapeCode + 1]symbol
+	// lookup has, for each of probeBytes, the code of a symbol at least so long by the
+	// hash of its start. A symbol that loses its place is not used.
+	lookup [len(probeBytes)][1 << lookupBits]uint8
+	// stored is the table as a block holds it:
+	//
+	//	uvarint size, two bytes for each symbol of its start<<4 | its size, uvarint size, the symbols
+	stored []byte
+}
+
+// symbol has its first byte lowest.
+type symbol struct {
+	word uint64
+	size int
+}
+
+const (
+	escapeCode     = 255
+	maxSymbolBytes = 8
+	lookupBits     = 11
+	// Each round of training can double the length of a symbol.
+	trainingRounds = 5
+	sampleBytes    = 12 << 10
+	// sampleTextBytes keeps a few long texts from making up the sample.
+	sampleTextBytes = 512
+	// A string that is rarer in the sample would not repay its room in the table.
+	minSymbolUses = 3
+	// A byte with no symbol takes two, and ends any symbol that might have spanned it.
+	singleByteWeight = 4
+)
+
+var probeBytes = [...]int{1, 2, 3, 5}
+
+func firstBytes(word uint64, size int) uint64 { return word & (^uint64(0) >> ((64 - 8*size) & 63)) }
+
+func lookupSlot(word uint64, size int) uint64 {
+	return firstBytes(word, size) * 0x9E3779B97F4A7C15 >> (64 - lookupBits)
+}
+
+// longer returns the code of the symbol that a probe finds, if word starts with it, or else best.
+func (s *symbols) longer(probe int, word uint64, room int, best uint8) uint8 {
+	code := s.lookup[probe][lookupSlot(word, probeBytes[probe])]
+	found := &s.list[code]
+	if firstBytes(word, found.size)^found.word|uint64(room-found.size)>>63 == 0 {
+		return code
+	}
+	return best
+}
+
+// appendCoded codes the first size bytes of text, which has maxSymbolBytes more.
+func (s *symbols) appendCoded(buf, text []byte, size int) []byte {
+	for at := 0; at < size; {
+		word, room := binary.LittleEndian.Uint64(text[at:]), size-at
+		code := s.longer(0, word, room, escapeCode)
+		code = s.longer(1, word, room, code)
+		code = s.longer(2, word, room, code)
+		code = s.longer(3, word, room, code)
+		if buf = append(buf, code); code == escapeCode {
+			buf = append(buf, byte(word))
+		}
+		at += s.list[code].size
+	}
+	return buf
+}
+
+// trainSymbols starts with no symbols. Each round codes a sample, and keeps the symbols
+// and the pairs of neighbours that covered the most of it. The texts lie between offsets
+// in plain, which has maxSymbolBytes more.
+func trainSymbols(plain []byte, offsets []int64) *symbols {
+	s, uses := new(symbols), map[symbol]int{}
+	s.set(nil)
+	var coded []byte
+	stride := 1 + len(plain)/sampleBytes
+	for round := range trainingRounds {
+		clear(uses)
+		for i := round % stride; i+1 < len(offsets); i += stride {
+			coded = s.appendCoded(coded[:0], plain[offsets[i]:], min(int(offsets[i+1]-offsets[i]), sampleTextBytes))
+			s.countUses(coded, uses, round < trainingRounds-1)
+		}
+		s.set(rankSymbols(uses))
+	}
+	return s
+}
+
+func (s *symbols) countUses(coded []byte, uses map[symbol]int, pairs bool) {
+	var last symbol
+	for i := 0; i < len(coded); i++ {
+		next := s.list[coded[i]]
+		if coded[i] == escapeCode {
+			i++
+			next.word = uint64(coded[i])
+		}
+		uses[next]++
+		if pairs && last.size > 0 && last.size < maxSymbolBytes {
+			uses[symbol{last.word | next.word<<(8*last.size), min(last.size+next.size, maxSymbolBytes)}]++
+		}
+		last = next
+	}
+}
+
+// rankSymbols puts first those that gain the most.
+func rankSymbols(uses map[symbol]int) []candidate {
+	var ranked []candidate
+	for each, count := range uses {
+		if each.size == 1 {
+			ranked = append(ranked, candidate{each, count * singleByteWeight})
+		} else if count >= minSymbolUses {
+			ranked = append(ranked, candidate{each, count * each.size})
+		}
+	}
+	slices.SortFunc(ranked, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.gain, a.gain), cmp.Compare(a.word, b.word), cmp.Compare(a.size, b.size))
+	})
+	return ranked
+}
+
+type candidate struct {
+	symbol
+	gain int
+}
+
+// set fills the table with the first candidates that find a place in it.
+func (s *symbols) set(ranked []candidate) {
+	for probe := range s.lookup {
+		for slot := range s.lookup[probe] {
+			s.lookup[probe][slot] = escapeCode
+		}
+	}
+	// No byte equals this word.
+	s.list[escapeCode] = symbol{word: 1 << 8, size: 1}
+	var entries, bytes []byte
+	for _, each := range ranked {
+		probe, _ := slices.BinarySearch(probeBytes[:], each.size+1)
+		slot, code := &s.lookup[probe-1][lookupSlot(each.word, probeBytes[probe-1])], len(entries)/2
+		if *slot == escapeCode && code < escapeCode {
+			*slot, s.list[code] = uint8(code), each.symbol
+			entries = binary.LittleEndian.AppendUint16(entries, uint16(len(bytes)<<4|each.size))
+			bytes = binary.LittleEndian.AppendUint64(bytes, each.word)[:len(bytes)+each.size]
+		}
+	}
+	s.stored = appendSized(appendSized(s.stored[:0], entries), bytes)
+}
+
+// learner keeps the symbols of one column from page to page, since training costs
+// several times as much as coding a page.
+type learner struct {
+	symbols *symbols
+	// unpaidBytes is the text since the last training. The next waits for ever more of it.
+	unpaidBytes int
+	trainings   int
+	// firstShare is the part of its size that the first page with these symbols kept.
+	firstShare float64
+	// fits is set while later pages do about as well.
+	fits bool
+}
+
+const (
+	firstTrainingBytes = 48 << 10
+	// Symbols that leave more of the size than this are not worth spelling out.
+	maxCodedShare = 0.7
+	maxShareDrift = 1.2
+)
+
+// symbolsFor takes what trainSymbols does, and returns nil if the texts should stay plain.
+func (l *learner) symbolsFor(plain []byte, offsets []int64) *symbols {
+	if l.unpaidBytes += len(plain); !l.fits && l.unpaidBytes>>(2*l.trainings) >= firstTrainingBytes {
+		*l = learner{symbols: trainSymbols(plain, offsets), trainings: l.trainings + 1}
+	}
+	return l.symbols
+}
+
+// judge notes how well the symbols did, and reports whether that was well enough.
+func (l *learner) judge(plainBytes, codedBytes int) bool {
+	share := float64(codedBytes) / float64(plainBytes)
+	l.firstShare = cmp.Or(l.firstShare, share)
+	if l.fits = share <= min(l.firstShare*maxShareDrift, maxCodedShare); share > maxCodedShare {
+		l.symbols = nil
+	}
+	return l.symbols != nil
+}
