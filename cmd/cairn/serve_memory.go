@@ -58,7 +58,7 @@ func (c memoryConfig) planMemory() (memoryPlan, error) {
 
 // heapLimit is the size at which Go collects as often as it must. It leaves room for
 // the parser, which works in C.
-func (p memoryPlan) heapLimit() int64 { return p.total - foreignBytes - p.sessions/4 }
+func (p memoryPlan) heapLimit() int64 { return p.total - foreignBytes - p.sessions/2 }
 
 // uncounted is how much of the sessions' half is taken by what nobody has asked for.
 func (p memoryPlan) uncounted(liveBytes, cachedBytes, askedBytes int64) int64 {

@@ -60,6 +60,11 @@ func TestSoak(t *testing.T) {
 	conn := s.connect(t.Context())
 	rowsOf(t, conn, soakSchema)
 	rowsOf(t, conn, "VACUUM")
+	for id := range archiveRows {
+		if err := (&soakClient{ctx: t.Context(), conn: conn}).readArchive(1 + id); err != nil {
+			t.Fatal(err)
+		}
+	}
 	_ = conn.Close(t.Context())
 	time.Sleep(restingTime)
 	base := s.measure()
@@ -201,11 +206,11 @@ func (s *soak) status(name string) int64 {
 }
 
 // holdings is what a server has. The cache is left out of heap and resident.
-type holdings struct{ goroutines, asked, heap, resident int64 }
+type holdings struct{ goroutines, asked, cache, heap, resident int64 }
 
 func (h holdings) String() string {
-	return fmt.Sprintf("%d goroutines, %d bytes asked for, and beside the cache a heap of %d MB and %d MB resident",
-		h.goroutines, h.asked, h.heap>>20, h.resident>>20)
+	return fmt.Sprintf("%d goroutines, %d bytes asked for, and beside a cache of %d MB a heap of %d MB and %d MB resident",
+		h.goroutines, h.asked, h.cache>>20, h.heap>>20, h.resident>>20)
 }
 
 func (s *soak) measure() holdings {
@@ -226,7 +231,8 @@ func (s *soak) measure() holdings {
 	}
 	cache := metric("cairn_cache_bytes")
 	return holdings{
-		metric("go_goroutines"), metric("cairn_session_memory_bytes"), metric("go_memstats_heap_alloc_bytes") - cache, s.status("VmRSS") - cache,
+		metric("go_goroutines"), metric("cairn_session_memory_bytes"), cache,
+		metric("go_memstats_heap_alloc_bytes") - cache, s.status("VmRSS") - cache,
 	}
 }
 

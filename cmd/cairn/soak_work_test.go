@@ -17,13 +17,17 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-const soakSchema = `
+const archiveRows = 12000
+
+var soakSchema = `
 CREATE TABLE accounts (id int PRIMARY KEY, balance bigint NOT NULL);
 INSERT INTO accounts SELECT g, 0 FROM generate_series(1, 100000) g;
 CREATE TABLE events (id int PRIMARY KEY, account int, body text);
 INSERT INTO events SELECT g, g % 1000, repeat(md5(g::text), 4) FROM generate_series(1, 100000) g;
 CREATE TABLE documents (id int PRIMARY KEY, body text);
 INSERT INTO documents VALUES (1, repeat('long ', 2000000));
+CREATE TABLE archive (id int PRIMARY KEY, body text);
+INSERT INTO archive SELECT g, repeat(md5(g::text), 900) FROM generate_series(1, ` + strconv.Itoa(archiveRows) + `) g;
 CREATE TABLE notes (client int, id bigint, body text, PRIMARY KEY (client, id));
 CREATE INDEX ON notes (id)`
 
@@ -50,6 +54,8 @@ func smallWork() []work {
 			id := strconv.Itoa(1 + c.random.IntN(100000))
 			return c.expect("SELECT id FROM events WHERE id = "+id, id)
 		}},
+		// The archive is larger than the cache, and so keeps that full.
+		{"cold look-up", 200, alwaysDone, func(c *soakClient) error { return c.readArchive(1 + c.random.IntN(archiveRows)) }},
 		{"transfer", 200, alwaysDone, func(c *soakClient) error {
 			from := 1 + c.random.IntN(50000)
 			return c.exec(fmt.Sprintf(`BEGIN; UPDATE accounts SET balance = balance - 1 WHERE id = %d;
@@ -160,6 +166,10 @@ func (c *soakClient) expect(sql, want string) error {
 		return fmt.Errorf("got %s, want %s", results[0].Rows, want)
 	}
 	return err
+}
+
+func (c *soakClient) readArchive(id int) error {
+	return c.expect("SELECT body = repeat(md5(id::text), 900) FROM archive WHERE id = "+strconv.Itoa(id), "t")
 }
 
 func (c *soakClient) pause() {

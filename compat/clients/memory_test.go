@@ -55,6 +55,7 @@ func TestWhatCannotSpillIsRefused(t *testing.T) {
 		"replacement":     "SELECT regexp_replace(repeat('x', 20000), 'x', repeat('y', 10000), 'g')",
 		"nested quotes":   "SELECT " + strings.Repeat("ROW(", 26) + `'"'` + strings.Repeat(")", 26),
 		"json escapes":    "SELECT to_json(repeat(chr(1), 1000000))",
+		"exponents":       "SELECT ('[' || repeat('1e9999,', 20000) || '1]')::jsonb IS NULL",
 		"jsonb_pretty":    "SELECT jsonb_pretty((repeat('[', 5000) || repeat(']', 5000))::jsonb)",
 		"long keys":       "SELECT count(DISTINCT body || id) FROM (SELECT left(body, 300000) body FROM long) l, generate_series(1, 200) id",
 		"many results":    "SELECT 1 FROM t WHERE false" + strings.Repeat(" OR id * random() < 0", 500),

@@ -100,6 +100,21 @@ func TestLargeStatementsTakeTurns(t *testing.T) {
 	})
 }
 
+func TestHoldersGoFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := NewPool(100 * mb)
+		first, second, holder := holding(t, p, 50), holding(t, p, 45), holding(t, p, 5)
+		early := waiting(t, func() error { return newTab(p).Take(t.Context(), 40*mb, "a test") })
+		late := waiting(t, func() error { return holder.Take(t.Context(), 40*mb, "a test") })
+		if first.Release(); <-late != nil || len(early) > 0 {
+			t.Error("the holder was not served first")
+		}
+		if second.Release(); <-early != nil {
+			t.Error("the other was not served")
+		}
+	})
+}
+
 func TestQuotasLeaveRoom(t *testing.T) {
 	p := NewPool(100 * mb)
 	var quotas [3]Quota

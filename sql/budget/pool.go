@@ -24,7 +24,7 @@ import (
 	"cairn/sql/pgerr"
 )
 
-// Patience is how long a wait lasts while none that began before it is served.
+// Patience is how long a wait lasts while none ahead of it is served.
 // What it waits for may be held by an idle client.
 const Patience = 20 * time.Second
 
@@ -107,7 +107,7 @@ func (p *Pool) add(t *Tab, bytes int) {
 	p.noteSpare()
 }
 
-// serve grants the waiting requests that there is room for, oldest first.
+// serve grants the waiting requests that there is room for, in their order.
 func (p *Pool) serve() {
 	p.noteSpare()
 	moved := false
@@ -140,7 +140,7 @@ func (p *Pool) take(ctx context.Context, r request, what string) error {
 		return p.takeNow(r, what)
 	}
 	waiting := &request{tab: r.tab, bytes: r.bytes, ceiling: r.ceiling, allocated: r.allocated, served: make(chan struct{}), moved: true}
-	p.queue = append(p.queue, waiting)
+	p.enqueue(waiting)
 	for waiting.moved && ctx.Err() == nil {
 		waiting.moved = false
 		p.mu.Unlock()
@@ -158,6 +158,17 @@ func (p *Pool) take(ctx context.Context, r request, what string) error {
 		return context.Cause(ctx)
 	}
 	return p.exhausted(what)
+}
+
+// enqueue puts sessions that are in the middle of something ahead of those that are to
+// begin. They free memory by finishing, and often locks.
+func (p *Pool) enqueue(r *request) {
+	begins := func(r *request) bool { return r.tab.account.held == r.tab.account.kept }
+	place := slices.IndexFunc(p.queue, begins)
+	if place < 0 || begins(r) {
+		place = len(p.queue)
+	}
+	p.queue = slices.Insert(p.queue, place, r)
 }
 
 func (p *Pool) heldByWaiters() (bytes int) {

@@ -12,6 +12,9 @@ import (
 // comes before each value, and the last value of a repeated key wins. Once a limit is
 // passed it ignores all else, and Finish says why. The zero value is ready to use.
 type Builder struct {
+	// Room, if set after Reset, must agree as the document grows large.
+	Room interface{ Reach(bytes int) error }
+
 	buf  []byte
 	open []container
 	// marks holds, for each child of each open container, where its element ends or its
@@ -40,6 +43,8 @@ func (b *Builder) Bytes() int { return len(b.buf) }
 func (b *Builder) admits(bytes int) bool {
 	if len(b.buf)+bytes > MaxBytes {
 		b.err = tooLarge()
+	} else if len(b.buf)+bytes > largeBytes && b.Room != nil && b.err == nil {
+		b.err = b.Room.Reach(len(b.buf) + bytes)
 	}
 	return b.err == nil
 }

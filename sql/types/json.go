@@ -66,6 +66,7 @@ func BuildJSONB(build func(*jsondoc.Builder) error) (jsondoc.Binary, error) {
 		return doc, err
 	}
 	doc = jsondoc.Binary(keepCopy(Bytes(string(doc))))
+	builder.Room = nil
 	spareBuilders.Put(builder)
 	return doc, nil
 }
@@ -80,7 +81,10 @@ func parseJSONB(env *Env, input string, out *Vector) error {
 	if err := env.Reach(growth * len(input)); err != nil {
 		return err
 	}
-	doc, err := ParseJSONB(input)
+	doc, err := BuildJSONB(func(b *jsondoc.Builder) error {
+		b.Room = env // an exponent stands for thousands of digits
+		return b.AddText(input)
+	})
 	if err == nil {
 		out.Texts = append(out.Texts, string(doc))
 	}
