@@ -56,6 +56,7 @@ type proposer struct {
 	computed, rows types.Batch
 	narrowed       *types.Batch
 	inValue        []*types.Vector
+	packer         row.Packer
 	key, value     []byte
 
 	sorter           *spill.Sorter
@@ -125,6 +126,7 @@ func (p *proposer) propose(kept types.Selection, places []int64) (err error) {
 		return err
 	}
 	keyed := p.table.HasDeclaredKey()
+	p.packer.Start(p.inValue, len(kept))
 	for at, from := range kept {
 		if p.lastPlace++; places != nil {
 			p.lastPlace = places[from]
@@ -136,7 +138,7 @@ func (p *proposer) propose(kept types.Selection, places []int64) (err error) {
 			return &rowError{at, derive.ErrKeySize(p.table, p.table.IndexName(), len(p.key))}
 		}
 		p.key = binary.BigEndian.AppendUint64(p.key, uint64(p.lastPlace))
-		p.value = row.AppendAll(p.value[:0], p.inValue, at)
+		p.value = p.packer.Append(p.value[:0], at)
 		p.bytes += int64(len(p.key) + len(p.value))
 		if err := p.sorter.Add(p.key, p.value); err != nil {
 			return err
@@ -191,7 +193,10 @@ type proposals struct {
 
 	// fromKey receives each key field, and fromValue each part of the value.
 	fromKey, fromValue []*types.Vector
-	arena              types.Arena
+	// unread has what is left of each record.
+	unread   []string
+	unpacker row.Unpacker
+	arena    types.Arena
 }
 
 func newProposals(t *target, layout proposalLayout) *proposals {
@@ -217,13 +222,7 @@ func newProposals(t *target, layout proposalLayout) *proposals {
 // iterator then stands on another. Rows with no key of their own are numbered
 // from firstRowID by their places.
 func (p *proposals) read(t *target, sorted *spill.Iterator, firstRowID int64) (more bool) {
-	for _, v := range p.fromKey {
-		v.Reset()
-	}
-	for _, v := range p.fromValue {
-		v.Reset()
-	}
-	p.keys, p.places, more = p.keys[:0], p.places[:0], true
+	p.keys, p.places, p.unread, more = p.keys[:0], p.places[:0], p.unread[:0], true
 	for bytes := 0; more && len(p.keys) < types.BatchRows && bytes < maxDecodedBytes; more = sorted.Next() {
 		key, value := withoutPlace(sorted.Key()), sorted.Value()
 		place := int64(binary.BigEndian.Uint64(sorted.Key()[len(key):]))
@@ -233,13 +232,16 @@ func (p *proposals) read(t *target, sorted *spill.Iterator, firstRowID int64) (m
 		}
 		kept := p.arena.Alloc(len(key) + len(value))
 		copy(kept[copy(kept, key):], value)
-		rest := types.Freeze(kept[:len(key)])
-		p.keys, p.places, bytes = append(p.keys, rest), append(p.places, place), bytes+len(kept)
-		for i, field := range t.table.Key {
-			rest = keys.Decode(rest, keys.Direction(field.Desc), p.fromKey[i])
-		}
-		row.DecodeAll(types.Freeze(kept[len(key):]), p.fromValue)
+		record := types.Freeze(kept)
+		p.keys, p.unread = append(p.keys, record[:len(key)]), append(p.unread, record)
+		p.places, bytes = append(p.places, place), bytes+len(kept)
 	}
+	for i, field := range t.table.Key {
+		p.fromKey[i].Reset()
+		keys.DecodeEach(p.unread, keys.Direction(field.Desc), p.fromKey[i])
+	}
+	p.unpacker.Unpack(p.unread, p.fromValue)
+	clear(p.unread)
 	p.rows.Rows = len(p.keys)
 	return more
 }

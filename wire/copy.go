@@ -99,12 +99,13 @@ func (c *conn) BeginCopyOut(data *plan.Copy, env *types.Env) {
 
 // CopyOut implements session.Client.
 func (c *conn) CopyOut(batch *types.Batch) error {
+	c.copyOut.rows.Start(batch)
 	for row := range batch.Rows {
 		buf := c.begin('d')
 		if c.copyOut.preamble != nil {
 			buf, c.copyOut.preamble = append(buf, c.copyOut.preamble...), nil
 		}
-		if err := c.finishRow(c.copyOut.rows.AppendRow(buf, batch, row)); err != nil {
+		if err := c.finishRow(c.copyOut.rows.AppendRow(buf, row)); err != nil {
 			return err
 		}
 	}

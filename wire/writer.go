@@ -33,6 +33,7 @@ type writer struct {
 	// Scratch space that spares each statement its allocations.
 	description pgproto3.RowDescription
 	formatters  []types.Formatter
+	nullRuns    types.NullRuns
 }
 
 func (w *writer) send(message pgproto3.BackendMessage) { w.keep(message.Encode(w.buf)) }
@@ -88,6 +89,11 @@ func (w *writer) finishRow(buf []byte) error {
 var errRowTooLong = pgerr.New(pgerr.ProgramLimitExceeded, "row is too big to send").
 	WithDetail("A row may have at most %d bytes.", maxRowBytes)
 
+// A NULL is a size of -1.
+const nullBytes = 4
+
+var nullValues = strings.Repeat("\xff", nullBytes*types.MaxNullRun)
+
 // Rows implements session.Client.
 func (w *writer) Rows(rows session.Rows) error {
 	w.formatters = w.formatters[:0]
@@ -102,10 +108,13 @@ func (w *writer) Rows(rows session.Rows) error {
 		w.formatters = append(w.formatters, formatter)
 	}
 	columns := rows.Batch.Columns[:len(w.formatters)]
+	w.nullRuns.Find(columns, rows.First, rows.End)
 	for row := rows.First; row < rows.End; row++ {
 		buf := binary.BigEndian.AppendUint16(w.begin('D'), uint16(len(columns)))
-		for i, column := range columns {
-			if buf = appendValue(buf, w.formatters[i], rows.Env, column, row); len(buf) > maxRowBytes {
+		for i := 0; i < len(columns); {
+			if nulls := w.nullRuns.At(row, i); nulls > 0 {
+				buf, i = append(buf, nullValues[:nullBytes*nulls]...), i+nulls
+			} else if buf, i = appendValue(buf, w.formatters[i], rows.Env, columns[i], row), i+1; len(buf) > maxRowBytes {
 				return errRowTooLong
 			}
 		}
@@ -117,12 +126,8 @@ func (w *writer) Rows(rows session.Rows) error {
 }
 
 func appendValue(buf []byte, formatter types.Formatter, env *types.Env, column *types.Vector, row int) []byte {
-	slot := column.Slot(row)
-	if column.SlotIsNull(slot) {
-		return append(buf, 0xFF, 0xFF, 0xFF, 0xFF)
-	}
 	if formatter == nil {
-		text := column.Texts[slot]
+		text := column.Text(row)
 		return append(binary.BigEndian.AppendUint32(buf, uint32(len(text))), text...)
 	}
 	start := len(buf) + 4

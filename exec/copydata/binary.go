@@ -141,11 +141,10 @@ func cutBinaryField(s string) (value field, rest string, err error) {
 
 func (p *Parser) parseTuple(row string, line int64) error {
 	rest := row[countBytes:]
-	for i, out := range p.batch.Columns {
+	for i := range p.columns {
 		value, after, err := cutBinaryField(rest)
-		if value.null {
-			out.AppendNull()
-		} else if err == nil {
+		if err == nil && !value.null {
+			out := p.slotFor(i)
 			err = out.Type.ParseBinary(p.env, value.text, out)
 		}
 		if err != nil {
@@ -165,16 +164,17 @@ func appendBinaryHeader(buf []byte) []byte {
 	return append(append(buf, binarySignature...), flagsAndExtension[:]...)
 }
 
-func (w *Writer) appendTuple(buf []byte, batch *types.Batch, row int) []byte {
+func (w *Writer) appendTuple(buf []byte, row int) []byte {
 	buf = appendCount(buf, len(w.columns))
-	for i := range w.columns {
-		start, size := len(buf), nullSize
-		buf = append(buf, 0, 0, 0, 0)
-		if v := batch.Columns[i]; !v.IsNull(row) {
-			buf = w.columns[i].Type.AppendBinary(w.env, buf, v, row)
-			size = len(buf) - start - sizeBytes
+	for i := 0; i < len(w.columns); {
+		if nulls := w.nullRuns.At(row, i); nulls > 0 {
+			buf, i = append(buf, w.nulls[:nulls*sizeBytes]...), i+nulls
+			continue
 		}
-		binary.BigEndian.PutUint32(buf[start:], uint32(size))
+		start := len(buf)
+		buf = w.columns[i].Type.AppendBinary(w.env, append(buf, 0, 0, 0, 0), w.batch.Columns[i], row)
+		binary.BigEndian.PutUint32(buf[start:], uint32(len(buf)-start-sizeBytes))
+		i++
 	}
 	return buf
 }

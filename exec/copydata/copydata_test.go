@@ -28,8 +28,9 @@ func (d dialect) newRows() *types.Batch {
 func (d dialect) write(rows *types.Batch) string {
 	w := NewWriter(d.options, d.columns, types.DefaultEnv())
 	buf := w.AppendHeader(nil)
+	w.Start(rows)
 	for row := range rows.Rows {
-		buf = w.AppendRow(buf, rows, row)
+		buf = w.AppendRow(buf, row)
 	}
 	return string(w.AppendTrailer(buf))
 }

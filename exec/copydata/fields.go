@@ -15,8 +15,9 @@ const (
 
 // field is one value of a text or csv row. The text of a NULL is the NULL string.
 type field struct {
-	text string
-	null bool
+	text   string
+	column int
+	null   bool
 	// isDefault is set if the field is spelled as the DEFAULT string.
 	isDefault bool
 }
@@ -25,22 +26,49 @@ type field struct {
 // unless they hold escapes.
 type fieldReader struct {
 	options plan.CopyOptions
-	// fields has an entry per column. count may be less, or more.
+	columns int
+	// fields has those of the row that have a column. count may be less than columns, or more.
 	fields []field
 	count  int
+	// skipped, if set, is a NULL and its delimiter. Such fields are counted, but not listed.
+	skipped string
 
 	unescaped []byte
 	arena     types.Arena
 }
 
 func newFieldReader(options plan.CopyOptions, columns int) fieldReader {
-	return fieldReader{options: options, fields: make([]field, columns)}
+	return fieldReader{options: options, columns: columns}
+}
+
+// skipNulls is for a caller that takes a field that is not listed for a NULL.
+func (r *fieldReader) skipNulls() {
+	// Another escape could take in the delimiter.
+	if null := r.options.Null; null == `\N` || !strings.Contains(null, `\`) {
+		r.skipped = null + string([]byte{r.options.Delimiter})
+	}
+}
+
+// pastNulls counts the skipped fields from pos on, and returns where the next starts.
+func (r *fieldReader) pastNulls(row string, pos int) int {
+	skipped, start := r.skipped, pos
+	if len(skipped) == 1 {
+		for pos < len(row) && row[pos] == skipped[0] {
+			pos++
+		}
+		r.count += pos - start
+		return pos
+	}
+	for ; strings.HasPrefix(row[pos:], skipped); pos += len(skipped) {
+		r.count++
+	}
+	return pos
 }
 
 // read cuts a row. A plain one has no quote (csv) or backslash (text).
 func (r *fieldReader) read(row string, plain bool) error {
-	r.count = 0
-	if len(r.fields) == 0 {
+	r.count, r.fields = 0, r.fields[:0]
+	if r.columns == 0 {
 		if row != "" {
 			return extraData()
 		}
@@ -54,6 +82,9 @@ func (r *fieldReader) read(row string, plain bool) error {
 		special.at = len(row)
 	}
 	for pos := 0; pos <= len(row); r.count++ {
+		if r.skipped != "" && pos < len(row) && row[pos] == r.skipped[0] {
+			pos = r.pastNulls(row, pos)
+		}
 		end := pos + indexOrEnd(row[pos:], r.options.Delimiter)
 		value := field{text: row[pos:end]}
 		if special.from(row, pos) >= end {
@@ -65,9 +96,12 @@ func (r *fieldReader) read(row string, plain bool) error {
 			}
 			end = pos + size
 		}
-		if r.count < len(r.fields) {
-			value.isDefault = r.options.HasDefault && row[pos:end] == r.options.Default
-			r.fields[r.count] = value
+		if r.count < r.columns {
+			// Writing the parts in place is quicker than copying a whole that was just put together.
+			r.fields = types.Resize(r.fields, len(r.fields)+1)
+			listed := &r.fields[len(r.fields)-1]
+			listed.text, listed.column, listed.null = value.text, r.count, value.null
+			listed.isDefault = r.options.HasDefault && row[pos:end] == r.options.Default
 		}
 		pos = end + 1
 	}
@@ -113,6 +147,9 @@ func (r *fieldReader) readQuoted(s string, value *field) (int, error) {
 			text = append(text, s[pos])
 		case c == quote:
 			quoted = !quoted
+		case quoted && escape == quote:
+			size := indexOrEnd(s[pos:], quote)
+			text, pos = append(text, s[pos:pos+size]...), pos+size-1
 		default:
 			text = append(text, c)
 		}

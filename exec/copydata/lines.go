@@ -118,7 +118,7 @@ func (l *lineScanner) scan(pos int, line *scannedLine) error {
 				return err
 			}
 			line.plain = false
-			pos = min(pos+1, len(data)-1)
+			pos = lastOfNulls(data, min(pos+1, len(data)-1))
 		case c == l.quote.value:
 			quoted, line.plain = !quoted, false
 		case quoted && (l.at(pos+1) == l.quote.value || l.at(pos+1) == l.escape.value):
@@ -126,6 +126,14 @@ func (l *lineScanner) scan(pos int, line *scannedLine) error {
 		}
 		pos++
 	}
+}
+
+// lastOfNulls moves on from the end of an escape past each \N that follows after one plain byte.
+func lastOfNulls(data string, pos int) int {
+	for pos+3 < len(data) && data[pos+2:pos+4] == `\N` && data[pos+1] != '\n' && data[pos+1] != '\r' && data[pos+1] != '\\' {
+		pos += 3
+	}
+	return pos
 }
 
 // endLine ends the row at the newline or carriage return at pos.

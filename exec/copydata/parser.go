@@ -2,6 +2,7 @@ package copydata
 
 import (
 	"errors"
+	"slices"
 
 	"cairn/sql/pgerr"
 	"cairn/sql/plan"
@@ -15,6 +16,8 @@ type Parser struct {
 	reader fieldReader
 	batch  *types.Batch
 	lines  []int64
+	// present lists the rows that have a value in each column. Only those get a slot.
+	present []types.Selection
 
 	data string
 	// The rows of the last batch, and the chunk's rows after those.
@@ -37,12 +40,17 @@ func NewParser(options plan.CopyOptions, table string, columns []plan.Result, en
 	for range options.Defaultable {
 		columnTypes = append(columnTypes, types.Bool)
 	}
-	return &Parser{
-		source: source{options: options, table: table, columns: columns},
-		env:    env,
-		reader: newFieldReader(options, len(columns)),
-		batch:  types.NewBatch(columnTypes),
+	p := &Parser{
+		source:  source{options: options, table: table, columns: columns},
+		env:     env,
+		reader:  newFieldReader(options, len(columns)),
+		batch:   types.NewBatch(columnTypes),
+		present: make([]types.Selection, len(columns)),
 	}
+	if options.ForceNotNull == nil && options.ForceNull == nil && !options.HasDefault {
+		p.reader.skipNulls()
+	}
+	return p
 }
 
 // Reset starts on a chunk.
@@ -50,8 +58,8 @@ func (p *Parser) Reset(chunk Chunk) {
 	p.data, p.unparsed, p.err = chunk.Data, chunk.rows, nil
 }
 
-// Next returns the chunk's next rows in flat vectors, which are valid until the
-// next call, or nil at the chunk's end.
+// Next returns the chunk's next rows, which are valid until the next call, or nil
+// at the chunk's end.
 func (p *Parser) Next() (*types.Batch, error) {
 	p.batch.Reset()
 	p.lines, p.parsed = p.lines[:0], p.parsed[:0]
@@ -66,9 +74,7 @@ func (p *Parser) Next() (*types.Batch, error) {
 			p.lines, p.parsed = append(p.lines, row.line), append(p.parsed, *row)
 			continue
 		}
-		for _, v := range p.batch.Columns {
-			v.SetLen(len(p.lines)) // drops what the bad row left behind
-		}
+		p.dropPartialRow()
 		if errors.Is(p.err, errSkipped) {
 			p.err = nil
 		}
@@ -76,7 +82,29 @@ func (p *Parser) Next() (*types.Batch, error) {
 	if p.batch.Rows = len(p.lines); p.batch.Rows == 0 {
 		return nil, p.err
 	}
+	for i, present := range p.present {
+		p.batch.Columns[i].Spread(present, p.batch.Rows)
+		p.present[i] = present[:0]
+	}
 	return p.batch, nil
+}
+
+// dropPartialRow takes back what a bad row has left behind.
+func (p *Parser) dropPartialRow() {
+	for i, v := range p.batch.Columns {
+		slots := len(p.lines)
+		if i < len(p.present) {
+			slots, _ = slices.BinarySearch(p.present[i], uint16(slots))
+			p.present[i] = p.present[i][:slots]
+		}
+		v.SetLen(slots)
+	}
+}
+
+// slotFor returns the vector to which a column's value in the current row is to be appended.
+func (p *Parser) slotFor(column int) *types.Vector {
+	p.present[column] = append(p.present[column], uint16(len(p.lines)))
+	return p.batch.Columns[column]
 }
 
 var errSkipped = errors.New("the row is skipped")
@@ -114,7 +142,7 @@ func (p *Parser) parseLine(text string, row *rowSpan) error {
 	if err != nil {
 		return withContext(err, p.rowContext(row.line, text))
 	}
-	fields := p.reader.fields[:p.reader.count]
+	fields := p.reader.fields
 	if p.options.ForceNotNull != nil || p.options.ForceNull != nil {
 		p.forceNulls(fields)
 	}
@@ -124,14 +152,15 @@ func (p *Parser) parseLine(text string, row *rowSpan) error {
 		}
 	}
 	for i := range fields {
-		if out := p.batch.Columns[i]; fields[i].null {
-			out.AppendNull()
-		} else if err := out.Type.ParseText(p.env, fields[i].text, out); err != nil {
-			return p.badValue(err, row.line, i, fields[i].text)
+		if value := &fields[i]; !value.null {
+			out := p.slotFor(value.column)
+			if err := out.Type.ParseText(p.env, value.text, out); err != nil {
+				return p.badValue(err, row.line, value.column, value.text)
+			}
 		}
 	}
-	if len(fields) < len(p.columns) {
-		return withContext(badFormat(`missing data for column "%s"`, p.columns[len(fields)].Name), p.rowContext(row.line, text))
+	if count := p.reader.count; count < len(p.columns) {
+		return withContext(badFormat(`missing data for column "%s"`, p.columns[count].Name), p.rowContext(row.line, text))
 	}
 	return nil
 }

@@ -80,8 +80,9 @@ func BenchmarkHistory(b *testing.B) {
 	}
 	w, buf := NewWriter(d.options, d.columns, types.DefaultEnv()), []byte(nil)
 	run("write", func() {
+		w.Start(batch)
 		for row := range rows {
-			buf = w.AppendRow(buf[:0], batch, row)
+			buf = w.AppendRow(buf[:0], row)
 		}
 	})
 }

@@ -17,6 +17,10 @@ type Writer struct {
 	// (text).
 	special byteSet
 	scratch []byte
+	// nulls is a run of NULLs, each with its delimiter or its size.
+	nulls    string
+	batch    *types.Batch
+	nullRuns types.NullRuns
 }
 
 // NewWriter returns a writer of rows that hold the given columns.
@@ -27,6 +31,11 @@ func NewWriter(options plan.CopyOptions, columns []plan.Result, env *types.Env) 
 	} else {
 		w.special = newByteSet(controlBytes, options.Delimiter, '\\')
 	}
+	null := options.Null + string([]byte{options.Delimiter})
+	if options.Format == plan.CopyBinary {
+		null = "\xff\xff\xff\xff"
+	}
+	w.nulls = strings.Repeat(null, min(len(columns), types.MaxNullRun))
 	return w
 }
 
@@ -47,27 +56,40 @@ func (w *Writer) AppendHeader(buf []byte) []byte {
 	return append(buf, '\n')
 }
 
-// AppendRow appends one row of a batch.
-func (w *Writer) AppendRow(buf []byte, batch *types.Batch, row int) []byte {
+// Start takes the batch whose rows are appended next.
+func (w *Writer) Start(batch *types.Batch) {
+	w.batch = batch
+	w.nullRuns.Find(batch.Columns[:len(w.columns)], 0, batch.Rows)
+}
+
+// AppendRow appends one row of the batch.
+func (w *Writer) AppendRow(buf []byte, row int) []byte {
 	if w.options.Format == plan.CopyBinary {
-		return w.appendTuple(buf, batch, row)
+		return w.appendTuple(buf, row)
 	}
-	for i := range w.columns {
-		if i > 0 {
-			buf = append(buf, w.options.Delimiter)
-		}
-		v, forceQuote := batch.Columns[i], isSet(w.options.ForceQuote, i)
-		switch t := w.columns[i].Type; {
-		case v.IsNull(row):
-			buf = append(buf, w.options.Null...)
-		case t.Category == types.CategoryString:
-			buf = w.appendField(buf, v.Text(row), forceQuote)
-		default:
-			w.scratch = t.AppendText(w.env, w.scratch[:0], v, row)
-			buf = w.appendField(buf, types.Freeze(w.scratch), forceQuote)
+	for i := 0; i < len(w.columns); {
+		if nulls := w.nullRuns.At(row, i); nulls > 0 {
+			buf, i = append(buf, w.nulls[:nulls*(len(w.options.Null)+1)]...), i+nulls
+		} else {
+			buf, i = append(w.appendValue(buf, i, row), w.options.Delimiter), i+1
 		}
 	}
-	return append(buf, '\n')
+	// The line ends in place of the last delimiter.
+	return append(buf[:len(buf)-min(len(w.columns), 1)], '\n')
+}
+
+func (w *Writer) appendValue(buf []byte, column, row int) []byte {
+	v, t, forceQuote := w.batch.Columns[column], w.columns[column].Type, isSet(w.options.ForceQuote, column)
+	if t.Category == types.CategoryString {
+		return w.appendField(buf, v.Text(row), forceQuote)
+	}
+	// Most values stand as they are, so they are written in place.
+	start := len(buf)
+	if buf = t.AppendText(w.env, buf, v, row); !forceQuote && w.isPlain(types.Freeze(buf[start:])) {
+		return buf
+	}
+	w.scratch = append(w.scratch[:0], buf[start:]...)
+	return w.appendField(buf[:start], types.Freeze(w.scratch), forceQuote)
 }
 
 // AppendTrailer appends what goes after the rows, which may be nothing.
@@ -79,15 +101,19 @@ func (w *Writer) AppendTrailer(buf []byte) []byte {
 }
 
 func (w *Writer) appendField(buf []byte, text string, forceQuote bool) []byte {
-	special := w.special.anyIn(text)
-	if w.options.Format == plan.CopyText {
-		if special {
-			return w.appendEscaped(buf, text)
-		}
-	} else if special || forceQuote || text == w.options.Null || (len(w.columns) == 1 && text == endMarker) {
-		return w.appendQuoted(buf, text)
+	switch {
+	case !forceQuote && w.isPlain(text):
+		return append(buf, text...)
+	case w.options.Format == plan.CopyText:
+		return w.appendEscaped(buf, text)
 	}
-	return append(buf, text...)
+	return w.appendQuoted(buf, text)
+}
+
+// isPlain reports whether a value needs neither escapes nor quotes.
+func (w *Writer) isPlain(text string) bool {
+	return !w.special.anyIn(text) &&
+		(w.options.Format == plan.CopyText || text != w.options.Null && (len(w.columns) > 1 || text != endMarker))
 }
 
 func (w *Writer) appendEscaped(buf []byte, text string) []byte {
@@ -106,6 +132,12 @@ func (w *Writer) appendEscaped(buf []byte, text string) []byte {
 func (w *Writer) appendQuoted(buf []byte, text string) []byte {
 	quote, escape := w.options.Quote, w.options.Escape
 	buf = append(buf, quote)
+	if escape == quote {
+		for at := strings.IndexByte(text, quote); at >= 0; at = strings.IndexByte(text, quote) {
+			buf, text = append(append(buf, text[:at+1]...), quote), text[at+1:]
+		}
+		return append(append(buf, text...), quote)
+	}
 	copied := 0
 	for i, c := range types.Bytes(text) {
 		if c == quote || c == escape {
@@ -141,7 +173,7 @@ func (s *byteSet) anyIn(text string) bool {
 	b := types.Bytes(text)
 	if last := len(b) - wordBytes; last >= 0 {
 		found := s.candidates(binary.LittleEndian.Uint64(b[last:]))
-		for i := 0; i < last; i += wordBytes {
+		for i := 0; i < last && found&highBits == 0; i += wordBytes {
 			found |= s.candidates(binary.LittleEndian.Uint64(b[i:]))
 		}
 		if found&highBits == 0 {

@@ -25,6 +25,7 @@ import (
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
+	"cairn/storage/row"
 	"cairn/storage/spill"
 	"cairn/storage/table"
 	"cairn/storage/txn"
@@ -229,6 +230,7 @@ func (x *Index) Discard() {
 	clear(x.sorters)
 	if x.count, x.bytes = 0, 0; max(cap(x.reader.keys), cap(x.claims)) > eval.KeptRows {
 		x.reader.keys, x.reader.ops.Ints, x.reader.arena, x.values, x.claims = nil, nil, types.Arena{}, nil, nil
+		x.reader.unread, x.reader.unpacker = nil, row.Unpacker{}
 	}
 }
 

@@ -26,6 +26,9 @@ type entryReader struct {
 	// more is set if sorted stands on a change.
 	more  bool
 	arena types.Arena
+	// unread has what is left of each record, past its key if no column is read from that.
+	unread   []string
+	unpacker row.Unpacker
 
 	// findsClash makes it end at the first entry whose unique part is that of the one
 	// before, which is then in clash.
@@ -51,14 +54,15 @@ func (r *entryReader) open(sorted *spill.Iterator) { r.sorted, r.more = sorted, 
 // them have one operation.
 func (r *entryReader) next(mixed bool) bool {
 	r.entries.Reset()
-	r.keys, r.ops.Ints = r.keys[:0], r.ops.Ints[:0]
+	r.keys, r.ops.Ints, r.unread = r.keys[:0], r.ops.Ints[:0], r.unread[:0]
 	for bytes := 0; r.more && len(r.keys) < types.BatchRows && bytes < maxBatchBytes; {
 		current := change(r.sorted.Value())
 		op := current.op()
 		if !mixed && len(r.keys) > 0 && int64(op) != r.ops.Ints[0] {
 			break
 		}
-		key, values := r.keep(r.sorted.Key(), current)
+		record := r.keep(r.sorted.Key(), current)
+		key := record[:len(r.sorted.Key())]
 		if r.findsClash && r.clashes(key, current) {
 			r.more = false
 			break
@@ -68,26 +72,36 @@ func (r *entryReader) next(mixed bool) bool {
 		if r.more = r.sorted.Next(); r.more && string(r.sorted.Key()) == key {
 			continue
 		}
-		r.decode(key, values)
-		r.keys, r.ops.Ints, bytes = append(r.keys, key), append(r.ops.Ints, int64(op)), bytes+len(key)+len(values)
+		r.keys, r.ops.Ints, bytes = append(r.keys, key), append(r.ops.Ints, int64(op)), bytes+len(record)
+		r.add(record, len(key))
 	}
+	r.decode()
 	r.entries.Rows = len(r.keys)
 	return r.entries.Rows > 0
 }
 
-// keep copies a record out of the sorter.
-func (r *entryReader) keep(key []byte, c change) (keptKey, values string) {
+// keep copies a key and then its values out of the sorter.
+func (r *entryReader) keep(key []byte, c change) string {
 	packed := c[r.headerBytes:]
 	kept := r.arena.Alloc(len(key) + len(packed))
 	copy(kept[copy(kept, key):], packed)
-	return types.Freeze(kept[:len(key)]), types.Freeze(kept[len(key):])
+	return types.Freeze(kept)
 }
 
-func (r *entryReader) decode(key, values string) {
-	for _, field := range r.inKey {
-		key = keys.Decode(key, field.Order(), r.entries.Columns[field.Column])
+func (r *entryReader) add(record string, keyBytes int) {
+	if r.inKey == nil {
+		record = record[keyBytes:]
 	}
-	row.DecodeAll(values, r.fromValue)
+	r.unread = append(r.unread, record)
+}
+
+// decode fills the empty entries from the records that were added.
+func (r *entryReader) decode() {
+	for _, field := range r.inKey {
+		keys.DecodeEach(r.unread, field.Order(), r.entries.Columns[field.Column])
+	}
+	r.unpacker.Unpack(r.unread, r.fromValue)
+	clear(r.unread)
 }
 
 func (r *entryReader) clashes(key string, c change) bool {

@@ -120,7 +120,9 @@ func (c Changes) Values(clash Clash) ([]*types.Vector, error) {
 	sorted := spill.Merge(c.sorters, []byte(clash.Key), nil)
 	for sorted.Next() {
 		if next := change(sorted.Value()); next.op() == table.Put && next.place() == clash.Place {
-			r.decode(r.keep(sorted.Key(), next))
+			r.unread = r.unread[:0]
+			r.add(r.keep(sorted.Key(), next), len(sorted.Key()))
+			r.decode()
 			break
 		}
 	}

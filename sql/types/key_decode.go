@@ -35,6 +35,25 @@ func DecodeKey(key string, order Order, out *Vector) (rest string) {
 	return in.key
 }
 
+// DecodeKeys is DecodeKey for each of keys, which it leaves with their rest.
+func DecodeKeys(keys []string, order Order, out *Vector) {
+	isInt, isText := out.Type.Rep == RepInt && !order.Desc, out.Type.Rep == RepText && out.Type.ByRep() && !order.Desc
+	for i, key := range keys {
+		// The commonest fields are read here, without a call.
+		if size := uint(key[0] - tagIntZero); isInt && size <= 8 && len(key) > 8 {
+			out.Ints, keys[i] = append(out.Ints, int64(binary.BigEndian.Uint64(Bytes(key)[1:])>>(64-8*size))), key[1+size:]
+			continue
+		}
+		if isText && key[0] == tagText {
+			if end := strings.IndexByte(key, 0); key[end+1] == 0x01 {
+				out.Texts, keys[i] = append(out.Texts, key[1:end]), key[end+2:]
+				continue
+			}
+		}
+		keys[i] = DecodeKey(key, order, out)
+	}
+}
+
 // keyReader consumes a key, undoing the inversion of its bytes.
 type keyReader struct {
 	key  string

@@ -198,8 +198,9 @@ func (v *Vector) SetNull(slot int) {
 
 // markUpTo makes Nulls cover at least so many slots.
 func (v *Vector) markUpTo(slots int) {
-	for len(v.Nulls) < slots {
-		v.Nulls = append(v.Nulls, false)
+	if known := len(v.Nulls); known < slots {
+		v.Nulls = Resize(v.Nulls, slots)
+		clear(v.Nulls[known:])
 	}
 }
 

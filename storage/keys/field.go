@@ -31,5 +31,8 @@ func Decode(key string, order Order, out *types.Vector) (rest string) {
 	return types.DecodeKey(key, order, out)
 }
 
+// DecodeEach is Decode for each of keys, which it leaves with their rest.
+func DecodeEach(keys []string, order Order, out *types.Vector) { types.DecodeKeys(keys, order, out) }
+
 // Exact reports whether equal values of a type are identical.
 func Exact(t types.Type) bool { return t.Rep == types.RepInt || t.Rep == types.RepText && t.ByRep() }

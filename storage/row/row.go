@@ -110,16 +110,11 @@ func Decode(data string, out *types.Vector) (rest string) {
 	case types.RepInt:
 		out.Ints = append(out.Ints, decodeInt(payload))
 	case types.RepFloat:
-		out.Floats = append(out.Floats, math.Float64frombits(binary.LittleEndian.Uint64(types.Bytes(payload))))
+		out.Floats = append(out.Floats, decodeFloat(payload))
 	case types.RepNumeric:
 		out.Decimals = append(out.Decimals, decodeDecimal(payload))
 	case types.RepInterval:
-		raw := types.Bytes(payload)
-		out.Spans = append(out.Spans, types.Span{
-			Micros: int64(binary.LittleEndian.Uint64(raw)),
-			Days:   int32(binary.LittleEndian.Uint32(raw[8:])),
-			Months: int32(binary.LittleEndian.Uint32(raw[12:])),
-		})
+		out.Spans = append(out.Spans, decodeSpan(payload))
 	}
 	return rest
 }
@@ -137,6 +132,19 @@ func decodeInt(payload string) int64 {
 		zigzag = zigzag<<8 | uint64(payload[i])
 	}
 	return int64(zigzag>>1) ^ -int64(zigzag&1)
+}
+
+func decodeFloat(payload string) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(types.Bytes(payload)))
+}
+
+func decodeSpan(payload string) types.Span {
+	raw := types.Bytes(payload)
+	return types.Span{
+		Micros: int64(binary.LittleEndian.Uint64(raw)),
+		Days:   int32(binary.LittleEndian.Uint32(raw[8:])),
+		Months: int32(binary.LittleEndian.Uint32(raw[12:])),
+	}
 }
 
 func decodeDecimal(payload string) types.Decimal {

@@ -1,48 +1,91 @@
 package spill
 
 import (
-	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"slices"
+	"sync"
 )
 
 // buffer holds records in memory, without pointers for the collector to trace.
 // A record is the uvarint sizes of its key and value, then both.
+//
+// Records lie in blocks, so growing copies none. Fresh memory from the system costs
+// more than sorting what it holds, so blocks pass from one sort to the next.
 type buffer struct {
-	data    []byte
-	entries []entry
-	scratch []entry
-	warmth  byte
+	blocks    [][]byte
+	dataBytes int
+	entries   []entry
+	scratch   []entry
+	warmth    byte
 }
 
 // entry locates a record. While sorting, window holds eight bytes of its key.
 type entry struct {
-	window uint64
-	offset int
+	window        uint64
+	block, offset uint32
 }
 
 const (
 	entryBytes = 2 * 16 // with its twin in scratch
-	// Groups up to this size are sorted by insertion.
-	smallGroup = 24
-	// Groups up to this size are sorted by their whole keys.
-	tinyGroup = 4
+	// Blocks double in size up to fullBlockBytes. A longer record has one of its own.
+	firstBlockBytes, fullBlockBytes = 256, 128 << 10
 )
 
-func (b *buffer) size() int { return len(b.data) + len(b.entries)*entryBytes }
+var spareBlocks = sync.Pool{New: func() any { return new([fullBlockBytes]byte) }}
 
-// add takes a record into a buffer that will be emptied when its size is limitBytes.
-func (b *buffer) add(key, value []byte, limitBytes int) {
-	// Doubling copies less than append's gentler growth of large slices. The last
-	// step stops at the share of the limit that data can expect.
-	if need := len(key) + len(value) + 2*binary.MaxVarintLen32; need > cap(b.data)-len(b.data) {
-		share := int(float64(limitBytes) * float64(len(b.data)) / float64(b.size()+1))
-		room := need + max(min(len(b.data), share-len(b.data)), len(b.data)/8)
-		b.data = append(make([]byte, 0, len(b.data)+room), b.data...)
+func (b *buffer) size() int { return b.dataBytes + len(b.entries)*entryBytes }
+
+func (b *buffer) add(key, value []byte) {
+	last := len(b.blocks) - 1
+	if need := len(key) + len(value) + 2*binary.MaxVarintLen32; last < 0 || need > cap(b.blocks[last])-len(b.blocks[last]) {
+		b.addBlock(need)
+		last++
 	}
-	b.entries = append(b.entries, entry{offset: len(b.data)})
-	b.data = appendRecord(b.data, key, value)
+	if len(b.entries) == cap(b.entries) {
+		b.entries = slices.Grow(b.entries, len(b.entries)) // append would grow in many more steps
+	}
+	block := &b.blocks[last]
+	offset := len(*block)
+	b.entries = append(b.entries, entry{block: uint32(last), offset: uint32(offset)})
+	*block = appendRecord(*block, key, value)
+	b.dataBytes += len(*block) - offset
+}
+
+func (b *buffer) addBlock(need int) {
+	var block []byte
+	// Long records would leave too much of a shared block empty.
+	switch size := max(b.dataBytes, firstBlockBytes); {
+	case need > fullBlockBytes/8:
+		block = make([]byte, 0, need)
+	case size < fullBlockBytes:
+		block = make([]byte, 0, max(size, need))
+	default:
+		spare, _ := spareBlocks.Get().(*[fullBlockBytes]byte)
+		block = spare[:0]
+	}
+	b.blocks = append(b.blocks, block)
+}
+
+// empty drops the records. It keeps the last block if that has at most keptBytes.
+func (b *buffer) empty(keptBytes int) {
+	var kept []byte
+	for _, block := range b.blocks {
+		if kept = nil; cap(block) == fullBlockBytes {
+			spareBlocks.Put((*[fullBlockBytes]byte)(block[:fullBlockBytes]))
+		} else if cap(block) <= keptBytes {
+			kept = block[:0]
+		}
+	}
+	clear(b.blocks)
+	if b.blocks, b.entries, b.dataBytes = b.blocks[:0], b.entries[:0], 0; kept != nil {
+		b.blocks = append(b.blocks, kept)
+	}
+}
+
+// free drops the records, and lets go of all memory.
+func (b *buffer) free() {
+	b.empty(0)
+	*b = buffer{}
 }
 
 func appendRecord(buf, key, value []byte) []byte {
@@ -63,7 +106,9 @@ func recordSizes(data []byte) (header, keySize, valueSize int) {
 	return first + second, int(key), int(value)
 }
 
-func (b *buffer) record(e entry) (key, value []byte) { return parseRecord(b.data[e.offset:]) }
+func (b *buffer) record(e entry) (key, value []byte) {
+	return parseRecord(b.blocks[e.block][e.offset:])
+}
 
 func parseRecord(data []byte) (key, value []byte) {
 	header, keySize, valueSize := recordSizes(data)
@@ -83,128 +128,8 @@ const warmEntries = 16
 func (b *buffer) warm(entries []entry) (warmth byte) {
 	const lineBytes = 64
 	for _, e := range entries {
-		warmth += b.data[e.offset] + b.data[min(e.offset+lineBytes, len(b.data)-1)]
+		data := b.blocks[e.block][e.offset:]
+		warmth += data[0] + data[min(lineBytes, len(data)-1)]
 	}
 	return warmth
-}
-
-// sort is a stable radix sort from the most significant byte. It works on the
-// windows, and goes back to the scattered records only when those run out.
-func (b *buffer) sort() {
-	if len(b.entries) > smallGroup {
-		b.scratch = slices.Grow(b.scratch[:0], len(b.entries))
-	}
-	b.sortFrom(b.entries, 0)
-}
-
-// sortFrom sorts a group whose keys agree before depth, if padded with zeros.
-func (b *buffer) sortFrom(group []entry, depth int) {
-	if len(group) < 2 {
-		return
-	}
-	tail := func(e entry) []byte {
-		key := b.key(e)
-		return key[min(depth, len(key)):]
-	}
-	if len(group) <= tinyGroup {
-		slices.SortStableFunc(group, func(x, y entry) int { return bytes.Compare(b.key(x), b.key(y)) })
-		return
-	}
-	shared, longest := tail(group[0]), 0
-	for _, e := range group {
-		rest := tail(e)
-		longest = max(longest, len(rest))
-		for !bytes.HasPrefix(rest, shared) {
-			shared = shared[:sharedBytes(shared, rest)]
-		}
-	}
-	if longest == len(shared) {
-		// The keys can differ only in how many zeros they end with.
-		slices.SortStableFunc(group, func(x, y entry) int { return len(b.key(x)) - len(b.key(y)) })
-		return
-	}
-	depth += len(shared)
-	for i := range group {
-		group[i].window = window(tail(group[i]))
-	}
-	b.sortWindows(group, depth)
-}
-
-func sharedBytes(a, b []byte) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
-func window(key []byte) uint64 {
-	if len(key) >= 8 {
-		return binary.BigEndian.Uint64(key)
-	}
-	var padded [8]byte
-	copy(padded[:], key)
-	return binary.BigEndian.Uint64(padded[:])
-}
-
-// sortWindows sorts a group whose windows hold their keys from depth on.
-func (b *buffer) sortWindows(group []entry, depth int) {
-	if len(group) <= smallGroup {
-		b.sortSmall(group, depth)
-		return
-	}
-	var differing uint64
-	for _, e := range group {
-		differing |= e.window ^ group[0].window
-	}
-	if differing == 0 {
-		b.sortFrom(group, depth+8)
-		return
-	}
-	shift := max(bits.Len64(differing)-8, 0)
-	var ends [256]int32
-	for _, e := range group {
-		ends[byte(e.window>>shift)]++
-	}
-	var start int32
-	for digit, count := range ends {
-		ends[digit], start = start, start+count
-	}
-	sorted := b.scratch[:len(group)]
-	for _, e := range group {
-		digit := byte(e.window >> shift)
-		sorted[ends[digit]] = e
-		ends[digit]++
-	}
-	copy(group, sorted)
-	start = 0
-	for _, end := range ends {
-		if end-start > 1 {
-			b.sortWindows(group[start:end], depth)
-		}
-		start = end
-	}
-}
-
-func (b *buffer) sortSmall(group []entry, depth int) {
-	for i := 1; i < len(group); i++ {
-		moving, j := group[i], i
-		for ; j > 0 && group[j-1].window > moving.window; j-- {
-			group[j] = group[j-1]
-		}
-		group[j] = moving
-	}
-	for i := 1; i < len(group); i++ {
-		if group[i-1].window == group[i].window {
-			b.warmth += b.warm(group[i-1 : i+1])
-		}
-	}
-	for start := 0; start < len(group); {
-		end := start + 1
-		for end < len(group) && group[end].window == group[start].window {
-			end++
-		}
-		b.sortFrom(group[start:end], depth+8)
-		start = end
-	}
 }

@@ -38,7 +38,7 @@ func Cuts(sorters []*Sorter, parts int) [][]byte {
 		b := &s.buffer
 		count := min(len(b.entries), marksPerRun)
 		for i := range count {
-			add(b.key(b.entries[i*len(b.entries)/count]), int64(len(b.data)/count))
+			add(b.key(b.entries[i*len(b.entries)/count]), int64(b.dataBytes/count))
 		}
 		for _, l := range s.levels {
 			for _, r := range l.runs {

@@ -67,7 +67,7 @@ func (s *Sorter) SetMemory(memoryBytes int) { s.memoryBytes = memoryBytes }
 
 // Add copies in a record.
 func (s *Sorter) Add(key, value []byte) error {
-	s.buffer.add(key, value, s.memoryBytes)
+	s.buffer.add(key, value)
 	s.sorted = false
 	if size := s.buffer.size(); size < s.memoryBytes && s.quota.Fits(s.memory, size+size/2) { // the buffer grows ahead
 		return nil
@@ -96,28 +96,29 @@ func (s *Sorter) Flush() (err error) {
 	if len(s.buffer.entries) > 0 {
 		err = s.spill()
 	}
-	s.buffer = buffer{}
+	s.buffer.free()
 	s.quota.Release()
 	return err
 }
 
 // Close frees the memory and the files. The sorter is then empty.
 func (s *Sorter) Close() {
-	for _, l := range s.levels {
-		l.clear()
-	}
-	s.levels, s.buffer = nil, buffer{}
-	s.runQuota.Release()
-	s.quota.Release()
+	s.buffer.free()
+	s.Reset()
 }
 
 // Reset is Close, but keeps a small buffer for the next records.
 func (s *Sorter) Reset() {
 	const keptBytes = 4 << 10
-	b := s.buffer
-	if s.Close(); cap(b.data) <= keptBytes {
-		s.buffer.data, s.buffer.entries = b.data[:0], b.entries[:0]
+	for _, l := range s.levels {
+		l.clear()
 	}
+	if s.levels = nil; s.buffer.dataBytes > keptBytes || cap(s.buffer.entries) > keptBytes/entryBytes {
+		s.buffer.free()
+	}
+	s.buffer.empty(keptBytes)
+	s.runQuota.Release()
+	s.quota.Release()
 }
 
 // mergeBytes is the memory for reading the runs of one level.
@@ -133,10 +134,10 @@ func (l *level) clear() {
 func (s *Sorter) spill() error {
 	s.Sort()
 	inMemory := newIterator([]*source{s.buffer.source(nil)}, 0, nil, nil)
-	if err := s.writeRun(0, inMemory, int64(len(s.buffer.data))); err != nil {
+	if err := s.writeRun(0, inMemory, int64(s.buffer.dataBytes)); err != nil {
 		return err
 	}
-	s.buffer.data, s.buffer.entries = s.buffer.data[:0], s.buffer.entries[:0]
+	s.buffer.empty(0)
 	for depth := 0; len(s.levels[depth].runs) == maxRunsPerLevel; depth++ {
 		full := s.levels[depth]
 		if err := s.writeRun(depth+1, newIterator(full.sources(nil, s.mergeBytes()), 0, nil, nil), full.size); err != nil {

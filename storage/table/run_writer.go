@@ -18,7 +18,8 @@ type RunWriter struct {
 	store  *Store
 	schema *Schema
 
-	// pending is the next page: its operations, then rows.Columns.
+	// pending is the page to encode: its operations, then its columns. rows gathers a
+	// page that comes in parts.
 	pending      []*types.Vector
 	rows         *types.Batch
 	pendingBytes int
@@ -46,6 +47,10 @@ func (w *RunWriter) Add(op Op, rows *types.Batch, selected types.Selection) erro
 
 // AddMixed is Add with an operation for each row, in a vector of int2.
 func (w *RunWriter) AddMixed(ops *types.Vector, rows *types.Batch, selected types.Selection) error {
+	if w.rows.Rows == 0 && w.isWholePage(rows, selected) {
+		w.pending[0].AppendRows(ops, selected)
+		return w.writePage(rows)
+	}
 	for len(selected) > 0 {
 		taken := selected[:min(len(selected), w.store.options.PageRows-w.rows.Rows)]
 		selected = selected[len(taken):]
@@ -58,12 +63,19 @@ func (w *RunWriter) AddMixed(ops *types.Vector, rows *types.Batch, selected type
 		}
 		w.rows.Rows += len(taken)
 		if w.rows.Rows == w.store.options.PageRows || w.pendingBytes >= maxPageBytes {
-			if err := w.writePage(); err != nil {
+			if err := w.writePage(w.rows); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// isWholePage reports whether the selected rows can be encoded where they lie.
+func (w *RunWriter) isWholePage(rows *types.Batch, selected types.Selection) bool {
+	count := w.store.options.PageRows
+	return rows.Rows == count && slices.Equal(selected, types.AllRows(count)) && len(rows.Columns) == len(w.rows.Columns) &&
+		!slices.ContainsFunc(rows.Columns, func(v *types.Vector) bool { return v.Shape != types.Flat || v.Len() != count })
 }
 
 func (w *RunWriter) countBytes(v *types.Vector, first int) {
@@ -72,7 +84,8 @@ func (w *RunWriter) countBytes(v *types.Vector, first int) {
 	}
 }
 
-func (w *RunWriter) writePage() (err error) {
+// writePage takes the rows whose operations are pending.
+func (w *RunWriter) writePage(rows *types.Batch) (err error) {
 	if w.file == nil {
 		if w.file, err = w.store.kv.NewFileWriter(); err != nil {
 			return err
@@ -80,11 +93,12 @@ func (w *RunWriter) writePage() (err error) {
 		w.segment, w.blocks = Segment{id: w.store.newID(), name: object.NewName(), layout: w.schema.layout()}, 0
 		w.extremes = types.NewBatch(slices.Repeat([]types.Type{types.Bytea}, 2*len(w.schema.Columns)))
 	}
-	encoded := w.encoder.Encode(w.pending, w.rows.Rows)
+	copy(w.pending[1:], rows.Columns)
+	encoded := w.encoder.Encode(w.pending, rows.Rows)
 	w.segment.pages = append(w.segment.pages, pageEntry{
-		first:      string(w.schema.AppendKey(nil, w.rows, 0)),
-		last:       string(w.schema.AppendKey(nil, w.rows, w.rows.Rows-1)),
-		rows:       w.rows.Rows,
+		first:      string(w.schema.AppendKey(nil, rows, 0)),
+		last:       string(w.schema.AppendKey(nil, rows, rows.Rows-1)),
+		rows:       rows.Rows,
 		hasDeletes: slices.Contains(w.pending[0].Ints, int64(Delete)),
 		firstBlock: w.blocks,
 		groupEnds:  slices.Clone(encoded.GroupEnds),
@@ -92,7 +106,7 @@ func (w *RunWriter) writePage() (err error) {
 	if err := w.writeBlocks(encoded); err != nil {
 		return err
 	}
-	for i, v := range w.rows.Columns {
+	for i, v := range rows.Columns {
 		appendExtremes(v, encoded.Extremes[1+i], w.extremes.Columns[2*i], w.extremes.Columns[2*i+1])
 	}
 	w.pending[0].Reset()
@@ -143,7 +157,7 @@ func (w *RunWriter) endSegment() error {
 // Finish returns the segments, which are then on disk and the caller's.
 func (w *RunWriter) Finish() ([]*Segment, error) {
 	if w.rows.Rows > 0 {
-		if err := w.writePage(); err != nil {
+		if err := w.writePage(w.rows); err != nil {
 			return nil, err
 		}
 	}
