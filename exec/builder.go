@@ -85,6 +85,8 @@ func (b *builder) operatorFor(node plan.Node, wanted *int64) (operator, error) {
 		return b.remoteScan(node, wanted)
 	case *plan.Values:
 		return b.values(node)
+	case *plan.Listed:
+		return &listed{builder: b}, nil
 	case *plan.Generate:
 		return b.generate(node)
 	case *plan.Filter:

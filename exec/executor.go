@@ -42,6 +42,8 @@ type Run struct {
 	Remote *remote.Pool
 	// Usage counts the rows that scans read.
 	Usage usage.Account
+	// Listed is what the statement's plan.Listed yields.
+	Listed []*types.Batch
 	// CopyIn is the data of a COPY FROM.
 	CopyIn io.Reader
 	// Notice takes what a COPY FROM has to tell the client, from one goroutine at a time.

@@ -63,3 +63,23 @@ func (v *values) Next() (*types.Batch, error) {
 }
 
 func (v *values) Close() {}
+
+// listed yields the rows that were read from the statement's text.
+type listed struct {
+	builder *builder
+	unread  []*types.Batch
+}
+
+func (l *listed) Open() error {
+	l.unread = l.builder.run().Listed
+	return nil
+}
+
+func (l *listed) Next() (batch *types.Batch, _ error) {
+	if len(l.unread) > 0 {
+		batch, l.unread = l.unread[0], l.unread[1:]
+	}
+	return batch, l.builder.frame.Interrupted()
+}
+
+func (l *listed) Close() { l.unread = nil }

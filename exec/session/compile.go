@@ -85,7 +85,8 @@ func readsOnlyValues(root plan.Node) bool {
 	only := true
 	plan.WalkNodes(root, func(n plan.Node) {
 		_, isValues := n.(*plan.Values)
-		only = only && (isValues || len(plan.Inputs(n)) > 0) && len(plan.SubqueriesOf(n)) == 0
+		_, isListed := n.(*plan.Listed)
+		only = only && (isValues || isListed || len(plan.Inputs(n)) > 0) && len(plan.SubqueriesOf(n)) == 0
 	})
 	return only
 }
@@ -104,8 +105,8 @@ func isPlanned(node *pg.Node) bool {
 	return query != nil && query.GetIntoClause() == nil
 }
 
-// compile returns p compiled for the given schema, from the cache if it can.
-func (s *Session) compile(p *prepared, tables *catalog.Catalog, view *txn.View) (*compiled, error) {
+// compileShape is compile for the statement as its shape has it.
+func (s *Session) compileShape(p *prepared, tables *catalog.Catalog, view *txn.View) (*compiled, error) {
 	if p.cacheable {
 		s.cacheKey = p.appendCacheKey(append(s.cacheKey[:0], s.settings.current.planKey...))
 		if c := s.engine.plans.get(tables, s.cacheKey, p.shape.Literals); c != nil && !c.sizes.Stale(view) {
@@ -197,7 +198,7 @@ func (s *Session) planInto(c *compiled, p *prepared, stmt parse.Statement, lift 
 	env.ParamTypes, env.AllowParams = c.params, p.takesParams
 	env.ForCursor, env.IgnoresForeignKeys = c.declare != nil, s.settings.current.isReplica
 	if lift {
-		env.Literals = p.shape.Literals
+		env.Literals, env.Sample = p.shape.Literals, p.sample
 	}
 	if c.plan, err = bind.Statement(env, stmt.Node); err != nil {
 		return err

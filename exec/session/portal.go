@@ -187,7 +187,7 @@ func (s *Session) refresh(p *portal) (err error) {
 		stale.memory.Release()
 		copy(p.runner.run.Params, stale.run.Params[:len(c.params)])
 	}
-	return p.runner.readLiterals(p.source.shape.Literals)
+	return p.runner.readLiterals(p.source)
 }
 
 func (p *portal) releaseView() {

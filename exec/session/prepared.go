@@ -21,6 +21,8 @@ type prepared struct {
 	// shape is filled if cacheable.
 	shape     parse.Shape
 	cacheable bool
+	// sample locates the cells of the row that was last parsed in place of shape.Rows.
+	sample []int32
 	// takesParams is set for the extended protocol. paramTypes has a zero Type for
 	// each parameter whose type is still to be inferred.
 	takesParams bool
@@ -61,7 +63,7 @@ func (s *Session) recycle(p *prepared) {
 	if len(s.portals) > 0 || p.shape.Bytes() > s.idleBytes()/4 {
 		return
 	}
-	clear(p.shape.Literals)
+	p.shape.Forget()
 	*p = prepared{shape: p.shape, paramTypes: p.paramTypes[:0]}
 	s.sparePrepared = p
 }
@@ -71,7 +73,11 @@ func (s *Session) parse(p *prepared) (parse.Statement, error) {
 	if p.parsed != nil {
 		return *p.parsed, nil
 	}
-	statements, err := parse.Within(s.interrupts.ctx, &s.memory.request, p.text)
+	text := p.text
+	if p.sample = nil; p.isListed() {
+		text, p.sample = p.shape.Sample(text)
+	}
+	statements, err := parse.Within(s.interrupts.ctx, &s.memory.request, text)
 	switch {
 	case err != nil || len(statements) == 0:
 		return parse.Statement{}, err
@@ -210,13 +216,13 @@ func currentTypes(list []types.Type, tables *catalog.Catalog) []types.Type {
 
 // checkLiterals reads the lifted literals now, so that a bad one fails Prepare.
 func (s *Session) checkLiterals(p *prepared) error {
-	if p.compiled.plan == nil || len(p.compiled.plan.Literals) == 0 {
+	if p.compiled.plan == nil || len(p.compiled.plan.Literals) == 0 && p.compiled.plan.Listed == nil {
 		return nil
 	}
 	r := s.takeRunner(p.compiled)
 	defer s.runners.put(r, s.idleBytes())
 	defer r.memory.Release()
-	return r.readLiterals(p.shape.Literals)
+	return r.readLiterals(p)
 }
 
 func (s *Session) findPrepared(name string) (*prepared, error) {

@@ -65,14 +65,19 @@ func (s *Session) equip(r *runner) {
 	r.run.Workers, r.run.MemoryBytes = min(s.engine.cores, 1+current.extraWorkers), s.operatorBytes(current.memoryBytes)
 }
 
-// readLiterals fills the slots of the statement's lifted literals.
-func (r *runner) readLiterals(literals []parse.Literal) error {
+// readLiterals fills the slots of the statement's lifted literals, and reads its listed rows.
+func (r *runner) readLiterals(p *prepared) error {
+	if node := r.compiled.plan.Listed; node != nil {
+		if err := r.readRows(p, node); err != nil {
+			return err
+		}
+	}
 	slots := r.run.Params[len(r.compiled.params):]
 	if err := r.memory.Reach(r.run.Cancel, budget.Input, planBytesPerLiteral*len(slots)); err != nil {
 		return err
 	}
 	for i, lifted := range r.compiled.plan.Literals {
-		literal := signed(lifted, literals)
+		literal := signed(lifted, p.shape.Literals)
 		if err := r.read(slots[i].Type.ParseText, literal.Text, &slots[i]); err != nil {
 			return pgerr.From(err).At(literal.Location)
 		}
@@ -119,7 +124,7 @@ func (rp *runnerPool) put(r *runner, limitBytes int) {
 	if bytes := r.compiled.bytes; bytes == 0 || bytes > min(maxPlanBytes, limitBytes) {
 		return
 	}
-	r.run.View, r.run.CopyIn = nil, nil
+	r.run.View, r.run.CopyIn, r.run.Listed = nil, nil, nil
 	for i := range r.run.Params {
 		// These point into the client's messages, which may be large.
 		clear(r.run.Params[i].Texts)

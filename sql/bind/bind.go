@@ -35,6 +35,8 @@ type Env struct {
 	// parameters. The plan holds for any values of those that it lists in
 	// Statement.Literals, and only for the same values of the rest.
 	Literals []parse.Literal
+	// Sample, if set, locates the cells of a row that stands for a list. See parse.Shape.Sample.
+	Sample []int32
 	// ForCursor has a query yield the keys that WHERE CURRENT OF needs.
 	ForCursor bool
 	// IgnoresForeignKeys has a write neither check foreign keys nor take their actions.
@@ -76,6 +78,8 @@ type binder struct {
 	// expressions of the query around it.
 	rowTests map[plan.Node]*plan.Expr
 	slots    slots
+	// fedSample is set once an INSERT has taken the list that Env.Sample stands for.
+	fedSample bool
 	// matching is set within clauses whose expressions are matched with each
 	// other, as those of GROUP BY are with the select list.
 	matching bool
@@ -120,6 +124,9 @@ func Statement(env Env, node *pg.Node) (*plan.Statement, error) {
 		}
 		command, q := b.statement(node)
 		b.stmt.Command, b.stmt.Root, b.stmt.Results = command, q.node, b.results(q)
+		if env.Sample != nil && !b.fedSample {
+			panic(errNotListable)
+		}
 		if env.ForCursor {
 			b.yieldKeys()
 		}

@@ -176,6 +176,7 @@ func (b *binder) insertValues(ins *insertion, lists []*pg.Node) {
 		exprs := node.Rows[0]
 		ins.Input = &plan.Project{Input: b.generate(oneRow(), exprs), Exprs: exprs, Columns: node.Columns}
 	}
+	b.feedSample(ins, node, rows[0])
 }
 
 // valuesOrDefaults binds the items of a row, in which t.* expands, and DEFAULT becomes
@@ -257,7 +258,8 @@ func sharedType(cells []operand, column types.Type) types.Type {
 		}
 		shared = cell.typ()
 	}
-	if shared.Def == nil {
+	// A domain's constraints are not for the NULLs beside it.
+	if shared.Def == nil || shared.IsDomain() {
 		return column
 	}
 	return shared

@@ -51,6 +51,9 @@ func (b *binder) constant(c *pg.A_Const) plan.Expr {
 	case *pg.A_Const_Fval:
 		return b.number(v.Fval.GetFval(), c.GetLocation())
 	case *pg.A_Const_Boolval:
+		if b.isListed(c.GetLocation()) {
+			return b.listedColumn(c.GetLocation(), types.Bool)
+		}
 		return truth(v.Boolval.GetBoolval())
 	case *pg.A_Const_Bsval:
 		panic(pgerr.Unsupported("type bit").At(c.GetLocation()))
@@ -75,6 +78,9 @@ func null(t types.Type) plan.Expr { return &plan.Const{Value: types.NullOf(t)} }
 
 func (b *binder) number(text string, location int32) plan.Expr {
 	t := numberType(text)
+	if b.isListed(location) {
+		return b.listedColumn(location, t)
+	}
 	digits, negated := strings.CutPrefix(text, "-")
 	if index := b.liftable(location, digits, negated); index != pinned {
 		if t.Is(types.Numeric) {
@@ -166,6 +172,8 @@ func (b *binder) valueAs(u *untyped, t types.Type) plan.Expr {
 		return b.inferParam(u, t)
 	case u.null:
 		return null(t)
+	case b.isListed(u.location):
+		return b.listedColumn(u.location, t)
 	case t.Is(types.Regclass) && !types.SpellsOID(u.text):
 		return b.relationConstant(u)
 	case u.literal != pinned:

@@ -17,6 +17,8 @@ type Shape struct {
 	// literal, such as 0xFF and U&'...', stay in the key as they were written.
 	Key      []byte
 	Literals []Literal
+	// Rows has literals that are in neither Key nor Literals.
+	Rows Rows
 	// LongNames has the names that the parser will truncate, as it reads them.
 	LongNames []string
 	// MayGrow, if set, must agree before Literals grows, or the statement is not cacheable.
@@ -47,7 +49,19 @@ const (
 // Scan fills s from sql, reusing the memory of Key and Literals. It reports
 // whether sql is one statement of well-formed tokens, so that a plan may be kept
 // under its key.
-func (s *Shape) Scan(sql string) (cacheable bool) {
+func (s *Shape) Scan(sql string) (cacheable bool) { return s.scan(sql, true) }
+
+// ScanEachLiteral is Scan, but leaves Rows empty.
+func (s *Shape) ScanEachLiteral(sql string) (cacheable bool) { return s.scan(sql, false) }
+
+// Forget lets go of the text that s was made from.
+func (s *Shape) Forget() {
+	clear(s.Literals)
+	clear(s.Rows.columns)
+}
+
+func (s *Shape) scan(sql string, seeksRows bool) (cacheable bool) {
+	s.Rows = Rows{columns: s.Rows.columns[:0]}
 	s.Key, s.Literals, s.LongNames = s.Key[:0], s.Literals[:0], nil
 	if len(sql) > MaxTextBytes || !utf8.ValidString(sql) || strings.IndexByte(sql, 0) >= 0 {
 		return false
@@ -78,7 +92,12 @@ func (s *Shape) Scan(sql string) (cacheable bool) {
 				s.Key, copied = append(append(s.Key, sql[copied:l.start]...), 0, class), l.end
 				s.Literals = append(s.Literals, Literal{Text: text, Location: int32(l.start), Minus: int32(minus)})
 			}
+		case seeksRows && started && kind == wordToken && strings.EqualFold(l.text(), "values"):
+			if seeksRows = false; s.scanRows(l) {
+				s.Key, copied, l.end = s.Rows.appendKey(append(s.Key, sql[copied:l.end]...)), s.Rows.end, s.Rows.end
+			}
 		}
+		seeksRows = seeksRows && (started || strings.EqualFold(l.text(), "insert"))
 		started, minus = true, -1
 		if sql[l.start] == '-' {
 			minus = l.start

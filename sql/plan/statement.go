@@ -20,6 +20,8 @@ type Statement struct {
 	// one for each of Literals.
 	Params   []types.Type
 	Literals []Literal
+	// Listed is the node that yields the statement's long VALUES list, if it has one.
+	Listed *Listed
 	// Targets lists, once each, the tables that the statement writes or whose
 	// rows it locks.
 	Targets []TargetTable

@@ -260,7 +260,7 @@ func OuterColumns(n Node) []*Column {
 // definedBy lists the columns whose values first arise in n.
 func definedBy(n Node) []*Column {
 	switch n := n.(type) {
-	case *Scan, *RemoteScan, *VirtualScan, *Values, *CopyIn, *Append, *SetOperation, *CTEScan, *RecursiveUnion, *WorkTableScan:
+	case *Scan, *RemoteScan, *VirtualScan, *Values, *Listed, *CopyIn, *Append, *SetOperation, *CTEScan, *RecursiveUnion, *WorkTableScan:
 		return n.Output()
 	case *Generate:
 		return n.generated()

@@ -286,6 +286,16 @@ func (n *Merge) exprs() []Expr {
 	return exprs
 }
 
+// Listed yields the rows of a VALUES list that each run reads from the statement's text.
+type Listed struct {
+	Columns []*Column
+	// Fields has the place in the list of each column. Any other field is always NULL.
+	Fields []int
+}
+
+// Output implements Node.
+func (n *Listed) Output() []*Column { return n.Columns }
+
 // CopyIn yields the rows that the client sends for COPY FROM. It is only ever
 // the input of an Insert.
 type CopyIn struct {
