@@ -6,7 +6,7 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: fixture build install dist test test-remote test-clients test-superset bench-clients soak race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: fixture build install dist test test-remote test-clients test-cluster bench-cluster test-superset bench-clients soak race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
 
 build: bin/cairn bin/cairn-bench
 
@@ -46,6 +46,14 @@ test-clients: bin/cairn
 # Times drivers and introspection on Cairn and on PostgreSQL 18. RUN is as above, as in: RUN='/fetch'
 bench-clients: bin/cairn
 	$(GO) test -tags clients -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 3x $(ARGS) ./compat/clients/suite
+
+# Installs SeaweedFS, and runs a writer and replicas on a cluster of it. It needs micromamba.
+test-cluster: bin/cairn
+	$(GO) test -tags cluster -count 1 -timeout 15m -run '$(RUN)' $(ARGS) ./cmd/internal/cluster
+
+# Times look-ups and scans on that cluster, beside a server without one. ARGS='-rows 10000000' sizes the table.
+bench-cluster: bin/cairn
+	$(GO) test -tags cluster -timeout 60m -run '^$$' -bench . -benchtime 1x ./cmd/internal/cluster $(ARGS)
 
 # Draws a chart in Superset from each server, into bin/superset-*.png. It needs chromium on the PATH, or in CHROMIUM.
 test-superset: bin/cairn

@@ -91,7 +91,9 @@ func (s *Store) loadCounter(definition *catalog.Counter) (c *counter, err error)
 	if c.hasRecord, err = s.readCommitted(sequences, stateKey(definition.State), &c.Position); err != nil {
 		return nil, err
 	}
-	s.counters.byState[definition.State] = c
+	if !s.db.IsReplica() { // there, each checkpoint may move it
+		s.counters.byState[definition.State] = c
+	}
 	return c, nil
 }
 

@@ -60,7 +60,7 @@ func Open(db *txn.DB, firstPasswordVerifier func() (string, error)) (*Store, err
 	if err == nil && !found {
 		s.reservedOID = firstUserOID
 		err = s.commit(func(tx *txn.Txn) error { return s.bootstrap(tx, firstPasswordVerifier) })
-	} else if err == nil {
+	} else if err == nil && !db.IsReplica() {
 		err = s.commit(dropLeftovers)
 	}
 	if err == nil {

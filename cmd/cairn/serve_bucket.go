@@ -18,13 +18,14 @@ import (
 
 // bucketConfig ties a server to an object store, if it has a location.
 type bucketConfig struct {
-	location            string
+	location, replicaOf string
 	cache               byteSize
 	interval, moveAfter time.Duration
 }
 
 func (c *bucketConfig) register(flags *pflag.FlagSet) {
 	flags.StringVar(&c.location, "object-store", "", "publish checkpoints and move settled pages to this `location`: s3://bucket/prefix, or a folder")
+	flags.StringVar(&c.replicaOf, "replica-of", "", "serve, read-only, what a writer publishes to this `location`")
 	flags.Var(&c.cache, "object-cache", "disk for pages read back from the object store (default 4GB)")
 	flags.DurationVar(&c.interval, "checkpoint-interval", tier.DefaultInterval, "the time between checkpoints in the object store")
 	flags.DurationVar(&c.moveAfter, "move-after", tier.DefaultMoveAfter, "how long pages must stay unchanged to move to the object store")
@@ -36,6 +37,8 @@ type openedFolder struct {
 	engine *session.Engine
 	remote *tier.Remote
 	writer *tier.Writer
+	// follower is nil unless the folder is a replica's.
+	follower *tier.Follower
 }
 
 // open opens a data folder that reads from the object store, and writes nothing there.
@@ -56,8 +59,11 @@ func (c bucketConfig) open(ctx context.Context, dir string, options session.Opti
 	return f, err
 }
 
-// openToServe also makes the folder the object store's writer.
+// openToServe also makes the folder the object store's writer, or its replica.
 func (c bucketConfig) openToServe(ctx context.Context, dir string, options session.Options) (openedFolder, error) {
+	if c.replicaOf != "" {
+		return c.openReplica(ctx, dir, options)
+	}
 	if c.location != "" && (c.interval <= 0 || c.moveAfter < 0) {
 		return openedFolder{}, errors.New("--checkpoint-interval must be above zero, and --move-after not below")
 	}
@@ -78,6 +84,9 @@ func (f openedFolder) close() error {
 	if f.writer != nil {
 		f.writer.Close()
 	}
+	if f.follower != nil {
+		f.follower.Close()
+	}
 	if f.remote != nil {
 		defer f.remote.Close()
 	}
@@ -85,10 +94,13 @@ func (f openedFolder) close() error {
 }
 
 func (f openedFolder) addBucketMetrics(m *monitor.Monitor) {
-	if f.writer == nil {
+	if f.remote == nil {
 		return
 	}
-	m.Gauge("checkpoint_timestamp_seconds", "When the last published checkpoint was taken.", func() float64 { return float64(max(f.writer.Published().UnixMilli(), 0)) / 1e3 })
+	if f.writer != nil {
+		m.Gauge("checkpoint_timestamp_seconds", "When the last published checkpoint was taken.", func() float64 { return float64(max(f.writer.Published().UnixMilli(), 0)) / 1e3 })
+	}
+	f.addReplicaMetrics(m)
 	m.Counter("object_reads_total", "Requests for pages in the object store.", func() float64 { return float64(f.remote.Stats().Requests) })
 	m.Counter("object_read_bytes_total", "Bytes that those have brought.", func() float64 { return float64(f.remote.Stats().Bytes) })
 	m.Gauge("object_cache_bytes", "Disk that pages from the object store take.", func() float64 { return float64(f.remote.Stats().CachedBytes) })

@@ -24,6 +24,9 @@ func (s *Session) backup(p *portal) error {
 			WithDetail("Only superusers may, since a backup holds every database and every role's password.").
 			WithHint("Connect as a superuser, or use pg_dump for what this role may read.")
 	}
+	if s.engine.db.IsReplica() {
+		return errBackupOfReplica
+	}
 	var held []byte
 	err = s.drain(p, func(argument *types.Batch) error {
 		if !argument.Columns[0].IsNull(0) {

@@ -127,7 +127,7 @@ func Open(dir string, options Options) (*Engine, error) {
 		sessions:        map[int32]*Session{},
 	}
 	e.usage = usage.NewLedger(catalogStore, e.clock)
-	e.jobs = jobs.New(e.clock, e.logger, e.usage.Due, e.dueRefreshes, e.sweepPatches)
+	e.jobs = jobs.New(e.clock, e.logger, e.jobSources()...)
 	e.patches.OnCostly = e.jobs.Wake
 	sweeping, stop := context.WithCancel(context.Background())
 	e.stopSweeps = stop

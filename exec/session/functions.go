@@ -21,7 +21,10 @@ func (s *Session) BackendPID() int32 { return s.pid }
 
 // Connection implements builtin.Session.
 func (s *Session) Connection() builtin.Connection {
-	return builtin.Connection{Client: s.activity.client, Server: s.serverAddress, ServerStart: types.TimestampOf(s.engine.opened), Query: strings.Clone(s.text)}
+	return builtin.Connection{
+		Client: s.activity.client, Server: s.serverAddress, ServerStart: types.TimestampOf(s.engine.opened), Query: strings.Clone(s.text),
+		IsReplica: s.engine.db.IsReplica(), Followed: types.TimestampOf(s.engine.db.Followed()),
+	}
 }
 
 // Random implements builtin.Session.

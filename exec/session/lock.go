@@ -111,9 +111,12 @@ func (s *Session) lockStatement(stmt *pg.LockStmt) error {
 	if !s.inBlock() {
 		return outsideBlock("LOCK TABLE")
 	}
+	mode := txn.TableMode(stmt.GetMode() - 1) // the parser numbers them from 1
+	if err := s.refuseOnReplica("LOCK TABLE"); err != nil && mode > txn.RowExclusive {
+		return err
+	}
 	for _, name := range stmt.GetRelations() {
-		// The parser numbers the modes from 1.
-		if err := s.lockNamed(name.GetRangeVar(), txn.TableMode(stmt.GetMode()-1), stmt.GetNowait()); err != nil {
+		if err := s.lockNamed(name.GetRangeVar(), mode, stmt.GetNowait()); err != nil {
 			return err
 		}
 	}

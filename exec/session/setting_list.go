@@ -104,7 +104,7 @@ var ownSettings = []*setting{
 	},
 	{
 		name: "default_transaction_read_only", initial: off, about: "Whether new transactions are read-only.",
-		read: readBool, reported: true, apply: func(s *settings, v string) { s.defaultModes.readOnly = v == on },
+		read: readBool, reported: true, apply: func(s *settings, v string) { s.defaultModes.readOnly = v == on || s.defaultModes.standby },
 	},
 	{
 		name: "enable_indexscan", initial: on, about: "Whether queries read secondary indexes.", read: readBool,
@@ -120,7 +120,10 @@ var ownSettings = []*setting{
 		func(s *settings) *time.Duration { return &s.idleInTransactionTimeout }),
 	timeout("idle_session_timeout", "How long a session may wait for its client.",
 		func(s *settings) *time.Duration { return &s.idleTimeout }),
-	{name: "in_hot_standby", initial: off, about: "Whether the server is a standby.", reported: true},
+	{
+		name: "in_hot_standby", initial: off, about: "Whether the server is a replica.", reported: true,
+		live: func(s *Session) string { return boolText(s.engine.db.IsReplica()) },
+	},
 	{name: "integer_datetimes", initial: on, about: "Whether times are held as integers.", reported: true},
 	{
 		name: "IntervalStyle", initial: "postgres", about: "How intervals are written.", reported: true,

@@ -152,7 +152,7 @@ func isSimpleName(name string) bool {
 
 // declareSettings gives each setting the value that it is declared with.
 func (s *Session) declareSettings() {
-	declared := &settings{sessionUser: &catalog.Role{}, text: map[*setting]string{}}
+	declared := &settings{sessionUser: &catalog.Role{}, text: map[*setting]string{}, defaultModes: txModes{standby: s.engine.db.IsReplica()}}
 	for _, def := range settingList {
 		if def.apply != nil {
 			def.apply(declared, def.initial)

@@ -54,6 +54,8 @@ type writtenKinds struct{ alone, other *catalog.Table }
 type txModes struct {
 	isolation            string
 	readOnly, deferrable bool
+	// standby is set on a replica, where readOnly always is.
+	standby bool
 }
 
 var errInFailedTransaction = pgerr.New(pgerr.InFailedSQLTransaction,
@@ -111,6 +113,9 @@ func (s *Session) beginStatement() {
 func (s *Session) beginQueries() error {
 	if s.tx.queried {
 		return nil
+	}
+	if err := s.tx.modes.checkLevel(s.tx.modes.isolation); err != nil {
+		return err
 	}
 	s.tx.queried = true
 	// A mode that was set after a savepoint can be undone.
@@ -313,6 +318,9 @@ func (t *transaction) setIsolation(level string) error {
 	if len(t.savepoints) > 0 && level != t.modes.isolation {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction")
 	}
+	if err := t.modes.checkLevel(level); err != nil {
+		return err
+	}
 	t.modes.isolation = level
 	return nil
 }
@@ -323,6 +331,9 @@ func (t *transaction) setReadOnly(value string) error {
 	}
 	if t.queried && t.modes.readOnly && value == off {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
+	}
+	if t.modes.standby && value == off {
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot set transaction read-write mode during recovery")
 	}
 	t.modes.readOnly = value == on
 	return nil

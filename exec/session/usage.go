@@ -20,6 +20,9 @@ func (v serverView) Usage() ([]store.Usage, error) {
 
 // saveUsage lets the engine close even where it can write no more.
 func (e *Engine) saveUsage() {
+	if e.db.IsReplica() {
+		return
+	}
 	if err := e.usage.Save(); err != nil {
 		e.logger.Warn("could not save usage", "error", err)
 	}

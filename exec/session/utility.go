@@ -106,12 +106,12 @@ func (s *Session) commitStep() error {
 }
 
 func (s *Session) vacuum(stmt *pg.VacuumStmt) (tag string, err error) {
+	command := "ANALYZE"
 	if stmt.GetIsVacuumcmd() {
-		if err := s.refuseInBlock("VACUUM"); err != nil {
-			return "", err
-		}
+		command = "VACUUM"
+		err = s.refuseInBlock(command)
 	}
-	if err := s.beginQueries(); err != nil {
+	if err := cmp.Or(s.refuseOnReplica(command), err, s.beginQueries()); err != nil {
 		return "", err
 	}
 	if !stmt.GetIsVacuumcmd() || slices.ContainsFunc(stmt.GetOptions(), func(o *pg.Node) bool { return o.GetDefElem().GetDefname() == "analyze" }) {
@@ -136,6 +136,9 @@ func (s *Session) changeSchema(stmt parse.Statement) (tag string, err error) {
 		if err := s.refuseIfReadOnly(name); err != nil {
 			return "", err
 		}
+	}
+	if err := s.refuseOnReplica(name); err != nil {
+		return "", err
 	}
 	if slices.Contains(growingVerbs, verb) {
 		if err := s.txn.Grow(s.interrupts.ctx); err != nil {

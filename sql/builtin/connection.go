@@ -12,6 +12,9 @@ type Connection struct {
 	Client, Server netip.AddrPort
 	// ServerStart is a timestamptz.
 	ServerStart int64
+	// Followed is a timestamptz too: when the checkpoint that a replica serves was taken.
+	IsReplica bool
+	Followed  int64
 	// Query is the text that the client sent.
 	Query string
 }

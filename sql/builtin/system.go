@@ -22,8 +22,15 @@ func systemFunctions() []*Func {
 			return "PostgreSQL 17.0 (Cairn) on " + runtime.GOARCH + "-" + runtime.GOOS + ", 64-bit", nil
 		})),
 		stable(func0("current_database", types.Name, func(ctx *Context) (string, error) { return ctx.Session.Database(), nil })),
-		// A server accepts connections only once it has recovered, and is never a standby.
-		stable(func0("pg_is_in_recovery", types.Bool, func(*Context) (int64, error) { return types.Truth(false), nil })),
+		stable(func0("pg_is_in_recovery", types.Bool, func(ctx *Context) (int64, error) {
+			return types.Truth(ctx.Session.Connection().IsReplica), nil
+		})),
+		volatile(func0("pg_last_xact_replay_timestamp", types.Timestamptz, func(ctx *Context) (int64, error) {
+			if server := ctx.Session.Connection(); server.IsReplica {
+				return server.Followed, nil
+			}
+			return 0, errNull
+		})),
 		stable(func0("current_schema", types.Name, currentSchema)),
 		stable(func1("current_schemas", types.Bool, names, currentSchemas)),
 		stable(func0("pg_backend_pid", types.Int4, func(ctx *Context) (int64, error) {

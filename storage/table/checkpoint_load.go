@@ -42,7 +42,14 @@ func (s *Store) loadSaved(table, before *savedTable, segment func(SavedSegment) 
 		}
 		return generation.load(l, before.generation(l.id), source)
 	})
+	if err == nil && before != nil && table.view.schema.equals(before.view.schema) {
+		table.view.schema = before.view.schema // readers take another pointer for a change
+	}
 	return err
+}
+
+func (s *Schema) equals(other *Schema) bool {
+	return bytes.Equal((&View{schema: s}).appendManifest(nil), (&View{schema: other}).appendManifest(nil))
 }
 
 func (t *savedTable) equals(other *savedTable) bool {

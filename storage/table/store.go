@@ -88,7 +88,11 @@ func (s *Store) orphans(live []uint64) (orphans []*Segment, err error) {
 // newID numbers a layer, a segment or a version.
 func (s *Store) newID() uint64 { return s.lastID.Add(1) }
 
-func (s *Store) noteID(id uint64) { s.lastID.Store(max(s.lastID.Load(), id)) }
+func (s *Store) noteID(id uint64) {
+	if last := s.lastID.Load(); id > last {
+		s.lastID.Add(id - last) // a Store could undo a newID
+	}
+}
 
 // CachedBytes is the memory that cached pages take.
 func (s *Store) CachedBytes() int64 { return s.cache.bytes.Load() }

@@ -32,6 +32,8 @@ type Remote struct {
 	bucket  bucket.Bucket
 	dataDir string
 	cache   *cache
+	// follows is set for the folder of a replica.
+	follows bool
 	// failure is the error of the last request, or nil.
 	failure         atomic.Pointer[error]
 	requests, bytes atomic.Int64
@@ -110,6 +112,9 @@ func isLost(err error) bool {
 
 // explain turns the failure of a read into an error for one client.
 func (r *Remote) explain(err error) error {
+	if r.follows && errors.Is(err, fs.ErrNotExist) {
+		return explainLapse(err)
+	}
 	if isLost(err) {
 		return pgerr.New(pgerr.DataCorrupted, "%v", err).
 			WithDetail("The object store has lost pages that are not on this machine.").

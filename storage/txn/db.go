@@ -35,6 +35,9 @@ type Options struct {
 	Logger     *slog.Logger
 	// Remote, if not nil, has the segments that have moved to an object store.
 	Remote table.Remote
+	// Follow, if not nil, makes the DB a replica, which needs a Remote. Open calls it for the
+	// first DB.Follow.
+	Follow func(*DB) error
 
 	// The rest is for tests, which shrink it to reach every path with few rows.
 	PageRows     int
@@ -81,6 +84,7 @@ type DB struct {
 	packer    packer
 	lastRowID atomic.Int64
 	publisher atomic.Pointer[Publisher]
+	replica   replica
 
 	generations generations
 }
@@ -100,6 +104,11 @@ func Open(dir string, options Options) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("could not open data folder %q: %w", dir, err), store.Close())
 	}
 	db.packer.start(db)
+	if db.IsReplica() {
+		if err := options.Follow(db); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
 	return db, nil
 }
 
@@ -113,6 +122,11 @@ func (db *DB) load() error {
 	}
 	if format != 0 && format < FormatVersion {
 		return fmt.Errorf("it has storage format %d, which no release has had: export the data with the build that wrote it, and load it into a new folder", format)
+	}
+	if format != 0 {
+		if err := db.checkRole(); err != nil {
+			return err
+		}
 	}
 	starts, err := db.readNumber(startsKey)
 	if err != nil {
@@ -128,6 +142,9 @@ func (db *DB) load() error {
 	batch.Set(identityKey, db.identity[:])
 	batch.Set(formatKey, binary.AppendUvarint(nil, FormatVersion))
 	batch.Set(startsKey, binary.AppendUvarint(nil, db.starts))
+	if db.IsReplica() {
+		batch.Set(replicaKey, []byte{1})
+	}
 	if err := batch.Commit(); err != nil {
 		return err
 	}

@@ -162,7 +162,7 @@ func (p *packer) workOnce(merges bool) (worked bool, err error) {
 			p.noteOutcome(id, err)
 		}
 	}()
-	if err := p.db.reclaimer.reclaim(p.db.tables); err != nil {
+	if err := p.db.reclaimer.reclaim(p.db.tables); err != nil || p.db.IsReplica() {
 		return false, err
 	}
 	if err := p.seal(p.dueForSealing()...); err != nil {

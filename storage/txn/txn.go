@@ -253,6 +253,9 @@ func (t *Txn) CommitContext(ctx context.Context) error {
 
 // prepare does all that it can of a commit outside the sequencer.
 func (t *Txn) prepare(ctx context.Context) error {
+	if t.db.IsReplica() {
+		return errReplica
+	}
 	if err := t.db.refused(); err != nil {
 		return err
 	}

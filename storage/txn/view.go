@@ -108,13 +108,13 @@ func (t *Txn) Isolate(view *View) {
 // transaction, since the view was taken.
 func (t *Txn) IsCurrent(view *View) bool {
 	own := t.freeze()
-	return view.newest.commits == t.db.published.Load().commits && len(own) == len(view.own) && (len(own) == 0 || &own[0] == &view.own[0])
+	return view.newest.commits == t.newest().commits && len(own) == len(view.own) && (len(own) == 0 || &own[0] == &view.own[0])
 }
 
 // Newest is View as under ReadCommitted, whatever the isolation. It is for
 // writers, constraints and the catalog.
 func (t *Txn) Newest() *View {
-	pinned := t.db.pin()
+	pinned := t.pinNewest()
 	view := &View{store: t.db.tables, state: pinned, newest: pinned, own: t.freeze(), kept: t.snapshot, among: &t.locker.snapshots}
 	view.among.add(pinned)
 	if len(view.own) > 0 {

@@ -17,8 +17,9 @@ type Server struct {
 	Address string
 
 	command *exec.Cmd
-	dir     string
 	logged  chan struct{}
+	// scratch is the data folder, if Start made it.
+	scratch string
 }
 
 // Start runs the program at path on a new data folder and a free port. What the
@@ -28,14 +29,25 @@ func Start(path, password string, log io.Writer) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{command: exec.Command(path, "serve", "--data", dir, "--listen", "127.0.0.1:0"), dir: dir, logged: make(chan struct{})}
+	s, err := StartOn(path, dir, password, log)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	s.scratch = dir
+	return s, nil
+}
+
+// StartOn is Start on a data folder that outlasts the server, with more flags.
+func StartOn(path, dir, password string, log io.Writer, flags ...string) (*Server, error) {
+	args := append([]string{"serve", "--data", dir, "--listen", "127.0.0.1:0"}, flags...)
+	s := &Server{command: exec.Command(path, args...), logged: make(chan struct{})}
 	s.command.Env = append(os.Environ(), "CAIRN_PASSWORD="+password)
 	pipe, err := s.command.StderrPipe()
 	if err == nil {
 		err = s.command.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, err
 	}
 	lines := bufio.NewReader(pipe)
 	s.Address, err = listeningAddress(lines)
@@ -49,12 +61,15 @@ func Start(path, password string, log io.Writer) (*Server, error) {
 	return s, nil
 }
 
-// Stop shuts the server down and removes its data. It fails if the server had crashed.
+// Stop shuts the server down and removes data that Start made. It fails if the server had crashed.
 func (s *Server) Stop() error {
 	_ = s.command.Process.Signal(syscall.SIGTERM) // fails only if it has exited
 	<-s.logged
-	return errors.Join(s.command.Wait(), os.RemoveAll(s.dir))
+	return errors.Join(s.command.Wait(), os.RemoveAll(s.scratch))
 }
+
+// Kill ends the server as a crash would. Stop must follow, and fails.
+func (s *Server) Kill() error { return s.command.Process.Kill() }
 
 // listeningAddress reads a server's log until it tells its address.
 func listeningAddress(log *bufio.Reader) (string, error) {

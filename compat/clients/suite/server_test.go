@@ -3,7 +3,7 @@
 // Package suite runs real clients against the built cairn and a real PostgreSQL.
 //
 // A client has a test here and a folder in testdata, with its scenario and the
-// manifests of what it needs (see installers). The scenario runs on both servers,
+// manifests of what it needs (see cairntest.Installed). The scenario runs on both servers,
 // so that a failure on Cairn alone is Cairn's. On Cairn it goes on to a big object.
 package suite
 

@@ -33,7 +33,7 @@ func (db *database) workspace(name string) *workspace { return db.workspaceWith(
 func (db *database) workspaceWith(name, manifests string) *workspace {
 	t := db.server.t
 	t.Helper()
-	tools, dir := installed(t, manifests), t.TempDir()
+	tools, dir := cairntest.Installed(t, manifests), t.TempDir()
 	check(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))))
 	check(t, os.Symlink(filepath.Join(tools, "node_modules"), filepath.Join(dir, "node_modules")))
 	host, port, err := net.SplitHostPort(db.server.address)
