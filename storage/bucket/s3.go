@@ -35,6 +35,8 @@ const (
 	maxIdleConnections    = 64
 )
 
+var errSilent = errors.New("the store did not answer in time")
+
 // s3Bucket is a prefix of a bucket of an S3-compatible store.
 type s3Bucket struct {
 	client *s3.Client
@@ -120,9 +122,12 @@ func (b *s3Bucket) timeFor(bytes int64) time.Duration {
 // request makes one call of the SDK, which sends so many bytes, within its time.
 func request[In, Out any](ctx context.Context, b *s3Bucket, bytes int,
 	call func(context.Context, In, ...func(*s3.Options)) (Out, error), in In) (Out, error) {
-	ctx, cancel := context.WithTimeout(ctx, b.timeFor(int64(bytes)))
+	ctx, cancel := context.WithTimeoutCause(ctx, b.timeFor(int64(bytes)), errSilent)
 	defer cancel()
 	out, err := call(ctx, in)
+	if err != nil && ctx.Err() != nil {
+		return out, context.Cause(ctx)
+	}
 	return out, translate(err)
 }
 
@@ -157,7 +162,7 @@ func (b *s3Bucket) Get(ctx context.Context, name string, offset, length int64) (
 	err = attempt(ctx, b, "read", name, func() (err error) {
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
-		silence := time.AfterFunc(b.timeout, func() { cancel(fmt.Errorf("no answer in %s", b.timeout)) })
+		silence := time.AfterFunc(b.timeout, func() { cancel(errSilent) })
 		defer silence.Stop()
 		// The SDK does not retry once the body has begun.
 		for tries, broken := 0, true; broken && tries < maxAttempts; tries++ {

@@ -59,7 +59,7 @@ func (p *pageReader) group(number int) (*block, error) {
 	if cached := s.cachedBlock(number); cached != nil {
 		return cached, nil
 	}
-	l, err := s.borrow(number, &p.trail)
+	l, err := p.borrow(number)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +73,14 @@ func (p *pageReader) group(number int) (*block, error) {
 	}
 	p.loans = append(p.loans, l)
 	return &l.block, nil
+}
+
+// borrow reads nothing once a search has failed, since each attempt may wait out a timeout.
+func (p *pageReader) borrow(number int) (*loan, error) {
+	if p.err != nil {
+		return nil, p.err
+	}
+	return p.segment.borrow(number, &p.trail)
 }
 
 func (p *pageReader) admits(number int, l *loan) bool {
@@ -98,7 +106,7 @@ func (p *pageReader) longTexts(number int) (*block, error) {
 	if cached := s.cachedBlock(number); cached != nil {
 		return cached, nil
 	}
-	l, err := s.borrow(number, &p.trail)
+	l, err := p.borrow(number)
 	if err != nil {
 		return nil, err
 	}

@@ -97,6 +97,9 @@ func TestWhileTheStoreIsDown(t *testing.T) {
 	must(t, s.start())
 	s.expect("SELECT length(body) FROM event__b WHERE id = 300", "96")
 	s.expectError("SELECT body FROM event__b WHERE id = 12000", "58030")
+	if cost := s.remote.Stats(); cost.Requests != 1 {
+		t.Errorf("a failed look-up took %+v", cost)
+	}
 	s.query("INSERT INTO account VALUES (0, 'new')")
 	s.query("INSERT INTO event__b SELECT g, 'new', md5(g::text) FROM generate_series(20001, 30000) g")
 	s.expect("SELECT body = md5('25000') FROM event__b WHERE id = 25000", "t")
