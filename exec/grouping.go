@@ -255,6 +255,12 @@ func (g *grouping) idsOf(some, rows types.Selection, ids []uint32) []uint32 {
 	}
 	g.scratch.filteredIDs = types.Resize(g.scratch.filteredIDs, len(some))
 	kept, found := g.scratch.filteredIDs, 0
+	if int(rows[len(rows)-1]) == len(rows)-1 {
+		for i, row := range some {
+			kept[i] = ids[row]
+		}
+		return kept
+	}
 	for i := 0; found < len(some); i++ {
 		kept[found] = ids[i]
 		found += int(types.Truth(rows[i] == some[found]))

@@ -11,17 +11,17 @@ import (
 
 // take makes v, which has a row for each of rows, their result.
 func (n *narrowing) take(rows types.Selection, v *types.Vector) {
-	first := uint16(n.out.Len())
+	first, outcome := uint16(n.out.Len()), n.outcome
 	if v.Shape == types.Constant {
 		n.out.AppendRow(v, 0)
 		for _, row := range rows {
-			n.outcome[row] = first
+			outcome[row] = first
 		}
 		return
 	}
 	n.out.AppendRows(v, types.AllRows(len(rows)))
 	for i, row := range rows {
-		n.outcome[row] = first + uint16(i)
+		outcome[row] = first + uint16(i)
 	}
 }
 
@@ -35,8 +35,13 @@ func (n *narrowing) finish(batch *types.Batch, rows types.Selection, last Expr) 
 		n.take(n.pending, v)
 	}
 	n.out.Shape, n.out.Codes = types.Dictionary, types.Resize(n.out.Codes, len(rows))
+	codes, outcome := n.out.Codes, n.outcome
+	if len(rows) == batch.Rows {
+		copy(codes, outcome)
+		return n.out, nil
+	}
 	for i, row := range rows {
-		n.out.Codes[i] = n.outcome[row]
+		codes[i] = outcome[row]
 	}
 	return n.out, nil
 }
@@ -59,7 +64,7 @@ func (c *compilation) caseWhen(e *plan.Case) Expr {
 
 func (c *caseWhen) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {
 	rows = selected(batch, rows)
-	c.start(batch, rows, 0)
+	c.begin(batch, rows)
 	for arm := 0; arm < len(c.conds) && len(c.pending) > 0; arm++ {
 		taken, err := c.conds[arm].Select(batch, c.pending)
 		if err != nil {
@@ -93,7 +98,7 @@ func (c *compilation) coalesce(e *plan.Coalesce) Expr {
 
 func (c *coalesce) Eval(batch *types.Batch, rows types.Selection) (*types.Vector, error) {
 	rows = selected(batch, rows)
-	c.start(batch, rows, 0)
+	c.begin(batch, rows)
 	last := len(c.args) - 1
 	for arg := 0; arg < last && len(c.pending) > 0; arg++ {
 		v, err := c.args[arg].Eval(batch, c.pending)
@@ -103,7 +108,11 @@ func (c *coalesce) Eval(batch *types.Batch, rows types.Selection) (*types.Vector
 		if arg == 0 && !v.HasNulls() && v.Type == c.out.Type {
 			return v, nil
 		}
-		c.takeValues(v)
+		if v.Shape == types.Dictionary && v.Len() < len(c.pending) && c.out.Len()+v.Len() <= len(rows)/2 {
+			c.takeSlots(v)
+		} else {
+			c.takeValues(v)
+		}
 	}
 	return c.finish(batch, rows, c.args[last])
 }
@@ -121,4 +130,19 @@ func (c *coalesce) takeValues(v *types.Vector) {
 	}
 	c.out.AppendRows(v, found)
 	c.found, c.pending = found, null
+}
+
+// takeSlots is takeValues for a small dictionary, whose slots it keeps. The NULLs among them go unused.
+func (c *coalesce) takeSlots(v *types.Vector) {
+	first, null, outcome := uint16(c.out.Len()), c.pending[:0], c.outcome
+	slots := *v
+	slots.Shape = types.Flat
+	c.out.AppendRows(&slots, types.AllRows(v.Len()))
+	for i, row := range c.pending {
+		code := v.Codes[i]
+		if outcome[row] = first + code; v.SlotIsNull(int(code)) {
+			null = append(null, row)
+		}
+	}
+	c.pending = null
 }

@@ -50,11 +50,16 @@ func (c *compilation) narrowing(result types.Type) *narrowing {
 // start makes every selected row pending, with the outcome that it has if it
 // stays so.
 func (n *narrowing) start(batch *types.Batch, rows types.Selection, outcome uint16) {
-	n.pending = append(n.pending[:0], rows...)
-	n.outcome = types.Resize(n.outcome, batch.Rows)
+	n.begin(batch, rows)
+	outcomes := n.outcome
 	for _, row := range rows {
-		n.outcome[row] = outcome
+		outcomes[row] = outcome
 	}
+}
+
+// begin is start for an expression that gives every row an outcome.
+func (n *narrowing) begin(batch *types.Batch, rows types.Selection) {
+	n.pending, n.outcome = append(n.pending[:0], rows...), types.Resize(n.outcome, batch.Rows)
 	n.out.Reset()
 }
 

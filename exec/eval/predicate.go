@@ -40,17 +40,20 @@ func (c *compilation) predicates(list []plan.Expr) []Predicate {
 
 // subtract removes from rows, in place, some of them.
 func subtract(rows, some types.Selection) types.Selection {
-	if len(some) == len(rows) {
+	switch len(some) {
+	case len(rows):
 		return rows[:0]
+	case 0:
+		return rows
 	}
-	kept, removed := 0, 0
-	for i, row := range rows {
-		if removed == len(some) {
-			return append(rows[:kept], rows[i:]...)
-		}
-		hit := int(types.Truth(row == some[removed]))
+	var removed [types.BatchRows]uint8
+	for _, row := range some {
+		removed[row%types.BatchRows] = 1
+	}
+	kept := 0
+	for _, row := range rows {
 		rows[kept] = row
-		kept, removed = kept+1-hit, removed+hit
+		kept += 1 - int(removed[row%types.BatchRows])
 	}
 	return rows[:kept]
 }
@@ -108,21 +111,37 @@ func (t *truthTest) selectTrue(v *types.Vector, rows types.Selection) types.Sele
 		}
 		return rows[:0]
 	}
-	t.slotPasses, t.passed = types.Resize(t.slotPasses, len(v.Ints)), types.Resize(t.passed, len(rows))
-	passes, passed, count := t.slotPasses[:len(v.Ints)], t.passed, 0
+	if t.passed = types.Resize(t.passed, len(rows)); v.Shape == types.Flat && !v.HasNulls() {
+		return selectWhere(t.passed, rows, v.Ints)
+	}
+	t.slotPasses = types.Resize(t.slotPasses, len(v.Ints))
+	passes := t.slotPasses[:len(v.Ints)]
 	for slot, value := range v.Ints {
 		passes[slot] = uint16(value & 1)
 	}
 	for slot, null := range v.Nulls {
 		passes[slot] &^= truthOf(null)
 	}
-	slots := types.AllRows(len(rows))
-	if v.Shape == types.Dictionary {
-		slots = v.Codes[:len(rows)]
+	if v.Shape == types.Flat {
+		return selectWhere(t.passed, rows, passes)
 	}
-	for i, row := range rows {
-		passed[count] = row
-		count += int(passes[slots[i]])
+	return selectCodes(t.passed, rows, v.Codes, passes)
+}
+
+func selectWhere[T int64 | uint16](passed, rows types.Selection, passes []T) types.Selection {
+	count := 0
+	for i, truth := range passes[:len(rows)] {
+		passed[count] = rows[i]
+		count += int(truth & 1)
+	}
+	return passed[:count]
+}
+
+func selectCodes(passed, rows types.Selection, codes, passes []uint16) types.Selection {
+	count := 0
+	for i, code := range codes[:len(rows)] {
+		passed[count] = rows[i]
+		count += int(passes[code])
 	}
 	return passed[:count]
 }

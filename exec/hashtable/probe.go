@@ -14,9 +14,10 @@ var (
 )
 
 const (
-	minSlots = 16
+	multiplier = 0x9E3779B97F4A7C15
+	minSlots   = 16
 	// cachedSlots is about how many slots stay in the processor's cache.
-	cachedSlots = 1 << 15
+	cachedSlots = 1 << 14
 )
 
 // index finds ids by hash, with open addressing and linear probing. A slot is
@@ -26,41 +27,48 @@ type index struct {
 	slots []uint64
 	// shift leaves the bits of a hash that choose its slot.
 	shift uint8
-	// fetched keeps the compiler from dropping the loads of prefetch.
-	fetched uint64
+	// limit is the id at which the index grows.
+	limit int
 }
 
 func (x *index) reset() { clear(x.slots) }
 
-// prefetch touches the slot of each hash. Those loads do not wait for one
-// another, as the probes would when each missed the cache.
-func (x *index) prefetch(hashes []uint32) {
-	if x.slots == nil {
-		x.resize(minSlots)
-	}
-	if len(x.slots) <= cachedSlots {
+// prefetch touches the slot of each hash in a large table, and then the key that it names. Those
+// loads do not wait for one another, as the probes would when each missed the cache.
+func (t *Table) prefetch(hashes, ids []uint32) {
+	x, texts := &t.index, &t.texts
+	if len(x.slots) <= 2*cachedSlots || len(texts.data) == 0 {
 		return
 	}
-	var fetched uint64
-	for _, hash := range hashes {
-		fetched += x.slots[x.home(hash)]
+	for i, hash := range hashes {
+		home, next := x.slots[x.home(hash)], x.slots[x.after(x.home(hash))]
+		// The first key, which stays in the cache, stands in for none.
+		id := max(uint32(home)*uint32(types.Truth(uint32(home>>32) == hash)), uint32(next)*uint32(types.Truth(uint32(next>>32) == hash)))
+		ids[i] = max(id, 1) - 1
 	}
-	x.fetched = fetched
+	fetched, last := t.fetched, len(texts.data)-1
+	for _, id := range ids[:len(hashes)] {
+		fetched += texts.data[min(texts.ends[max(id, 1)-1], last)] + texts.data[max(texts.ends[id]-1, 0)]
+	}
+	t.fetched = fetched
 }
 
 func (x *index) home(hash uint32) int { return int(hash >> (x.shift & 31)) }
 
 func (x *index) after(position int) int { return (position + 1) & (len(x.slots) - 1) }
 
-// add fills the free slot at which a probe ended. A table that fits the cache
-// is kept emptier, since there a collision costs more than the space.
+// add fills the free slot at which a probe ended.
 func (x *index) add(position int, hash, id uint32) {
 	x.slots[position] = uint64(hash)<<32 | uint64(id+1)
-	limit := len(x.slots) / 2
-	if len(x.slots) < cachedSlots {
-		limit = len(x.slots) / 8
+	if int(id) >= x.limit {
+		x.grow()
 	}
-	if int(id) >= limit {
+}
+
+func (x *index) grow() {
+	if len(x.slots) < cachedSlots {
+		x.resize(4 * len(x.slots))
+	} else {
 		x.resize(2 * len(x.slots))
 	}
 }
@@ -68,10 +76,16 @@ func (x *index) add(position int, hash, id uint32) {
 func (x *index) resize(slots int) {
 	old := x.slots
 	x.slots, x.shift = make([]uint64, slots), uint8(32-bits.TrailingZeros(uint(slots)))
+	// A table that fits the cache is kept emptier, since there a collision costs more than the space.
+	if x.limit = slots / 2; slots <= cachedSlots {
+		x.limit = slots / 4
+	}
+	used := 0
 	for _, slot := range old {
-		if slot == 0 {
-			continue
-		}
+		old[used] = slot
+		used += int(types.Truth(slot != 0))
+	}
+	for _, slot := range old[:used] {
 		position := x.home(uint32(slot >> 32))
 		for x.slots[position] != 0 {
 			position = x.after(position)
@@ -80,25 +94,22 @@ func (x *index) resize(slots int) {
 	}
 }
 
-func hashInt(key int64) uint32 {
-	const multiplier = 0x9E3779B97F4A7C15
-	high, low := bits.Mul64(uint64(key)^intSeed, multiplier)
-	return uint32((high ^ low) * multiplier >> 32)
-}
+func hashInt(key int64) uint32 { return uint32(mix(intSeed, uint64(key)) >> 32) }
 
 func (t *Table) probeInts(keys []int64, nulls []bool, ids []uint32, insert bool) {
-	t.hashes = types.Resize(t.hashes, len(keys))
-	hashes, x := t.hashes[:len(keys)], &t.index
-	for i, key := range keys {
-		hashes[i] = hashInt(key)
+	x := &t.index
+	if t.probeHomes(keys, ids, insert) && len(nulls) == 0 {
+		return
 	}
-	x.prefetch(hashes)
 	for i, key := range keys {
 		if i < len(nulls) && nulls[i] {
 			ids[i] = t.null(insert)
 			continue
 		}
-		hash := hashes[i]
+		if ids[i] != unsettled {
+			continue
+		}
+		hash := hashInt(key)
 		position := x.home(hash)
 		slot := x.slots[position]
 		for slot != 0 && (uint32(slot>>32) != hash || t.ints[uint32(slot)-1] != key) {
@@ -114,13 +125,35 @@ func (t *Table) probeInts(keys []int64, nulls []bool, ids []uint32, insert bool)
 	}
 }
 
+// unsettled stands for an id that is not yet known.
+const unsettled = Absent - 1
+
+// probeHomes settles the keys that one slot can tell about, and reports whether that was all.
+// It has no branch on the data, so that many loads are under way at once.
+func (t *Table) probeHomes(keys []int64, ids []uint32, insert bool) bool {
+	stored, ids := t.ints, ids[:len(keys)]
+	if len(stored) == 0 {
+		stored = noInts[:]
+	}
+	slots, shift, ifFree, anyOpen := t.index.slots, t.index.shift&31, types.Truth(insert), int64(0)
+	for i, key := range keys {
+		id := uint32(slots[hashInt(key)>>shift]) - 1
+		free := types.Truth(id == Absent)
+		open := free&ifFree | types.Truth(stored[id&uint32(free-1)] != key)&^free
+		ids[i], anyOpen = id^(id^unsettled)&uint32(-open), anyOpen|open
+	}
+	return anyOpen == 0
+}
+
+var noInts [1]int64
+
 func (t *Table) probeTexts(keys []string, nulls []bool, ids []uint32, insert bool) {
 	t.hashes = types.Resize(t.hashes, len(keys))
 	hashes, x := t.hashes[:len(keys)], &t.index
 	for i, key := range keys {
 		hashes[i] = uint32(maphash.String(textSeed, key))
 	}
-	x.prefetch(hashes)
+	t.prefetch(hashes, ids)
 	for i, key := range keys {
 		if i < len(nulls) && nulls[i] {
 			ids[i] = t.null(insert)
@@ -147,7 +180,7 @@ func (t *Table) probeTexts(keys []string, nulls []bool, ids []uint32, insert boo
 func (t *Table) null(insert bool) uint32 {
 	if t.nullID == Absent && insert {
 		t.nullID = uint32(t.Len())
-		if t.kind == intKey {
+		if t.kind != textKey {
 			t.ints = append(t.ints, 0)
 		} else {
 			t.texts.finish()

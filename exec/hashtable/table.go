@@ -17,7 +17,8 @@ const Absent = math.MaxUint32
 // Table gives each distinct key an id, counting from 0. Keys are equal as they
 // are for GROUP BY: NULL equals NULL, and 1.0 equals 1.00.
 //
-// A key of one integer or text column is held as it is. For a few such columns,
+// A key of one integer or text column is held as it is, and one of a float or a numeric
+// as an integer that stands for it. For a few such columns,
 // each is numbered in a table of its own, where a dictionary costs a look-up per
 // slot, and the key is the numbers. Any other key is held in its key encoding.
 // All are slices without pointers, which cost the garbage collector nothing.
@@ -28,12 +29,13 @@ type Table struct {
 	// One of ints and texts has the key of each id.
 	ints  []int64
 	texts byteStrings
-	// values has the first row seen with each encoded key, if asked to keep it.
+	// values has the first row seen with each numberKey or encodedKey, if asked to keep it.
 	values     byteStrings
 	keepValues bool
 	// nullID is the id of NULL in an intKey or a textKey.
 	nullID uint32
 	// parts number the two halves of a pairKey: all columns but the last, and that.
+	// A numberKey has one, for the numerics that no integer can stand for.
 	parts []*Table
 
 	scratch
@@ -44,6 +46,7 @@ type keyKind uint8
 const (
 	intKey keyKind = iota
 	textKey
+	numberKey
 	pairKey
 	encodedKey
 )
@@ -57,8 +60,11 @@ type scratch struct {
 	hashes                  []uint32
 	codes                   []uint16
 	firstRows, samples      types.Selection
-	gathered                types.Vector
-	encoded                 byteStrings
+	words                   []int64
+	// fetched keeps the compiler from dropping the loads of prefetch.
+	fetched  byte
+	gathered types.Vector
+	encoded  byteStrings
 }
 
 // New returns an empty table for keys of these types. With keepValues, its keys
@@ -66,7 +72,7 @@ type scratch struct {
 func New(columns []types.Type, keepValues bool) *Table {
 	t := &Table{keepValues: keepValues, nullID: Absent}
 	t.gathered.Type = types.Text
-	needsEncoding := func(c types.Type) bool { return c.Rep != types.RepInt && c.Rep != types.RepText || !c.ByRep() }
+	needsEncoding := func(c types.Type) bool { return c.Rep == types.RepInterval || !c.ByRep() }
 	switch last := len(columns) - 1; {
 	case len(columns) == 0 || len(columns) > maxPairedColumns || slices.ContainsFunc(columns, needsEncoding):
 		t.kind = encodedKey
@@ -75,8 +81,10 @@ func New(columns []types.Type, keepValues bool) *Table {
 		t.parts = []*Table{New(columns[:last], keepValues), New(columns[last:], keepValues)}
 	case columns[0].Rep == types.RepInt:
 		t.kind, t.gathered.Type = intKey, types.Int8
-	default:
+	case columns[0].Rep == types.RepText:
 		t.kind = textKey
+	default:
+		t.kind, t.gathered.Type, t.parts = numberKey, columns[0], []*Table{New(nil, false)}
 	}
 	return t
 }
@@ -89,10 +97,22 @@ func (t *Table) Reset() {
 	for _, part := range t.parts {
 		part.Reset()
 	}
-	if t.Bytes()+4*(cap(t.ids)+cap(t.codeIDs))+cap(t.encoded.data) > keptBytes {
+	if t.Bytes()+4*(cap(t.ids)+cap(t.codeIDs))+32*cap(t.words)+cap(t.encoded.data) > keptBytes {
 		*t = Table{kind: t.kind, keepValues: t.keepValues, nullID: Absent, parts: t.parts, scratch: t.freshScratch()}
 		return
 	}
+	t.clear()
+}
+
+// Clear empties the table, and keeps its memory for as many keys again.
+func (t *Table) Clear() {
+	for _, part := range t.parts {
+		part.Clear()
+	}
+	t.clear()
+}
+
+func (t *Table) clear() {
 	t.index.reset()
 	t.ints, t.nullID = t.ints[:0], Absent
 	t.texts.reset()
@@ -136,38 +156,6 @@ func (t *Table) Find(columns []*types.Vector, rows types.Selection) []uint32 {
 	return t.resolve(columns, rows, false)
 }
 
-// AppendKeys appends the keys from id first up to end to out, a vector per
-// column. Their strings are made in arena.
-func (t *Table) AppendKeys(first, end int, out []*types.Vector, arena *types.Arena) {
-	if t.kind == intKey && t.nullID == Absent {
-		out[0].Ints = append(out[0].Ints, t.ints[first:end]...)
-		return
-	}
-	for id := first; id < end; id++ {
-		t.appendKey(uint32(id), out, arena)
-	}
-}
-
-func (t *Table) appendKey(id uint32, out []*types.Vector, arena *types.Arena) {
-	switch {
-	case id == t.nullID:
-		out[0].AppendNull()
-	case t.kind == intKey:
-		out[0].Ints = append(out[0].Ints, t.ints[id])
-	case t.kind == textKey:
-		out[0].Texts = append(out[0].Texts, arena.Clone(t.texts.at(id)))
-	case t.kind == pairKey:
-		last := len(out) - 1
-		t.parts[0].appendKey(uint32(t.ints[id]>>32), out[:last], arena)
-		t.parts[1].appendKey(uint32(t.ints[id]), out[last:], arena)
-	default:
-		rest := arena.Clone(t.values.at(id))
-		for _, v := range out {
-			rest = row.Decode(rest, v)
-		}
-	}
-}
-
 func (t *Table) resolve(columns []*types.Vector, rows types.Selection, insert bool) []uint32 {
 	t.ids = types.Resize(t.ids, len(rows))
 	codes, codeCount := t.combineCodes(columns, rows)
@@ -177,21 +165,16 @@ func (t *Table) resolve(columns []*types.Vector, rows types.Selection, insert bo
 	}
 
 	// Rows with the same code have the same key, so the first speaks for all.
-	const unused = math.MaxUint16
-	firstRows := types.Resize(t.firstRows, codeCount)
-	for code := range firstRows {
-		firstRows[code] = unused
-	}
-	for i := len(codes) - 1; i >= 0; i-- {
-		firstRows[codes[i]] = rows[i]
-	}
+	t.firstRows = types.Resize(t.firstRows, codeCount)
+	firstRows := t.firstRows
+	findFirstRows(firstRows, codes, rows)
 	samples := t.samples[:0]
 	for _, first := range firstRows {
 		if first != unused {
 			samples = append(samples, first)
 		}
 	}
-	t.firstRows, t.samples = firstRows, samples
+	t.samples = samples
 	t.sampleIDs = types.Resize(t.sampleIDs, len(samples))
 	t.lookUp(columns, samples, t.sampleIDs, insert)
 
@@ -209,6 +192,24 @@ func (t *Table) resolve(columns []*types.Vector, rows types.Selection, insert bo
 	return ids
 }
 
+// unused is the first row of a code that no row has.
+const unused = math.MaxUint16
+
+// findFirstRows stops early if a few rows have every code among them.
+func findFirstRows(firstRows types.Selection, codes []uint16, rows types.Selection) {
+	for code := range firstRows {
+		firstRows[code] = unused
+	}
+	for _, end := range [...]int{min(32*len(firstRows), len(codes)), len(codes)} {
+		for i := end - 1; i >= 0; i-- {
+			firstRows[codes[i]] = rows[i]
+		}
+		if end == len(codes) || !slices.Contains(firstRows, unused) {
+			return
+		}
+	}
+}
+
 // combineCodes gives each selected row a code for the slots that it has in the
 // columns. It returns nil unless there are fewer possible codes than rows.
 func (t *Table) combineCodes(columns []*types.Vector, rows types.Selection) (codes []uint16, count int) {
@@ -221,17 +222,19 @@ func (t *Table) combineCodes(columns []*types.Vector, rows types.Selection) (cod
 			return nil, 0
 		}
 	}
-	if len(columns) == 1 && columns[0].Shape == types.Dictionary && len(columns[0].Codes) == len(rows) {
-		return columns[0].Codes, count
+	for _, v := range columns {
+		if v.Shape == types.Dictionary && v.Len() == count && len(v.Codes) == len(rows) {
+			return v.Codes, count
+		}
 	}
 	t.codes = types.Resize(t.codes, len(rows))
 	codes = t.codes
 	clear(codes)
 	for _, v := range columns {
 		if v.Shape == types.Dictionary {
-			slots := uint16(v.Len())
+			slots, own := uint16(v.Len()), v.Codes
 			for i, at := range rows {
-				codes[i] = codes[i]*slots + v.Codes[at]
+				codes[i] = codes[i]*slots + own[at]
 			}
 		}
 	}
@@ -240,19 +243,53 @@ func (t *Table) combineCodes(columns []*types.Vector, rows types.Selection) (cod
 
 // lookUp sets ids[i] to the id of row rows[i].
 func (t *Table) lookUp(columns []*types.Vector, rows types.Selection, ids []uint32, insert bool) {
-	t.gathered.Reset()
+	if t.gathered.Reset(); t.index.slots == nil {
+		t.index.resize(minSlots)
+	}
 	switch t.kind {
 	case intKey:
-		t.gathered.AppendRows(columns[0], rows)
-		t.probeInts(t.gathered.Ints, t.gathered.Nulls, ids, insert)
+		v := t.flat(columns[0], rows)
+		t.probeInts(v.Ints[:len(rows)], v.Nulls, ids, insert)
 	case textKey:
-		t.gathered.AppendRows(columns[0], rows)
-		t.probeTexts(t.gathered.Texts, t.gathered.Nulls, ids, insert)
+		v := t.flat(columns[0], rows)
+		t.probeTexts(v.Texts[:len(rows)], v.Nulls, ids, insert)
+	case numberKey:
+		v := t.flat(columns[0], rows)
+		t.probeInts(t.wordsOf(v, len(rows), insert), v.Nulls, ids, insert)
+		t.keepNew(columns, rows, ids)
 	case pairKey:
 		t.lookUpPairs(columns, rows, ids, insert)
 	case encodedKey:
 		t.lookUpEncoded(columns, rows, ids, insert)
 	}
+}
+
+// flat returns a vector whose first slots are the selected rows of v.
+func (t *Table) flat(v *types.Vector, rows types.Selection) *types.Vector {
+	if v.Shape == types.Flat && types.Consecutive(rows) && rows[0] == 0 {
+		return v
+	}
+	t.gathered.AppendRows(v, rows)
+	return &t.gathered
+}
+
+// wordsOf returns an integer for each of the first slots of a float or numeric vector.
+func (t *Table) wordsOf(v *types.Vector, slots int, insert bool) []int64 {
+	t.words = types.Resize(t.words, slots)
+	words := t.words
+	if v.Type.Rep == types.RepFloat {
+		for i, value := range v.Floats[:slots] {
+			words[i] = types.FloatRank(value)
+		}
+		return words
+	}
+	for i, value := range v.Decimals[:slots] {
+		var fits bool
+		if words[i], fits = decimalWord(value); !fits && !v.SlotIsNull(i) {
+			words[i] = int64(t.parts[0].resolve([]*types.Vector{v}, types.AllRows(i + 1)[i:], insert)[0])<<scaleBits | noScale
+		}
+	}
+	return words
 }
 
 // lookUpPairs needs no case for a half that is Absent, since no stored pair has one.
@@ -279,6 +316,11 @@ func (t *Table) lookUpEncoded(columns []*types.Vector, rows types.Selection, ids
 		t.gathered.Texts = append(t.gathered.Texts, t.encoded.at(uint32(i)))
 	}
 	t.probeTexts(t.gathered.Texts, nil, ids, insert)
+	t.keepNew(columns, rows, ids)
+}
+
+// keepNew keeps the values of the rows that have just added keys.
+func (t *Table) keepNew(columns []*types.Vector, rows types.Selection, ids []uint32) {
 	if !t.keepValues || len(t.values.ends) == t.Len() {
 		return
 	}
@@ -291,35 +333,4 @@ func (t *Table) lookUpEncoded(columns []*types.Vector, rows types.Selection, ids
 		}
 		t.values.finish()
 	}
-}
-
-// byteStrings is a list of strings that lie end to end.
-type byteStrings struct {
-	data []byte
-	ends []int
-}
-
-// finish ends the string that has been appended to data.
-func (s *byteStrings) finish() { s.ends = append(reserve(s.ends, 1), len(s.data)) }
-
-// at returns a string that is valid until reset.
-func (s *byteStrings) at(i uint32) string {
-	start := 0
-	if i > 0 {
-		start = s.ends[i-1]
-	}
-	return types.Freeze(s.data[start:s.ends[i]])
-}
-
-func (s *byteStrings) reset() { s.data, s.ends = s.data[:0], s.ends[:0] }
-
-func (s *byteStrings) bytes() int { return cap(s.data) + 8*cap(s.ends) }
-
-// reserve makes room for n more elements by doubling, which copies far less than
-// append's gentler growth of large slices.
-func reserve[T any](s []T, n int) []T {
-	if n <= cap(s)-len(s) {
-		return s
-	}
-	return slices.Grow(s, max(n, len(s)))
 }

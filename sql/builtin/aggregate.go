@@ -54,6 +54,10 @@ type perGroup[S any] struct {
 
 func (p *perGroup[S]) Grow(groups int) {
 	if missing := groups - len(p.states); missing > 0 {
+		if groups > cap(p.states) {
+			// Doubling copies far less than append's gentler growth of large slices.
+			p.states = slices.Grow(p.states, max(missing, len(p.states)))
+		}
 		p.states = append(p.states, make([]S, missing)...)
 	}
 }
@@ -150,13 +154,13 @@ func newExtreme(t types.Type, direction int) func() Accumulator {
 	return func() Accumulator {
 		switch t.Rep {
 		case types.RepInt:
-			return &extreme[int64]{compare: cmp.Compare[int64], direction: direction}
+			return &intExtreme{extreme[int64]{compare: cmp.Compare[int64], direction: direction}}
 		case types.RepFloat:
 			return &extreme[float64]{compare: types.CompareFloats, direction: direction}
 		case types.RepText:
 			return &textExtreme{extreme: extreme[string]{compare: compareText, direction: direction}}
 		case types.RepNumeric:
-			return &extreme[types.Decimal]{compare: types.Decimal.Compare, direction: direction}
+			return &decimalExtreme{extreme[types.Decimal]{compare: types.Decimal.Compare, direction: direction}}
 		default:
 			return &extreme[types.Span]{compare: types.CompareSpans, direction: direction}
 		}
@@ -197,6 +201,41 @@ func (c *candidate[T]) result() (T, error) {
 		return c.value, errNull
 	}
 	return c.value, nil
+}
+
+// intExtreme has a loop without calls. Inverting the bits reverses the order.
+type intExtreme struct{ extreme[int64] }
+
+func (e *intExtreme) Add(_ *Context, groups []uint32, args []*types.Vector) error {
+	states, values, nulls, flip := e.states, args[0].Ints[:len(groups)], args[0].Nulls, int64(e.direction>>1)
+	for row, group := range groups {
+		if row < len(nulls) && nulls[row] {
+			continue
+		}
+		if state, value := &states[group], values[row]; value^flip > state.value^flip || !state.seen {
+			state.value, state.seen = value, true
+		}
+	}
+	return nil
+}
+
+// decimalExtreme compares coefficients where they have one scale.
+type decimalExtreme struct{ extreme[types.Decimal] }
+
+func (e *decimalExtreme) Add(_ *Context, groups []uint32, args []*types.Vector) error {
+	states, values, nulls, flip := e.states, args[0].Decimals[:len(groups)], args[0].Nulls, int64(e.direction>>1)
+	for row, group := range groups {
+		switch state, value := &states[group], &values[row]; {
+		case row < len(nulls) && nulls[row]:
+		case !state.seen:
+			state.value, state.seen = *value, true
+		case state.value.Scale != value.Scale || state.value.Form|value.Form != types.DecimalSmall:
+			e.offer(state, *value)
+		case value.Coef^flip > state.value.Coef^flip:
+			state.value.Coef = value.Coef
+		}
+	}
+	return nil
 }
 
 // textExtreme clones the strings that it keeps, but only once a batch, since in

@@ -114,6 +114,10 @@ func (s *decimalSum) running() types.Decimal { return types.Decimal{Coef: s.coef
 
 // add takes any value. It leaves count alone.
 func (s *decimalSum) add(value types.Decimal) error {
+	if coef, fits := types.AddInt64(s.coef, value.Coef); fits && value.Scale == s.scale && value.Form == types.DecimalSmall {
+		s.coef = coef
+		return nil
+	}
 	if value.Form == types.DecimalSmall {
 		// Two small values are far from the limits of the type.
 		if value, _ = value.Add(s.running()); value.Form == types.DecimalSmall {
@@ -160,8 +164,14 @@ func addWhileSimple(sums []decimalSum, groups []uint32, values []types.Decimal, 
 		sum, value := &sums[groups[row]], &values[row]
 		sum.count++
 		coef, fits := types.AddInt64(sum.coef, value.Coef)
-		if !fits || value.Scale != sum.scale || value.Form != types.DecimalSmall {
+		if !fits || value.Form != types.DecimalSmall {
 			return int(row)
+		}
+		if value.Scale != sum.scale {
+			if sum.coef != 0 || value.Scale < sum.scale {
+				return int(row)
+			}
+			sum.scale = value.Scale
 		}
 		sum.coef = coef
 	}
@@ -218,7 +228,10 @@ func (a *floatSummer) Add(_ *Context, groups []uint32, args []*types.Vector) err
 		if args[0].SlotIsNull(row) {
 			continue
 		}
-		if err := a.add(&a.states[group], &floatSum{args[0].Floats[row], 1}); err != nil {
+		sum, value := &a.states[group], args[0].Floats[row]
+		if total := sum.total + value; isFiniteFloat(total) && sum.count > 0 && !a.in.single {
+			sum.total, sum.count = total, sum.count+1
+		} else if err := a.add(sum, &floatSum{value, 1}); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,10 @@ type exactMoments struct {
 
 func (m *exactMoments) add(count int64, value, square types.Decimal) error {
 	m.count += count
-	return cmp.Or(m.values.add(value), m.squares.add(square))
+	if err := m.values.add(value); err != nil {
+		return err
+	}
+	return m.squares.add(square)
 }
 
 func (a *exactSpread) Add(_ *Context, groups []uint32, args []*types.Vector) error {
@@ -56,7 +59,10 @@ func (a *exactSpread) Add(_ *Context, groups []uint32, args []*types.Vector) err
 			value = args[0].Decimals[row]
 		}
 		square, err := value.Mul(value)
-		if err := cmp.Or(err, a.states[group].add(1, value, square)); err != nil {
+		if err == nil {
+			err = a.states[group].add(1, value, square)
+		}
+		if err != nil {
 			return err
 		}
 	}

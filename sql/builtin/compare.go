@@ -1,7 +1,7 @@
 package builtin
 
 import (
-	"cmp"
+	"math"
 	"slices"
 
 	"cairn/sql/types"
@@ -87,11 +87,11 @@ func comparisonKernel(declared types.Type, op Comparison) Kernel {
 	case types.RepInt:
 		return compareOrdered[int64](op)
 	case types.RepFloat:
-		return compareBy(op, types.CompareFloats)
+		return withShortcut(compareBy(op, types.CompareFloats), op.ofFloats)
 	case types.RepText:
 		return compareOrdered[string](op)
 	case types.RepNumeric:
-		return compareBy(op, types.Decimal.Compare)
+		return withShortcut(compareBy(op, types.Decimal.Compare), op.ofDecimals)
 	default:
 		return compareBy(op, types.CompareSpans)
 	}
@@ -115,18 +115,60 @@ func compareForms(t types.Type, op Comparison) Kernel {
 
 // compareBy makes a kernel of a function that returns -1, 0 or 1.
 func compareBy[T types.Value](op Comparison, compare func(a, b T) int) Kernel {
-	outcomes := [...]int64{types.Truth(op.Holds(-1)), types.Truth(op.Holds(0)), types.Truth(op.Holds(1))}
+	outcomes := op.outcomes()
 	return lift2(func(_ *Context, a, b T) (int64, error) { return outcomes[compare(a, b)+1], nil })
 }
 
-// compareOrdered gives the usual filter, a column against a constant, loops
-// without calls. They run over NULL slots too, which is harmless.
+// outcomes returns the truth of c for a left side that is less, equal and greater.
+func (c Comparison) outcomes() [4]int64 {
+	return [4]int64{types.Truth(c.Holds(-1)), types.Truth(c.Holds(0)), types.Truth(c.Holds(1))}
+}
+
+func outcomeOf[T int64 | float64](outcomes *[4]int64, a, b T) int64 {
+	return outcomes[(types.Truth(a >= b)+types.Truth(a > b))&3]
+}
+
+// ofDecimals compares coefficients, if all have one scale.
+func (c Comparison) ofDecimals(args []*types.Vector, results []int64) bool {
+	left, right := args[0], args[1]
+	if left.Shape == types.Constant {
+		left, right, c = right, left, c.Mirror()
+	}
+	a, b, mask, ok := alignDecimals(left, right, len(results))
+	outcomes := c.outcomes()
+	for i := range a {
+		results[i] = outcomeOf(&outcomes, a[i].Coef, b[i&mask].Coef)
+	}
+	return ok
+}
+
+// ofFloats leaves NaN, which the processor does not order, to the usual kernel.
+func (c Comparison) ofFloats(args []*types.Vector, results []int64) bool {
+	a, aMask := operand[float64](args[0])
+	b, bMask := operand[float64](args[1])
+	outcomes := c.outcomes()
+	for i := range results {
+		x, y := a[i&aMask], b[i&bMask]
+		if math.IsNaN(x + y) {
+			return false
+		}
+		results[i] = outcomeOf(&outcomes, x, y)
+	}
+	return true
+}
+
+// compareOrdered has loops without calls. They run over NULL slots too, which is harmless.
 func compareOrdered[T int64 | string](op Comparison) Kernel {
-	general, mirror := compareBy(op, cmp.Compare[T]), op.Mirror()
+	mirror := op.Mirror()
 	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
 		column, constant, op := args[0], args[1], op
 		if column.Shape == constant.Shape {
-			return general(ctx, args, rows, out)
+			results, count := strictResults[int64](ctx, args, rows, out), min(rows, column.Len())
+			compareColumns(op, (*types.Slots[T](column))[:count], *types.Slots[T](constant), results)
+			for i := count; i < rows; i++ {
+				results[i] = results[0] // of two constants
+			}
+			return nil
 		}
 		if column.Shape == types.Constant {
 			column, constant, op = constant, column, mirror
@@ -134,6 +176,22 @@ func compareOrdered[T int64 | string](op Comparison) Kernel {
 		results := strictResults[int64](ctx, args, rows, out)
 		compareToConstant(op, (*types.Slots[T](column))[:rows], (*types.Slots[T](constant))[0], results)
 		return nil
+	}
+}
+
+func compareColumns[T int64 | string](op Comparison, a, b []T, results []int64) {
+	negate := types.Truth(op == NotEqual || op == GreaterOrEqual || op == LessOrEqual)
+	switch op {
+	case Equal, NotEqual:
+		for i, value := range a {
+			results[i] = types.Truth(value == b[i]) ^ negate
+		}
+		return
+	case Greater, LessOrEqual:
+		a, b = b[:len(a)], a
+	}
+	for i, value := range a {
+		results[i] = types.Truth(value < b[i]) ^ negate
 	}
 }
 

@@ -189,10 +189,36 @@ func strictResults[R types.Value](ctx *Context, args []*types.Vector, rows int, 
 }
 
 func copyNulls(arg *types.Vector, rows int, out *types.Vector) {
+	if arg.Shape == types.Flat && rows > 1 {
+		nulls := arg.Nulls[:min(rows, len(arg.Nulls))]
+		marks := out.Nulls[:min(len(nulls), len(out.Nulls))]
+		for row, null := range marks {
+			marks[row] = types.Truth(null)|types.Truth(nulls[row]) != 0
+		}
+		out.Nulls = append(out.Nulls, nulls[len(marks):]...)
+		return
+	}
 	for row := rows - 1; row >= 0; row-- {
 		if arg.IsNull(row) {
 			out.SetNull(row)
 		}
+	}
+}
+
+// fewRows is the most rows for which it does not pay to prepare a loop.
+const fewRows = 16
+
+// withShortcut gives a kernel a loop of its own for the usual batches. That gets a slot for each row,
+// NULL or not, and reports whether it could fill them all.
+func withShortcut[R types.Value](usual Kernel, shortcut func(args []*types.Vector, results []R) bool) Kernel {
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		if rows > fewRows {
+			if shortcut(args, strictResults[R](ctx, args, rows, out)) {
+				return nil
+			}
+			out.Reset()
+		}
+		return usual(ctx, args, rows, out)
 	}
 }
 

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"slices"
 	"strings"
 
 	"cairn/sql/pgerr"
@@ -9,20 +10,52 @@ import (
 
 func patternOperators() []*Func {
 	var operators []*Func
-	declare := func(name string, t types.Type, match func(ctx *Context, s, pattern string) (bool, error)) {
+	declare := func(name string, t types.Type, m matcher) {
 		for prefix, wanted := range map[string]bool{"": true, "!": false} {
-			operators = append(operators, func2(prefix+name, t, t, types.Bool, func(ctx *Context, s, pattern string) (int64, error) {
-				matched, err := match(ctx, s, pattern)
-				return types.Truth(matched == wanted), err
-			}))
+			operators = append(operators, &Func{Name: prefix + name, Args: []types.Type{t, t}, Result: types.Bool, Kernel: matchKernel(m, wanted)})
 		}
 	}
-	declare("~~", types.Text, liker{unit: inChars}.match)
-	declare("~~*", types.Text, likeInAnyCase)
-	declare("~~", types.Bytea, liker{unit: inBytes}.match)
-	declare("~", types.Text, regexpMatcher{}.match)
-	declare("~*", types.Text, regexpMatcher{foldCase: true}.match)
+	declare("~~", types.Text, liker{unit: inChars})
+	declare("~~*", types.Text, caselessLiker{})
+	declare("~~", types.Bytea, liker{unit: inBytes})
+	declare("~", types.Text, regexpMatcher{})
+	declare("~*", types.Text, regexpMatcher{foldCase: true})
 	return operators
+}
+
+// matcher is a kind of pattern.
+type matcher interface {
+	match(ctx *Context, s, pattern string) (bool, error)
+	// prepare reads a pattern once, and lends use a test of strings against it.
+	prepare(ctx *Context, pattern string, use func(test func(s string) (bool, error)) error) error
+}
+
+func matchKernel(m matcher, wanted bool) Kernel {
+	usual := lift2(func(ctx *Context, s, pattern string) (int64, error) {
+		matched, err := m.match(ctx, s, pattern)
+		return types.Truth(matched == wanted), err
+	})
+	return func(ctx *Context, args []*types.Vector, rows int, out *types.Vector) error {
+		texts, pattern := args[0], args[1]
+		// A bad pattern is an error only if some row needs it.
+		if rows <= fewRows || texts.Shape != types.Flat || pattern.Shape != types.Constant || pattern.IsNull(0) ||
+			len(texts.Nulls) >= rows && !slices.Contains(texts.Nulls[:rows], false) {
+			return usual(ctx, args, rows, out)
+		}
+		results := strictResults[int64](ctx, args, rows, out)
+		return m.prepare(ctx, pattern.Text(0), func(test func(string) (bool, error)) error {
+			for row, s := range texts.Texts[:rows] {
+				if texts.SlotIsNull(row) {
+					continue
+				}
+				matched, err := test(s)
+				if results[row] = types.Truth(matched == wanted); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
 }
 
 func patternFunctions() []*Func {
@@ -38,8 +71,19 @@ func patternFunctions() []*Func {
 	}
 }
 
-// likeInAnyCase is ILIKE.
-func likeInAnyCase(ctx *Context, s, pattern string) (bool, error) {
+// caselessLiker is ILIKE.
+type caselessLiker struct{}
+
+func (caselessLiker) prepare(ctx *Context, pattern string, use func(func(string) (bool, error)) error) error {
+	return liker{unit: inChars}.prepare(ctx, string(lowerCase.append(nil, pattern)), func(test func(string) (bool, error)) error {
+		return use(func(s string) (bool, error) {
+			ctx.scratch = lowerCase.append(ctx.scratch[:0], s)
+			return test(types.Freeze(ctx.scratch))
+		})
+	})
+}
+
+func (caselessLiker) match(ctx *Context, s, pattern string) (bool, error) {
 	ctx.scratch = lowerCase.append(ctx.scratch[:0], s)
 	textBytes := len(ctx.scratch)
 	ctx.scratch = lowerCase.append(ctx.scratch, pattern)
@@ -49,6 +93,31 @@ func likeInAnyCase(ctx *Context, s, pattern string) (bool, error) {
 
 // liker matches LIKE patterns.
 type liker struct{ unit unit }
+
+// prepare cuts a pattern whose only special character is % into the texts to search for.
+func (l liker) prepare(ctx *Context, pattern string, use func(func(string) (bool, error)) error) error {
+	const maxPlainBytes = 256 // beyond which a search has to check for cancellation
+	if len(pattern) > maxPlainBytes || strings.ContainsAny(pattern, `_\`) || !strings.Contains(pattern, "%") {
+		return use(func(s string) (bool, error) { return l.match(ctx, s, pattern) })
+	}
+	parts := strings.Split(pattern, "%")
+	prefix, middles, suffix := parts[0], parts[1:len(parts)-1], parts[len(parts)-1]
+	least := len(pattern) - len(parts) + 1
+	return use(func(s string) (bool, error) {
+		if len(s) < least || prefix != "" && !strings.HasPrefix(s, prefix) || suffix != "" && !strings.HasSuffix(s, suffix) {
+			return false, nil
+		}
+		s = s[len(prefix) : len(s)-len(suffix)]
+		for _, middle := range middles {
+			at := strings.Index(s, middle)
+			if at < 0 {
+				return false, nil
+			}
+			s = s[at+len(middle):]
+		}
+		return true, nil
+	})
+}
 
 // match goes back only to the latest %. What lies before that has matched as
 // early as it can, which leaves the rest every chance.

@@ -32,9 +32,9 @@ func numeric2(name string, body func(a, b types.Decimal) (types.Decimal, error))
 func numericOperators() []*Func {
 	numeric := types.Numeric
 	return []*Func{
-		numeric2("+", types.Decimal.Add),
-		numeric2("-", types.Decimal.Sub),
-		numeric2("*", types.Decimal.Mul),
+		shortcut2(numeric2("+", types.Decimal.Add), addDecimals),
+		shortcut2(numeric2("-", types.Decimal.Sub), subtractDecimals),
+		shortcut2(numeric2("*", types.Decimal.Mul), multiplyDecimals),
 		numeric2("/", types.Decimal.Div),
 		numeric2("%", types.Decimal.Mod),
 		numeric2("^", decimalPower),

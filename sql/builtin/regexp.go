@@ -77,6 +77,15 @@ func (m regexpMatcher) match(ctx *Context, text, pattern string) (bool, error) {
 	return matchRegexp(ctx, text, pattern, regex.Options{FoldCase: m.foldCase})
 }
 
+func (m regexpMatcher) prepare(ctx *Context, pattern string, use func(func(string) (bool, error)) error) error {
+	return withRegexp(ctx, "", pattern, regex.Options{FoldCase: m.foldCase}, func(re *regex.Regexp) error {
+		return use(func(s string) (bool, error) {
+			re.Search(s, (*canceler)(ctx))
+			return re.Matches()
+		})
+	})
+}
+
 // regexpSubstring returns what the first group matches, or else the whole pattern.
 func regexpSubstring(ctx *Context, text, pattern string) (string, error) {
 	search := regexpSearch{text: text, pattern: pattern, withGroups: true}

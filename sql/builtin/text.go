@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -24,9 +26,24 @@ var stringTypes = []types.Type{types.Text, types.Bytea}
 
 func (u unit) length(s string) int64 {
 	if u == inChars {
-		return int64(utf8.RuneCountInString(s))
+		return int64(countChars(s))
 	}
 	return int64(len(s))
+}
+
+// countChars counts, eight at a time, the bytes that do not continue a character.
+func countChars(s string) int {
+	const highBits = 0x8080808080808080
+	count := len(s)
+	for ; len(s) >= 8; s = s[8:] {
+		if word := binary.LittleEndian.Uint64(types.Bytes(s)); word&highBits != 0 {
+			count -= bits.OnesCount64(word &^ (word << 1) & highBits)
+		}
+	}
+	for i := range len(s) {
+		count -= int(types.Truth(!utf8.RuneStart(s[i])))
+	}
+	return count
 }
 
 // offset returns the number of bytes in the first n units of s.

@@ -55,7 +55,9 @@ type state struct {
 	accepts bool
 	// test is a member that must be decided before all else, or 0. Its outcome, 0 or 1,
 	// then leads to the next state as a character would.
-	test  int32
+	test int32
+	// quiet is set if there is nothing to do here but take the next character.
+	quiet bool
 	ascii [utf8.RuneSelf]*state
 	other map[rune]*state
 }
@@ -195,6 +197,7 @@ func (re *Regexp) intern(a *automaton, members []int32) *state {
 			s.test = member
 		}
 	}
+	s.quiet = len(members) > 0 && !s.accepts && s.test == 0
 	re.learn(int(unsafe.Sizeof(*s)) + 2*len(key))
 	a.states[string(key)] = s
 	return s
@@ -293,7 +296,8 @@ func (re *Regexp) run(n *node, how direction, from, to int, accepted func(at int
 			break
 		}
 		if c := text[at-behind]; c < utf8.RuneSelf && s.ascii[c] != nil {
-			s, at = s.ascii[c], at+step
+			s, at = s.ascii[c].skipQuiet(text, at+step-behind, to-behind, step)
+			at += behind
 			continue
 		}
 		char, size := utf8.DecodeRuneInString(text[at:])
@@ -305,4 +309,16 @@ func (re *Regexp) run(n *node, how direction, from, to int, accepted func(at int
 		}
 	}
 	re.proceed(step*(at-from) + 1)
+}
+
+// skipQuiet takes the bytes from at towards end for as long as they lead through quiet states by known ways.
+func (s *state) skipQuiet(text string, at, end, step int) (*state, int) {
+	for ; at != end && s.quiet; at += step {
+		c := text[at]
+		if c >= utf8.RuneSelf || s.ascii[c] == nil {
+			break
+		}
+		s = s.ascii[c]
+	}
+	return s, at
 }

@@ -176,8 +176,10 @@ func MulInt64(a, b int64) (int64, bool) {
 
 // Int64 returns d rounded to an integer, if that is finite and fits.
 func (d Decimal) Int64() (int64, bool) {
-	whole := d.Round(0)
-	return whole.Coef, whole.Form == DecimalSmall
+	if d.Scale != 0 {
+		d = d.Round(0)
+	}
+	return d.Coef, d.Form == DecimalSmall
 }
 
 // Float returns the value of the float type t that is nearest to d.
@@ -194,4 +196,23 @@ func (d Decimal) quickFloat() (float64, bool) {
 		return 0, false
 	}
 	return float64(d.Coef) / float64(int64(powersOfTen[d.Scale])), true
+}
+
+// CoefAt returns the coefficient of d at a scale, if that is no less than its own and it fits.
+func (d Decimal) CoefAt(scale int32) (int64, bool) {
+	if d.Form != DecimalSmall || scale < d.Scale {
+		return 0, false
+	}
+	return shiftSmall(d.Coef, scale-d.Scale)
+}
+
+// CommonScale returns the scale of values, of which there must be some, if all have
+// the same and are small. Their coefficients can then stand for them.
+func CommonScale(values []Decimal) (scale int32, ok bool) {
+	scale = values[0].Scale
+	var odd int32
+	for i := range values {
+		odd |= values[i].Scale ^ scale | int32(values[i].Form)
+	}
+	return scale, odd == 0
 }

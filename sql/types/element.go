@@ -165,7 +165,7 @@ func appendElementKey(key []byte, element string, tag typeTag) []byte {
 	case RepInt:
 		return AppendIntKey(key, int64At(data))
 	case RepFloat:
-		return AppendIntKey(key, floatRank(floatAt(data)))
+		return AppendIntKey(key, FloatRank(floatAt(data)))
 	case RepText:
 		text, _ := cutCounted(data)
 		return appendFormKey(key, text, tag.sortForm())

@@ -51,7 +51,7 @@ func AppendKey(key []byte, v *Vector, row int, order Order) []byte {
 	case RepInt:
 		key = AppendIntKey(key, v.Ints[slot])
 	case RepFloat:
-		key = AppendIntKey(key, floatRank(v.Floats[slot]))
+		key = AppendIntKey(key, FloatRank(v.Floats[slot]))
 	case RepText:
 		key = appendFormKey(key, v.Texts[slot], v.Type.SortForm)
 	case RepNumeric:
@@ -90,8 +90,8 @@ func invert(field []byte) {
 	}
 }
 
-// floatRank orders floats as PostgreSQL does: -0 equals 0, and NaN is greatest.
-func floatRank(value float64) int64 {
+// FloatRank orders floats as PostgreSQL does: -0 equals 0, and NaN is greatest.
+func FloatRank(value float64) int64 {
 	if math.IsNaN(value) {
 		return math.MaxInt64
 	}

@@ -1,5 +1,7 @@
 package types
 
+import "unsafe"
+
 // AppendRow adds one row of src to the flat vector v.
 func (v *Vector) AppendRow(src *Vector, row int) {
 	slot := src.Slot(row)
@@ -42,14 +44,33 @@ func (v *Vector) AppendRows(src *Vector, rows Selection) {
 	}
 	known := len(v.Nulls)
 	v.markUpTo(first)
-	marks, last := Resize(v.Nulls[:first], first+len(rows)), 0
-	for i, row := range rows {
-		null := src.SlotIsNull(src.Slot(int(row)))
-		if marks[first+i] = null; null {
-			last = first + i + 1
-		}
+	marks := Resize(v.Nulls[:first], first+len(rows))
+	src.markNulls(rows, marks[first:])
+	for len(marks) > first && !marks[len(marks)-1] {
+		marks = marks[:len(marks)-1]
 	}
-	v.Nulls = marks[:max(last, known)]
+	if len(marks) == first {
+		marks = marks[:known]
+	}
+	v.Nulls = marks
+}
+
+// markNulls sets marks[i] if row rows[i] is NULL.
+func (v *Vector) markNulls(rows Selection, marks []bool) {
+	nulls, marks := v.Nulls, marks[:len(rows)]
+	if v.Shape != Dictionary {
+		mask := -int(Truth(v.Shape == Flat))
+		for i, row := range rows {
+			marks[i] = int(row)&mask < len(nulls) && nulls[int(row)&mask]
+		}
+		return
+	}
+	// The codes come in no order, so a branch on them would be mispredicted.
+	codes := v.Codes
+	for i, row := range rows {
+		marked := Truth(int(codes[row]) < len(nulls))
+		marks[i] = Truth(nulls[int64(codes[row])&-marked])&marked != 0
+	}
 }
 
 func appendRows[T any](dst, slots []T, src *Vector, rows Selection) []T {
@@ -58,6 +79,10 @@ func appendRows[T any](dst, slots []T, src *Vector, rows Selection) []T {
 	added := dst[first:][:len(rows)]
 	switch src.Shape {
 	case Flat:
+		if Consecutive(rows) {
+			copy(added, slots[rows[0]:])
+			break
+		}
 		for i, row := range rows {
 			added[i] = slots[row]
 		}
@@ -66,8 +91,9 @@ func appendRows[T any](dst, slots []T, src *Vector, rows Selection) []T {
 			added[i] = slots[0]
 		}
 	case Dictionary:
+		codes := src.Codes
 		for i, row := range rows {
-			added[i] = slots[src.Codes[row]]
+			added[i] = slots[codes[row]]
 		}
 	}
 	return dst
@@ -84,10 +110,7 @@ func (v *Vector) Gather(src *Vector, rows Selection) {
 		slots := *src
 		slots.Shape = Flat
 		v.AppendRows(&slots, AllRows(slots.Len()))
-		v.Shape, v.Codes = Dictionary, Resize(v.Codes, len(rows))
-		for i, row := range rows {
-			v.Codes[i] = src.Codes[row]
-		}
+		v.Shape, v.Codes = Dictionary, appendRows(v.Codes, src.Codes, &slots, rows)
 	default:
 		v.AppendRows(src, rows)
 	}
@@ -114,3 +137,17 @@ var ascending = func() (rows [BatchRows + 1]uint16) {
 
 // AllRows selects rows 0 to n-1. The result is shared and must not be changed.
 func AllRows(n int) Selection { return ascending[:n:n] }
+
+// Consecutive reports whether rows are many, and each is the one after the last.
+// They can then be read as a whole.
+func Consecutive(rows Selection) bool {
+	const many = 16
+	if len(rows) < many || int(rows[len(rows)-1])-int(rows[0]) != len(rows)-1 || int(rows[0])+len(rows) > len(ascending) {
+		return false
+	}
+	return bytesOf(rows) == bytesOf(ascending[rows[0]:][:len(rows)])
+}
+
+func bytesOf(rows Selection) string {
+	return unsafe.String((*byte)(unsafe.Pointer(&rows[0])), 2*len(rows))
+}

@@ -15,10 +15,11 @@ type Overflow interface {
 
 // Decoder reads columns, reusing its scratch memory.
 type Decoder struct {
-	ints  []int64
-	codes []uint16
-	boxes []string
-	arena types.Arena
+	ints, ends []int64
+	numbers    []uint16
+	codes      []uint16
+	boxes      []string
+	arena      types.Arena
 	// peeked holds the text of the last Peek, and spelled one that is about to be copied.
 	peeked, spelled []byte
 	// values lists the values of the rows being decoded, and slots gives each row's.
@@ -45,15 +46,16 @@ func (d *Decoder) Decode(c *Column, rows types.Selection, overflow Overflow, out
 		return codes, err
 	}
 	if codes == nil {
-		d.codes = append(d.codes[:0], types.AllRows(len(values))...)
+		codes = types.AllRows(len(values))
 	}
-	// The NULL slot comes last, and is the code of the value past the last.
-	d.codes = append(d.codes, uint16(out.Len()-first))
+	// The NULL slot comes last.
+	d.numbers = append(append(d.numbers[:0], uint16(out.Len()-first)), codes...)
 	out.AppendNull()
-	for i, value := range d.slots {
-		d.slots[i] = d.codes[min(int(value), len(values))]
+	slots, codes := d.slots, d.numbers
+	for i, value := range slots {
+		slots[i] = codes[value]
 	}
-	return d.slots, nil
+	return slots, nil
 }
 
 // catchMalformed is to be deferred. ParseGroup checks a block's frame, but not each offset in it, which would
@@ -69,19 +71,23 @@ func catchMalformed(err *error) {
 }
 
 // findValues lists the values that the rows have. It leaves in d.slots each row's
-// place in that list, or a greater number if it is NULL.
+// place in that list, from 1, or 0 if it is NULL.
 func (d *Decoder) findValues(c *Column, rows types.Selection) types.Selection {
 	if c.encoding == encodingAllNull {
 		return nil
 	}
-	values, slots := types.Resize(d.values, len(rows)), types.Resize(d.slots, len(rows))
+	if d.slots = types.Resize(d.slots, len(rows)); types.Consecutive(rows) {
+		first, _ := c.presence.locate(rows[0])
+		return types.AllRows(int(first + c.presence.number(int(rows[0]), d.slots)))[first:]
+	}
+	values, slots, presence := types.Resize(d.values, len(rows)), d.slots[:len(rows)], c.presence
 	var count uint16
 	for i, row := range rows {
-		value, has := c.presence.locate(row)
-		values[count], slots[i] = value, count|(has-1)
+		value, has := presence.locate(row)
+		values[count], slots[i] = value, (count+1)&-has
 		count += has
 	}
-	d.values, d.slots = values, slots
+	d.values = values
 	return values[:count]
 }
 
@@ -157,13 +163,16 @@ func (d *Decoder) appendTexts(texts []string, c *Column, rows types.Selection, o
 			texts = append(texts, block[c.extra.at(int(row)):][:c.offsets.at(int(row))])
 		}
 	case c.encoding == encodingDictionary && c.slots < len(rows):
-		offsets := d.gather(&c.offsets, types.AllRows(c.slots+1))
-		for slot, end := range offsets[1:] {
-			texts = append(texts, c.bytes[offsets[slot]:end])
-		}
+		texts = d.appendMany(texts, c, types.AllRows(c.slots))
 		d.codes = types.Resize(d.codes, len(rows))
 		gather(&c.values, rows, d.codes)
 		codes = d.codes
+	case c.encoding == encodingDictionary && len(rows) > fewRows:
+		d.codes = types.Resize(d.codes, len(rows))
+		gather(&c.values, rows, d.codes)
+		texts = d.appendMany(texts, c, d.codes)
+	case len(rows) > fewRows:
+		texts = d.appendMany(texts, c, rows)
 	case c.encoding == encodingDictionary:
 		for _, row := range rows {
 			texts = append(texts, c.text(int(c.values.at(int(row)))))

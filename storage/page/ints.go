@@ -122,15 +122,84 @@ func (n *ints) at(i int) int64 {
 // gather sets out[i] to the value of rows[i].
 func gather[T int64 | uint16](n *ints, rows types.Selection, out []T) {
 	out = out[:len(rows)]
-	if n.slope != 0 {
-		for i, row := range rows {
-			out[i] = T(n.at(int(row)))
-		}
+	if types.Consecutive(rows) {
+		unpack(n, uint(rows[0]), out)
 		return
 	}
 	base, step, width, packed, mask := n.base, n.step, n.width, n.packed, uint64(1)<<n.width-1
+	if slope := n.slope; slope != 0 {
+		for i, row := range rows {
+			out[i] = T(base + step*(uint64(row)*slope>>slopeShift+bitsAt(packed, uint(row)*width)&mask))
+		}
+		return
+	}
 	for i, row := range rows {
-		bit := uint(row) * width
-		out[i] = T(base + step*(binary.LittleEndian.Uint64(packed[bit/8:bit/8+8])>>(bit%8)&mask))
+		out[i] = T(base + step*(bitsAt(packed, uint(row)*width)&mask))
+	}
+}
+
+// bitsAt returns at least maxPackedWidth bits, from the given one on.
+func bitsAt(packed []byte, bit uint) uint64 {
+	return binary.LittleEndian.Uint64(packed[bit/8:bit/8+8]) >> (bit % 8)
+}
+
+// unpack fills out with the values from first on. Each of its loops is short enough
+// to stay in registers.
+func unpack[T int64 | uint16](n *ints, first uint, out []T) {
+	base := n.base
+	if n.step != 1 {
+		base = 0
+	}
+	done := 0
+	switch {
+	case n.width <= maxPackedWidth/4:
+		done = unpackFours(n.packed, first*n.width, n.width, T(base), out)
+	case n.width <= maxPackedWidth/2:
+		done = unpackPairs(n.packed, first*n.width, n.width, T(base), out)
+	}
+	unpackSingly(n.packed, (first+uint(done))*n.width, n.width, T(base), out[done:])
+	if slope := n.slope; slope != 0 {
+		line := uint64(first) * slope
+		for i := range out {
+			out[i] += T(line >> slopeShift)
+			line += slope
+		}
+	}
+	if base, step := T(n.base), T(n.step); n.step != 1 {
+		for i, value := range out {
+			out[i] = base + step*value
+		}
+	}
+}
+
+func unpackFours[T int64 | uint16](packed []byte, bit, width uint, base T, out []T) (done int) {
+	width &= 63
+	mask := uint64(1)<<width - 1
+	for ; done+4 <= len(out); done += 4 {
+		word, four := bitsAt(packed, bit), out[done:done+4]
+		four[0], word = base+T(word&mask), word>>width
+		four[1], word = base+T(word&mask), word>>width
+		four[2], four[3] = base+T(word&mask), base+T(word>>width&mask)
+		bit += 4 * width
+	}
+	return done
+}
+
+func unpackPairs[T int64 | uint16](packed []byte, bit, width uint, base T, out []T) (done int) {
+	width &= 63
+	mask := uint64(1)<<width - 1
+	for ; done+2 <= len(out); done += 2 {
+		word, pair := bitsAt(packed, bit), out[done:done+2]
+		pair[0], pair[1] = base+T(word&mask), base+T(word>>width&mask)
+		bit += 2 * width
+	}
+	return done
+}
+
+func unpackSingly[T int64 | uint16](packed []byte, bit, width uint, base T, out []T) {
+	mask := uint64(1)<<width - 1
+	for i := range out {
+		out[i] = base + T(bitsAt(packed, bit)&mask)
+		bit += width
 	}
 }

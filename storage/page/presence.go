@@ -46,3 +46,18 @@ func presentRows(v *types.Vector, rows int, present types.Selection) types.Selec
 	}
 	return append(present[:count], types.AllRows(rows)[len(v.Nulls):]...)
 }
+
+// number is locate for the rows from first on, one for each of slots. It sets each slot to
+// the number of its value among theirs, from 1, or to 0 if it has none.
+func (p presence) number(first int, slots []uint16) (count uint16) {
+	for skipped := first % rowsPerWord; len(slots) > 0; first, skipped = first+rowsPerWord, 0 {
+		word := binary.LittleEndian.Uint64(p[first/rowsPerWord*8:]) >> skipped
+		some := slots[:min(len(slots), rowsPerWord-skipped)]
+		for i := range some {
+			has := uint16(word & 1)
+			some[i], count, word = (count+1)&-has, count+has, word>>1
+		}
+		slots = slots[len(some):]
+	}
+	return count
+}
