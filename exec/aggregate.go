@@ -11,24 +11,25 @@ import (
 // aggregate groups its input by hashing.
 //
 // Each lane fills a grouping of its own, and those are then merged in pairs. A
-// grouping that outgrows its share of memory takes no new groups, and sends their
-// rows to a sorter instead. Those come back in key order at the end, when they can
-// be aggregated and handed on a few groups at a time (aggregate_spilled.go).
+// grouping that outgrows the cache or its share of memory leaves rows to partitions
+// instead. At the end those are aggregated and handed on, a few at a time
+// (aggregate_parted.go). States that depend on the order of their rows cannot be
+// merged, so for them several lanes leave every row to partitions.
 type aggregate struct {
 	builder *builder
 	node    *plan.Aggregate
 	input   *pipeline
 	main    *grouping
 	// lanes has the grouping of each lane, main first. It is empty until Next.
-	lanes   []*grouping
-	spilled *spilledGroups
+	lanes  []*grouping
+	parted *partedGroups
+	// shareable is set if other goroutines may help. ordered is set if some call depends on the order of its rows.
+	shareable, ordered bool
 
 	// current is the grouping being handed on, from group at.
 	current *grouping
 	at      int
 	out     *types.Batch
-	// throttle is set if results that may be long are made only as they are handed on.
-	throttle *eval.Throttle
 }
 
 func (b *builder) aggregate(node *plan.Aggregate) (_ operator, err error) {
@@ -37,13 +38,12 @@ func (b *builder) aggregate(node *plan.Aggregate) (_ operator, err error) {
 	if a.main, err = b.grouping(node); err != nil {
 		return nil, err
 	}
-	ordered := slices.ContainsFunc(node.Calls, func(call *plan.AggregateCall) bool {
+	a.ordered = slices.ContainsFunc(node.Calls, func(call *plan.AggregateCall) bool {
 		return call.Func.OrderMatters && !call.Distinct || len(call.OrderBy) > 0
 	})
-	if ordered {
-		a.throttle = new(eval.Throttle)
-	}
-	a.input, err = b.pipeline(node.Input, !ordered && eval.Portable(node.Input.Output(), plan.Exprs(node)...))
+	a.shareable = eval.Portable(node.Input.Output(), plan.Exprs(node)...)
+	partsInOrder := len(node.Groups) > 0 && node.Sets == nil && !readsParted(node.Input)
+	a.input, err = b.pipeline(node.Input, a.shareable && (!a.ordered || partsInOrder))
 	return a, err
 }
 
@@ -67,8 +67,10 @@ func (a *aggregate) Next() (*types.Batch, error) {
 		return nil, err
 	}
 	first, count := a.at, min(types.BatchRows, a.current.count()-a.at)
-	if a.throttle != nil {
-		count = a.throttle.Take(a.builder.frame, count)
+	frame := a.current.builder.frame
+	if frame.Cancel = a.builder.frame.Cancel; a.ordered {
+		// Results that may be long are made only as they are handed on.
+		count = a.current.throttle.Take(frame, count)
 	}
 	a.at += count
 	return a.out, a.current.results(first, a.at, a.out)
@@ -87,17 +89,29 @@ func (a *aggregate) consume() error {
 				return err
 			}
 		}
-		g.start(a.builder.run().MemoryBytes / len(lanes))
+		g.start(a.builder.run().MemoryBytes/len(lanes), a.policy(len(lanes)))
 		a.lanes = append(a.lanes, g)
 	}
-	if err := a.input.run(func(l *lane) error { return a.lanes[l.index].consume(l.input) }); err != nil {
+	if err := a.input.run(func(l *lane) error { return a.lanes[l.index].consume(l) }); err != nil {
 		return err
 	}
-	if err := mergeGroupings(a.lanes); err != nil {
-		return err
+	if !a.ordered {
+		if err := mergeGroupings(a.lanes); err != nil {
+			return err
+		}
 	}
-	a.spilled, err = a.readSpilled(lanes)
+	a.parted, err = a.readParted()
 	return err
+}
+
+func (a *aggregate) policy(lanes int) partingPolicy {
+	switch {
+	case a.ordered && lanes > 1:
+		return partAll
+	case a.ordered || !a.shareable:
+		return partWhenFull
+	}
+	return partEarly
 }
 
 // mergeGroupings moves all groups to the first grouping. It merges many pairs at a
@@ -116,14 +130,14 @@ func mergeGroupings(groupings []*grouping) error {
 }
 
 // advance finds the next groups to hand on. Those of main come last, because a
-// row that one lane spilled may belong to a group that another had room for.
+// row in a partition may belong to one of them.
 func (a *aggregate) advance() (err error) {
-	if a.at = 0; a.spilled != nil {
-		if a.current, err = a.spilled.next(); a.current != nil || err != nil {
+	if a.parted != nil {
+		if a.current, a.at, err = a.parted.next(a.builder.frame); a.current != nil || err != nil {
 			return err
 		}
 	}
-	a.current = a.main
+	a.current, a.at = a.main, 0
 	return a.main.finish()
 }
 
@@ -132,9 +146,9 @@ func (a *aggregate) Close() {
 	for _, g := range a.lanes {
 		g.close()
 	}
-	if a.spilled != nil {
-		a.spilled.close()
+	if a.parted != nil {
+		a.parted.close()
 	}
 	clear(a.lanes)
-	a.lanes, a.spilled, a.current = a.lanes[:0], nil, nil
+	a.lanes, a.parted, a.current = a.lanes[:0], nil, nil
 }

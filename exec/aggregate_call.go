@@ -15,6 +15,8 @@ type aggregateCall struct {
 	// args is followed by the keys of an ORDER BY.
 	args, direct []eval.Expr
 	values, flat []*types.Vector
+	// lender is the earlier call whose sorted rows this one reads, or -1.
+	lender int
 	callState
 }
 
@@ -47,15 +49,32 @@ func (b *builder) aggregateCall(node *plan.Aggregate, planned *plan.AggregateCal
 	return call, err
 }
 
-func (c *aggregateCall) start(b *builder, grouped bool, memoryBytes int) {
-	if len(c.OrderBy) > 0 {
-		c.sorted = newSortedCall(b, c.AggregateCall, memoryBytes)
+func (c *aggregateCall) start(g *grouping, memoryBytes int) {
+	b, grouped := g.builder, g.table != nil
+	switch {
+	case c.lender >= 0:
+		c.sorted = newSortedCall(b, c.AggregateCall, g.calls[c.lender].sorted, 0)
 		return
+	case len(c.OrderBy) > 0:
+		c.sorted = newSortedCall(b, c.AggregateCall, nil, memoryBytes)
+		return
+	case c.accumulator == nil:
+		c.accumulator = c.Func.NewAccumulator()
 	}
-	if c.accumulator = c.Func.NewAccumulator(); c.Distinct {
+	if c.Distinct {
 		c.distinct = newDistinctValues(b, c.AggregateCall, grouped, memoryBytes)
+		c.distinct.partsEarly = g.policy == partEarly && !c.Func.OrderMatters
 	} else if grouped && c.Func.OrderMatters {
 		c.spillsAt = memoryBytes
+	}
+}
+
+// empty is release, but keeps the memory of plain states.
+func (c *aggregateCall) empty(frame *eval.Frame) {
+	accumulator := c.accumulator
+	if c.release(frame); accumulator != nil && !c.Func.OrderMatters {
+		accumulator.Reset()
+		c.accumulator = accumulator
 	}
 }
 
@@ -65,8 +84,8 @@ func (c *aggregateCall) release(frame *eval.Frame) {
 	if c.distinct != nil {
 		c.distinct.close()
 	}
-	if c.sorted != nil {
-		c.sorted.sorter.Close()
+	if c.sorted != nil && !c.sorted.borrows {
+		c.sorted.sorter.close()
 	}
 	c.callState = callState{}
 }
@@ -87,7 +106,7 @@ func (c *aggregateCall) bytes() int {
 // add folds row rows[i], which has passed the filter, into group ids[i].
 func (c *aggregateCall) add(b *builder, batch *types.Batch, rows types.Selection, ids []uint32) error {
 	if c.spillsAt > 0 && c.sorted == nil && (c.bytes() > c.spillsAt || !c.quota.Fits(b.frame.Memory, c.bytes())) {
-		c.sorted = newSortedCall(b, c.AggregateCall, c.spillsAt/2)
+		c.sorted = newSortedCall(b, c.AggregateCall, nil, c.spillsAt/2)
 		c.sorted.earlier = c.accumulator
 	}
 	switch err := eval.List(c.args, batch, rows, c.values); {
@@ -111,10 +130,13 @@ func (c *aggregateCall) add(b *builder, batch *types.Batch, rows types.Selection
 
 // finish must come between the last row and the first result.
 func (c *aggregateCall) finish(frame *eval.Frame) error {
+	if c.sorted != nil {
+		c.sorted.sorter.sort()
+	}
 	if c.distinct == nil {
 		return nil
 	}
-	return c.distinct.each(c.Func.OrderMatters, func(ids []uint32, args []*types.Vector) error {
+	return c.distinct.finish(c.Func.OrderMatters, func(ids []uint32, args []*types.Vector) error {
 		return c.accumulator.Add(&frame.Context, ids, args)
 	})
 }

@@ -1,15 +1,13 @@
 package exec
 
 import (
-	"bytes"
-	"encoding/binary"
+	"slices"
 
 	"cairn/exec/eval"
+	"cairn/exec/rowstore"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/keys"
-	"cairn/storage/spill"
 )
 
 // sortedCall is an aggregate with ORDER BY or WITHIN GROUP. It holds the arguments
@@ -19,29 +17,62 @@ type sortedCall struct {
 	frame *eval.Frame
 	call  *plan.AggregateCall
 	order []builtin.Ordering
-	// A record's key begins with its group, in four bytes. Its value is the arguments.
-	sorter      *spill.Sorter
-	key, record []byte
-	// counts has the number of rows of each group.
-	counts []int64
+	// borrows is set if another call fills the rows.
+	borrows bool
+	*callRows
 	// earlier is set for a call with no order. It has the rows that came before the sorter's.
 	earlier builtin.Accumulator
 
-	records *spill.Iterator
-	// more is set while records is at one that has not been read.
-	more    bool
-	decoder rowDecoder
-	// ids has the group of each decoded row, counting from the first being yielded.
-	ids []uint32
+	sorted sortedRows
+	// repeats finds the rows that DISTINCT drops.
+	repeats *runFinder
+	// The rows of batch that are listed in unread come next.
+	batch          *types.Batch
+	unread, listed types.Selection
+	// args has the rows that were last read, and ids the group of each, counting from the first being yielded.
+	args *types.Batch
+	ids  []uint32
 }
 
-func newSortedCall(b *builder, call *plan.AggregateCall, memoryBytes int) *sortedCall {
-	s := &sortedCall{frame: b.frame, call: call, sorter: b.run().newSorter(memoryBytes)}
-	for _, key := range call.OrderBy {
+// callRows is the rows of a sortedCall: a group, and then the values of sortedExprs.
+type callRows struct {
+	sorter *rowSorter
+	// counts has the number of rows of each group.
+	counts   []int64
+	incoming []*types.Vector
+	selected types.Selection
+}
+
+// newSortedCall takes the call whose rows it is to share, or nil.
+func newSortedCall(b *builder, call *plan.AggregateCall, lender *sortedCall, memoryBytes int) *sortedCall {
+	s := &sortedCall{frame: b.frame, call: call, borrows: lender != nil, args: types.NewBatch(eval.TypesOf(call.Args))}
+	columns, fields := slices.Insert(eval.TypesOf(sortedExprs(call)), 0, types.Int8), []rowstore.SortField{{}}
+	for i, key := range call.OrderBy {
 		s.order = append(s.order, builtin.Ordering{Desc: key.Desc, NullsFirst: key.NullsFirst})
+		fields = append(fields, rowstore.SortField{Position: len(columns) - len(call.OrderBy) + i, Order: types.Order(s.order[i])})
 	}
-	s.decoder.batch = types.NewBatch(eval.TypesOf(call.Args))
+	if s.sorted.decoder.batch = types.NewBatch(columns); call.Distinct {
+		s.repeats = &runFinder{last: new(types.Batch)}
+		for _, field := range fields {
+			s.repeats.positions = append(s.repeats.positions, field.Position)
+			s.repeats.last.Columns = append(s.repeats.last.Columns, types.NewVector(columns[field.Position]))
+		}
+	}
+	if s.borrows {
+		s.callRows = lender.callRows
+		return s
+	}
+	s.callRows = &callRows{sorter: b.rowSorter(columns, fields), incoming: []*types.Vector{types.NewVector(types.Int8)}}
+	s.sorter.start(memoryBytes, rowsWanted(nil))
 	return s
+}
+
+// sortsAlike reports whether two calls take the same rows in the same order, as percentiles often do.
+func sortsAlike(a, b *plan.AggregateCall) bool {
+	plain := func(call *plan.AggregateCall) bool {
+		return call.Func.OrderedSet != nil && !call.Func.OrderedSet.Hypothetical && call.Filter == nil && plan.Volatility(call.Args[0]) != builtin.Volatile
+	}
+	return plain(a) && plain(b) && plan.EqualExprs(a.Args[0], b.Args[0]) && a.OrderBy[0].Desc == b.OrderBy[0].Desc
 }
 
 // sortedExprs lists what add takes: the arguments, and then the order's keys unless
@@ -58,58 +89,61 @@ func sortedExprs(call *plan.AggregateCall) []plan.Expr {
 
 // add takes row i of values for group ids[i].
 func (s *sortedCall) add(ids []uint32, values []*types.Vector) error {
-	args, by := values[:len(s.call.Args)], values[len(values)-len(s.order):]
-	set := s.call.Func.OrderedSet
-	for row, id := range ids {
-		if set != nil {
-			if !set.Hypothetical && args[0].IsNull(row) {
-				continue
-			}
-			for int(id) >= len(s.counts) {
-				s.counts = append(s.counts, 0)
-			}
-			s.counts[id]++
-		}
-		s.key = binary.BigEndian.AppendUint32(s.key[:0], id)
-		for i, v := range by {
-			s.key = keys.Append(s.key, v, row, keys.Order(s.order[i]))
-		}
-		s.record = appendValues(s.record[:0], args, row)
-		if err := s.sorter.Add(s.key, s.record); err != nil {
-			return err
+	rows, set := types.AllRows(len(ids)), s.call.Func.OrderedSet
+	if set != nil && !set.Hypothetical && values[0].HasNulls() {
+		s.selected = slices.DeleteFunc(append(s.selected[:0], rows...), func(row uint16) bool { return values[0].IsNull(int(row)) })
+		rows = s.selected
+	}
+	if set != nil {
+		s.counts = append(s.counts, make([]int64, max(int(slices.Max(ids))+1-len(s.counts), 0))...)
+		for _, row := range rows {
+			s.counts[ids[row]]++
 		}
 	}
-	return nil
+	setIDs(s.incoming[0], ids)
+	s.incoming = append(s.incoming[:1], values...)
+	return s.sorter.add(s.incoming, rows)
 }
 
-// read decodes the next rows of the groups from first up to end, if there are any.
-// Groups must be asked for in order.
-func (s *sortedCall) read(first, end int) (*types.Batch, error) {
-	if s.records == nil {
-		s.sorter.Sort()
-		s.records, s.key = spill.Merge([]*spill.Sorter{s.sorter}, nil, nil), s.key[:0]
-		s.more = s.records.Next()
+// setIDs makes v a column of the numbers of groups.
+func setIDs(v *types.Vector, ids []uint32) {
+	v.Shape, v.Ints = types.Flat, types.Resize(v.Ints, len(ids))
+	ints := v.Ints
+	for i, id := range ids {
+		ints[i] = int64(id)
 	}
-	s.ids = s.ids[:0]
-	for s.decoder.reset(); s.more && !s.decoder.full(); s.more = s.records.Next() {
-		key := s.records.Key()
-		id := binary.BigEndian.Uint32(key)
-		if int(id) >= end {
+}
+
+// read returns the next rows of the groups from first up to end, if there are any.
+// Groups must be asked for in order.
+func (s *sortedCall) read(first, end int) (_ *types.Batch, err error) {
+	if !s.sorted.isOpen() {
+		s.sorted.open(s.sorter)
+	}
+	for len(s.unread) == 0 {
+		if s.batch, err = s.sorted.next(s.frame); s.batch == nil || err != nil {
+			return nil, err
+		}
+		if s.unread = types.AllRows(s.batch.Rows); s.repeats != nil {
+			s.listed = rowsWhere(s.listed, s.repeats.find(s.batch), true)
+			s.unread = s.listed
+		}
+	}
+	ids, groups := s.ids[:0], s.batch.Columns[0]
+	for _, row := range s.unread {
+		id := int(groups.Int(int(row)))
+		if id >= end {
 			break
 		}
-		if s.call.Distinct {
-			if bytes.Equal(key, s.key) {
-				continue
-			}
-			s.key = append(s.key[:0], key...)
-		}
-		s.ids = append(s.ids, id-uint32(first))
-		s.decoder.add(s.records.Value())
+		ids = append(ids, uint32(id-first))
 	}
-	if err := s.records.Err(); err != nil || len(s.ids) == 0 {
-		return nil, err
+	if s.ids = ids; len(ids) == 0 {
+		return nil, nil
 	}
-	return s.decoder.batch, s.frame.Interrupted()
+	s.args.Reset()
+	appendBatch(s.args, &types.Batch{Columns: s.batch.Columns[1:]}, s.unread[:len(ids)])
+	s.unread = s.unread[len(ids):]
+	return s.args, nil
 }
 
 // appendResults appends the results of the groups from first up to end. direct has

@@ -36,20 +36,37 @@ func (f *runFinder) find(batch *types.Batch) []bool {
 	for i, position := range f.positions {
 		v, last := batch.Columns[position], f.last.Columns[i]
 		starts[0] = starts[0] || !sameValue(last, 0, v, 0)
-		if v.Type.Rep == types.RepInt && v.Shape == types.Flat && !v.HasNulls() {
-			for row, value := range v.Ints[1:batch.Rows] {
-				starts[row+1] = starts[row+1] || value != v.Ints[row]
-			}
-		} else {
-			for row := 1; row < batch.Rows; row++ {
-				starts[row] = starts[row] || !sameValue(v, row-1, v, row)
-			}
-		}
+		markChanges(starts, v)
 		last.Reset()
 		last.AppendRow(v, batch.Rows-1)
 	}
 	f.last.Rows = 1
 	return starts
+}
+
+// markChanges marks the rows of v that differ from the one before.
+func markChanges(starts []bool, v *types.Vector) {
+	switch plain := v.Shape == types.Flat && !v.HasNulls(); {
+	case plain && v.Type.Rep == types.RepInt:
+		markUnequal(starts, v.Ints)
+	case plain && v.Type.Rep == types.RepText && v.Type.ByRep():
+		markUnequal(starts, v.Texts)
+	case plain && v.Type.Rep == types.RepNumeric:
+		for row := 1; row < len(starts); row++ {
+			a, b := &v.Decimals[row-1], &v.Decimals[row]
+			starts[row] = starts[row] || *a != *b && (a.Scale == b.Scale && a.Form|b.Form == types.DecimalSmall || a.Compare(*b) != 0)
+		}
+	default:
+		for row := 1; row < len(starts); row++ {
+			starts[row] = starts[row] || v.Slot(row-1) != v.Slot(row) && !sameValue(v, row-1, v, row)
+		}
+	}
+}
+
+func markUnequal[T int64 | string](starts []bool, values []T) {
+	for row, value := range values[1:len(starts)] {
+		starts[row+1] = starts[row+1] || value != values[row]
+	}
 }
 
 func sameValue(a *types.Vector, i int, b *types.Vector, j int) bool {
@@ -66,7 +83,11 @@ type distinctOn struct {
 
 func (b *builder) distinctOn(node *plan.DistinctOn) (operator, error) {
 	input, err := b.build(node.Input)
-	return &distinctOn{input: input, runs: b.runFinder(node.Output(), node.Keys), out: b.scratchBatch()}, err
+	return b.distinctOnOver(node, input), err
+}
+
+func (b *builder) distinctOnOver(node *plan.DistinctOn, sorted operator) operator {
+	return &distinctOn{input: sorted, runs: b.runFinder(node.Output(), node.Keys), out: b.scratchBatch()}
 }
 
 func (d *distinctOn) Open() error {

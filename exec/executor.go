@@ -14,6 +14,7 @@ import (
 	"cairn/exec/derive"
 	"cairn/exec/eval"
 	"cairn/exec/remote"
+	"cairn/exec/rowstore"
 	"cairn/exec/usage"
 	"cairn/sql/builtin"
 	"cairn/sql/pgerr"
@@ -62,6 +63,12 @@ type Run struct {
 
 func (r *Run) newSorter(memoryBytes int) *spill.Sorter {
 	return r.Txn.DB().NewSorter(r.Memory, memoryBytes)
+}
+
+// newPartitions is for rows that have been parted so many times before.
+func (r *Run) newPartitions(memoryBytes, depth int) *rowstore.Partitions {
+	const spread = 0x9E3779B97F4A7C15
+	return rowstore.NewPartitions(r.Txn.DB(), r.Memory, memoryBytes, uint64(depth)*spread)
 }
 
 // Executor runs one statement, any number of times but one run at a time.

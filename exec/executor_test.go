@@ -75,6 +75,12 @@ func (f *fixture) testConfigurationsAgree(t *testing.T) {
 		`SELECT * FROM (SELECT few, id FROM t WHERE id % 999 = 0 UNION ALL SELECT few, 0 FROM t WHERE id < 9
 			UNION ALL SELECT b.few, -a.id FROM t a JOIN t b ON a.spread = b.id WHERE b.id < 50) u ORDER BY few`,
 		`SELECT amount FROM t WHERE id % 16 = 0 EXCEPT ALL SELECT amount FROM t WHERE id % 17 = 0 ORDER BY 1`,
+		`SELECT count(*), sum(n * total), sum(kinds) FROM (SELECT id * 7919::bigint % 150001, count(*) n, sum(amount) total,
+			count(DISTINCT flag) kinds FROM t WHERE id < 250000 GROUP BY 1) g`,
+		`SELECT flag, count(DISTINCT id * 7919::bigint % 150001) FROM t WHERE id < 250000 GROUP BY 1 ORDER BY 1`,
+		`SELECT few, sum(running), sum(place * id) FROM (SELECT few, id, sum(amount) OVER w running, row_number() OVER w place
+			FROM t WHERE id % 8 = 0 WINDOW w AS (PARTITION BY few, flag ORDER BY amount)) w GROUP BY 1 ORDER BY 1`,
+		`SELECT sum(id) FROM (SELECT DISTINCT ON (many) id FROM t WHERE id % 8 = 0 ORDER BY many, flag) d`,
 		`SELECT id FROM t WHERE 1 / (id - 400000) = 0 AND id % 1000 = 0 LIMIT 390`,
 	} {
 		executor := exec.New(f.plan(t, sql))

@@ -1,16 +1,15 @@
 package exec
 
 import (
-	"cmp"
 	"slices"
 
 	"cairn/exec/eval"
 	"cairn/exec/hashtable"
+	"cairn/exec/rowstore"
 	"cairn/sql/budget"
 	"cairn/sql/builtin"
 	"cairn/sql/plan"
 	"cairn/sql/types"
-	"cairn/storage/spill"
 )
 
 // soleGroup is the group of each row when there is only one. It is never changed.
@@ -35,21 +34,41 @@ type grouping struct {
 
 	memoryBytes int
 	quota       budget.Quota
-	// overflow is set once the grouping is full. Its records have the key of a
-	// group, and the values of the groups and of the input row.
-	overflow *spill.Sorter
-	// needed marks the input's columns that calls read. The rest spill as NULL. It
-	// is worked out when they first do.
-	needed []bool
+	policy      partingPolicy
+	// admissions has one for each set. closed is set once the grouping takes no new groups.
+	admissions    []admission
+	begun, closed bool
+	// overflow is set once rows have been left to partitions. depth counts the times that they were before.
+	overflow *rowstore.Partitions
+	depth    int
+	// needed lists the input's columns that calls read. It is worked out when first needed.
+	needed []int
+	// finest, if set, groups by all of the groups, for the sets to be merged from it.
+	finest *grouping
 
-	scratch groupingScratch
+	throttle eval.Throttle
+	scratch  groupingScratch
 }
+
+// partingPolicy is when a grouping leaves rows to partitions.
+type partingPolicy uint8
+
+const (
+	// partWhenFull leaves those of the groups that there is no memory for.
+	partWhenFull partingPolicy = iota
+	// partEarly also leaves whole batches, if that is quicker.
+	partEarly
+	partAll
+)
 
 type groupingScratch struct {
 	known, unknown types.Selection
 	knownIDs       []uint32
 	filteredIDs    []uint32
-	encoder        rowEncoder
+	// part is that of the current batch.
+	part    int64
+	columns []*types.Vector
+	input   types.Batch
 }
 
 func (b *builder) grouping(node *plan.Aggregate) (_ *grouping, err error) {
@@ -67,6 +86,7 @@ func (b *builder) grouping(node *plan.Aggregate) (_ *grouping, err error) {
 		if g.calls[i], err = b.aggregateCall(node, planned, input); err != nil {
 			return nil, err
 		}
+		g.calls[i].lender = slices.IndexFunc(node.Calls[:i], func(earlier *plan.AggregateCall) bool { return sortsAlike(earlier, planned) })
 	}
 	g.makeTable()
 	return g, nil
@@ -81,7 +101,7 @@ func (g *grouping) makeTable() {
 // twin returns a grouping for the same goroutine, which shares g's calls but not
 // their state. It is given its keys.
 func (g *grouping) twin() *grouping {
-	twin := &grouping{builder: g.builder, node: g.node, keyTypes: g.keyTypes, keys: g.keys}
+	twin := &grouping{builder: g.builder, node: g.node, keyTypes: g.keyTypes, keys: make([]*types.Vector, len(g.keys))}
 	for _, call := range g.calls {
 		call.callState = callState{}
 		twin.calls = append(twin.calls, call)
@@ -90,10 +110,15 @@ func (g *grouping) twin() *grouping {
 	return twin
 }
 
-func (g *grouping) start(memoryBytes int) {
-	g.memoryBytes = memoryBytes
+func (g *grouping) start(memoryBytes int, policy partingPolicy) {
+	g.memoryBytes, g.policy, g.begun, g.closed = memoryBytes, policy, false, false
+	g.admissions = append(g.admissions[:0], make([]admission, max(len(g.node.Sets), 1))...)
+	owners := 0
+	for _, call := range g.calls {
+		owners += int(types.Truth(call.lender < 0))
+	}
 	for i := range g.calls {
-		g.calls[i].start(g.builder, g.table != nil, memoryBytes/len(g.calls))
+		g.calls[i].start(g, memoryBytes/owners)
 	}
 	// An empty grouping set has a group even if there are no rows.
 	for set := 0; g.sets != nil && set < len(g.node.Sets); set++ {
@@ -105,8 +130,24 @@ func (g *grouping) start(memoryBytes int) {
 	g.grow()
 }
 
-// release frees the groups, and leaves the rows that were spilled.
+// restart readies a twin for a partition, in the memory that it had for the last unless that was too much.
+func (g *grouping) restart(memoryBytes, depth int) {
+	if g.depth = depth; g.begun && g.full() {
+		g.release()
+	}
+	g.table.Clear()
+	for i := range g.calls {
+		g.calls[i].empty(g.builder.frame)
+	}
+	g.start(memoryBytes, partWhenFull)
+}
+
+// release frees the groups, and leaves the rows that are in partitions.
 func (g *grouping) release() {
+	if g.finest != nil {
+		g.finest.release()
+		g.finest = nil
+	}
 	if g.table != nil {
 		g.table.Reset()
 	}
@@ -119,10 +160,8 @@ func (g *grouping) release() {
 
 func (g *grouping) close() {
 	g.release()
-	if g.overflow != nil {
-		g.overflow.Close()
-		g.overflow = nil
-	}
+	g.overflow.Close()
+	g.overflow = nil
 }
 
 func (g *grouping) count() int {
@@ -146,61 +185,71 @@ func (g *grouping) full() bool {
 	return bytes > g.memoryBytes || !g.quota.Fits(g.builder.frame.Memory, bytes+bytes/2)
 }
 
-func (g *grouping) consume(input operator) error {
+func (g *grouping) consume(l *lane) error {
+	input := l.input
 	if g.makesText {
 		input = &throttled{input: input, frame: g.builder.frame}
 	}
-	err := drain(input, g.add)
-	if err == nil && g.overflow != nil {
-		g.overflow.Sort()
+	err := drain(input, func(batch *types.Batch) error {
+		g.scratch.part = l.part
+		return g.add(batch)
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	return g.mergeFinest()
 }
 
 func (g *grouping) add(batch *types.Batch) error {
 	if g.table == nil {
 		return g.fold(batch, types.AllRows(batch.Rows), soleGroup[:batch.Rows])
 	}
-	err := eval.List(g.groups, batch, nil, g.values)
-	if g.sets == nil && err == nil {
-		return g.addByKeys(batch)
+	switch err := eval.List(g.groups, batch, nil, g.values); {
+	case err != nil:
+		return err
+	case g.sets != nil:
+		return g.addToSets(batch)
 	}
-	for set := 0; set < len(g.node.Sets) && err == nil; set++ {
-		g.sets.key(set, g.values, g.keys)
-		err = cmp.Or(g.addByKeys(batch), g.builder.frame.Interrupted())
+	return g.addByKeys(batch, &g.admissions[0])
+}
+
+// addByKeys consults gate if the policy is partEarly.
+func (g *grouping) addByKeys(batch *types.Batch, gate *admission) error {
+	rows := types.AllRows(batch.Rows)
+	if g.policy == partAll || g.policy == partEarly && !gate.admits() {
+		return g.part(batch, rows)
+	}
+	// The first batch is always taken, so that parting again and again comes to an end.
+	if g.closed, g.begun = g.closed || g.begun && g.full(), true; g.closed {
+		known, ids, unknown := g.scratch.find(g.table, g.keys, batch.Rows)
+		if err := g.fold(batch, known, ids); err != nil || len(unknown) == 0 {
+			return err
+		}
+		return g.part(batch, unknown)
+	}
+	before := g.count()
+	err := g.foldAll(batch, g.keys, rows)
+	if g.policy == partEarly {
+		gate.learn(batch.Rows, before, g.count())
 	}
 	return err
 }
 
-func (g *grouping) addByKeys(batch *types.Batch) error {
-	if g.overflow == nil && g.full() {
-		g.overflow = g.builder.run().newSorter(g.memoryBytes / 2)
+func (g *grouping) neededColumns() []int {
+	if g.needed != nil {
+		return g.needed
 	}
-	if g.overflow == nil {
-		return g.foldAll(batch, g.keys, types.AllRows(batch.Rows))
+	var exprs []plan.Expr
+	for _, call := range g.node.Calls {
+		exprs = append(append(exprs, sortedExprs(call)...), call.Filter)
 	}
-	known, ids, unknown := g.scratch.find(g.table, g.keys, batch.Rows)
-	if err := g.fold(batch, known, ids); err != nil {
-		return err
-	}
-	return g.spill(batch, unknown)
-}
-
-func (g *grouping) spill(batch *types.Batch, rows types.Selection) error {
-	if g.needed == nil {
-		var exprs []plan.Expr
-		for _, call := range g.node.Calls {
-			exprs = append(append(exprs, sortedExprs(call)...), call.Filter)
-		}
-		g.needed = columnsRead(g.node.Input.Output(), exprs...)
-	}
-	columns := slices.Concat(g.keys, batch.Columns)
-	for i, v := range batch.Columns {
-		if !g.needed[i] {
-			columns[len(g.keys)+i] = types.NullOf(v.Type)
+	g.needed = []int{}
+	for position, read := range columnsRead(g.node.Input.Output(), exprs...) {
+		if read {
+			g.needed = append(g.needed, position)
 		}
 	}
-	return g.scratch.encoder.addRows(g.overflow, g.keys, columns, rows)
+	return g.needed
 }
 
 // foldAll folds the selected rows into their groups, adding those that are new.
@@ -238,6 +287,9 @@ func (g *grouping) fold(batch *types.Batch, rows types.Selection, ids []uint32) 
 }
 
 func (g *grouping) foldCall(call *aggregateCall, batch *types.Batch, rows types.Selection, ids []uint32) error {
+	if call.lender >= 0 {
+		return nil
+	}
 	if call.filter != nil {
 		passed, err := call.filter.Select(batch, rows)
 		if len(passed) == 0 || err != nil {
@@ -287,10 +339,15 @@ func (g *grouping) merge(other *grouping) error {
 	for i, id := range ids {
 		moves[i] = builtin.Move{From: uint32(i), Into: id}
 	}
+	return g.mergeStates(other, moves)
+}
+
+// mergeStates folds the first groups of other into groups of g.
+func (g *grouping) mergeStates(other *grouping, moves []builtin.Move) error {
 	for i, call := range g.calls {
 		var err error
 		if call.distinct != nil {
-			err = call.distinct.merge(other.calls[i].distinct, ids)
+			err = call.distinct.merge(other.calls[i].distinct, moves)
 		} else {
 			err = call.accumulator.Merge(other.calls[i].accumulator, moves)
 		}

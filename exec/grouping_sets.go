@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"cairn/exec/eval"
@@ -32,6 +33,51 @@ func (s *groupingSets) key(set int, values, key []*types.Vector) {
 	for _, group := range s.sets[set] {
 		key[group] = values[group]
 	}
+}
+
+// addToSets adds a batch whose groups are in g.values to each set. While the groups are few, it
+// is quicker to group once by all of them, and merge the sets from those states.
+func (g *grouping) addToSets(batch *types.Batch) (err error) {
+	if !g.begun && g.policy == partEarly && batch.Rows > eval.KeptRows && len(g.values) > 0 &&
+		!slices.ContainsFunc(g.node.Calls, func(call *plan.AggregateCall) bool { return call.Distinct }) {
+		g.finest = g.twin()
+		g.finest.keyTypes = g.keyTypes[:len(g.values)]
+		g.finest.makeTable()
+		g.finest.start(g.memoryBytes/len(g.node.Sets), partWhenFull)
+		g.begun = true
+	}
+	if g.finest != nil && g.finest.count() < quickKeys && !g.finest.full() {
+		return g.finest.foldAll(batch, g.values, types.AllRows(batch.Rows))
+	}
+	err = g.mergeFinest()
+	for set := 0; set < len(g.node.Sets) && err == nil; set++ {
+		g.sets.key(set, g.values, g.keys)
+		err = cmp.Or(g.addByKeys(batch, &g.admissions[set]), g.builder.frame.Interrupted())
+	}
+	return err
+}
+
+func (g *grouping) mergeFinest() error {
+	finest := g.finest
+	if g.finest = nil; finest == nil {
+		return nil
+	}
+	defer finest.release()
+	var moves []builtin.Move
+	first := 0
+	return eachKeyBatch(g.builder.frame, finest.table, types.NewBatch(finest.keyTypes), func(values *types.Batch) (err error) {
+		for set := 0; set < len(g.node.Sets) && err == nil; set++ {
+			g.sets.key(set, values.Columns, g.keys)
+			moves = moves[:0]
+			for row, id := range g.table.Insert(g.keys, types.AllRows(values.Rows)) {
+				moves = append(moves, builtin.Move{From: uint32(first + row), Into: id})
+			}
+			g.grow()
+			err = cmp.Or(g.mergeStates(finest, moves), g.builder.frame.Interrupted())
+		}
+		first += values.Rows
+		return err
+	})
 }
 
 // keyTypes lists the columns of the key of an aggregate's groups.

@@ -246,6 +246,8 @@ func (j *join) pairStored() (_ types.Selection, err error) {
 		return types.AllRows(j.at)[first:], nil
 	case len(j.partnered) == len(j.leftRows):
 		return passed, nil
+	case j.cond == nil:
+		return types.AllRows(len(j.leftRows)), nil
 	}
 	return j.withPadding(passed), nil
 }
@@ -253,6 +255,10 @@ func (j *join) pairStored() (_ types.Selection, err error) {
 // listPairs lists the next pairs. If the join pads, a left row that may end up
 // alone is last paired with noRow.
 func (j *join) listPairs() {
+	if j.stored.unique && j.at == 0 && (!j.pads || j.cond == nil) {
+		j.listSolePairs()
+		return
+	}
 	leftRows, rightRows, partnered := j.leftRows[:0], j.rightRows[:0], j.partnered[:0]
 	at, partner, next := j.at, j.partner, j.stored.next
 	if j.filters && j.matched[at] {
@@ -273,6 +279,31 @@ func (j *join) listPairs() {
 		}
 	}
 	j.leftRows, j.rightRows, j.partnered, j.at, j.partner = leftRows, rightRows, partnered, at, partner
+}
+
+// listSolePairs lists all the pairs of a batch whose rows have at most one each.
+func (j *join) listSolePairs() {
+	ids, first := j.ids, j.stored.first
+	j.at, j.partner = len(ids), noRow
+	j.rightRows, j.partnered = types.Resize(j.rightRows, len(ids)), types.Resize(j.partnered, len(ids))
+	rightRows, partnered, count := j.rightRows, j.partnered, 0
+	for row, id := range ids {
+		partnered[count] = uint16(row)
+		count += int(types.Truth(id != hashtable.Absent))
+	}
+	j.partnered = partnered[:count]
+	if j.pads {
+		j.leftRows = append(j.leftRows[:0], types.AllRows(len(ids))...)
+		for row, id := range ids {
+			rightRows[row] = j.stored.firstRow(id)
+		}
+		return
+	}
+	for pair, row := range j.partnered {
+		rightRows[pair] = first[ids[row]]
+	}
+	j.leftRows, j.rightRows = append(j.leftRows[:0], j.partnered...), rightRows[:count]
+	copy(j.partnered, types.AllRows(count))
 }
 
 // withPadding merges the real pairs that passed with the padding of left rows that

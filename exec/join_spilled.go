@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"cairn/exec/eval"
-	"cairn/exec/rowstore"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
@@ -114,11 +113,15 @@ func (s *spilledJoin) takeRight() error {
 		}
 		return err
 	}
-	var view rowstore.View
-	for first := 0; first < len(stored.next); first += types.BatchRows {
-		if err := add(view.Of(stored.columns, first, min(first+types.BatchRows, len(stored.next)))); err != nil {
+	var rows []uint32
+	for row := range uint32(len(stored.next)) {
+		if rows = append(rows, row); len(rows) < types.BatchRows && int(row) < len(stored.next)-1 {
+			continue
+		}
+		if err := add(&types.Batch{Columns: stored.gather(rows, &s.join.rightOut), Rows: len(rows)}); err != nil {
 			return err
 		}
+		rows = rows[:0]
 	}
 	stored.release()
 	if err := drain(s.join.right, add); err != nil {

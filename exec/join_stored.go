@@ -13,7 +13,7 @@ import (
 )
 
 // noRow is the number of no stored row.
-const noRow = math.MaxUint32
+const noRow = rowstore.NoRow
 
 // storedRows is the right side of a join, held in memory. The rows with one key
 // are chained in the order they came. Without keys, all are in one chain.
@@ -28,13 +28,12 @@ type storedRows struct {
 	// table numbers the keys. It is nil if there are none.
 	table *hashtable.Table
 
-	// Once finished, columns has a spare last slot, which stands in for noRow.
-	columns []*types.Vector
-	arena   types.Arena
-	bytes   int
+	columns *rowstore.Table
 	quota   budget.Quota
 	// first and last are indexed by key, and next by row.
 	first, last, next []uint32
+	// unique is set if no chain has a second row.
+	unique bool
 	// matched marks the rows that a full join has paired.
 	matched []bool
 	rows    types.Selection
@@ -43,7 +42,7 @@ type storedRows struct {
 func (b *builder) storedRows(node *plan.Join, rightKeys []eval.Expr, loaded eval.Dependency) *storedRows {
 	s := &storedRows{
 		node: node, loaded: loaded, rightKeys: rightKeys, keys: make([]*types.Vector, len(rightKeys)),
-		columns: b.frame.NewBatch(eval.TypesOf(node.Right.Output())).Columns,
+		columns: rowstore.NewTable(eval.TypesOf(node.Right.Output())),
 	}
 	if len(s.keys) > 0 {
 		s.table = hashtable.New(eval.TypesOf(node.RightKeys), false)
@@ -56,7 +55,7 @@ func (s *storedRows) size() int {
 	if len(s.next) > noRow-2*types.BatchRows {
 		return math.MaxInt
 	}
-	size := s.bytes + 4*(cap(s.first)+cap(s.last)+cap(s.next))
+	size := s.columns.Bytes() + 4*(cap(s.first)+cap(s.last)+cap(s.next))
 	if s.table != nil {
 		size += s.table.Bytes()
 	}
@@ -101,7 +100,7 @@ func (s *storedRows) add(batch *types.Batch) error {
 		s.rows[kept] = rows[i]
 		kept++
 	}
-	s.copyRows(batch, s.rows[:kept])
+	s.columns.Append(batch.Columns, s.rows[:kept])
 	return nil
 }
 
@@ -120,13 +119,7 @@ func (s *storedRows) keep(batch *types.Batch, rows types.Selection) {
 	for range rows {
 		s.next = append(s.next, noRow)
 	}
-	s.copyRows(batch, rows)
-}
-
-func (s *storedRows) copyRows(batch *types.Batch, rows types.Selection) {
-	for i, v := range s.columns {
-		s.bytes += rowstore.Keep(v, batch.Columns[i], rows, &s.arena)
-	}
+	s.columns.Append(batch.Columns, rows)
 }
 
 // finish must come between the last add and the first gather.
@@ -134,9 +127,7 @@ func (s *storedRows) finish() {
 	if s.node.Kind == plan.FullJoin {
 		s.matched = make([]bool, len(s.next))
 	}
-	for _, v := range s.columns {
-		v.SetLen(len(s.next) + 1)
-	}
+	s.unique = s.table != nil && len(s.first) == len(s.next)
 }
 
 // firstRow starts the chain of a key, which may be hashtable.Absent.
@@ -150,61 +141,8 @@ func (s *storedRows) firstRow(id uint32) uint32 {
 // gather returns the given rows, with NULLs for noRow.
 func (s *storedRows) gather(rows []uint32, scratch *scratchBatch) []*types.Vector {
 	out := scratch.empty(s.node.Right).Columns
-	padded := slices.Contains(rows, noRow)
-	for i, v := range out {
-		src := s.columns[i]
-		if len(s.next) < len(rows)/2 {
-			gatherAsDictionary(v, src, rows, padded)
-			continue
-		}
-		gatherValues(v, src, rows)
-		if !padded && !src.HasNulls() {
-			continue
-		}
-		for at, row := range slices.Backward(rows) {
-			if row == noRow || src.SlotIsNull(int(row)) {
-				v.SetNull(at)
-			}
-		}
-	}
+	s.columns.Gather(rows, out)
 	return out
-}
-
-// gatherAsDictionary lets what comes later work on each of a few values once.
-func gatherAsDictionary(v, src *types.Vector, rows []uint32, padded bool) {
-	count := src.Len() - 1
-	if v.AppendRows(src, types.AllRows(count)); padded {
-		v.AppendNull()
-	}
-	v.Shape, v.Codes = types.Dictionary, types.Resize(v.Codes, len(rows))
-	for i, row := range rows {
-		v.Codes[i] = uint16(min(row, uint32(count)))
-	}
-}
-
-func gatherValues(v, src *types.Vector, rows []uint32) {
-	switch v.Type.Rep {
-	case types.RepInt:
-		v.Ints = gatherSlots(v.Ints, src.Ints, rows)
-	case types.RepFloat:
-		v.Floats = gatherSlots(v.Floats, src.Floats, rows)
-	case types.RepText:
-		v.Texts = gatherSlots(v.Texts, src.Texts, rows)
-	case types.RepNumeric:
-		v.Decimals = gatherSlots(v.Decimals, src.Decimals, rows)
-	case types.RepInterval:
-		v.Spans = gatherSlots(v.Spans, src.Spans, rows)
-	}
-}
-
-// gatherSlots takes the last slot for noRow.
-func gatherSlots[T any](dst, slots []T, rows []uint32) []T {
-	dst = types.Resize(dst, len(rows))
-	last := uint32(len(slots) - 1)
-	for i, row := range rows {
-		dst[i] = slots[min(row, last)]
-	}
-	return dst
 }
 
 // release keeps its memory if there is little, for a join that is opened often.
@@ -214,15 +152,10 @@ func (s *storedRows) release() {
 	}
 	s.loaded.Forget()
 	s.quota.Release()
-	s.arena, s.bytes, s.matched = types.Arena{}, 0, nil
+	s.columns.Reset()
+	s.matched = nil
 	s.first, s.last, s.next = s.first[:0], s.last[:0], s.next[:0]
-	large := cap(s.next)+cap(s.rows) > eval.KeptRows
-	if large {
+	if cap(s.next)+cap(s.rows) > eval.KeptRows {
 		s.first, s.last, s.next, s.rows = nil, nil, nil, nil
-	}
-	for _, v := range s.columns {
-		if v.Reset(); large {
-			*v = types.Vector{Type: v.Type}
-		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"cairn/exec/eval"
+	"cairn/exec/rowstore"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
@@ -17,6 +18,7 @@ const pipelinePartRows = 32 << 10
 // pipeline is the input of an operator that reads all of it, and can do so in
 // pieces. If it is large scans under filters, projections, unions and the probes of
 // hash joins, then it runs as several lanes, which take parts of them from queues.
+// A window or DISTINCT ON can take the place of the scans (sort_parted.go).
 type pipeline struct {
 	// The serial lane is opened even if others do the work: that finds the spans.
 	serial *lane
@@ -24,8 +26,9 @@ type pipeline struct {
 	// scans and joins are those of the serial lane, in the order that it reads them.
 	// The other lanes share their spans and stored rows. scans is empty if the
 	// pipeline cannot be shared out.
-	scans []*scan
-	joins []*join
+	scans  []*scan
+	joins  []*join
+	parted *partedSort
 	// queues has one for each scan while there are several lanes.
 	queues []*partQueue
 	lanes  []*lane
@@ -64,7 +67,9 @@ func runsInLanes(node plan.Node) bool {
 	case *plan.Project:
 		return runsInLanes(node.Input) && eval.Portable(node.Input.Output(), node.Exprs...)
 	case *plan.Append:
-		return len(node.Inputs) > 0 && !slices.ContainsFunc(node.Inputs, func(input plan.Node) bool { return !runsInLanes(input) })
+		return len(node.Inputs) > 0 && !slices.ContainsFunc(node.Inputs, func(input plan.Node) bool { return !runsInLanes(input) || readsParted(input) })
+	case *plan.Window, *plan.DistinctOn:
+		return sortsInParts(node)
 	case *plan.Join:
 		return len(node.LeftKeys) > 0 && node.Kind != plan.FullJoin && runsInLanes(node.Left) &&
 			eval.Portable(slices.Concat(node.Left.Output(), node.Right.Output()), append(slices.Clip(node.LeftKeys), node.Cond)...)
@@ -73,17 +78,19 @@ func runsInLanes(node plan.Node) bool {
 	}
 }
 
+// readsParted reports whether a node that runsInLanes has a partedSort at its bottom. Its lanes then
+// do not keep the order of a serial run.
+func readsParted(node plan.Node) bool {
+	_, keyFields := sortByKey(node)
+	inputs := plan.Inputs(node)
+	return keyFields > 0 || len(inputs) > 0 && readsParted(inputs[0])
+}
+
 // build builds one lane's operator for a node that runsInLanes.
 func (p *pipeline) build(l *lane, node plan.Node) (op operator, err error) {
-	planned := plan.Inputs(node)
-	if join, ok := node.(*plan.Join); ok {
-		planned = []plan.Node{join.Left}
-	}
-	inputs := make([]operator, len(planned))
-	for i, input := range planned {
-		if inputs[i], err = p.build(l, input); err != nil {
-			return nil, err
-		}
+	inputs, err := p.buildInputs(l, node)
+	if err != nil {
+		return nil, err
 	}
 	switch node := node.(type) {
 	case *plan.Scan:
@@ -96,8 +103,28 @@ func (p *pipeline) build(l *lane, node plan.Node) (op operator, err error) {
 		op = &appending{inputs: inputs}
 	case *plan.Join:
 		op, err = p.buildJoin(l, node, inputs[0])
+	case *plan.Window:
+		op, err = l.builder.windowOver(node, inputs[0])
+	case *plan.DistinctOn:
+		op = l.builder.distinctOnOver(node, l.builder.measure(node.Input, inputs[0]))
 	}
 	return l.builder.measure(node, l.builder.inPieces(slice(node, op))), err
+}
+
+func (p *pipeline) buildInputs(l *lane, node plan.Node) (_ []operator, err error) {
+	planned := plan.Inputs(node)
+	switch node := node.(type) {
+	case *plan.Join:
+		planned = []plan.Node{node.Left}
+	case *plan.Window, *plan.DistinctOn:
+		sorted, err := p.buildSorted(l, node)
+		return []operator{sorted}, err
+	}
+	inputs := make([]operator, len(planned))
+	for i := 0; i < len(planned) && err == nil; i++ {
+		inputs[i], err = p.build(l, planned[i])
+	}
+	return inputs, err
 }
 
 func (p *pipeline) buildScan(l *lane, node *plan.Scan) (operator, error) {
@@ -172,16 +199,27 @@ func (p *pipeline) close() {
 			j.Close()
 		}
 	}
+	if p.parted != nil {
+		p.parted.close()
+	}
 	p.lanes, p.queues = nil, nil
 }
 
 // divide chooses the lanes of an open pipeline. The first will run on the
 // caller's goroutine, so it may feed a state that the caller's builder made.
 func (p *pipeline) divide() ([]*lane, error) {
-	parts, err := p.fillQueues()
+	if p.lanes != nil {
+		return p.lanes, nil
+	}
+	parts, err := p.findParts()
 	shared := parts > len(p.scans)
 	if shared {
 		shared, err = p.loadJoins()
+	}
+	if shared && p.parted != nil {
+		if err := p.parted.shareOut(p.serial.builder.run()); err != nil {
+			return nil, err
+		}
 	}
 	if !shared {
 		for _, s := range p.scans[min(1, len(p.scans)):] {
@@ -201,6 +239,17 @@ func (p *pipeline) divide() ([]*lane, error) {
 		p.lanes = append(p.lanes, l)
 	}
 	return p.lanes, nil
+}
+
+// findParts counts the parts of the input. It returns 0 if it can tell that they are not worth sharing.
+func (p *pipeline) findParts() (int, error) {
+	if p.parted == nil {
+		return p.fillQueues()
+	}
+	if large, err := p.parted.isLarge(); !large || err != nil {
+		return 0, err
+	}
+	return rowstore.Fanout, nil
 }
 
 // fillQueues cuts the scans into parts, and counts those. It returns 0 if it can
@@ -243,6 +292,9 @@ func (p *pipeline) run(consume func(*lane) error) error {
 	err := inParallel(p.lanes, func(l *lane) error {
 		l.builder.frame.Cancel = ctx
 		err := guarded(func() error {
+			if p.parted != nil {
+				defer l.input.Close()
+			}
 			if err := l.input.Open(); err != nil {
 				return err
 			}

@@ -26,7 +26,7 @@ func narrow(src *types.Batch, rows types.Selection, scratch *types.Batch) *types
 }
 
 // drain passes each remaining batch of input to consume.
-func drain(input operator, consume func(*types.Batch) error) error {
+func drain(input interface{ Next() (*types.Batch, error) }, consume func(*types.Batch) error) error {
 	for {
 		batch, err := input.Next()
 		if batch == nil || err != nil {

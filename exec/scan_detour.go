@@ -25,7 +25,7 @@ type detour struct {
 // patience returns how many rows the filter may reject before the scan takes its detour,
 // or 0 if it never does.
 func (s *scan) patience() int64 {
-	if s.node.Detour == nil || rowsWanted(s.wanted) > maxTopRows {
+	if s.node.Detour == nil || rowsWanted(s.wanted) > maxDetourRows {
 		return 0
 	}
 	return max(minPatience, s.builder.run().View.Table(s.node.Table.OID).EstimatedRows()/int64(scannedPerFetch))
@@ -78,3 +78,6 @@ func (d *detour) close() {
 
 // isExhausted reports whether the reader has stopped for want of patience.
 func (r *scanReader) isExhausted() bool { return r.patience > 0 && r.rejected >= r.patience }
+
+// maxDetourRows is the largest LIMIT for which a detour is taken.
+const maxDetourRows = 1 << 16

@@ -77,5 +77,5 @@ func rowsWhere(rows types.Selection, marks []bool, wanted bool) types.Selection 
 
 // isEveryRow reports whether rows lists each of so many rows once, in order.
 func isEveryRow(rows types.Selection, count int) bool {
-	return slices.Equal(rows, types.AllRows(count))
+	return len(rows) == count && (types.Consecutive(rows) || slices.Equal(rows, types.AllRows(count)))
 }

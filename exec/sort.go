@@ -1,11 +1,14 @@
 package exec
 
 import (
+	"math"
+	"slices"
+
 	"cairn/exec/eval"
+	"cairn/exec/rowstore"
 	"cairn/sql/plan"
 	"cairn/sql/types"
 	"cairn/storage/keys"
-	"cairn/storage/spill"
 )
 
 // sorting orders its input. Rows that tie stay in the order of the input, however
@@ -13,28 +16,20 @@ import (
 type sorting struct {
 	builder *builder
 	input   *pipeline
-	fields  []sortField
 	wanted  *int64
 	// cutoffColumn is the scan's column that is the first field, or -1.
 	cutoffColumn int
 
-	sorters []*spill.Sorter
-	sorted  *spill.Iterator
-	decoder rowDecoder
+	// own sorts for a lone lane. sorters has those that are in use.
+	own     *rowSorter
+	sorters []*rowSorter
+	sorted  sortedRows
 }
 
-type sortField struct {
-	position int
-	order    keys.Order
-}
-
-func (b *builder) sort(node *plan.Sort, wanted *int64) (_ operator, err error) {
-	columns := node.Input.Output()
-	s := &sorting{builder: b, wanted: wanted, decoder: rowDecoder{batch: b.frame.NewBatch(eval.TypesOf(columns))}}
-	for _, key := range node.Keys {
-		order := keys.Order{Desc: key.Desc, NullsFirst: key.NullsFirst}
-		s.fields = append(s.fields, sortField{eval.Position(columns, key.Column), order})
-	}
+func (b *builder) sort(node *plan.Sort, wanted *int64) (_ *sorting, err error) {
+	columns := eval.TypesOf(node.Input.Output())
+	s := &sorting{builder: b, wanted: wanted, own: b.rowSorter(columns, sortFields(node))}
+	s.sorted.decoder.batch = b.frame.NewBatch(columns)
 	if s.input, err = b.pipeline(node.Input, true); err != nil {
 		return nil, err
 	}
@@ -42,15 +37,24 @@ func (b *builder) sort(node *plan.Sort, wanted *int64) (_ operator, err error) {
 	return s, nil
 }
 
+func sortFields(node *plan.Sort) []rowstore.SortField {
+	columns, fields := node.Input.Output(), make([]rowstore.SortField, len(node.Keys))
+	for i, key := range node.Keys {
+		fields[i] = rowstore.SortField{Position: eval.Position(columns, key.Column), Order: keys.Order{Desc: key.Desc, NullsFirst: key.NullsFirst}}
+	}
+	return fields
+}
+
 func (s *sorting) Open() error { return s.input.open() }
 
 func (s *sorting) Next() (*types.Batch, error) {
-	if s.sorted == nil {
+	if !s.sorted.isOpen() {
 		if err := s.sortInput(); err != nil {
 			return nil, err
 		}
+		s.sorted.open(s.sorters...)
 	}
-	return s.decoder.read(s.builder.frame, s.sorted)
+	return s.sorted.next(s.builder.frame)
 }
 
 func (s *sorting) sortInput() error {
@@ -58,85 +62,62 @@ func (s *sorting) sortInput() error {
 	if err != nil {
 		return err
 	}
-	run := s.builder.run()
-	// The rest is for the buffers of the merge, and the batches on their way.
-	memoryBytes := run.MemoryBytes * 3 / 4 / len(lanes)
-	for range lanes {
-		s.sorters = append(s.sorters, run.newSorter(memoryBytes))
-	}
-	err = s.input.run(func(l *lane) error {
-		feeder := sortFeeder{fields: s.fields, lane: l, sorter: s.sorters[l.index], memoryBytes: memoryBytes}
-		if wanted := rowsWanted(s.wanted); wanted <= maxTopRows {
-			feeder.top = newTopRows(int(wanted), s.fields)
+	for _, l := range lanes {
+		sorter := s.own
+		if len(lanes) > 1 {
+			// A last field has each row's part, which orders ties between lanes.
+			part := rowstore.SortField{Position: len(s.own.columns)}
+			sorter = l.builder.rowSorter(append(slices.Clip(s.own.columns), types.Int8), append(slices.Clip(s.own.fields), part))
+			sorter.marked = true
 		}
-		if feeder.top != nil && s.cutoffColumn >= 0 {
-			l.reader.cutoff, l.reader.cutoffColumn = &feeder.top.cutoff, s.cutoffColumn
+		// The rest of the memory is for the buffers of the merge, and the batches on their way.
+		sorter.start(s.builder.run().MemoryBytes*3/4/len(lanes), rowsWanted(s.wanted))
+		s.sorters = append(s.sorters, sorter)
+	}
+	return s.input.run(func(l *lane) error {
+		sorter := s.sorters[l.index]
+		if sorter.wanted < math.MaxInt64 && s.cutoffColumn >= 0 {
+			l.reader.cutoff, l.reader.cutoffColumn = &sorter.cutoff, s.cutoffColumn
 			defer func() { l.reader.cutoff = nil }()
 		}
-		return feeder.feed()
+		if sorter != s.own {
+			return sorter.feedForMerge(l)
+		}
+		err := drain(l.input, sorter.offer)
+		sorter.sort()
+		return err
 	})
-	if err == nil {
-		s.sorted = spill.Merge(s.sorters, nil, nil)
+}
+
+// feedForMerge sorts the rows of one of several lanes, as records.
+func (s *rowSorter) feedForMerge(l *lane) (err error) {
+	if s.wanted == math.MaxInt64 {
+		err = s.moveToRecords()
 	}
+	part, marked := types.ConstantOf[int64](types.Int8, 0), new(types.Batch)
+	if err == nil {
+		err = drain(l.input, func(batch *types.Batch) error {
+			part.Ints[0], marked.Columns, marked.Rows = l.part, append(append(marked.Columns[:0], batch.Columns...), part), batch.Rows
+			return s.offer(marked)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if int64(s.table.Rows()) > s.wanted {
+		s.dropUnwanted()
+	}
+	err = s.moveToRecords()
+	s.sort()
 	return err
 }
 
 func (s *sorting) Close() {
 	s.input.close()
 	for _, sorter := range s.sorters {
-		sorter.Close()
+		sorter.close()
 	}
-	s.sorters, s.sorted, s.decoder.arena = s.sorters[:0], nil, types.Arena{}
-}
-
-// sortFeeder takes one lane's rows to its sorter.
-type sortFeeder struct {
-	fields      []sortField
-	lane        *lane
-	sorter      *spill.Sorter
-	memoryBytes int
-	// top, if set, holds back the rows until it is known which can be wanted.
-	top         *topRows
-	key, record []byte
-}
-
-func (f *sortFeeder) feed() error {
-	err := drain(f.lane.input, f.add)
-	if err == nil && f.top != nil {
-		err = f.top.moveTo(f.sorter)
-	}
-	if err == nil {
-		f.sorter.Sort()
-	}
-	return err
-}
-
-func (f *sortFeeder) add(batch *types.Batch) error {
-	if top := f.top; top != nil {
-		for _, row := range top.cutoff.admit(batch.Columns[f.fields[0].position], types.AllRows(batch.Rows)) {
-			top.offer(f.keyOf(batch, int(row)), int(row))
-		}
-		if top.finishBatch(batch); top.bytes <= f.memoryBytes {
-			return nil
-		}
-		f.top = nil
-		return top.moveTo(f.sorter)
-	}
-	for row := range batch.Rows {
-		f.record = appendValues(f.record[:0], batch.Columns, row)
-		if err := f.sorter.Add(f.keyOf(batch, row), f.record); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// keyOf ends with the row's part, which orders ties between lanes.
-func (f *sortFeeder) keyOf(batch *types.Batch, row int) []byte {
-	key := f.key[:0]
-	for _, field := range f.fields {
-		key = keys.Append(key, batch.Columns[field.position], row, field.order)
-	}
-	f.key = keys.AppendInt(key, f.lane.part)
-	return f.key
+	clear(s.sorters)
+	s.sorters = s.sorters[:0]
+	s.sorted.close()
 }

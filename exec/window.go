@@ -61,7 +61,15 @@ type windowRows struct {
 // partitionStart is the number in the store of the first row of a row's partition.
 func (r *windowRows) partitionStart(row int) int64 { return r.first + int64(row) - r.places[row].Row }
 
-func (b *builder) window(node *plan.Window) (_ operator, err error) {
+func (b *builder) window(node *plan.Window) (operator, error) {
+	sorted, err := b.build(sortedForWindow(node))
+	if err != nil {
+		return nil, err
+	}
+	return b.windowOver(node, sorted)
+}
+
+func (b *builder) windowOver(node *plan.Window, sorted operator) (_ operator, err error) {
 	input := node.Input.Output()
 	var orderColumns []*plan.Column
 	for _, key := range node.Order {
@@ -89,9 +97,8 @@ func (b *builder) window(node *plan.Window) (_ operator, err error) {
 	stored := slices.Concat(eval.TypesOf(input), eval.TypesOf(layout.computed), []types.Type{types.Int8})
 	w.store, w.incoming = rowstore.New(stored), make([]*types.Vector, len(stored))
 	w.incoming[len(stored)-1] = b.frame.NewVector(types.Int8)
-	sorted, err := b.build(sortedForWindow(node))
 	w.input = b.throttle(sorted, layout.computed...)
-	return w, err
+	return w, nil
 }
 
 func readsAhead(call *plan.WindowCall) bool {
@@ -106,6 +113,10 @@ func windowOrder(node *plan.Window) (keys []plan.SortKey) {
 		keys = append(keys, plan.SortKey{Column: column})
 	}
 	return append(keys, node.Order...)
+}
+
+func windowSort(node *plan.Window) *plan.Sort {
+	return &plan.Sort{Input: node.Input, Keys: windowOrder(node)}
 }
 
 // sortedForWindow returns the window's input, under a sort unless it needs none.
@@ -123,7 +134,7 @@ func sortedForWindow(node *plan.Window) plan.Node {
 	}) {
 		return node.Input
 	}
-	return &plan.Sort{Input: node.Input, Keys: wanted}
+	return windowSort(node)
 }
 
 // windowLayout chooses the columns of a window's store.

@@ -1,8 +1,10 @@
-// Package rowstore holds any number of rows in the order that they came, for
-// readers that may go anywhere among them. It serves CTEs, recursion and windows.
+// Package rowstore holds the rows that operators cannot hand on at once. A Table has
+// them in memory, to be sorted or read in any order, and Partitions shares them out by key.
 //
-// Rows lie in blocks. The last block is open, and a full one is kept as vectors
-// while there is memory for it. Otherwise it goes to a temporary file, from which
+// A Store holds any number in the order that they came, for readers that may go
+// anywhere among them. It serves CTEs, recursion and windows. Its rows lie in blocks.
+// The last block is open, and a full one is kept as vectors while
+// there is memory for it. Otherwise it goes to a temporary file, from which
 // each reader decodes it for itself.
 package rowstore
 

@@ -22,6 +22,16 @@ func Bytes(columns []*types.Vector, rows types.Selection) (bytes int) {
 // so that they pin nothing larger. It returns about how many bytes they take.
 func Keep(dst, src *types.Vector, rows types.Selection, arena *types.Arena) int {
 	first, bytes := len(dst.Texts), slotBytes[dst.Type.Rep]*len(rows)
+	if src.Type.Rep == types.RepText && src.Shape == types.Dictionary && len(src.Texts) < len(rows) {
+		// The rows of a slot share one copy.
+		slots := types.Vector{Type: src.Type}
+		flat := *src
+		flat.Shape = types.Flat
+		bytes += Keep(&slots, &flat, types.AllRows(len(src.Texts)), arena)
+		slots.Shape, slots.Codes = types.Dictionary, src.Codes
+		dst.AppendRows(&slots, rows)
+		return bytes
+	}
 	dst.AppendRows(src, rows)
 	for slot := first; slot < len(dst.Texts); slot++ {
 		if dst.SlotIsNull(slot) {

@@ -203,7 +203,7 @@ var ownSettings = []*setting{
 	timeout("transaction_timeout", "How long a transaction may last.",
 		func(s *settings) *time.Duration { return &s.transactionTimeout }),
 	{
-		name: "work_mem", initial: "64MB", about: "The memory that a statement may use before it spills.",
+		name: "work_mem", initial: "256MB", about: "The memory that a statement may use before it spills.",
 		unit: "kB", read: kilobytes.read, apply: func(s *settings, v string) { s.memoryBytes = int(kilobytes.of(v)) << 10 },
 	},
 	{name: "xmloption", initial: "content", about: "How XML is read.", choices: []string{"content", "document"}},

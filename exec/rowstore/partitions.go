@@ -1,0 +1,222 @@
+package rowstore
+
+import (
+	"cairn/exec/hashtable"
+	"cairn/sql/budget"
+	"cairn/sql/types"
+	"cairn/storage/kv"
+)
+
+const (
+	fanoutBits = 6
+	// Fanout is the number of partitions.
+	Fanout = 1 << fanoutBits
+
+	minChunkBytes, maxChunkBytes = 2 << 10, 64 << 10
+)
+
+// Partitions shares out one goroutine's rows by the hash of a key. The rows of a key then lie
+// in one partition, which is small enough to be worked on in the processor's cache, and
+// apart from the others. What does not fit in memory goes to a temporary file.
+//
+// A partition is a list of chunks, and a chunk is fragments (fragment.go), one from each batch.
+type Partitions struct {
+	disk        Disk
+	memory      *budget.Tab
+	quota       budget.Quota
+	memoryBytes int
+	seed        uint64
+
+	lists     [Fanout]list
+	heldBytes int
+	file      *kv.TempFile
+	fileBytes int64
+
+	hasher  hashtable.Hasher
+	order   types.Selection
+	encoder fragmentEncoder
+}
+
+type list struct {
+	chunks []chunk
+	open   []byte
+}
+
+// chunk is data, or if that is nil, so many bytes of the file.
+type chunk struct {
+	data   []byte
+	offset int64
+	bytes  int
+}
+
+// NewPartitions returns empty partitions that hold about memoryBytes before they use disk.
+// Those with one seed put a key in the same place.
+func NewPartitions(disk Disk, memory *budget.Tab, memoryBytes int, seed uint64) *Partitions {
+	return &Partitions{disk: disk, memory: memory, memoryBytes: memoryBytes, seed: seed}
+}
+
+// Add copies in the selected rows of columns, by the keys that they have. part places them among
+// the rows of other goroutines, and must not decrease.
+func (p *Partitions) Add(keys, columns []*types.Vector, rows types.Selection, part int64) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	hashes := p.hasher.Hash(keys, int(rows[len(rows)-1])+1, p.seed)
+	var ends [Fanout]uint16
+	for _, row := range rows {
+		ends[hashes[row]>>(64-fanoutBits)]++
+	}
+	var start uint16
+	for i, count := range ends {
+		ends[i], start = start, start+count
+	}
+	p.order = types.Resize(p.order, len(rows))
+	order := p.order
+	for _, row := range rows {
+		at := &ends[hashes[row]>>(64-fanoutBits)]
+		order[*at] = row
+		*at++
+	}
+	p.encoder.load(columns, order)
+	start = 0
+	for i, end := range ends {
+		if end > start {
+			if err := p.append(&p.lists[i], p.encoder.encode(int(start), int(end), part)); err != nil {
+				return err
+			}
+		}
+		start = end
+	}
+	return nil
+}
+
+func (p *Partitions) append(l *list, fragment []byte) error {
+	if len(l.open)+len(fragment) <= cap(l.open) {
+		l.open = append(l.open, fragment...)
+		return nil
+	}
+	size := max(min(2*cap(l.open), maxChunkBytes, p.memoryBytes/Fanout/8), minChunkBytes, len(fragment))
+	if p.heldBytes+size <= p.memoryBytes && p.quota.Fits(p.memory, p.heldBytes+size) {
+		if len(l.open) > 0 {
+			l.chunks = append(l.chunks, chunk{data: l.open})
+		}
+		l.open, p.heldBytes = append(make([]byte, 0, size), fragment...), p.heldBytes+size
+		return nil
+	}
+	if err := p.write(l, l.open); err != nil {
+		return err
+	}
+	if l.open = l.open[:0]; len(fragment) > max(cap(l.open), minChunkBytes) {
+		return p.write(l, fragment)
+	}
+	l.open = append(l.open, fragment...)
+	return nil
+}
+
+func (p *Partitions) write(l *list, data []byte) (err error) {
+	if len(data) == 0 {
+		return nil
+	}
+	if p.file == nil {
+		if p.file, err = p.disk.NewTempFile(); err != nil {
+			return err
+		}
+	}
+	if _, err := p.file.Write(data); err != nil {
+		return kv.Failure("write to a temporary file", err)
+	}
+	l.chunks = append(l.chunks, chunk{offset: p.fileBytes, bytes: len(data)})
+	p.fileBytes += int64(len(data))
+	return nil
+}
+
+// Close frees the memory and the file. It does nothing to nil.
+func (p *Partitions) Close() {
+	if p == nil {
+		return
+	}
+	if p.file != nil {
+		_ = p.file.Remove() // the next start removes what is left
+	}
+	p.quota.Release()
+	*p = Partitions{}
+}
+
+// PartitionReader reads one partition of several goroutines' rows, in the order of their parts.
+// Reading uses it up. Other readers may read the other partitions meanwhile.
+type PartitionReader struct {
+	sources []source
+	batch   *types.Batch
+}
+
+type source struct {
+	file *kv.TempFile
+	list
+	unread string
+}
+
+// NewPartitionReader returns a reader of rows of these types.
+func NewPartitionReader(columns []types.Type) *PartitionReader {
+	return &PartitionReader{batch: types.NewBatch(columns)}
+}
+
+// Open starts on a partition of each of from.
+func (r *PartitionReader) Open(from []*Partitions, partition int) {
+	r.sources = r.sources[:0]
+	for _, p := range from {
+		r.sources = append(r.sources, source{file: p.file, list: p.lists[partition]})
+		p.lists[partition] = list{}
+	}
+}
+
+// Next returns the next rows as flat vectors, or nil at the end.
+func (r *PartitionReader) Next() (*types.Batch, error) {
+	r.batch.Reset()
+	for bytes := 0; bytes < maxBlockBytes; {
+		s, err := r.earliest()
+		if err != nil {
+			return nil, err
+		}
+		if s == nil || r.batch.Rows+fragmentRows(s.unread) > types.BatchRows {
+			break
+		}
+		rest := decodeFragment(s.unread, r.batch)
+		s.unread, bytes = rest, bytes+len(s.unread)-len(rest)
+	}
+	if r.batch.Rows == 0 {
+		return nil, nil
+	}
+	return r.batch, nil
+}
+
+// earliest returns the source whose fragment comes next, or nil if all have ended.
+func (r *PartitionReader) earliest() (first *source, _ error) {
+	for i := range r.sources {
+		s := &r.sources[i]
+		if s.unread == "" {
+			if err := s.advance(); err != nil {
+				return nil, err
+			}
+		}
+		if s.unread != "" && (first == nil || fragmentPart(s.unread) < fragmentPart(first.unread)) {
+			first = s
+		}
+	}
+	return first, nil
+}
+
+func (s *source) advance() error {
+	if len(s.chunks) == 0 {
+		s.unread, s.open = types.Freeze(s.open), nil
+		return nil
+	}
+	next := s.chunks[0]
+	if s.chunks[0], s.chunks = (chunk{}), s.chunks[1:]; next.data == nil {
+		next.data = make([]byte, next.bytes) // the strings will point into it
+		if read, err := s.file.ReadAt(next.data, next.offset); read < next.bytes {
+			return kv.Failure("read from a temporary file", err)
+		}
+	}
+	s.unread = types.Freeze(next.data)
+	return nil
+}
