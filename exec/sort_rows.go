@@ -101,7 +101,7 @@ func (s *rowSorter) moveToRecords() error {
 		return nil
 	}
 	s.records = s.builder.run().newSorter(s.memoryBytes / 4)
-	defer s.records.SetMemory(s.memoryBytes)
+	defer s.records.SetMemory(s.memoryBytes * 7 / 8) // its buffer grows ahead
 	defer s.dropColumns()
 	rows := s.orderer.Sort(s.table, nil)
 	return s.gather(rows, func(batch *types.Batch) error { return s.addRecords(batch.Columns, types.AllRows(batch.Rows)) })
