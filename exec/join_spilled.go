@@ -238,8 +238,12 @@ func (s *spilledJoin) storeRight() error {
 	if sameKey() {
 		s.left.seek(s.lastKey)
 	}
+	// The left rows come in order too, so storing more than the cache holds would gain nothing.
+	const cachedBytes = 1 << 20
 	size := 0
-	wanted := func() bool { return right.more && (size < memoryBytes/3 || size < memoryBytes/2 && sameKey()) }
+	wanted := func() bool {
+		return right.more && (size < min(memoryBytes/3, cachedBytes) || size < memoryBytes/2 && sameKey())
+	}
 	for wanted() {
 		for right.decoder.reset(); !right.decoder.full() && wanted(); right.more = right.records.Next() {
 			right.decoder.add(right.records.Value())

@@ -96,6 +96,8 @@ func (b *builder) windowOver(node *plan.Window, sorted operator) (_ operator, er
 	}
 	stored := slices.Concat(eval.TypesOf(input), eval.TypesOf(layout.computed), []types.Type{types.Int8})
 	w.store, w.incoming = rowstore.New(stored), make([]*types.Vector, len(stored))
+	_, w.store.Borrows = sorted.(*sortedShares)
+	w.store.Borrows = w.store.Borrows && len(layout.computed) == 0
 	w.incoming[len(stored)-1] = b.frame.NewVector(types.Int8)
 	w.input = b.throttle(sorted, layout.computed...)
 	return w, nil
@@ -246,7 +248,8 @@ func (w *window) load() error {
 func (w *window) findPlaces() {
 	rows, group := &w.current, &w.group
 	rows.places = types.Resize(rows.places, rows.Rows)
-	for i, step := range rows.Columns[len(rows.Columns)-1].Ints {
+	steps := rows.Columns[len(rows.Columns)-1].Ints
+	for i, step := range steps {
 		row := rows.first + int64(i)
 		if step == nextPartition {
 			group.restart(row)
@@ -256,15 +259,17 @@ func (w *window) findPlaces() {
 		if len(w.ends) > 0 {
 			end = w.ends[0]
 		}
-		if step != samePeers {
+		switch {
+		case step != samePeers && i+1 < len(steps) && steps[i+1] != samePeers:
+			group.number, group.start, group.end = group.number+1, row, row+1
+		case step != samePeers:
 			group.advance(end)
-		} else if row == group.end {
+		case row == group.end:
 			group.extend(end)
 		}
-		start := group.partitionStart
-		rows.places[i] = builtin.Place{
-			Row: row - start, Rows: end - start, PeersStart: group.start - start, PeersEnd: group.end - start, PeerGroup: group.number,
-		}
+		start, place := group.partitionStart, &rows.places[i]
+		place.Row, place.Rows = row-start, end-start
+		place.PeersStart, place.PeersEnd, place.PeerGroup = group.start-start, group.end-start, group.number
 	}
 }
 

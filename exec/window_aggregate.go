@@ -15,12 +15,15 @@ import (
 // Frames that only grow, and narrow ones, are folded row by row into one state,
 // which starts again whenever a frame loses a row. That is PostgreSQL's order of
 // work, so floats are rounded as they are there. Wide frames that lose rows are put
-// together from partial states (window_slide.go).
+// together from partial states (window_slide.go), and so are many that only grow, where
+// rounding is of no concern (window_running.go).
 type windowAggregate struct {
 	frame *eval.Frame
 	fn    *builtin.Func
 	// slideFrom is the width from which sliding pays, or 0 if it is never used.
 	slideFrom int64
+	// onlyGrows is set if runningTotals may be used.
+	onlyGrows bool
 
 	// positions has the stored column of each argument, and filter that of the
 	// filter or -1.
@@ -39,6 +42,7 @@ type windowAggregate struct {
 	// last has the previous row's pieces.
 	last   [maxFramePieces]rowSpan
 	slider *slider
+	totals *runningTotals
 }
 
 const (
@@ -56,9 +60,11 @@ func (b *builder) windowAggregate(call *plan.WindowCall, positions []int, layout
 		a.filter = layout.position(call.Filter)
 	}
 	losesRows := call.Frame.Start.Kind != plan.UnboundedPreceding || call.Frame.Exclusion != plan.ExcludeNothing
-	switch {
-	case !losesRows || call.Func.OrderMatters:
-	case len(call.Args) > 0 && call.Args[0].Type().Rep == types.RepFloat:
+	switch rounds := len(call.Args) > 0 && call.Args[0].Type().Rep == types.RepFloat; {
+	case call.Func.OrderMatters:
+	case !losesRows:
+		a.onlyGrows = !rounds
+	case rounds:
 		a.slideFrom = slideFloatsFromRows
 	default:
 		a.slideFrom = slideFromRows
@@ -76,7 +82,7 @@ func (a *windowAggregate) close() {
 	a.reader.Reset(nil)
 	a.view.Clear()
 	clear(a.columns)
-	a.running, a.slider, a.passed, a.passedIDs = nil, nil, nil, nil
+	a.running, a.slider, a.totals, a.passed, a.passedIDs = nil, nil, nil, nil, nil
 }
 
 func (a *windowAggregate) restart(at int64) {
@@ -87,6 +93,9 @@ func (a *windowAggregate) restart(at int64) {
 
 // compute appends the result for each row's frame to out.
 func (a *windowAggregate) compute(pieces [][]rowSpan, out *types.Vector) error {
+	if a.accumulates(pieces[0]) {
+		return a.accumulate(pieces[0], out)
+	}
 	wide := func(span rowSpan) bool { return span.rows() >= a.slideFrom }
 	if a.slideFrom > 0 && slices.ContainsFunc(pieces, func(piece []rowSpan) bool { return slices.ContainsFunc(piece, wide) }) {
 		if a.slider == nil {

@@ -92,9 +92,16 @@ func (f *windowFrame) pieces(rows *windowRows) ([][]rowSpan, error) {
 		return nil, err
 	}
 	frames := types.Resize(f.spans[0], rows.Rows)
-	for row := range frames {
-		start := f.start.find(rows, row, startEdges)
-		frames[row] = rowSpan{start, max(start, f.end.find(rows, row, endEdges))}
+	if f.start.kind == plan.UnboundedPreceding && f.end.kind == plan.CurrentRow && f.end.unit != plan.RowsUnit {
+		for row := range frames { // the default
+			start := rows.partitionStart(row)
+			frames[row] = rowSpan{start, start + rows.places[row].PeersEnd}
+		}
+	} else {
+		for row := range frames {
+			start := f.start.find(rows, row, startEdges)
+			frames[row] = rowSpan{start, max(start, f.end.find(rows, row, endEdges))}
+		}
 	}
 	if f.spans[0] = frames; f.exclusion == plan.ExcludeNothing {
 		return f.spans[:1], nil

@@ -15,6 +15,7 @@ import (
 //	column    a layout byte, a byte for each row if some may be NULL, then:
 //	  ints, floats  8 bytes a row
 //	  coefs         4 bytes of scale, 8 bytes a row
+//	  codes         2 bytes a row (fragment_text.go)
 //	  packed        each value as in package row
 const fragmentHeaderBytes = 10
 
@@ -24,6 +25,7 @@ const (
 	layoutInts layout = iota
 	layoutFloats
 	layoutCoefs
+	layoutCodes
 	layoutPacked
 
 	layoutNulls layout = 0x80
@@ -45,15 +47,22 @@ type loadedColumn struct {
 	types.Vector
 	layout layout
 	scale  int32
+	coder  textCodes
 }
 
-// load takes the rows of a batch, in the order that they are to be cut in.
-func (e *fragmentEncoder) load(columns []*types.Vector, rows types.Selection) {
+// load takes the rows of a batch, in the order that they are to be cut in. It returns the
+// size of the texts that it has numbered, which stops growing at about roomBytes.
+func (e *fragmentEncoder) load(columns []*types.Vector, rows types.Selection, roomBytes int) (bytes int) {
 	e.columns = types.Resize(e.columns, len(columns))
 	for i, src := range columns {
 		c := &e.columns[i]
 		c.Type, c.layout = src.Type, layoutPacked
 		c.Reset()
+		codes := c.coder.encode(c.Codes, src, rows, roomBytes/len(columns))
+		if bytes += c.coder.bytes(); codes != nil {
+			c.layout, c.Codes = layoutCodes, codes
+			continue
+		}
 		switch c.AppendRows(src, rows); src.Type.Rep {
 		case types.RepInt:
 			c.layout = layoutInts
@@ -67,6 +76,7 @@ func (e *fragmentEncoder) load(columns []*types.Vector, rows types.Selection) {
 			c.layout |= layoutNulls
 		}
 	}
+	return bytes
 }
 
 func (c *loadedColumn) loadCoefs() {
@@ -100,6 +110,8 @@ func (e *fragmentEncoder) encode(first, end int, part int64) []byte {
 			buf = append(buf, bytesOf(c.Floats[first:end])...)
 		case layoutCoefs:
 			buf = append(binary.NativeEndian.AppendUint32(buf, uint32(c.scale)), bytesOf(c.Ints[first:end])...)
+		case layoutCodes:
+			buf = append(buf, bytesOf(c.Codes[first:end])...)
 		default:
 			buf = c.appendPacked(buf, first, end)
 		}
@@ -119,7 +131,7 @@ func (c *loadedColumn) appendPacked(buf []byte, first, end int) []byte {
 	return buf
 }
 
-func bytesOf[T int64 | float64 | bool](values []T) []byte {
+func bytesOf[T int64 | float64 | uint16 | bool](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
@@ -131,10 +143,10 @@ func appendRaw[T int64 | float64 | bool](values []T, data string, count int) (_ 
 
 // decodeFragment appends the first fragment of data to out, and returns what follows it.
 // Text points into data.
-func decodeFragment(data string, out *types.Batch) (rest string) {
+func decodeFragment(data string, finders []slotFinder, out *types.Batch) (rest string) {
 	rows := fragmentRows(data)
 	data = data[fragmentHeaderBytes:]
-	for _, v := range out.Columns {
+	for i, v := range out.Columns {
 		how := layout(data[0])
 		if data = data[1:]; how&layoutNulls != 0 {
 			v.Nulls, data = appendRaw(append(v.Nulls, make([]bool, out.Rows-len(v.Nulls))...), data, rows)
@@ -146,6 +158,8 @@ func decodeFragment(data string, out *types.Batch) (rest string) {
 			v.Floats, data = appendRaw(v.Floats, data, rows)
 		case layoutCoefs:
 			data = decodeCoefs(data, rows, v)
+		case layoutCodes:
+			data = finders[i].decode(data, rows, v)
 		default:
 			data = decodePacked(data, rows, v)
 		}
@@ -166,6 +180,9 @@ func decodeCoefs(data string, rows int, v *types.Vector) (rest string) {
 }
 
 func decodePacked(data string, rows int, v *types.Vector) (rest string) {
+	if v.Shape == types.Dictionary {
+		v.Codes = append(v.Codes, types.AllRows(len(v.Texts) + rows)[len(v.Texts):]...)
+	}
 	for range rows {
 		// A short text follows one byte, which is one more than its size.
 		if end := int(data[0]); v.Type.Rep == types.RepText && end > 0 && end < 0x80 {

@@ -27,10 +27,11 @@ type Partitions struct {
 	memoryBytes int
 	seed        uint64
 
-	lists     [Fanout]list
-	heldBytes int
-	file      *kv.TempFile
-	fileBytes int64
+	lists [Fanout]list
+	// heldBytes includes codedBytes, which is what the encoder holds.
+	heldBytes, codedBytes int
+	file                  *kv.TempFile
+	fileBytes             int64
 
 	hasher  hashtable.Hasher
 	order   types.Selection
@@ -77,7 +78,8 @@ func (p *Partitions) Add(keys, columns []*types.Vector, rows types.Selection, pa
 		order[*at] = row
 		*at++
 	}
-	p.encoder.load(columns, order)
+	codedBytes := p.encoder.load(columns, order, min(p.memoryBytes, p.quota.Bytes())/2)
+	p.heldBytes, p.codedBytes = p.heldBytes+codedBytes-p.codedBytes, codedBytes
 	start = 0
 	for i, end := range ends {
 		if end > start {
@@ -150,9 +152,11 @@ type PartitionReader struct {
 }
 
 type source struct {
-	file *kv.TempFile
+	from *Partitions
 	list
 	unread string
+	// finders has one for each column.
+	finders []slotFinder
 }
 
 // NewPartitionReader returns a reader of rows of these types.
@@ -162,16 +166,22 @@ func NewPartitionReader(columns []types.Type) *PartitionReader {
 
 // Open starts on a partition of each of from.
 func (r *PartitionReader) Open(from []*Partitions, partition int) {
-	r.sources = r.sources[:0]
-	for _, p := range from {
-		r.sources = append(r.sources, source{file: p.file, list: p.lists[partition]})
+	r.sources = types.Resize(r.sources, len(from))
+	for i, p := range from {
+		s := &r.sources[i]
+		*s = source{from: p, list: p.lists[partition], finders: types.Resize(s.finders, len(p.encoder.columns))}
 		p.lists[partition] = list{}
 	}
 }
 
-// Next returns the next rows as flat vectors, or nil at the end.
+// Next returns the next rows, or nil at the end. Only their texts may be other than flat.
 func (r *PartitionReader) Next() (*types.Batch, error) {
 	r.batch.Reset()
+	for _, s := range r.sources {
+		for i := range s.finders {
+			s.finders[i].nextBatch(&s.from.encoder.columns[i].coder.texts)
+		}
+	}
 	for bytes := 0; bytes < maxBlockBytes; {
 		s, err := r.earliest()
 		if err != nil {
@@ -180,7 +190,7 @@ func (r *PartitionReader) Next() (*types.Batch, error) {
 		if s == nil || r.batch.Rows+fragmentRows(s.unread) > types.BatchRows {
 			break
 		}
-		rest := decodeFragment(s.unread, r.batch)
+		rest := decodeFragment(s.unread, s.finders, r.batch)
 		s.unread, bytes = rest, bytes+len(s.unread)-len(rest)
 	}
 	if r.batch.Rows == 0 {
@@ -213,7 +223,7 @@ func (s *source) advance() error {
 	next := s.chunks[0]
 	if s.chunks[0], s.chunks = (chunk{}), s.chunks[1:]; next.data == nil {
 		next.data = make([]byte, next.bytes) // the strings will point into it
-		if read, err := s.file.ReadAt(next.data, next.offset); read < next.bytes {
+		if read, err := s.from.file.ReadAt(next.data, next.offset); read < next.bytes {
 			return kv.Failure("read from a temporary file", err)
 		}
 	}

@@ -35,6 +35,9 @@ const (
 
 // Store is a list of rows. It belongs to one goroutine, as do its readers.
 type Store struct {
+	// Borrows is set if the strings that come in pin no other memory, and so need no copies.
+	Borrows bool
+
 	columns     []types.Type
 	disk        Disk
 	memory      *budget.Tab
@@ -81,7 +84,7 @@ func (s *Store) Reset(disk Disk, memory *budget.Tab, memoryBytes int) {
 		spare.Reset()
 	}
 	clear(s.blocks)
-	*s = Store{columns: s.columns, disk: disk, memory: memory, memoryBytes: memoryBytes, blocks: s.blocks[:0], spare: spare}
+	*s = Store{Borrows: s.Borrows, columns: s.columns, disk: disk, memory: memory, memoryBytes: memoryBytes, blocks: s.blocks[:0], spare: spare}
 }
 
 // Close frees the memory and the file.
@@ -105,7 +108,7 @@ func (s *Store) Append(columns []*types.Vector, rows types.Selection) error {
 		open := s.openBlock()
 		count := min(len(rows), types.BatchRows-open.rows, 1+(blockBytes-open.bytes)/rowBytes)
 		for i, v := range open.batch.Columns {
-			open.bytes += Keep(v, columns[i], rows[:count], &s.arena)
+			open.bytes += Keep(v, columns[i], rows[:count], unless(s.Borrows, &s.arena))
 		}
 		open.rows += count
 		open.batch.Rows, s.rows, rows = open.rows, s.rows+int64(count), rows[count:]
@@ -127,6 +130,13 @@ func (s *Store) openBlock() *block {
 		s.blocks, s.spare = append(s.blocks, block{first: s.rows, batch: s.spare}), nil
 	}
 	return &s.blocks[len(s.blocks)-1]
+}
+
+func unless(borrows bool, arena *types.Arena) *types.Arena {
+	if borrows {
+		return nil
+	}
+	return arena
 }
 
 // seal never reuses the block's vectors, since a reader may be in them.
@@ -162,7 +172,8 @@ func (s *Store) Discard(first int64) {
 			break
 		}
 		if count++; b.batch != nil {
-			s.heldBytes -= b.bytes
+			s.heldBytes, s.spare = s.heldBytes-b.bytes, b.batch
+			s.spare.Reset()
 		}
 	}
 	s.blocks = slices.Delete(s.blocks, 0, count)

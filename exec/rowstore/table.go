@@ -14,6 +14,9 @@ const NoRow = math.MaxUint32
 // Table holds rows in memory, column by column, to be read in any order. Several
 // goroutines may read it while it does not change.
 type Table struct {
+	// Borrows is as for a Store.
+	Borrows bool
+
 	columns   []column
 	rows      int
 	textBytes int
@@ -137,7 +140,7 @@ func (t *Table) appendTo(c *column, src *types.Vector, rows types.Selection) {
 	c.expand()
 	v := &c.values
 	v.Ints, v.Texts = reserve(v.Ints, len(rows)), reserve(v.Texts, len(rows))
-	t.textBytes += Keep(v, src, rows, &t.arena) - slotBytes[v.Type.Rep]*len(rows)
+	t.textBytes += Keep(v, src, rows, unless(t.Borrows, &t.arena)) - slotBytes[v.Type.Rep]*len(rows)
 }
 
 // reserve makes room in a slice that is in use by doubling, which copies far less than append's gentler growth.

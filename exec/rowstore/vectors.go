@@ -19,7 +19,7 @@ func Bytes(columns []*types.Vector, rows types.Selection) (bytes int) {
 }
 
 // Keep appends the selected rows of src to dst, copying their strings to arena
-// so that they pin nothing larger. It returns about how many bytes they take.
+// so that they pin nothing larger, unless that is nil. It returns about how many bytes they take.
 func Keep(dst, src *types.Vector, rows types.Selection, arena *types.Arena) int {
 	first, bytes := len(dst.Texts), slotBytes[dst.Type.Rep]*len(rows)
 	if src.Type.Rep == types.RepText && src.Shape == types.Dictionary && len(src.Texts) < len(rows) {
@@ -37,7 +37,9 @@ func Keep(dst, src *types.Vector, rows types.Selection, arena *types.Arena) int 
 		if dst.SlotIsNull(slot) {
 			dst.Texts[slot] = ""
 		}
-		dst.Texts[slot] = arena.Clone(dst.Texts[slot])
+		if arena != nil {
+			dst.Texts[slot] = arena.Clone(dst.Texts[slot])
+		}
 		bytes += len(dst.Texts[slot])
 	}
 	return bytes

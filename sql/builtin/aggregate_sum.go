@@ -112,10 +112,19 @@ type decimalSum struct {
 
 func (s *decimalSum) running() types.Decimal { return types.Decimal{Coef: s.coef, Scale: s.scale} }
 
+// addSmall reports whether one integer addition was enough.
+func (s *decimalSum) addSmall(coef int64, scale int32) bool {
+	sum, fits := types.AddInt64(s.coef, coef)
+	if !fits || scale != s.scale && (s.coef != 0 || scale < s.scale) {
+		return false
+	}
+	s.coef, s.scale = sum, scale
+	return true
+}
+
 // add takes any value. It leaves count alone.
 func (s *decimalSum) add(value types.Decimal) error {
-	if coef, fits := types.AddInt64(s.coef, value.Coef); fits && value.Scale == s.scale && value.Form == types.DecimalSmall {
-		s.coef = coef
+	if value.Form == types.DecimalSmall && s.addSmall(value.Coef, value.Scale) {
 		return nil
 	}
 	if value.Form == types.DecimalSmall {
@@ -163,34 +172,31 @@ func addWhileSimple(sums []decimalSum, groups []uint32, values []types.Decimal, 
 		}
 		sum, value := &sums[groups[row]], &values[row]
 		sum.count++
-		coef, fits := types.AddInt64(sum.coef, value.Coef)
-		if !fits || value.Form != types.DecimalSmall {
+		if value.Form != types.DecimalSmall || !sum.addSmall(value.Coef, value.Scale) {
 			return int(row)
 		}
-		if value.Scale != sum.scale {
-			if sum.coef != 0 || value.Scale < sum.scale {
-				return int(row)
-			}
-			sum.scale = value.Scale
-		}
-		sum.coef = coef
 	}
 	return len(groups)
 }
 
 func (a *decimalSummer) Merge(other Accumulator, moves []Move) error {
 	return a.mergeStates(other, moves, func(into, from *decimalSum) error {
+		if into.count += from.count; from.spilled == nil && into.addSmall(from.coef, from.scale) {
+			return nil
+		}
 		total, err := from.total()
 		if err != nil {
 			return err
 		}
-		into.count += from.count
 		return into.add(total)
 	})
 }
 
 func (a *decimalSummer) AppendResults(first, end int, out *types.Vector) error {
 	return appendResults(a.states[first:end], out, func(s *decimalSum) (types.Decimal, error) {
+		if s.spilled == nil && s.count > 0 && !a.average {
+			return s.running(), nil
+		}
 		total, err := s.total()
 		if err != nil {
 			return total, err
