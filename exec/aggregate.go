@@ -44,6 +44,7 @@ func (b *builder) aggregate(node *plan.Aggregate) (_ operator, err error) {
 	a.shareable = eval.Portable(node.Input.Output(), plan.Exprs(node)...)
 	partsInOrder := len(node.Groups) > 0 && node.Sets == nil && !readsParted(node.Input)
 	a.input, err = b.pipeline(node.Input, a.shareable && (!a.ordered || partsInOrder))
+	a.input.keepsOrder = a.ordered
 	return a, err
 }
 

@@ -80,6 +80,8 @@ func (f *fixture) testConfigurationsAgree(t *testing.T) {
 		`SELECT flag, count(DISTINCT id * 7919::bigint % 150001) FROM t WHERE id < 250000 GROUP BY 1 ORDER BY 1`,
 		`SELECT few, sum(running), sum(place * id) FROM (SELECT few, id, sum(amount) OVER w running, row_number() OVER w place
 			FROM t WHERE id % 8 = 0 WINDOW w AS (PARTITION BY few, flag ORDER BY amount)) w GROUP BY 1 ORDER BY 1`,
+		`SELECT c.few, count(*), count(b.id) FROM t a LEFT JOIN (SELECT * FROM t WHERE id % 6 = 0) b ON a.spread = b.spread AND a.flag = b.flag
+			JOIN (SELECT * FROM t WHERE id < 99) c ON c.id = a.id % 50 WHERE a.id % 16 = 0 GROUP BY 1 ORDER BY 1`,
 		`SELECT sum(id) FROM (SELECT DISTINCT ON (many) id FROM t WHERE id % 8 = 0 ORDER BY many, flag) d`,
 		`SELECT id FROM t WHERE 1 / (id - 400000) = 0 AND id % 1000 = 0 LIMIT 390`,
 	} {

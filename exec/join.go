@@ -1,6 +1,9 @@
 package exec
 
 import (
+	"cmp"
+	"math"
+
 	"cairn/exec/eval"
 	"cairn/exec/hashtable"
 	"cairn/sql/plan"
@@ -12,7 +15,8 @@ import (
 // If the right input depends on the left, it is run again for each left row
 // (join_loop.go). Otherwise it is read once and stored (join_stored.go): hashed if
 // the join has keys, and else as one list that every row meets. If it does not fit
-// in memory, both inputs go to disk (join_spilled.go).
+// in memory, both inputs go to disk (join_spilled.go). A pipeline has a quicker way with
+// a large one (join_parted.go).
 type join struct {
 	builder *builder
 	node    *plan.Join
@@ -28,6 +32,8 @@ type join struct {
 	loop    *joinLoop
 	stored  *storedRows
 	spilled *spilledJoin
+	// parted is built when a pipeline first needs it.
+	parted *partedJoin
 	// table finds the keys of stored for this goroutine.
 	table *hashtable.Table
 
@@ -153,25 +159,39 @@ func (j *join) loadRight() error {
 	if j.loop != nil || j.right == nil || j.spilled != nil || j.stored.loaded.Holds() {
 		return nil
 	}
-	j.stored.release()
 	defer j.right.Close()
-	if err := j.right.Open(); err != nil {
+	if fit, err := j.storeRight(math.MaxInt); fit || err != nil {
 		return err
 	}
-	for frame := j.builder.frame; j.stored.size() <= frame.MemoryBytes*3/4 && j.stored.quota.Fits(frame.Memory, j.stored.size()*4/3); {
+	return j.spillRight()
+}
+
+// storeRight opens the right input, and stores it unless it has more rows than maxRows or than fit.
+func (j *join) storeRight(maxRows int) (fit bool, err error) {
+	stored, frame := j.stored, j.builder.frame
+	stored.release()
+	if err := j.right.Open(); err != nil {
+		return false, err
+	}
+	for len(stored.next) <= maxRows && stored.size() <= frame.MemoryBytes*3/4 && stored.quota.Fits(frame.Memory, stored.size()*4/3) {
 		batch, err := j.right.Next()
 		if err != nil {
-			return err
+			return false, err
 		}
 		if batch == nil {
-			j.stored.finish()
-			j.stored.loaded.Computed()
-			return nil
+			stored.finish()
+			stored.loaded.Computed()
+			return true, nil
 		}
-		if err := j.stored.add(batch); err != nil {
-			return err
+		if err := cmp.Or(stored.add(batch), frame.Interrupted()); err != nil {
+			return false, err
 		}
 	}
+	return false, nil
+}
+
+// spillRight goes on where storeRight gave up.
+func (j *join) spillRight() error {
 	j.spilled = newSpilledJoin(j)
 	return j.spilled.takeRight()
 }

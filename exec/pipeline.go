@@ -29,6 +29,9 @@ type pipeline struct {
 	scans  []*scan
 	joins  []*join
 	parted *partedSort
+	// partedJoin is set while one is in use. keepsOrder rules that out.
+	partedJoin *partedJoin
+	keepsOrder bool
 	// queues has one for each scan while there are several lanes.
 	queues []*partQueue
 	lanes  []*lane
@@ -88,6 +91,10 @@ func readsParted(node plan.Node) bool {
 
 // build builds one lane's operator for a node that runsInLanes.
 func (p *pipeline) build(l *lane, node plan.Node) (op operator, err error) {
+	if p.partedJoin != nil && node == p.partedJoin.node {
+		op, err = p.partedJoin.buildLane(l.builder)
+		return l.builder.measure(node, l.builder.inPieces(op)), err
+	}
 	inputs, err := p.buildInputs(l, node)
 	if err != nil {
 		return nil, err
@@ -153,16 +160,6 @@ func (p *pipeline) buildJoin(l *lane, node *plan.Join, left operator) (*join, er
 	return j, err
 }
 
-// loadJoins stores the right side of each join, and reports whether all of them fit.
-func (p *pipeline) loadJoins() (fit bool, err error) {
-	for _, j := range p.joins {
-		if err := j.loadRight(); err != nil || j.spilled != nil {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
 // scanColumn returns which of the scan's columns an output column is, or -1.
 func (p *pipeline) scanColumn(column *plan.Column) int {
 	if len(p.scans) != 1 {
@@ -200,9 +197,12 @@ func (p *pipeline) close() {
 		}
 	}
 	if p.parted != nil {
-		p.parted.close()
+		p.parted.shares.close()
 	}
-	p.lanes, p.queues = nil, nil
+	if p.partedJoin != nil {
+		p.partedJoin.close()
+	}
+	p.lanes, p.queues, p.partedJoin = nil, nil, nil
 }
 
 // divide chooses the lanes of an open pipeline. The first will run on the
@@ -214,12 +214,13 @@ func (p *pipeline) divide() ([]*lane, error) {
 	parts, err := p.findParts()
 	shared := parts > len(p.scans)
 	if shared {
-		shared, err = p.loadJoins()
+		shared, err = p.loadJoins(parts)
 	}
 	if shared && p.parted != nil {
-		if err := p.parted.shareOut(p.serial.builder.run()); err != nil {
-			return nil, err
-		}
+		err = p.parted.shareOut(p.serial.builder.run())
+	}
+	if err != nil {
+		return nil, err
 	}
 	if !shared {
 		for _, s := range p.scans[min(1, len(p.scans)):] {
@@ -228,7 +229,7 @@ func (p *pipeline) divide() ([]*lane, error) {
 		if p.lanes = []*lane{p.serial}; len(p.scans) == 1 {
 			p.serial.reader = p.scans[0].reader
 		}
-		return p.lanes, err
+		return p.lanes, nil
 	}
 	leader := p.serial.builder
 	for index := range min(leader.run().Workers, parts) {
@@ -292,9 +293,7 @@ func (p *pipeline) run(consume func(*lane) error) error {
 	err := inParallel(p.lanes, func(l *lane) error {
 		l.builder.frame.Cancel = ctx
 		err := guarded(func() error {
-			if p.parted != nil {
-				defer l.input.Close()
-			}
+			defer l.input.Close()
 			if err := l.input.Open(); err != nil {
 				return err
 			}

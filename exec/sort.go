@@ -76,7 +76,7 @@ func (s *sorting) sortInput() error {
 	}
 	return s.input.run(func(l *lane) error {
 		sorter := s.sorters[l.index]
-		if sorter.wanted < math.MaxInt64 && s.cutoffColumn >= 0 {
+		if sorter.wanted < math.MaxInt64 && s.cutoffColumn >= 0 && l.reader != nil {
 			l.reader.cutoff, l.reader.cutoffColumn = &sorter.cutoff, s.cutoffColumn
 			defer func() { l.reader.cutoff = nil }()
 		}

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"cairn/exec/eval"
@@ -18,8 +17,8 @@ type partedSort struct {
 	sort      *sorting
 	keyFields int
 
-	from  []*rowstore.Partitions
-	taken atomic.Int64
+	shares shares
+	taken  atomic.Int64
 }
 
 // sortByKey returns the sort that a node needs, and how many of its fields are the node's key.
@@ -65,27 +64,12 @@ func (p *partedSort) isLarge() (bool, error) {
 
 // shareOut reads the sort's input.
 func (p *partedSort) shareOut(run *Run) error {
-	input, fields := p.sort.input, p.sort.own.fields[:p.keyFields]
-	for range input.lanes {
-		p.from = append(p.from, run.newPartitions(run.MemoryBytes*3/4/len(input.lanes), 0))
+	var keyPositions []int
+	for _, field := range p.sort.own.fields[:p.keyFields] {
+		keyPositions = append(keyPositions, field.Position)
 	}
 	p.taken.Store(0)
-	return input.run(func(l *lane) error {
-		keys := make([]*types.Vector, len(fields))
-		return drain(l.input, func(batch *types.Batch) error {
-			for i, field := range fields {
-				keys[i] = batch.Columns[field.Position]
-			}
-			return p.from[l.index].Add(keys, batch.Columns, types.AllRows(batch.Rows), l.part)
-		})
-	})
-}
-
-func (p *partedSort) close() {
-	for _, partitions := range p.from {
-		partitions.Close()
-	}
-	p.from = slices.Delete(p.from, 0, len(p.from))
+	return p.shares.fill(p.sort.input, keyPositions, len(p.sort.own.columns), run.MemoryBytes*3/4)
 }
 
 // sortedShares takes the place of the sort in a lane.
@@ -109,7 +93,7 @@ func (s *sortedShares) Next() (*types.Batch, error) {
 		if share >= rowstore.Fanout {
 			return nil, nil
 		}
-		s.reader.Open(s.parted.from, int(share))
+		s.reader.Open(s.parted.shares, int(share))
 		s.sorter.start(b.run().MemoryBytes/2/b.run().Workers, rowsWanted(nil))
 		err := drain(s.reader, func(batch *types.Batch) error {
 			if err := b.frame.Interrupted(); err != nil {
