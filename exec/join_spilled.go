@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"cairn/exec/eval"
 	"cairn/sql/plan"
@@ -113,15 +114,10 @@ func (s *spilledJoin) takeRight() error {
 		}
 		return err
 	}
-	var rows []uint32
-	for row := range uint32(len(stored.next)) {
-		if rows = append(rows, row); len(rows) < types.BatchRows && int(row) < len(stored.next)-1 {
-			continue
-		}
+	for rows := range slices.Chunk(stored.columns.AllRows(), types.BatchRows) {
 		if err := add(&types.Batch{Columns: stored.gather(rows, &s.join.rightOut), Rows: len(rows)}); err != nil {
 			return err
 		}
-		rows = rows[:0]
 	}
 	stored.release()
 	if err := drain(s.join.right, add); err != nil {

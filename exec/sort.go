@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -74,42 +75,55 @@ func (s *sorting) sortInput() error {
 		sorter.start(s.builder.run().MemoryBytes*3/4/len(lanes), rowsWanted(s.wanted))
 		s.sorters = append(s.sorters, sorter)
 	}
-	return s.input.run(func(l *lane) error {
+	err = s.input.run(func(l *lane) error {
 		sorter := s.sorters[l.index]
 		if sorter.wanted < math.MaxInt64 && s.cutoffColumn >= 0 && l.reader != nil {
 			l.reader.cutoff, l.reader.cutoffColumn = &sorter.cutoff, s.cutoffColumn
 			defer func() { l.reader.cutoff = nil }()
 		}
-		if sorter != s.own {
-			return sorter.feedForMerge(l)
+		if sorter.marked {
+			return sorter.feedWithParts(l)
 		}
-		err := drain(l.input, sorter.offer)
-		sorter.sort()
-		return err
+		return drain(l.input, sorter.offer)
 	})
-}
-
-// feedForMerge sorts the rows of one of several lanes, as records.
-func (s *rowSorter) feedForMerge(l *lane) (err error) {
-	if s.wanted == math.MaxInt64 {
-		err = s.moveToRecords()
-	}
-	part, marked := types.ConstantOf[int64](types.Int8, 0), new(types.Batch)
-	if err == nil {
-		err = drain(l.input, func(batch *types.Batch) error {
-			part.Ints[0], marked.Columns, marked.Rows = l.part, append(append(marked.Columns[:0], batch.Columns...), part), batch.Rows
-			return s.offer(marked)
-		})
-	}
 	if err != nil {
 		return err
 	}
-	if int64(s.table.Rows()) > s.wanted {
-		s.dropUnwanted()
+	return s.combine()
+}
+
+// combine sorts the lanes' rows as one table, or if some did not fit, readies them to be merged as records.
+func (s *sorting) combine() error {
+	if len(s.sorters) > 1 && slices.ContainsFunc(s.sorters, func(sorter *rowSorter) bool { return sorter.records != nil }) {
+		return inParallel(s.sorters, func(sorter *rowSorter) error {
+			err := sorter.moveToRecords()
+			sorter.sort()
+			return err
+		})
 	}
-	err = s.moveToRecords()
-	s.sort()
-	return err
+	first := s.sorters[0]
+	first.memoryBytes, first.table.Borrows = first.memoryBytes*len(s.sorters), first.marked
+	for _, other := range s.sorters[1:] {
+		other.quota.Release()
+		err := other.gather(other.table.AllRows(), func(batch *types.Batch) error {
+			return cmp.Or(first.add(batch.Columns, types.AllRows(batch.Rows)), s.builder.frame.Interrupted())
+		})
+		if other.close(); err != nil {
+			return err
+		}
+	}
+	s.sorters = s.sorters[:1]
+	first.sort()
+	return nil
+}
+
+// feedWithParts takes the rows of one of several lanes.
+func (s *rowSorter) feedWithParts(l *lane) error {
+	part, marked := types.ConstantOf[int64](types.Int8, 0), new(types.Batch)
+	return drain(l.input, func(batch *types.Batch) error {
+		part.Ints[0], marked.Columns, marked.Rows = l.part, append(append(marked.Columns[:0], batch.Columns...), part), batch.Rows
+		return s.offer(marked)
+	})
 }
 
 func (s *sorting) Close() {
@@ -117,7 +131,7 @@ func (s *sorting) Close() {
 	for _, sorter := range s.sorters {
 		sorter.close()
 	}
-	clear(s.sorters)
+	clear(s.sorters[:cap(s.sorters)])
 	s.sorters = s.sorters[:0]
 	s.sorted.close()
 }

@@ -103,8 +103,7 @@ func (s *rowSorter) moveToRecords() error {
 	s.records = s.builder.run().newSorter(s.memoryBytes / 4)
 	defer s.records.SetMemory(s.memoryBytes * 7 / 8) // its buffer grows ahead
 	defer s.dropColumns()
-	rows := s.orderer.Sort(s.table, nil)
-	return s.gather(rows, func(batch *types.Batch) error { return s.addRecords(batch.Columns, types.AllRows(batch.Rows)) })
+	return s.gather(s.table.AllRows(), func(batch *types.Batch) error { return s.addRecords(batch.Columns, types.AllRows(batch.Rows)) })
 }
 
 // gather passes some rows of the table to visit, a batch at a time.

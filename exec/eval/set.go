@@ -79,8 +79,9 @@ func (s *valueSet) test(fields []*types.Vector, rows int, out *types.Vector) err
 	}
 	out.Reset()
 	out.Ints = types.Resize(out.Ints, rows)
+	truths := out.Ints
 	for row, found := range contained {
-		out.Ints[row] = types.Truth(found)
+		truths[row] = types.Truth(found)
 	}
 	if s.partial.Empty() && !slices.ContainsFunc(fields, (*types.Vector).HasNulls) {
 		return nil

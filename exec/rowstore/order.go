@@ -47,11 +47,8 @@ type pass struct {
 // Sort returns the numbers of a table's rows in order. Those that tie stay as they came.
 // The result is valid until the next call.
 func (o *Orderer) Sort(t *Table, fields []SortField) []uint32 {
-	o.rows, o.moved = types.Resize(o.rows, t.rows), types.Resize(o.moved, t.rows)
+	o.rows, o.moved = countUp(o.rows, t.rows), types.Resize(o.moved, t.rows)
 	o.words, o.scattered = types.Resize(o.words, t.rows), types.Resize(o.scattered, t.rows)
-	for i := range o.rows {
-		o.rows[i] = uint32(i)
-	}
 	for _, field := range fields {
 		o.addPasses(&t.columns[field.Position], field.Order)
 	}

@@ -63,6 +63,17 @@ func NewTable(columns []types.Type) *Table {
 // Rows is the number of rows.
 func (t *Table) Rows() int { return t.rows }
 
+// AllRows lists the number of every row.
+func (t *Table) AllRows() []uint32 { return countUp(nil, t.rows) }
+
+func countUp(rows []uint32, count int) []uint32 {
+	rows = types.Resize(rows, count)
+	for i := range rows {
+		rows[i] = uint32(i)
+	}
+	return rows
+}
+
 // Bytes is about how much memory the rows take.
 func (t *Table) Bytes() int {
 	bytes := t.textBytes

@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strings"
@@ -35,13 +34,9 @@ func (u unit) length(s string) int64 {
 func countChars(s string) int {
 	const highBits = 0x8080808080808080
 	count := len(s)
-	for ; len(s) >= 8; s = s[8:] {
-		if word := binary.LittleEndian.Uint64(types.Bytes(s)); word&highBits != 0 {
-			count -= bits.OnesCount64(word &^ (word << 1) & highBits)
-		}
-	}
-	for i := range len(s) {
-		count -= int(types.Truth(!utf8.RuneStart(s[i])))
+	for last := len(s); last > 0; last -= 8 {
+		word, _ := nextWord(types.Bytes(s), last)
+		count -= bits.OnesCount64(word &^ (word << 1) & highBits)
 	}
 	return count
 }

@@ -37,13 +37,14 @@ func (c letterCase) append(buf []byte, s string) []byte {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	// Adding these sets the high bit of each byte from A on, and of each past Z.
 	fromA, pastZ := ones*uint64(0x80-c.changedFrom), ones*uint64(0x80-26-c.changedFrom)
-	for ; len(s) >= 8; s = s[8:] {
-		word := binary.LittleEndian.Uint64(types.Bytes(s))
+	whole := types.Bytes(s)
+	for len(s) > 0 {
+		word, size := nextWord(whole, len(s))
 		if word&highBits != 0 {
 			break
 		}
 		letters := (word + fromA) &^ (word + pastZ) & highBits
-		buf = binary.LittleEndian.AppendUint64(buf, word^letters>>2)
+		buf, s = binary.LittleEndian.AppendUint64(buf, word^letters>>2)[:len(buf)+size], s[size:]
 	}
 	for _, char := range s {
 		switch {
@@ -56,6 +57,20 @@ func (c letterCase) append(buf []byte, s string) []byte {
 		}
 	}
 	return buf
+}
+
+// nextWord returns the first eight of the last bytes of text, or if those are fewer, them with zeros after.
+func nextWord(text []byte, last int) (word uint64, size int) {
+	switch end := len(text); {
+	case last >= 8:
+		return binary.LittleEndian.Uint64(text[end-last:]), 8
+	case end >= 8:
+		return binary.LittleEndian.Uint64(text[end-8:]) >> (64 - 8*last), last
+	case end >= 4:
+		return uint64(binary.LittleEndian.Uint32(text)) | uint64(binary.LittleEndian.Uint32(text[end-4:]))<<(8*(end-4)), end
+	default:
+		return uint64(text[0]) | uint64(text[end/2])<<(8*(end/2)) | uint64(text[end-1])<<(8*(end-1)), end
+	}
 }
 
 func initcap(ctx *Context, s string) (string, error) {
