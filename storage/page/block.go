@@ -37,6 +37,8 @@ const (
 	// BlockBytes is the size that blocks stay near. A cache miss costs in
 	// proportion to it.
 	BlockBytes = 32 << 10
+	// A group may be larger, since each further one costs the look-up of a row another read.
+	maxGroupBytes = BlockBytes * 3 / 2
 
 	paddingBytes = 8
 )

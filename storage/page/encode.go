@@ -54,7 +54,7 @@ func (e *Encoder) Encode(columns []*types.Vector, rows int) *Page {
 		before := len(e.body)
 		e.learner = &e.learners[i]
 		e.body = e.appendColumn(e.body, v, rows)
-		if len(e.body) > BlockBytes && i > first {
+		if len(e.body) > maxGroupBytes && i > first {
 			e.endGroup(e.body[:before], rows, first, i)
 			e.body, first = e.body[:copy(e.body, e.body[before:])], i
 		}

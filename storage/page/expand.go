@@ -14,7 +14,7 @@ type expansion struct {
 var spareExpansions = sync.Pool{New: func() any { return new(expansion) }}
 
 // Expand returns a copy of a group block with all its texts in the plain form, which
-// readers can point into. That is what a cache should hold.
+// readers can point into.
 func Expand(data []byte) (_ []byte, err error) {
 	defer catchMalformed(&err)
 	x, _ := spareExpansions.Get().(*expansion)

@@ -12,9 +12,11 @@ import (
 // Boncz, Neumann and Leis.
 type symbols struct {
 	list [escapeCode + 1]symbol
-	// lookup has, for each of probeBytes, the code of a symbol at least so long by the
-	// hash of its start. A symbol that loses its place is not used.
-	lookup [len(probeBytes)][1 << lookupBits]uint8
+	// masks has the bits of a word that each symbol covers.
+	masks [escapeCode + 1]uint64
+	// lookup has the codes by the hash of a symbol's first 1, 2, 3 or longProbeBytes bytes,
+	// as many as it has. A symbol that finds its place taken is not used.
+	lookup [longProbeBytes + 1][1 << lookupBits]uint8
 	// stored is the table as a block holds it:
 	//
 	//	uvarint size, two bytes for each symbol of its start<<4 | its size, uvarint size, the symbols
@@ -31,6 +33,7 @@ const (
 	escapeCode     = 255
 	maxSymbolBytes = 8
 	lookupBits     = 11
+	longProbeBytes = 5
 	// Each round of training can double the length of a symbol.
 	trainingRounds = 5
 	sampleBytes    = 12 << 10
@@ -42,20 +45,15 @@ const (
 	singleByteWeight = 4
 )
 
-var probeBytes = [...]int{1, 2, 3, 5}
-
-func firstBytes(word uint64, size int) uint64 { return word & (^uint64(0) >> ((64 - 8*size) & 63)) }
-
-func lookupSlot(word uint64, size int) uint64 {
-	return firstBytes(word, size) * 0x9E3779B97F4A7C15 >> (64 - lookupBits)
+func lookupSlot(word uint64, probeBytes int) uint64 {
+	return word & (1<<(8*probeBytes) - 1) * 0x9E3779B97F4A7C15 >> (64 - lookupBits)
 }
 
 // longer returns the code of the symbol that a probe finds, if word starts with it, or else best.
-func (s *symbols) longer(probe int, word uint64, room int, best uint8) uint8 {
-	code := s.lookup[probe][lookupSlot(word, probeBytes[probe])]
-	found := &s.list[code]
-	if firstBytes(word, found.size)^found.word|uint64(room-found.size)>>63 == 0 {
-		return code
+func (s *symbols) longer(probeBytes int, word uint64, room int, best uint8) uint8 {
+	code := s.lookup[probeBytes][lookupSlot(word, probeBytes)]
+	if word&s.masks[code]^s.list[code].word|uint64(room-s.list[code].size)>>63 == 0 {
+		best = code
 	}
 	return best
 }
@@ -64,10 +62,10 @@ func (s *symbols) longer(probe int, word uint64, room int, best uint8) uint8 {
 func (s *symbols) appendCoded(buf, text []byte, size int) []byte {
 	for at := 0; at < size; {
 		word, room := binary.LittleEndian.Uint64(text[at:]), size-at
-		code := s.longer(0, word, room, escapeCode)
-		code = s.longer(1, word, room, code)
+		code := s.longer(1, word, room, escapeCode)
 		code = s.longer(2, word, room, code)
 		code = s.longer(3, word, room, code)
+		code = s.longer(longProbeBytes, word, room, code)
 		if buf = append(buf, code); code == escapeCode {
 			buf = append(buf, byte(word))
 		}
@@ -139,14 +137,17 @@ func (s *symbols) set(ranked []candidate) {
 			s.lookup[probe][slot] = escapeCode
 		}
 	}
-	// No byte equals this word.
-	s.list[escapeCode] = symbol{word: 1 << 8, size: 1}
+	// With a mask of zero, this matches nothing.
+	s.list[escapeCode] = symbol{word: 1, size: 1}
 	var entries, bytes []byte
 	for _, each := range ranked {
-		probe, _ := slices.BinarySearch(probeBytes[:], each.size+1)
-		slot, code := &s.lookup[probe-1][lookupSlot(each.word, probeBytes[probe-1])], len(entries)/2
+		probeBytes := min(each.size, 3)
+		if each.size >= longProbeBytes {
+			probeBytes = longProbeBytes
+		}
+		slot, code := &s.lookup[probeBytes][lookupSlot(each.word, probeBytes)], len(entries)/2
 		if *slot == escapeCode && code < escapeCode {
-			*slot, s.list[code] = uint8(code), each.symbol
+			*slot, s.list[code], s.masks[code] = uint8(code), each.symbol, 1<<(8*each.size)-1
 			entries = binary.LittleEndian.AppendUint16(entries, uint16(len(bytes)<<4|each.size))
 			bytes = binary.LittleEndian.AppendUint64(bytes, each.word)[:len(bytes)+each.size]
 		}

@@ -163,6 +163,9 @@ func (d *Decoder) appendStored(texts []string, c *Column, numbers types.Selectio
 	return texts, codes
 }
 
+// IsCoded reports whether the column's texts are copied when they are read.
+func (c *Column) IsCoded() bool { return c.stored != nil }
+
 // spell appends one of the stored texts with the column's affixes.
 func (c *Column) spell(buf []byte, number int) []byte {
 	return append(c.stored.spell(append(buf, c.prefix...), number), c.suffix...)

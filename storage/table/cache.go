@@ -9,13 +9,15 @@ import (
 	"cairn/storage/page"
 )
 
-// block is a block of a page, expanded and parsed if it is a group. Or it
+// block is a block of a page, parsed if it is a group. Or it
 // is the marks of a page, which are worked out from its blocks.
 type block struct {
 	marks   marks
 	data    string
 	columns []page.Column
 	used    atomic.Bool
+	// spelledRows counts the reads of its coded columns.
+	spelledRows atomic.Int32
 }
 
 // touch avoids the write where it can, so that cores share the cache line.
@@ -51,15 +53,19 @@ const (
 	missCountBits = 2
 	// missesToEnter is about how many reads of a block as it is stored cost as much as caching it.
 	missesToEnter = 1<<missCountBits - 1
-	// expansion is about how many times its stored size a block takes in the cache.
+	// expansion is about how many times its stored size a block takes once it is expanded.
 	expansion = 2
 )
+
+func (c *cache) hasRoom(storedBytes int) bool {
+	return c.bytes.Load()+2*expansion*int64(storedBytes) <= c.capacity
+}
 
 // admits reports whether a block that has just been read should enter the cache. Once that is
 // full, the block must have been missed several times, each so soon after the last that it would
 // still have been here. So look-ups all over a large table, or a scan of it, push nothing out.
 func (c *cache) admits(note *missNote, storedBytes int) bool {
-	if c.bytes.Load()+2*expansion*int64(storedBytes) <= c.capacity {
+	if c.hasRoom(storedBytes) {
 		return true
 	}
 	now, last := c.missedKB.Add(uint32(storedBytes>>10)+1)<<missCountBits, note.Load()
@@ -71,13 +77,22 @@ func (c *cache) admits(note *missNote, storedBytes int) bool {
 	return misses == missesToEnter
 }
 
-func (c *cache) add(slot *atomic.Pointer[block], loaded *block) {
+// replace puts a block in a slot, if that still holds old, which may be nil.
+func (c *cache) replace(slot *atomic.Pointer[block], old, loaded *block) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if loaded.bytes() > c.capacity || slot.Load() != nil {
+	if loaded.bytes() > c.capacity || slot.Load() != old {
 		return
 	}
+	if old == nil {
+		c.fills.Add(1)
+		c.ring = append(c.ring, slot)
+	} else {
+		c.bytes.Add(-old.bytes())
+	}
 	c.bytes.Add(loaded.bytes())
+	loaded.touch()
+	slot.Store(loaded)
 	// Readers may mark blocks as fast as the hand clears them, so each block gets
 	// one second chance and no more.
 	for chances := len(c.ring); c.bytes.Load() > c.capacity; c.hand++ {
@@ -91,9 +106,6 @@ func (c *cache) add(slot *atomic.Pointer[block], loaded *block) {
 		c.ring[c.hand], c.ring[last] = c.ring[last], nil
 		c.ring = c.ring[:last]
 	}
-	c.fills.Add(1)
-	slot.Store(loaded)
-	c.ring = append(c.ring, slot)
 }
 
 func (c *cache) evict(slot *atomic.Pointer[block]) {

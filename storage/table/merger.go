@@ -51,6 +51,13 @@ type mergeField struct {
 	buf     []byte
 }
 
+func (f *mergeField) same(a uint16, b int) bool {
+	if f.ints != nil {
+		return f.ints[f.slots[a]] == f.ints[f.slots[b]]
+	}
+	return f.texts[f.slots[a]] == f.texts[f.slots[b]]
+}
+
 // merge orders the picked rows of m.cursors, with one row for each key. If tied, each
 // cursor has picked one row, and their keys are known to be the same.
 func (m *merger) merge(schema *Schema, tied, forFold bool) error {
@@ -128,6 +135,8 @@ func (m *merger) interleave(field int, newer []uint16, low, high int) {
 	}
 	switch {
 	case m.err != nil:
+	case high-low == 1 && len(newer) == 1 && f.same(newer[0], low):
+		m.interleave(field+1, newer, low, high) // as for nearly every row that is overwritten
 	case f.ints != nil:
 		interleaveBy(m, field, f.ints, f.slots[:high], newer, low)
 	default:
@@ -141,11 +150,12 @@ const mergeStride = 8
 // interleaveBy is interleave for the older rows from low to the end of slots.
 func interleaveBy[T int64 | string](m *merger, field int, values []T, slots, newer []uint16, low int) {
 	for len(newer) > 0 {
-		value := values[slots[newer[0]]]
+		slot := slots[newer[0]]
+		value := values[slot]
 		for low+mergeStride <= len(slots) && values[slots[low+mergeStride-1]] < value {
 			low += mergeStride
 		}
-		for low < len(slots) && values[slots[low]] != value && values[slots[low]] < value {
+		for low < len(slots) && values[slots[low]] < value {
 			low++
 		}
 		if low == len(slots) || values[slots[low]] != value {
@@ -154,7 +164,7 @@ func interleaveBy[T int64 | string](m *merger, field int, values []T, slots, new
 			continue
 		}
 		same, end := 1, low+1
-		for same < len(newer) && values[slots[newer[same]]] == value {
+		for same < len(newer) && (slots[newer[same]] == slot || values[slots[newer[same]]] == value) {
 			same++
 		}
 		for end < len(slots) && (slots[end] == slots[low] || values[slots[end]] == value) {

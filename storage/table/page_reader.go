@@ -66,6 +66,11 @@ func (p *pageReader) OverflowBlock(number int) (_ string, err error) {
 
 func (p *pageReader) decode(number int, rows types.Selection, out *types.Vector) (codes []uint16, err error) {
 	column, err := p.column(number)
+	if err == nil && column.IsCoded() {
+		if err = p.spell(number, len(rows)); err == nil {
+			column, err = p.column(number)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +181,7 @@ func (p *pageReader) marks() *marks {
 	if p.err != nil {
 		return nil
 	}
-	p.segment.store.cache.add(slot, made)
+	p.segment.store.cache.replace(slot, nil, made)
 	return &made.marks
 }
 

@@ -66,7 +66,7 @@ func (p *pageReader) group(number int) (*block, error) {
 	// A block of extremes serves every page.
 	if number >= s.pageBlocks() || p.admits(number, l) {
 		defer l.release()
-		return s.cacheGroup(number, l.data)
+		return s.cacheGroup(number, bytes.Clone(l.data), nil)
 	}
 	if l.block.columns, err = l.group.Parse(l.data); err != nil {
 		return nil, s.malformed(number)
@@ -87,17 +87,39 @@ func (p *pageReader) admits(number int, l *loan) bool {
 	return p.cache && p.segment.store.cache.admits(&p.segment.misses[number], len(l.data))
 }
 
-func (s *Segment) cacheGroup(number int, stored []byte) (*block, error) {
-	data, err := page.Expand(stored)
-	loaded := &block{data: types.Freeze(data)}
-	if err == nil {
-		loaded.columns, err = page.ParseGroup(data)
-	}
+// cacheGroup parses data, and caches it in place of old, which may be nil.
+func (s *Segment) cacheGroup(number int, data []byte, old *block) (*block, error) {
+	columns, err := page.ParseGroup(data)
 	if err != nil {
 		return nil, s.malformed(number)
 	}
-	s.store.cache.add(&s.cached[number], loaded)
+	loaded := &block{data: types.Freeze(data), columns: columns}
+	s.store.cache.replace(&s.cached[number], old, loaded)
 	return loaded, nil
+}
+
+const (
+	// spelledRowsToExpand is about as much work as expanding a block.
+	spelledRowsToExpand = 2 * page.MaxRows
+	// A read of fewer rows than this counts as so many, since it mostly waits for memory.
+	leastSpelledRows = page.MaxRows / 8
+)
+
+// spell notes that rows of a coded column are about to be read. A block is cached as it is stored,
+// and expanded once that would have paid. Look-ups gain little by it, so they leave a full cache
+// its greater number of blocks.
+func (p *pageReader) spell(number, rows int) error {
+	group, _ := p.entry.locate(number)
+	s, coded, blockNumber := p.segment, p.groups[group], p.entry.firstBlock+group
+	if !p.cache || s.cached[blockNumber].Load() != coded || rows < leastSpelledRows && !s.store.cache.hasRoom(len(coded.data)) ||
+		coded.spelledRows.Add(int32(max(rows, leastSpelledRows))) < spelledRowsToExpand {
+		return nil
+	}
+	data, err := page.Expand(types.Bytes(coded.data))
+	if err == nil {
+		p.groups[group], err = s.cacheGroup(blockNumber, data, coded)
+	}
+	return err
 }
 
 // longTexts is group for an overflow block. Values point into it, so it is never on loan.
@@ -117,7 +139,7 @@ func (p *pageReader) longTexts(number int) (*block, error) {
 	}
 	loaded := &block{data: types.Freeze(data)}
 	if p.admits(number, l) {
-		s.store.cache.add(&s.cached[number], loaded)
+		s.store.cache.replace(&s.cached[number], nil, loaded)
 	}
 	return loaded, nil
 }
