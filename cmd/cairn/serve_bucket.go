@@ -73,6 +73,7 @@ func (c bucketConfig) openToServe(ctx context.Context, dir string, options sessi
 	}
 	f.writer, err = tier.StartWriter(ctx, f.engine.DB(), f.remote, tier.WriterOptions{
 		Location: c.location, Interval: c.interval, MoveAfter: c.moveAfter, MayMove: f.engine.MovableTables, Logger: options.Logger,
+		ReaderWait: min(c.interval, tier.DefaultReaderWait),
 	})
 	if err != nil {
 		return f, errors.Join(err, f.close())

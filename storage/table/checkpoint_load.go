@@ -4,28 +4,38 @@ import (
 	"bytes"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"cairn/storage/kv"
 )
 
+// maxFetches is how many objects of a checkpoint are read at once.
+const maxFetches = 8
+
 // Load builds the views of a parsed checkpoint, and writes nothing. segment supplies
-// each segment, and source the recent rows. If previous is not nil, it was loaded by this
+// each segment, and source the recent rows, both to several goroutines. If previous is not nil, it was loaded by this
 // store: a table that is the same there keeps its view, and no recent rows are read twice.
 func (s *Store) Load(c, previous *Checkpoint, segment func(SavedSegment) (*Segment, error), source Source) (map[uint32]*View, error) {
 	views, before := make(map[uint32]*View, len(c.tables)), previous.byID()
+	var loads errgroup.Group
+	loads.SetLimit(maxFetches)
 	for _, table := range c.tables {
-		if err := s.loadSaved(table, before[table.id], segment, source); err != nil {
-			return nil, err
+		if old := before[table.id]; old != nil && table.equals(old) {
+			*table = *old
+		} else {
+			loads.Go(func() error { return s.loadSaved(table, old, segment, source) })
 		}
+	}
+	if err := loads.Wait(); err != nil {
+		return nil, err
+	}
+	for _, table := range c.tables {
 		views[table.id] = table.view
 	}
 	return views, nil
 }
 
 func (s *Store) loadSaved(table, before *savedTable, segment func(SavedSegment) (*Segment, error), source Source) (err error) {
-	if before != nil && table.equals(before) {
-		*table = *before
-		return nil
-	}
 	unread := table.segments
 	nextSegment := func(id uint64) (*Segment, error) {
 		if len(unread) == 0 || unread[0].ID != id {

@@ -11,9 +11,6 @@ import (
 	"cairn/storage/object"
 )
 
-// maxAdoptions is how many segments a mirror takes in at once.
-const maxAdoptions = 16
-
 // Mirror builds views from a series of another store's checkpoints, whose objects its own
 // store's Remote has. It writes no manifest, so the next start finds only orphans.
 //
@@ -57,7 +54,7 @@ func (m *Mirror) Advance(ctx context.Context, c *Checkpoint, locate Locator) (vi
 func (m *Mirror) adoptAll(ctx context.Context, needed []SavedSegment, locate Locator) error {
 	adopted := make([]*Segment, len(needed))
 	adoptions, ctx := errgroup.WithContext(ctx)
-	adoptions.SetLimit(maxAdoptions)
+	adoptions.SetLimit(maxFetches)
 	for i, saved := range needed {
 		if m.segments[saved.Name] == nil {
 			adoptions.Go(func() (err error) {

@@ -16,6 +16,8 @@ const (
 	// stockInterval is how often the objects are listed when nothing has failed.
 	stockInterval = time.Hour
 	maxDeletions  = 8
+	// A reader reads only the newest head, so a long lease need not make every list longer.
+	spareHeads = 8
 )
 
 // inventory is the objects that are known to be in the bucket.
@@ -94,7 +96,7 @@ func (w *Writer) collect(ctx context.Context, inTime func() bool) (leased bool, 
 	}
 	var keys []string
 	for _, old := range w.fence.heads {
-		if old.number < floor {
+		if old.number < floor || old.number+spareHeads < w.fence.number {
 			keys = append(keys, headKey(old.number))
 		}
 	}
@@ -108,6 +110,15 @@ func (w *Writer) collect(ctx context.Context, inTime func() bool) (leased bool, 
 		}
 	}
 	return floor < w.fence.number, w.deleteAll(ctx, keys, inTime)
+}
+
+// collectAfterReaders gives replicas time to come to the head that was just published.
+func (w *Writer) collectAfterReaders(ctx context.Context, inTime func() bool) (leased bool, err error) {
+	for began := time.Now(); ; time.Sleep(w.options.ReaderWait / 20) {
+		if leased, err = w.collect(ctx, inTime); !leased || err != nil || time.Since(began) >= w.options.ReaderWait {
+			return leased, err
+		}
+	}
 }
 
 // deleteAll makes some headway even if there is no time.

@@ -133,7 +133,12 @@ func TestReplicaKeepsOpenSnapshots(t *testing.T) {
 	expectOn(t, kept, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1", "1")
 	expectOn(t, cursor, "BEGIN; DECLARE c CURSOR FOR SELECT id, length(body) FROM event__b ORDER BY id; FETCH c", "1 96")
 	r.after("DROP TABLE event__b", "ALTER TABLE account ALTER name TYPE int USING length(name)")
-	r.after()
+	for range spareHeads + 2 {
+		r.after()
+	}
+	if heads := w.keys(headPrefix); len(heads) > spareHeads+1 {
+		t.Errorf("a lease keeps the heads %q", heads)
+	}
 	r.expectError(digestQuery, "42P01")
 	expectOn(t, kept, digestQuery, want)
 	expectOn(t, kept, "SELECT name = md5('1') FROM account WHERE id = 1", "t")
@@ -203,6 +208,22 @@ func TestReplicaFollowsARebuiltWriter(t *testing.T) {
 		t.Errorf("following another store gave %v", err)
 	}
 	r.expect(digestQuery, want)
+}
+
+func TestErasureWaitsForAReplica(t *testing.T) {
+	w := newSite(t, "6000")
+	r := w.newReplica()
+	r.follower.Start()
+	w.writer.options.ReaderWait = time.Second
+	w.query("DELETE FROM event__b WHERE id % 2 = 0")
+	for leased := true; leased; {
+		w.query("VACUUM FULL event__b")
+		var err error
+		leased, err = w.writer.Flush(t.Context())
+		must(t, err)
+	}
+	w.expectTidy()
+	r.agrees(digestQuery)
 }
 
 func TestFoldersKeepTheirRoles(t *testing.T) {

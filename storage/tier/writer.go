@@ -24,6 +24,8 @@ import (
 const (
 	DefaultInterval  = 5 * time.Second
 	DefaultMoveAfter = time.Minute
+	// DefaultReaderWait is time enough for a Follower to notice a head.
+	DefaultReaderWait = 3 * maxPause
 )
 
 const (
@@ -39,6 +41,8 @@ type WriterOptions struct {
 	// Interval is the time between checkpoints, and MoveAfter how long a segment must have
 	// lasted to be moved out.
 	Interval, MoveAfter time.Duration
+	// ReaderWait is how long Flush waits for leases to let go of older heads.
+	ReaderWait time.Duration
 	// MayMove returns the tables whose segments may move out.
 	MayMove func() (map[uint32]bool, error)
 	Logger  *slog.Logger
@@ -164,7 +168,9 @@ func (w *Writer) round(ctx context.Context, thorough bool) (leased bool, err err
 	if err == nil {
 		err = w.publish(ctx, inTime)
 	}
-	if err == nil {
+	if err == nil && thorough {
+		leased, err = w.collectAfterReaders(ctx, inTime)
+	} else if err == nil {
 		leased, err = w.collect(ctx, inTime)
 	}
 	if err != nil {

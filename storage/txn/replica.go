@@ -66,10 +66,11 @@ func (db *DB) Follow(ctx context.Context, c *Checkpoint, locate table.Locator) e
 		g.next.commits++
 		g.retired = retired
 	})
-	if err == nil {
-		db.replica.taken.Store(c.Time.UnixNano())
+	if err != nil {
+		return err
 	}
-	return err
+	db.replica.taken.Store(c.Time.UnixNano())
+	return db.reclaimer.reclaim(db.tables)
 }
 
 // isPinnedToSnapshot reports whether the transaction's snapshot stands in for the newest commit.

@@ -127,7 +127,12 @@ func (s *store) storeKilled(t *testing.T) {
 	spared, cutOff := startReplica(t, place), startReplica(t, place)
 
 	s.volumes[0].kill()
-	must(t, errors.Join(writer.answers(digest, want), spared.answers(digest, want)))
+	for _, reader := range []*server{writer, spared} {
+		before := reader.metric("object_reads_total")
+		if must(t, reader.answers(digest, want)); reader.metric("object_reads_total") == before {
+			t.Error("the table was not read from the store")
+		}
+	}
 	writer.query("INSERT INTO note VALUES (1)")
 	s.volumes[0].start()
 	s.awaitWrites(t)

@@ -30,7 +30,8 @@ const (
 		(SELECT count(*) FROM deposit__b WHERE account = 7) = sum(deposits) FILTER (WHERE id = 7), sum(deposits) FROM account`
 	age = "SELECT extract(epoch FROM now() - pg_last_xact_replay_timestamp())"
 
-	loadDuration = 10 * time.Second
+	// loadInterval leaves a busy machine time to upload and to follow.
+	loadInterval, loadDuration = 3 * time.Second, 15 * time.Second
 )
 
 // catchUp returns once a replica has all that its writer has committed by now.
@@ -42,7 +43,7 @@ func (s *server) catchUp() {
 
 func replicasUnderLoad(t *testing.T) {
 	place := location("replicas")
-	writer := startWriter(t, newDir(t), place)
+	writer := startWriter(t, newDir(t), place, "--checkpoint-interval", loadInterval.String())
 	writer.query(bank)
 	writer.awaitCheckpoint()
 	replicas := []*server{startReplica(t, place), startReplica(t, place)}
@@ -128,8 +129,8 @@ func (s *server) keepAuditing(ctx context.Context) error {
 		}
 	}
 	s.t.Logf("saw %d states and %d deposits, at most %.2f s late", states, seen, worst)
-	if states < 2 || worst >= 2*interval.Seconds() {
-		return fmt.Errorf("a replica fell behind by twice the interval of %s", interval)
+	if states < 2 || worst >= 2*loadInterval.Seconds() {
+		return fmt.Errorf("a replica fell behind by twice the interval of %s", loadInterval)
 	}
 	return nil
 }

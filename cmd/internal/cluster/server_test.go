@@ -55,7 +55,7 @@ func startServer(t testing.TB, dir string, flags ...string) *server {
 }
 
 func startWriter(t testing.TB, dir, location string, flags ...string) *server {
-	return startServer(t, dir, append(flags, "--object-store", location, "--checkpoint-interval", interval.String(), "--move-after", "0")...)
+	return startServer(t, dir, append([]string{"--object-store", location, "--checkpoint-interval", interval.String(), "--move-after", "0"}, flags...)...)
 }
 
 func startReplica(t testing.TB, location string, flags ...string) *server {
