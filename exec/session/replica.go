@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"time"
 
 	"cairn/exec/jobs"
@@ -12,7 +13,10 @@ func (e *Engine) jobSources() []jobs.Source {
 	if !e.db.IsReplica() {
 		return []jobs.Source{e.usage.Due, e.dueRefreshes, e.sweepPatches}
 	}
-	return []jobs.Source{e.sweepPatches, func(time.Time) ([]jobs.Job, error) { return nil, e.store.LeaveDroppedDatabases() }}
+	return []jobs.Source{e.sweepPatches, func(now time.Time) ([]jobs.Job, error) {
+		_, err := e.usage.Due(now) // it keeps the ledger's day, but nothing is saved
+		return nil, errors.Join(err, e.store.LeaveDroppedDatabases())
+	}}
 }
 
 // refuseOnReplica is for commands that a read-only transaction of a writer may run.
