@@ -5,6 +5,9 @@ run:
   build-tags:
     - remote
     - clients
+    - superset
+    - cluster
+    - soak
   timeout: 10m
 
 linters:
