@@ -67,6 +67,11 @@ func (a *aggregate) Next() (*types.Batch, error) {
 	if err := a.builder.frame.Interrupted(); err != nil {
 		return nil, err
 	}
+	if g := a.current; len(g.ready) > 0 {
+		batch := g.ready[0]
+		g.ready, a.at = g.ready[1:], a.at+batch.Rows
+		return batch, nil
+	}
 	first, count := a.at, min(types.BatchRows, a.current.count()-a.at)
 	frame := a.current.builder.frame
 	if frame.Cancel = a.builder.frame.Cancel; a.ordered {

@@ -7,34 +7,9 @@ import (
 	"cairn/exec/eval"
 	"cairn/exec/rowstore"
 	"cairn/sql/builtin"
+	"cairn/sql/plan"
 	"cairn/sql/types"
 )
-
-// A hash table of up to cachedKeys keys stays in the processor's cache. Up to quickKeys,
-// it is still quicker than partitions.
-const cachedKeys, quickKeys = 16 << 10, 96 << 10
-
-// admission keeps batches away from a table that would outgrow the cache for little gain.
-// It lets one in now and then, so a table that is worth having fills in the end.
-type admission struct{ turnedAway int }
-
-// admits is asked once for each batch.
-func (a *admission) admits() bool {
-	if a.turnedAway == 0 {
-		return true
-	}
-	a.turnedAway--
-	return false
-}
-
-// learn takes what a batch did to the table. The share of its rows that were known hints at
-// how many keys there are in all.
-func (a *admission) learn(rows, keysBefore, keysAfter int) {
-	const batchesPerTrial = 48
-	if added := keysAfter - keysBefore; keysBefore > cachedKeys && 4*added > rows && keysBefore*rows > quickKeys*(rows-added) {
-		a.turnedAway = batchesPerTrial
-	}
-}
 
 // partedGroups aggregates the rows that groupings have left to partitions. In a round, each
 // worker finishes a partition, whose groups are then handed on. A partition with too many
@@ -55,8 +30,14 @@ type partedGroups struct {
 
 type partedRows struct {
 	from []*rowstore.Partitions
-	// depth counts the times that the rows were parted before. taken counts the partitions.
-	depth, taken int
+	// depth counts the times that the rows were parted before.
+	depth int
+	// unread lists the partitions that no worker has taken.
+	unread []int
+}
+
+func newPartedRows(depth int, from ...*rowstore.Partitions) *partedRows {
+	return &partedRows{from: from, depth: depth, unread: rowstore.LargestFirst(from)}
 }
 
 type partWorker struct {
@@ -64,23 +45,27 @@ type partWorker struct {
 	rows, shared *rowstore.PartitionReader
 	partition    int
 	// moves takes the first groups to those of main that have the same keys.
-	moves []builtin.Move
+	moves   []builtin.Move
+	results []*types.Batch
 }
 
 // readParted returns nil if the lanes have left no rows to partitions.
 func (a *aggregate) readParted() (*partedGroups, error) {
-	first := new(partedRows)
+	var from []*rowstore.Partitions
 	for _, g := range a.lanes {
 		if g.overflow != nil {
-			first.from, g.overflow = append(first.from, g.overflow), nil
+			from, g.overflow = append(from, g.overflow), nil
 		}
 	}
-	if first.from == nil {
+	if from == nil {
 		return nil, nil
 	}
 	run := a.builder.run()
-	workers := min(run.Workers, 1+rowstore.Fanout*int(types.Truth(a.shareable)), rowstore.Fanout)
-	p := &partedGroups{main: a.main, pending: []*partedRows{first}, memoryBytes: run.MemoryBytes / 2 / workers}
+	workers := 1
+	if a.shareable {
+		workers = min(run.Workers, rowstore.Fanout)
+	}
+	p := &partedGroups{main: a.main, pending: []*partedRows{newPartedRows(0, from...)}, memoryBytes: run.MemoryBytes / 2 / workers}
 	for range workers {
 		model, err := a.main, error(nil)
 		if workers > 1 {
@@ -123,7 +108,7 @@ func (p *partedGroups) next(frame *eval.Frame) (_ *grouping, first int, _ error)
 }
 
 func (p *partedGroups) runRound(frame *eval.Frame) error {
-	for len(p.pending) > 0 && p.pending[len(p.pending)-1].taken == rowstore.Fanout {
+	for len(p.pending) > 0 && len(p.pending[len(p.pending)-1].unread) == 0 {
 		p.pending[len(p.pending)-1].close()
 		p.pending = p.pending[:len(p.pending)-1]
 	}
@@ -131,15 +116,14 @@ func (p *partedGroups) runRound(frame *eval.Frame) error {
 		return nil
 	}
 	rows := p.pending[len(p.pending)-1]
-	p.round = p.workers[:min(len(p.workers), rowstore.Fanout-rows.taken)]
+	p.round = p.workers[:min(len(p.workers), len(rows.unread))]
 	for _, w := range p.round {
-		w.groups.builder.frame.Cancel, w.partition = frame.Cancel, rows.taken
-		rows.taken++
+		w.groups.builder.frame.Cancel, w.partition, rows.unread = frame.Cancel, rows.unread[0], rows.unread[1:]
 	}
 	err := inParallel(p.round, func(w *partWorker) error { return p.finishPartition(w, rows) })
 	for _, w := range p.round {
 		if g := w.groups; g.overflow != nil {
-			p.pending, g.overflow = append(p.pending, &partedRows{from: []*rowstore.Partitions{g.overflow}, depth: g.depth}), nil
+			p.pending, g.overflow = append(p.pending, newPartedRows(g.depth, g.overflow)), nil
 		}
 	}
 	return err
@@ -161,7 +145,25 @@ func (p *partedGroups) finishPartition(w *partWorker, rows *partedRows) error {
 	if err := p.moveToMain(w); err != nil {
 		return err
 	}
-	return g.finish()
+	if err := g.finish(); err != nil || slices.ContainsFunc(g.node.Calls, func(call *plan.AggregateCall) bool { return call.Func.OrderMatters }) {
+		return err
+	}
+	return w.makeResults()
+}
+
+// makeResults spares the one goroutine that hands them on. It is not for results that may be long.
+func (w *partWorker) makeResults() error {
+	g, count := w.groups, 0
+	for first := len(w.moves); first < g.count(); first, count = first+types.BatchRows, count+1 {
+		if count == len(w.results) {
+			w.results = append(w.results, types.NewBatch(eval.TypesOf(g.node.Output())))
+		}
+		if err := g.results(first, min(first+types.BatchRows, g.count()), w.results[count]); err != nil {
+			return err
+		}
+	}
+	g.ready = w.results[:count]
+	return nil
 }
 
 // share adds groups that main has too. They come first, so the rest are those to hand on.
@@ -197,41 +199,4 @@ func (p *partedGroups) close() {
 	for _, w := range p.workers {
 		w.groups.close()
 	}
-}
-
-// partedTypes lists the columns of the rows that a grouping leaves to partitions: the keys, and
-// then the columns of the input that calls read.
-func (g *grouping) partedTypes() []types.Type {
-	columns, input := slices.Clone(g.keyTypes), g.node.Input.Output()
-	for _, position := range g.neededColumns() {
-		columns = append(columns, input[position].Typ)
-	}
-	return columns
-}
-
-// part leaves rows of a batch, whose keys are in g.keys, to partitions.
-func (g *grouping) part(batch *types.Batch, rows types.Selection) error {
-	if g.overflow == nil {
-		g.overflow = g.builder.run().newPartitions(g.memoryBytes*3/4, g.depth)
-	}
-	columns := append(g.scratch.columns[:0], g.keys...)
-	for _, position := range g.neededColumns() {
-		columns = append(columns, batch.Columns[position])
-	}
-	g.scratch.columns = columns
-	return g.overflow.Add(g.keys, columns, rows, g.scratch.part)
-}
-
-// addParted takes rows that have come back from partitions.
-func (g *grouping) addParted(parted *types.Batch) error {
-	input := &g.scratch.input
-	input.Columns, input.Rows = types.Resize(input.Columns, len(g.node.Input.Output())), parted.Rows
-	copy(g.keys, parted.Columns)
-	for i, position := range g.neededColumns() {
-		input.Columns[position] = parted.Columns[len(g.keys)+i]
-	}
-	if err := g.addByKeys(input, nil); err != nil {
-		return err
-	}
-	return g.builder.frame.Interrupted()
 }

@@ -46,20 +46,11 @@ type grouping struct {
 	// finest, if set, groups by all of the groups, for the sets to be merged from it.
 	finest *grouping
 
+	// ready has results that were made ahead.
+	ready    []*types.Batch
 	throttle eval.Throttle
 	scratch  groupingScratch
 }
-
-// partingPolicy is when a grouping leaves rows to partitions.
-type partingPolicy uint8
-
-const (
-	// partWhenFull leaves those of the groups that there is no memory for.
-	partWhenFull partingPolicy = iota
-	// partEarly also leaves whole batches, if that is quicker.
-	partEarly
-	partAll
-)
 
 type groupingScratch struct {
 	known, unknown types.Selection
@@ -233,23 +224,6 @@ func (g *grouping) addByKeys(batch *types.Batch, gate *admission) error {
 		gate.learn(batch.Rows, before, g.count())
 	}
 	return err
-}
-
-func (g *grouping) neededColumns() []int {
-	if g.needed != nil {
-		return g.needed
-	}
-	var exprs []plan.Expr
-	for _, call := range g.node.Calls {
-		exprs = append(append(exprs, sortedExprs(call)...), call.Filter)
-	}
-	g.needed = []int{}
-	for position, read := range columnsRead(g.node.Input.Output(), exprs...) {
-		if read {
-			g.needed = append(g.needed, position)
-		}
-	}
-	return g.needed
 }
 
 // foldAll folds the selected rows into their groups, adding those that are new.

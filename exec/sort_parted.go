@@ -18,7 +18,9 @@ type partedSort struct {
 	keyFields int
 
 	shares shares
-	taken  atomic.Int64
+	// order lists the shares, of which so many have been taken.
+	order []int
+	taken atomic.Int64
 }
 
 // sortByKey returns the sort that a node needs, and how many of its fields are the node's key.
@@ -69,7 +71,9 @@ func (p *partedSort) shareOut(run *Run) error {
 		keyPositions = append(keyPositions, field.Position)
 	}
 	p.taken.Store(0)
-	return p.shares.fill(p.sort.input, keyPositions, len(p.sort.own.columns), run.MemoryBytes*3/4)
+	err := p.shares.fill(p.sort.input, keyPositions, len(p.sort.own.columns), run.MemoryBytes*3/4)
+	p.order = rowstore.LargestFirst(p.shares)
+	return err
 }
 
 // sortedShares takes the place of the sort in a lane.
@@ -89,11 +93,11 @@ func (s *sortedShares) Next() (*types.Batch, error) {
 		if batch, err := s.sorted.next(b.frame); batch != nil || err != nil {
 			return batch, err
 		}
-		share := s.parted.taken.Add(1) - 1
-		if share >= rowstore.Fanout {
+		share := int(s.parted.taken.Add(1) - 1)
+		if share >= len(s.parted.order) {
 			return nil, nil
 		}
-		s.reader.Open(s.parted.shares, int(share))
+		s.reader.Open(s.parted.shares, s.parted.order[share])
 		s.sorter.start(b.run().MemoryBytes/2/b.run().Workers, rowsWanted(nil))
 		err := drain(s.reader, func(batch *types.Batch) error {
 			if err := b.frame.Interrupted(); err != nil {

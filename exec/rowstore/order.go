@@ -63,7 +63,6 @@ func (o *Orderer) Reset() {
 	if cap(o.rows) > reusedRows {
 		*o = Orderer{}
 	}
-	o.counts = nil
 }
 
 func (o *Orderer) addPasses(c *column, order types.Order) {

@@ -1,6 +1,8 @@
 package rowstore
 
 import (
+	"slices"
+
 	"cairn/exec/hashtable"
 	"cairn/sql/budget"
 	"cairn/sql/types"
@@ -41,6 +43,7 @@ type Partitions struct {
 type list struct {
 	chunks []chunk
 	open   []byte
+	rows   int
 }
 
 // chunk is data, or if that is nil, so many bytes of the file.
@@ -83,6 +86,7 @@ func (p *Partitions) Add(keys, columns []*types.Vector, rows types.Selection, pa
 	start = 0
 	for i, end := range ends {
 		if end > start {
+			p.lists[i].rows += int(end - start)
 			if err := p.append(&p.lists[i], p.encoder.encode(int(start), int(end), part)); err != nil {
 				return err
 			}
@@ -142,6 +146,22 @@ func (p *Partitions) Close() {
 	}
 	p.quota.Release()
 	*p = Partitions{}
+}
+
+// LargestFirst lists the partitions that have rows in any of from, so that workers who take them
+// in turn finish at about the same time.
+func LargestFirst(from []*Partitions) (partitions []int) {
+	var rows [Fanout]int
+	for i := range rows {
+		for _, p := range from {
+			rows[i] += p.lists[i].rows
+		}
+		if rows[i] > 0 {
+			partitions = append(partitions, i)
+		}
+	}
+	slices.SortStableFunc(partitions, func(a, b int) int { return rows[b] - rows[a] })
+	return partitions
 }
 
 // PartitionReader reads one partition of several goroutines' rows, in the order of their parts.

@@ -3,9 +3,8 @@
 //
 // A Store holds any number in the order that they came, for readers that may go
 // anywhere among them. It serves CTEs, recursion and windows. Its rows lie in blocks.
-// The last block is open, and a full one is kept as vectors while
-// there is memory for it. Otherwise it goes to a temporary file, from which
-// each reader decodes it for itself.
+// The last block is open, and a full one is kept as vectors while there is memory for
+// it. Otherwise it goes to a temporary file, from which each reader decodes it for itself.
 package rowstore
 
 import (

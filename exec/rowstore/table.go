@@ -46,7 +46,7 @@ const (
 
 const (
 	// fewRows are not worth another form than the plain one.
-	fewRows = 64
+	fewRows = reusedRows
 	// maxCodes leaves a batch of coded rows fewer slots than rows.
 	maxCodes = types.BatchRows / 2
 )
@@ -106,7 +106,7 @@ func (t *Table) Reset() {
 	large := t.rows > fewRows
 	t.Clear()
 	for i := range t.columns {
-		if c := &t.columns[i]; large || cap(c.values.Ints)+cap(c.values.Texts)+cap(c.coefs)+cap(c.codes) > reusedRows {
+		if c := &t.columns[i]; large || cap(c.values.Ints)+cap(c.values.Texts)+cap(c.coefs)+cap(c.codes) > 2*fewRows {
 			*c = column{values: types.Vector{Type: c.values.Type}}
 		}
 	}
