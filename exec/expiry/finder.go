@@ -29,7 +29,7 @@ type finder struct {
 // each visits the runs within a span, cut to about longest rows, until visit reports false.
 func (f *finder) each(ctx context.Context, within keys.Span, longest int64, visit func(run) bool) error {
 	old := table.Bound{Column: f.rule.Column, Span: keys.Span{End: string(keys.AppendInt(nil, f.rule.Cutoff))}}
-	f.scanner.Open(f.rows, []keys.Span{within}, table.ScanOptions{Bounds: []table.Bound{old}})
+	f.scanner.Open(f.rows, []keys.Span{within}, table.ScanOptions{Bounds: []table.Bound{old}, Unbroken: true, Cancel: ctx})
 	defer f.scanner.Close()
 	var open run
 	for {

@@ -81,6 +81,17 @@ func TestExpiryAgreesWithAFilter(t *testing.T) {
 	}
 }
 
+func TestExpiryKeepsNewPagesAmongOldOnes(t *testing.T) {
+	l := openLake(t, txn.Options{GenerationBytes: 16 << 10})
+	s := connect(t, l.engine)
+	s.must(s.Query(`CREATE TABLE t__dll (id int PRIMARY KEY, at date) WITH (retain = '1 year', retain_by = 'at');
+		INSERT INTO t__dll SELECT 2 * i, '2000-01-01' FROM generate_series(1, 10000) i`))
+	// These become a run that is too small to be merged. Half of them renew a row, and half lie between two.
+	s.must(s.Query("INSERT INTO t__dll SELECT 65 * i, '2030-01-01' FROM generate_series(1, 300) i"))
+	s.must(s.Query("VACUUM t__dll"))
+	s.expect("SELECT (count(*), min(at)) FROM t__dll", "(300,2030-01-01)")
+}
+
 func TestExpiryLeavesWhatAWriterHolds(t *testing.T) {
 	l := openLake(t, txn.Options{})
 	s, writer := connect(t, l.engine), connect(t, l.engine)

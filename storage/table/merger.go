@@ -60,7 +60,7 @@ func (f *mergeField) same(a uint16, b int) bool {
 
 // merge orders the picked rows of m.cursors, with one row for each key. If tied, each
 // cursor has picked one row, and their keys are known to be the same.
-func (m *merger) merge(schema *Schema, tied, forFold bool) error {
+func (m *merger) merge(schema *Schema, tied bool, options *ScanOptions) error {
 	m.schema, m.err, m.order, m.partial, m.owners = schema, nil, m.order[:0], m.partial[:0], m.owners[:0]
 	m.fields = types.Resize(m.fields, len(schema.Key))
 	for i := range m.fields {
@@ -76,7 +76,7 @@ func (m *merger) merge(schema *Schema, tied, forFold bool) error {
 	m.ops = types.Resize(m.ops, len(m.owners))
 	clear(m.ops)
 	for i, c := range m.cursors {
-		if i < len(m.cursors)-1 || forFold || c.mayHaveDeletes() {
+		if i < len(m.cursors)-1 || options.forFold || c.mayHaveDeletes() {
 			m.readOps(c)
 		}
 		m.merged, m.unmerged = m.merged[:0], c.first
@@ -86,8 +86,8 @@ func (m *merger) merge(schema *Schema, tied, forFold bool) error {
 		}
 		m.order, m.merged = append(m.merged, types.AllRows(end)[m.unmerged:]...), m.order
 	}
-	if !forFold {
-		m.dropUnwanted()
+	if !options.forFold {
+		m.dropUnwanted(options.Unbroken)
 	}
 	return m.err
 }
@@ -112,9 +112,10 @@ func (m *merger) readOps(c *cursor) {
 }
 
 // dropUnwanted takes out deletions, and rows that lie wholly in pages outside the bounds.
-// Until now they had to stay, to hide older rows.
-func (m *merger) dropUnwanted() {
-	unwanted := len(m.partial) == 0 && slices.ContainsFunc(m.cursors, func(c *cursor) bool { return c.unwanted })
+// Until now they had to stay, to hide older rows. An unbroken batch loses the latter only if it has no others.
+func (m *merger) dropUnwanted(unbroken bool) {
+	unwanted := len(m.partial) == 0 && slices.ContainsFunc(m.cursors, func(c *cursor) bool { return c.unwanted }) &&
+		(!unbroken || !slices.ContainsFunc(m.cursors, func(c *cursor) bool { return !c.unwanted }))
 	if unwanted || slices.Contains(m.ops, Delete) {
 		m.order = slices.DeleteFunc(m.order, func(row uint16) bool {
 			return m.ops[row] == Delete || unwanted && m.cursors[m.owners[row]].unwanted

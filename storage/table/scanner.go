@@ -41,6 +41,8 @@ type ScanOptions struct {
 	FirstRows int
 	// Bounds lets the scan skip pages by their least and greatest values.
 	Bounds []Bound
+	// Unbroken keeps Bounds from leaving gaps within a batch, though they may between batches.
+	Unbroken bool
 	// Cancel, if not nil, ends a wait for an object store.
 	Cancel context.Context
 
@@ -136,7 +138,7 @@ func (s *Scanner) pickBatch() (rows int, err error) {
 		c.pick(c.offered)
 	}
 	m := &s.merger
-	if err := m.merge(s.view.schema, tied, s.options.forFold); err != nil {
+	if err := m.merge(s.view.schema, tied, &s.options); err != nil {
 		return 0, err
 	}
 	if s.options.Reverse {
