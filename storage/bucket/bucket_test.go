@@ -145,6 +145,17 @@ func TestFolder(t *testing.T) {
 	}))
 }
 
+func TestFolderAtTheTopOfADisk(t *testing.T) {
+	root := t.TempDir()
+	b, err := OpenFolder(root)
+	if err := errors.Join(err, os.Mkdir(filepath.Join(root, salvage), 0o700), os.WriteFile(filepath.Join(root, salvage, "#12"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if entries, err := Entries(t.Context(), b, ""); entries != nil || err != nil {
+		t.Errorf("it lists %v and %v", entries, err)
+	}
+}
+
 func TestFolderDiscardsOnlyOldUnfinishedWrites(t *testing.T) {
 	root := t.TempDir()
 	b, left := open(t, root), filepath.Join(root, unfinished, "left")

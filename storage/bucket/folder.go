@@ -18,6 +18,9 @@ import (
 // unfinished is where an object is written, before it gets its name.
 const unfinished = ".unfinished"
 
+// salvage is the filesystem's own folder at the top of a disk, which only root may read.
+const salvage = "lost+found"
+
 // folder is a bucket with a file for each object, which only the owner may read.
 type folder struct{ root string }
 
@@ -136,7 +139,7 @@ func (f folder) find(ctx context.Context, beneath, prefix string) (entries []Ent
 			return unlessMissing(err)
 		case name == beneath:
 			return nil
-		case file.IsDir() && (name == unfinished || !strings.HasPrefix(name, prefix)):
+		case file.IsDir() && (name == unfinished || name == salvage || !strings.HasPrefix(name, prefix)):
 			return fs.SkipDir
 		case file.IsDir() || !strings.HasPrefix(name, prefix):
 			return ctx.Err()
