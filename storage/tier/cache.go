@@ -16,6 +16,10 @@ import (
 // chunkBytes is the unit of caching. A request for this much costs little more than one for less.
 const chunkBytes = 256 << 10
 
+// leastCacheBytes is what the cache keeps however short the disk is, so that a chunk
+// serves more than one of its blocks.
+const leastCacheBytes = 8 * chunkBytes
+
 // chunk is the bytes of an object from number times chunkBytes.
 type chunk struct {
 	name   object.Name
@@ -41,7 +45,12 @@ type cache struct {
 	// order holds a cachedChunk for each file, the last used first.
 	order list.List
 	bytes int64
+	// disk is nil until the data folder is open.
+	disk disk
 }
+
+// disk is where the cache lies, beside a store that needs the space more.
+type disk interface{ IsShort() bool }
 
 func newCache(dir string, capacity int64) *cache {
 	return &cache{dir: dir, capacity: capacity, objects: map[object.Name]map[int64]*list.Element{}}
@@ -164,7 +173,34 @@ func (c *cache) enter(id chunk, bytes int64) {
 		return
 	}
 	chunks[id.number] = c.order.PushFront(cachedChunk{id, bytes})
-	for c.bytes += bytes; c.bytes > c.capacity; {
+	c.bytes += bytes
+	c.trim()
+}
+
+// trim needs c.mu.
+func (c *cache) trim() {
+	for c.bytes > c.capacity || c.bytes > leastCacheBytes && c.isSqueezed() {
 		c.remove(c.order.Back())
 	}
+}
+
+// isSqueezed needs c.mu.
+func (c *cache) isSqueezed() bool { return c.disk != nil && c.disk.IsShort() }
+
+// yieldTo shrinks the cache while a disk is short, now and whenever a chunk is added.
+func (c *cache) yieldTo(d disk) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.disk = d
+	c.trim()
+}
+
+// room is the most that the cache can hold now.
+func (c *cache) room() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.isSqueezed() {
+		return min(max(c.bytes, leastCacheBytes), c.capacity)
+	}
+	return c.capacity
 }

@@ -109,6 +109,7 @@ func (f *Follower) Close() {
 }
 
 func (f *Follower) round(ctx context.Context) error {
+	f.remote.cache.yieldTo(f.db)
 	if err := f.advance(ctx); err != nil {
 		return err
 	}

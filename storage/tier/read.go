@@ -88,7 +88,7 @@ func (r *Remote) isMissing(id chunk) bool { return r.flights[id] == nil && !r.ca
 
 // prefetch asks for whole strides of chunks, or each page would add a request for a little more.
 func (r *Remote) prefetch(extent table.Extent) {
-	reach := min(max(extent.Ahead, -extent.Ahead), maxAheadBytes, r.cache.capacity/cacheShareAhead)
+	reach := min(max(extent.Ahead, -extent.Ahead), maxAheadBytes, r.cache.room()/cacheShareAhead)
 	stride := int64(1)
 	for 2*stride*chunkBytes*requestsAhead <= reach {
 		stride *= 2

@@ -76,6 +76,7 @@ type Writer struct {
 // that has been its writer before starts even if the store is down, and finds out later.
 func StartWriter(ctx context.Context, db *txn.DB, remote *Remote, options WriterOptions) (*Writer, error) {
 	remote.cache.load()
+	remote.cache.yieldTo(db)
 	held, err := readClaim(ctx, remote.dataDir)
 	if err != nil {
 		return nil, err
@@ -158,6 +159,7 @@ func (w *Writer) round(ctx context.Context, thorough bool) (leased bool, err err
 	if w.deposed.Load() {
 		return false, w.fence.deposed()
 	}
+	w.remote.cache.yieldTo(w.db)
 	// Moving and deleting leave the rest for later rather than delay the next checkpoint.
 	due := time.Now().Add(w.options.Interval)
 	inTime := func() bool { return thorough || time.Now().Before(due) }

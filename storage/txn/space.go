@@ -28,6 +28,9 @@ func (db *DB) roomToGrow(ctx context.Context, size int64) error {
 	return cmp.Or(context.Cause(ctx), db.kv.RoomToGrow(size))
 }
 
+// IsShort reports whether the disk is near enough to its reserve for one load to reach it.
+func (db *DB) IsShort() bool { return db.kv.IsShort() }
+
 // returnSpace does now, if the disk is short, what the packer would do soon. It leaves any failure to that.
 func (db *DB) returnSpace(ctx context.Context) {
 	if db.kv.IsShort() && db.packer.awaitOldReads(ctx) == nil && db.reclaimer.reclaim(db.tables) == nil {
