@@ -28,7 +28,7 @@ const (
 	// audit gives two checks that only whole transactions pass, and the number of deposits.
 	audit = `SELECT (SELECT (coalesce(sum(amount), 0)::bigint, count(*)) FROM deposit__b) = (sum(balance)::bigint, sum(deposits)::bigint),
 		(SELECT count(*) FROM deposit__b WHERE account = 7) = sum(deposits) FILTER (WHERE id = 7), sum(deposits) FROM account`
-	age = "SELECT extract(epoch FROM now() - pg_last_xact_replay_timestamp())"
+	age = "SELECT extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp())"
 
 	// loadInterval leaves a busy machine time to upload and to follow.
 	loadInterval, loadDuration = 3 * time.Second, 15 * time.Second
