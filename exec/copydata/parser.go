@@ -53,9 +53,21 @@ func NewParser(options plan.CopyOptions, table string, columns []plan.Result, en
 	return p
 }
 
+const usualFieldBytes = 8
+
 // Reset starts on a chunk.
 func (p *Parser) Reset(chunk Chunk) {
 	p.data, p.unparsed, p.err = chunk.Data, chunk.rows, nil
+	rows := min(len(chunk.rows), types.BatchRows)
+	p.lines, p.parsed = slices.Grow(p.lines[:0], rows), slices.Grow(p.parsed[:0], rows)
+	// Growing step by step would cost a small COPY as much as parsing does. But a mostly
+	// empty column needs little room, so the size of the data bounds this.
+	slots := min(rows, len(chunk.Data)/(usualFieldBytes*max(len(p.columns), 1)))
+	p.batch.Reset()
+	for i := range p.present {
+		p.batch.Columns[i].Reserve(slots)
+		p.present[i] = slices.Grow(p.present[i], slots)
+	}
 }
 
 // Next returns the chunk's next rows, which are valid until the next call, or nil

@@ -2,6 +2,7 @@ package copydata
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"cairn/sql/plan"
@@ -21,6 +22,8 @@ type Writer struct {
 	nulls    string
 	batch    *types.Batch
 	nullRuns types.NullRuns
+	// plain marks the columns of the batch in which no value needs a look.
+	plain []bool
 }
 
 // NewWriter returns a writer of rows that hold the given columns.
@@ -60,6 +63,33 @@ func (w *Writer) AppendHeader(buf []byte) []byte {
 func (w *Writer) Start(batch *types.Batch) {
 	w.batch = batch
 	w.nullRuns.Find(batch.Columns[:len(w.columns)], 0, batch.Rows)
+	w.plain = w.plain[:0]
+	for i, column := range w.columns {
+		w.plain = append(w.plain, w.options.Format != plan.CopyBinary && !isSet(w.options.ForceQuote, i) && w.arePlain(column.Type, batch.Columns[i], batch.Rows))
+	}
+}
+
+// spelledTypes are written with letters, digits and the marks of numbers and ISO times alone, and never empty.
+var spelledTypes = []types.Type{
+	types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric, types.Date, types.Timestamp, types.Timestamptz, types.UUID,
+}
+
+// arePlain tells cheaply that isPlain holds for all rows of a column, or else gives false.
+func (w *Writer) arePlain(t types.Type, v *types.Vector, rows int) bool {
+	if t.Category != types.CategoryString {
+		o := &w.options
+		return slices.ContainsFunc(spelledTypes, t.Is) && w.env.DateStyle == types.ISODates && (o.Null == "" || o.Null == `\N`) &&
+			strings.IndexByte(",;|\t", o.Delimiter) >= 0 && (o.Format == plan.CopyText || o.Quote == '"')
+	}
+	if 2*len(v.Texts) > rows {
+		return false
+	}
+	for slot, text := range v.Texts {
+		if !v.SlotIsNull(slot) && !w.isPlain(text) {
+			return false
+		}
+	}
+	return true
 }
 
 // AppendRow appends one row of the batch.
@@ -79,17 +109,17 @@ func (w *Writer) AppendRow(buf []byte, row int) []byte {
 }
 
 func (w *Writer) appendValue(buf []byte, column, row int) []byte {
-	v, t, forceQuote := w.batch.Columns[column], w.columns[column].Type, isSet(w.options.ForceQuote, column)
-	if t.Category == types.CategoryString {
-		return w.appendField(buf, v.Text(row), forceQuote)
+	v, t := w.batch.Columns[column], w.columns[column].Type
+	switch isString := t.Category == types.CategoryString; {
+	case isString && w.plain[column]:
+		return append(buf, v.Text(row)...)
+	case isString:
+		return w.appendField(buf, v.Text(row), isSet(w.options.ForceQuote, column))
+	case w.plain[column]:
+		return t.AppendText(w.env, buf, v, row)
 	}
-	// Most values stand as they are, so they are written in place.
-	start := len(buf)
-	if buf = t.AppendText(w.env, buf, v, row); !forceQuote && w.isPlain(types.Freeze(buf[start:])) {
-		return buf
-	}
-	w.scratch = append(w.scratch[:0], buf[start:]...)
-	return w.appendField(buf[:start], types.Freeze(w.scratch), forceQuote)
+	w.scratch = t.AppendText(w.env, w.scratch[:0], v, row)
+	return w.appendField(buf, types.Freeze(w.scratch), isSet(w.options.ForceQuote, column))
 }
 
 // AppendTrailer appends what goes after the rows, which may be nothing.

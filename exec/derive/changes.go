@@ -34,7 +34,12 @@ func Collect(parts ...*Index) Changes {
 }
 
 // AreMany reports whether the changes are better stored as pages than as recent rows.
-func (c Changes) AreMany(db *txn.DB) bool { return c.bytes > db.LargeWriteBytes() }
+func (c Changes) AreMany(db *txn.DB) bool { return c.bytes > min(db.LargeWriteBytes(), manyBytes) }
+
+// manyBytes is where the syncs of a new segment begin to cost less than putting scattered
+// entries in the tree and the log. It is lower than for a table, whose run needs a lock on
+// its range, and is one more place where each later write must look for its keys.
+const manyBytes = 160 << 10
 
 // Write stores the changes, on this goroutine alone.
 func (c Changes) Write(tx *txn.Txn) error {

@@ -81,11 +81,16 @@ type Records struct {
 }
 
 // Row returns the record of a row, valid until the Records are filled again.
-func (r *Records) Row(at int) Record {
-	if at >= len(r.rows) {
-		return Record{}
+func (r *Records) Row(at int) Record { return *r.at(at) }
+
+// noRecord is never changed.
+var noRecord Record
+
+func (r *Records) at(position int) *Record {
+	if position >= len(r.rows) {
+		return &noRecord
 	}
-	return r.rows[at]
+	return &r.rows[position]
 }
 
 // Trim frees large buffers.

@@ -139,7 +139,7 @@ func (x *Index) addRows(db *txn.DB, before, after *types.Batch, places []int64) 
 		return err
 	}
 	for at, place := range places {
-		was, is := x.before.Row(at), x.after.Row(at)
+		was, is := x.before.at(at), x.after.at(at)
 		if len(is.Key) > MaxKeyBytes {
 			return ErrKeySize(x.table, x.Name, len(is.Key))
 		}
@@ -147,12 +147,12 @@ func (x *Index) addRows(db *txn.DB, before, after *types.Batch, places []int64) 
 			if bytes.Equal(was.Key, is.Key) && bytes.Equal(was.Values, is.Values) {
 				continue
 			}
-			if err := x.add(db, table.Delete, &was, place); err != nil {
+			if err := x.add(db, table.Delete, was, place); err != nil {
 				return err
 			}
 		}
 		if is.Key != nil {
-			if err := x.add(db, table.Put, &is, place); err != nil {
+			if err := x.add(db, table.Put, is, place); err != nil {
 				return err
 			}
 		}

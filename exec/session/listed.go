@@ -59,8 +59,7 @@ func (r *runner) addListedBatch(node *plan.Listed, rows int) (fields []*types.Ve
 	batch := &types.Batch{Rows: rows}
 	for i, column := range node.Columns {
 		v := types.NewVector(column.Typ)
-		v.SetLen(rows)
-		v.Reset()
+		v.Reserve(rows)
 		fields = append(fields, make([]*types.Vector, max(node.Fields[i]+1-len(fields), 0))...)
 		batch.Columns, fields[node.Fields[i]] = append(batch.Columns, v), v
 	}

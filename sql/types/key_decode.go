@@ -38,6 +38,7 @@ func DecodeKey(key string, order Order, out *Vector) (rest string) {
 // DecodeKeys is DecodeKey for each of keys, which it leaves with their rest.
 func DecodeKeys(keys []string, order Order, out *Vector) {
 	isInt, isText := out.Type.Rep == RepInt && !order.Desc, out.Type.Rep == RepText && out.Type.ByRep() && !order.Desc
+	out.Reserve(len(keys))
 	for i, key := range keys {
 		// The commonest fields are read here, without a call.
 		if size := uint(key[0] - tagIntZero); isInt && size <= 8 && len(key) > 8 {

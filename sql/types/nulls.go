@@ -18,11 +18,11 @@ func (v *Vector) Spread(present Selection, rows int) {
 
 // Fill sets every element of s, by copies that double in size.
 func Fill[T any](s []T, value T) {
-	if len(s) == 0 {
-		return
+	const firstElements = 16
+	for i := range s[:min(len(s), firstElements)] {
+		s[i] = value
 	}
-	s[0] = value
-	for filled := 1; filled < len(s); filled *= 2 {
+	for filled := firstElements; filled < len(s); filled *= 2 {
 		copy(s[filled:], s[:filled])
 	}
 }

@@ -119,6 +119,13 @@ func (v *Vector) Reset() {
 	v.SetLen(0)
 }
 
+// Reserve makes room for so many more slots.
+func (v *Vector) Reserve(slots int) {
+	had := v.Len()
+	v.SetLen(had + slots)
+	v.SetLen(had)
+}
+
 // Len is the number of slots, which for a flat vector is the number of rows.
 func (v *Vector) Len() int {
 	switch v.Type.Rep {

@@ -22,8 +22,8 @@ type Decoder struct {
 	arena      types.Arena
 	// peeked holds the text of the last Peek, and spelled one that is about to be copied.
 	peeked, spelled []byte
-	// values lists the values of the rows being decoded, and slots gives each row's.
-	values, slots []uint16
+	// values lists the values of the rows being decoded, places the row of each, and slots each row's slot.
+	values, places, slots []uint16
 	// warmed keeps the compiler from dropping the loads of Warm.
 	warmed int
 }
@@ -49,13 +49,13 @@ func (d *Decoder) Decode(c *Column, rows types.Selection, overflow Overflow, out
 		codes = types.AllRows(len(values))
 	}
 	// The NULL slot comes last.
-	d.numbers = append(append(d.numbers[:0], uint16(out.Len()-first)), codes...)
+	d.slots = types.Resize(d.slots, len(rows))
+	types.Fill(d.slots, uint16(out.Len()-first))
 	out.AppendNull()
-	slots, codes := d.slots, d.numbers
-	for i, value := range slots {
-		slots[i] = codes[value]
+	for i, place := range d.places[:len(codes)] {
+		d.slots[place] = codes[i]
 	}
-	return slots, nil
+	return d.slots, nil
 }
 
 // catchMalformed is to be deferred. ParseGroup checks a block's frame, but not each offset in it, which would
@@ -70,21 +70,19 @@ func catchMalformed(err *error) {
 	}
 }
 
-// findValues lists the values that the rows have. It leaves in d.slots each row's
-// place in that list, from 1, or 0 if it is NULL.
+// findValues lists the values that the rows have, and leaves in d.places the place of each among rows.
 func (d *Decoder) findValues(c *Column, rows types.Selection) types.Selection {
 	if c.encoding == encodingAllNull {
 		return nil
 	}
-	if d.slots = types.Resize(d.slots, len(rows)); types.Consecutive(rows) {
+	if d.places = types.Resize(d.places, len(rows)); types.Consecutive(rows) {
 		first, _ := c.presence.locate(rows[0])
-		return types.AllRows(int(first + c.presence.number(int(rows[0]), d.slots)))[first:]
+		return types.AllRows(int(first) + c.presence.list(int(rows[0]), d.places))[first:]
 	}
-	values, slots, presence := types.Resize(d.values, len(rows)), d.slots[:len(rows)], c.presence
-	var count uint16
+	values, places, count := types.Resize(d.values, len(rows)), d.places, uint16(0)
 	for i, row := range rows {
-		value, has := presence.locate(row)
-		values[count], slots[i] = value, (count+1)&-has
+		value, has := c.presence.locate(row)
+		values[count], places[count] = value, uint16(i)
 		count += has
 	}
 	d.values = values

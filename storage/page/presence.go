@@ -36,6 +36,22 @@ func (p presence) locate(row uint16) (value, has uint16) {
 	return uint16(word>>rowsPerWord) + uint16(bits.OnesCount64(word&(1<<bit-1))), uint16(word >> bit & 1)
 }
 
+// list takes len(places) rows from first on. It fills places with the distance from first of
+// each that has a value, and counts those.
+func (p presence) list(first int, places []uint16) (count int) {
+	for row, end := first, first+len(places); row < end; {
+		skipped := row % rowsPerWord
+		taken := min(rowsPerWord-skipped, end-row)
+		word := binary.LittleEndian.Uint64(p[row/rowsPerWord*8:]) >> skipped & (1<<taken - 1)
+		for ; word != 0; word &= word - 1 {
+			places[count] = uint16(row - first + bits.TrailingZeros64(word))
+			count++
+		}
+		row += taken
+	}
+	return count
+}
+
 // presentRows lists the slots of a flat vector that are not NULL.
 func presentRows(v *types.Vector, rows int, present types.Selection) types.Selection {
 	present, count := types.Resize(present, rows), 0
@@ -45,19 +61,4 @@ func presentRows(v *types.Vector, rows int, present types.Selection) types.Selec
 		count += int(types.Truth(!null))
 	}
 	return append(present[:count], types.AllRows(rows)[len(v.Nulls):]...)
-}
-
-// number is locate for the rows from first on, one for each of slots. It sets each slot to
-// the number of its value among theirs, from 1, or to 0 if it has none.
-func (p presence) number(first int, slots []uint16) (count uint16) {
-	for skipped := first % rowsPerWord; len(slots) > 0; first, skipped = first+rowsPerWord, 0 {
-		word := binary.LittleEndian.Uint64(p[first/rowsPerWord*8:]) >> skipped
-		some := slots[:min(len(slots), rowsPerWord-skipped)]
-		for i := range some {
-			has := uint16(word & 1)
-			some[i], count, word = (count+1)&-has, count+has, word>>1
-		}
-		slots = slots[len(some):]
-	}
-	return count
 }

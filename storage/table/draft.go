@@ -115,11 +115,11 @@ func (d *Draft) Write(op Op, rowKeys []string, rows *types.Batch) {
 	if op == Delete {
 		rows = d.view.schema.keyRows(rows)
 	}
-	recent := d.current().recent
+	recent, hint := d.current().recent, hintFor(len(rowKeys))
 	packed := make([]byte, 0, 512) // on the stack
 	for i, key := range rowKeys {
 		packed = row.AppendAll(append(packed[:0], key...), rows.Columns, i)
-		recent.add(record{data: string(packed), keySize: uint32(len(key)), op: op})
+		recent.addNear(record{data: string(packed), keySize: uint32(len(key)), op: op}, hint)
 	}
 }
 
@@ -156,11 +156,8 @@ func (d *Draft) Absorb(writes *Draft, batch *kv.Batch) {
 		}
 		top := d.writable()
 		top.maskAll(l.masks, l.maskedRows)
-		l.recent.tree.Scan(func(r record) bool {
-			top.recent.add(r)
-			return true
-		})
-		d.scratch = l.appendLogEntry(d.scratch[:0])
+		top.recent.addAll(l.recent)
+		d.scratch = l.appendLogEntry(slices.Grow(d.scratch[:0], int(l.recent.bytes)))
 		batch.Set(logKey(top.id, top.recent.logEntries), d.scratch)
 		top.recent.logEntries++
 	}

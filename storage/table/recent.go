@@ -56,15 +56,39 @@ func (l *layer) fork() *layer {
 	return &forked
 }
 
-func (r *recent) add(added record) {
+func (r *recent) add(added record) { r.addNear(added, nil) }
+
+// addNear is add for one of a series in key order, which share a hint.
+func (r *recent) addNear(added record, hint *btree.PathHint) {
 	r.bytes += int64(len(added.data)) + recordOverheadBytes
-	older, replaced := r.tree.Set(added)
+	older, replaced := r.tree.SetHint(added, hint)
 	if !replaced || added.op != Merge {
 		return
 	}
 	data := append(make([]byte, 0, len(added.data)+len(older.row())), added.key()...)
 	added.data, added.op = types.Freeze(row.Overlay(data, added.row(), older.row())), Merge.over(older.op)
-	r.tree.Set(added)
+	r.tree.SetHint(added, hint)
+}
+
+// addAll adds the rows of a transaction.
+func (r *recent) addAll(writes *recent) {
+	if r.tree.Len() == 0 && writes.tree.Len() > 1 {
+		r.tree, r.bytes = writes.tree.Copy(), r.bytes+writes.bytes
+		return
+	}
+	hint := hintFor(writes.tree.Len())
+	writes.tree.Scan(func(next record) bool {
+		r.addNear(next, hint)
+		return true
+	})
+}
+
+// hintFor returns a hint if so many rows are enough to repay it.
+func hintFor(rows int) *btree.PathHint {
+	if rows < treeDegree {
+		return nil
+	}
+	return new(btree.PathHint)
 }
 
 // maskAll deletes spans that held the given number of rows.

@@ -74,7 +74,7 @@ func (w *RunWriter) AddMixed(ops *types.Vector, rows *types.Batch, selected type
 // isWholePage reports whether the selected rows can be encoded where they lie.
 func (w *RunWriter) isWholePage(rows *types.Batch, selected types.Selection) bool {
 	count := w.store.options.PageRows
-	return rows.Rows == count && slices.Equal(selected, types.AllRows(count)) && len(rows.Columns) == len(w.rows.Columns) &&
+	return rows.Rows == count && len(selected) == count && types.Consecutive(selected) && len(rows.Columns) == len(w.rows.Columns) &&
 		!slices.ContainsFunc(rows.Columns, func(v *types.Vector) bool { return v.Shape != types.Flat || v.Len() != count })
 }
 
