@@ -166,6 +166,20 @@ func TestPruningAndAddingWaitForEachOther(t *testing.T) {
 	expectSound(t, archive, 1)
 }
 
+func TestTheLastBackupIsTheNewestThoughTheClockWentBack(t *testing.T) {
+	archive, server := newArchive(t), newServer(t)
+	first, err := archive.Take(t.Context(), server, false)
+	root, ahead := archive.Bucket.String(), backupAt(first.Time.AddDate(1, 0, 0))
+	must(t, errors.Join(err, os.Rename(filepath.Join(root, first.key()), filepath.Join(root, ahead.key()))))
+	_, err = archive.Take(t.Context(), server, false)
+	must(t, err)
+	pruned, err := archive.Prune(t.Context(), func([]Backup) int { return 1 })
+	if must(t, err); pruned.Dropped[0].ID != ahead.ID {
+		t.Errorf("dropped %s, and kept the earlier %s", pruned.Dropped[0].ID, ahead.ID)
+	}
+	expectSound(t, archive, 1)
+}
+
 func TestAFailedRestoreLeavesAnEmptyFolderEmpty(t *testing.T) {
 	dir := t.TempDir()
 	err := FillFolder(dir, func(stage string) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -45,7 +46,11 @@ const maxPasses = 3
 // Take adds a backup. It reads back every object that the backup needs or, if quick, only those
 // that it has written.
 func (a Archive) Take(ctx context.Context, server Server, quick bool) (Taken, error) {
-	t := &taking{Archive: a, found: findings{}}
+	earlier, err := a.List(ctx)
+	if err != nil && !errors.Is(err, ErrNoBackup) {
+		return Taken{}, err
+	}
+	t, began := &taking{Archive: a, found: findings{}}, time.Now()
 	defer func() { t.lock.release(ctx) }()
 	for pass := 1; ; pass++ {
 		faults, err := t.pass(ctx, server, quick)
@@ -53,7 +58,7 @@ func (a Archive) Take(ctx context.Context, server Server, quick bool) (Taken, er
 		case err != nil:
 			return Taken{}, err
 		case len(faults) == 0:
-			t.Backup = backupAt(t.checkpoint.Time)
+			t.Backup = backupAt(timeAfter(earlier, t.checkpoint.Time, time.Since(began)))
 			if err := t.lock.check(); err != nil {
 				return Taken{}, err
 			}
@@ -63,6 +68,15 @@ func (a Archive) Take(ctx context.Context, server Server, quick bool) (Taken, er
 		}
 		t.Repaired = append(t.Repaired, faults...)
 	}
+}
+
+// timeAfter returns the time that a checkpoint was taken, unless the server's clock is behind
+// a backup that was there before. Restore and Prune go by the order of times.
+func timeAfter(earlier []Backup, taken time.Time, elapsed time.Duration) time.Time {
+	if last := len(earlier) - 1; last >= 0 && !taken.After(earlier[last].Time) {
+		return earlier[last].Time.Add(max(elapsed, time.Microsecond))
+	}
+	return taken
 }
 
 func (t *taking) pass(ctx context.Context, server Server, quick bool) (faults []error, err error) {
