@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 
@@ -45,21 +46,23 @@ func (s *Store) Close() error {
 }
 
 // Get returns a copy of the value of key, or nil if there is none.
-func (s *Store) Get(key []byte) ([]byte, error) { return s.AppendValue(nil, key) }
+func (s *Store) Get(key []byte) ([]byte, error) {
+	value, pin, err := s.Pin(key)
+	if pin == nil {
+		return nil, err
+	}
+	return append([]byte{}, value...), pin.Close()
+}
 
-// AppendValue is Get that appends to buf.
-func (s *Store) AppendValue(buf, key []byte) ([]byte, error) {
-	value, closer, err := s.db.Get(key)
+// Pin is Get without the copy. The value is Pebble's memory, and must not be touched once
+// pin is closed. That has to be soon, since until then no file can be removed. If there is
+// no value, pin is nil.
+func (s *Store) Pin(key []byte) (value []byte, pin io.Closer, err error) {
+	value, pin, err = s.db.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
+		return nil, nil, nil
 	}
-	if err != nil {
-		return nil, Failure("read from the store", err)
-	}
-	if buf == nil {
-		buf = []byte{} // an empty value is not a missing one
-	}
-	return append(buf, value...), closer.Close()
+	return value, pin, Failure("read from the store", err)
 }
 
 // Walk visits the keys from start up to end. visit returns the key to go on

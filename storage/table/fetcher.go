@@ -52,6 +52,8 @@ func (f *Fetcher) Fetch(view *View, rowKeys []string, positions []int, out []*ty
 	}
 	c := &f.cursor
 	c.schema, c.page.cache, c.page.err, c.page.trail.cancel = view.schema, true, nil, f.Cancel
+	c.page.leavesSoon = true
+	defer c.page.leave()
 	for i := len(view.layers) - 1; i >= 0 && len(f.pending) > 0 && err == nil; i-- {
 		if c.layer = view.layers[i]; c.layer.recent != nil {
 			err = f.searchRecent()

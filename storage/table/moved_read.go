@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"io"
 	"sort"
 
 	"cairn/storage/object"
@@ -70,28 +71,28 @@ func (t *trail) reach(segment *Segment, page int, bytes int64) (ahead int64) {
 	return aheadFactor * t.bytes * int64(cmp.Compare(stride, 0))
 }
 
-// readBlock returns a block from wherever it lies, or nil if it is missing. It may use buf.
-func (s *Segment) readBlock(buf []byte, number int, from *trail) ([]byte, error) {
+// readBlock returns a block from wherever it lies, or nil if it is missing. If there is a pin, it is kv's.
+func (s *Segment) readBlock(number int, from *trail) (data []byte, pin io.Closer, err error) {
 	index := s.moved.Load()
 	if index == nil {
-		data, err := s.store.kv.AppendValue(buf, blockKey(s.id, uint32(number)))
+		data, pin, err = s.store.kv.Pin(blockKey(s.id, uint32(number)))
 		// The segment may have moved out meanwhile.
-		if index = s.moved.Load(); data != nil || index == nil {
-			return data, err
+		if index = s.moved.Load(); pin != nil || index == nil {
+			return data, pin, err
 		}
 	}
 	if s.isInStub(number) {
-		return s.store.kv.AppendValue(buf, blockKey(s.id|stubBit, uint32(number)))
+		return s.store.kv.Pin(blockKey(s.id|stubBit, uint32(number)))
 	}
 	remote, extent := s.store.options.Remote, s.extentOf(index, number, from)
 	for retried := false; ; retried = true {
 		frame, err := remote.Read(cmp.Or(from.cancel, context.Background()), extent)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		data, err := s.name.DecodeBlock(number, frame)
 		if err == nil || retried {
-			return data, err
+			return data, nil, err
 		}
 		remote.Evict(s.name) // the damage may be only the cache's
 	}

@@ -22,6 +22,7 @@ func (s *Segment) WriteObject(ctx context.Context, out io.Writer) (*object.Index
 		}
 		stored, err := s.borrow(number, &from)
 		if err == nil {
+			stored.unpin()
 			err = writer.Add(stored.data)
 			stored.release()
 		}

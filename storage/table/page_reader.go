@@ -23,6 +23,8 @@ type pageReader struct {
 	overflowNumber int
 	// loans has those of groups that it does not.
 	loans []*loan
+	// leavesSoon is set if leave is sure to be called soon, which spares copying them.
+	leavesSoon bool
 
 	decoder page.Decoder
 	// keyColumns holds the key's columns once a search has needed them.

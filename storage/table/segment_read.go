@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"io"
 	"sync"
 
 	"cairn/sql/pgerr"
@@ -9,10 +10,14 @@ import (
 	"cairn/storage/page"
 )
 
-// loan is the memory of a block that is read without entering the cache. What is decoded
-// from it is copied, so it can be used again. One that is not returned is merely garbage.
+// loan is a block that is read without entering the cache. What is decoded from it is
+// copied, so its memory can be used again.
 type loan struct {
-	data  []byte
+	data []byte
+	// While pin is not nil, data is Pebble's and the loan must be released. Afterwards
+	// data is in buf, and a loan that is not released is merely garbage.
+	pin   io.Closer
+	buf   []byte
 	group page.Borrowed
 	block block
 }
@@ -22,10 +27,35 @@ var spareLoans = sync.Pool{New: func() any { return new(loan) }}
 // maxLoanBytes keeps the block of a very long value from being held on to.
 const maxLoanBytes = 8 * page.BlockBytes
 
+// unpin lets the loan last for any length of time.
+func (l *loan) unpin() {
+	if l.pin != nil {
+		l.buf = append(l.buf[:0], l.data...)
+		l.closePin()
+		l.data = l.buf
+	}
+}
+
+func (l *loan) closePin() {
+	if l.pin != nil {
+		_ = l.pin.Close() // the read has already succeeded
+	}
+	l.data, l.pin = nil, nil
+}
+
 func (l *loan) release() {
-	if cap(l.data) <= maxLoanBytes {
+	if l.closePin(); cap(l.buf) <= maxLoanBytes {
 		spareLoans.Put(l)
 	}
+}
+
+// keep ends a new loan, and returns its bytes for good.
+func (l *loan) keep() []byte {
+	defer l.release()
+	if l.pin == nil {
+		return l.data
+	}
+	return bytes.Clone(l.data)
 }
 
 // cachedBlock returns nil unless the block is in the cache.
@@ -39,13 +69,16 @@ func (s *Segment) cachedBlock(number int) *block {
 
 // borrow reads a block as it is stored.
 func (s *Segment) borrow(number int, from *trail) (*loan, error) {
-	l, _ := spareLoans.Get().(*loan)
-	data, err := s.readBlock(l.data[:0], number, from)
-	if err == nil && data == nil {
-		err = s.malformed(number)
+	data, pin, err := s.readBlock(number, from)
+	if err != nil {
+		return nil, err
 	}
-	l.data = data
-	return l, err
+	if data == nil && pin == nil {
+		return nil, s.malformed(number)
+	}
+	l, _ := spareLoans.Get().(*loan)
+	l.data, l.pin = data, pin
+	return l, nil
 }
 
 func (s *Segment) malformed(number int) error {
@@ -65,13 +98,14 @@ func (p *pageReader) group(number int) (*block, error) {
 	}
 	// A block of extremes serves every page.
 	if number >= s.pageBlocks() || p.admits(number, l) {
-		defer l.release()
-		return s.cacheGroup(number, bytes.Clone(l.data), nil)
+		return s.cacheGroup(number, l.keep(), nil)
+	}
+	if p.loans = append(p.loans, l); !p.leavesSoon {
+		l.unpin()
 	}
 	if l.block.columns, err = l.group.Parse(l.data); err != nil {
 		return nil, s.malformed(number)
 	}
-	p.loans = append(p.loans, l)
 	return &l.block, nil
 }
 
@@ -132,13 +166,9 @@ func (p *pageReader) longTexts(number int) (*block, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer l.release()
-	data := l.data
-	if cap(data) <= maxLoanBytes {
-		data = bytes.Clone(data)
-	}
-	loaded := &block{data: types.Freeze(data)}
-	if p.admits(number, l) {
+	admitted := p.admits(number, l)
+	loaded := &block{data: types.Freeze(l.keep())}
+	if admitted {
 		s.store.cache.replace(&s.cached[number], nil, loaded)
 	}
 	return loaded, nil
