@@ -76,12 +76,12 @@ func (g *grouping) part(batch *types.Batch, rows types.Selection) error {
 	if g.overflow == nil {
 		g.overflow = g.builder.run().newPartitions(g.memoryBytes*3/4, g.depth)
 	}
-	columns := append(g.scratch.columns[:0], g.keys...)
+	s := &g.scratch
+	s.columns = append(s.columns[:0], g.keys...)
 	for _, position := range g.neededColumns() {
-		columns = append(columns, batch.Columns[position])
+		s.columns = append(s.columns, batch.Columns[position])
 	}
-	g.scratch.columns = columns
-	return g.overflow.Add(g.keys, columns, rows, g.scratch.part)
+	return g.overflow.Add(g.keys, s.columns, rows, s.part)
 }
 
 // addParted takes rows that have come back from partitions.
