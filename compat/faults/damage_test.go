@@ -110,7 +110,7 @@ func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
 			}
 			noticed++
 			if strings.HasPrefix(name, "marker.") {
-				path = path[:strings.Index(path, ".0")]
+				path, _, _ = strings.Cut(path, ".0")
 			}
 			if sqlState(err) != "XX001" && pgerr.From(err).Code != pgerr.DataCorrupted || !strings.Contains(err.Error(), path) {
 				t.Errorf("%s %s: %v", name, h.name, err)

@@ -246,8 +246,8 @@ func TestFoldersKeepTheirRoles(t *testing.T) {
 	refuses(r.dir, nil, "--replica-of")
 	unused := &faulty{Bucket: newBucket(t)}
 	refuses(newDir(t), unused, "no server has published")
-	for entry := range unused.List(context.Background(), "") {
-		t.Errorf("the unused bucket has gained %q", entry.Name)
+	for entry, err := range unused.List(context.Background(), "") {
+		t.Errorf("the unused bucket has gained %q (%v)", entry.Name, err)
 	}
 	must(t, w.start())
 	w.expect(digestQuery, want)
