@@ -72,7 +72,8 @@ func (c bucketConfig) openToServe(ctx context.Context, dir string, options sessi
 		return f, err
 	}
 	f.writer, err = tier.StartWriter(ctx, f.engine.DB(), f.remote, tier.WriterOptions{
-		Location: c.location, Interval: c.interval, MoveAfter: c.moveAfter, MayMove: f.engine.MovableTables, Logger: options.Logger,
+		Location: c.location, Interval: c.interval, MoveAfter: c.moveAfter, Silence: 2 * c.interval,
+		MayMove: f.engine.MovableTables, Logger: options.Logger,
 		ReaderWait: min(c.interval, tier.DefaultReaderWait),
 	})
 	if err != nil {

@@ -62,6 +62,15 @@ func TestACopyGoesOnAsTheWriterOnlyIfItMissesNothing(t *testing.T) {
 	early.bucket.cutOff()
 	early.expect(digestQuery, want)
 
+	hasty := restore()
+	hasty.onLog = func(line string) {
+		if strings.Contains(line, "still has a writer") {
+			s.flush()
+		}
+	}
+	expectRefusal(t, hasty.start(), "another writer")
+	s.flush()
+
 	s.halt()
 	last := restore()
 	must(t, last.start())
