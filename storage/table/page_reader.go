@@ -21,7 +21,7 @@ type pageReader struct {
 	groups         []*block
 	overflow       *block
 	overflowNumber int
-	// loans has those of groups that it does not.
+	// loans has the groups that are not in the cache.
 	loans []*loan
 	// leavesSoon is set if leave is sure to be called soon, which spares copying them.
 	leavesSoon bool

@@ -58,15 +58,6 @@ func (l *loan) keep() []byte {
 	return bytes.Clone(l.data)
 }
 
-// cachedBlock returns nil unless the block is in the cache.
-func (s *Segment) cachedBlock(number int) *block {
-	cached := s.cached[number].Load()
-	if cached != nil {
-		cached.touch()
-	}
-	return cached
-}
-
 // borrow reads a block as it is stored.
 func (s *Segment) borrow(number int, from *trail) (*loan, error) {
 	data, pin, err := s.readBlock(number, from)
@@ -89,12 +80,9 @@ func (s *Segment) malformed(number int) error {
 // enter the cache, it is on loan until the reader leaves the page.
 func (p *pageReader) group(number int) (*block, error) {
 	s := p.segment
-	if cached := s.cachedBlock(number); cached != nil {
-		return cached, nil
-	}
-	l, err := p.borrow(number)
-	if err != nil {
-		return nil, err
+	cached, l, err := p.find(number)
+	if l == nil {
+		return cached, err
 	}
 	// A block of extremes serves every page.
 	if number >= s.pageBlocks() || p.admits(number, l) {
@@ -109,12 +97,18 @@ func (p *pageReader) group(number int) (*block, error) {
 	return &l.block, nil
 }
 
-// borrow reads nothing once a search has failed, since each attempt may wait out a timeout.
-func (p *pageReader) borrow(number int) (*loan, error) {
-	if p.err != nil {
-		return nil, p.err
+// find returns a block from the cache, or else borrows it. It reads nothing once a search has
+// failed, since each attempt may wait out a timeout.
+func (p *pageReader) find(number int) (cached *block, _ *loan, _ error) {
+	if cached = p.segment.cached[number].Load(); cached != nil {
+		cached.touch()
+		return cached, nil, nil
 	}
-	return p.segment.borrow(number, &p.trail)
+	if p.err != nil {
+		return nil, nil, p.err
+	}
+	l, err := p.segment.borrow(number, &p.trail)
+	return nil, l, err
 }
 
 func (p *pageReader) admits(number int, l *loan) bool {
@@ -159,12 +153,9 @@ func (p *pageReader) spell(number, rows int) error {
 // longTexts is group for an overflow block. Values point into it, so it is never on loan.
 func (p *pageReader) longTexts(number int) (*block, error) {
 	s := p.segment
-	if cached := s.cachedBlock(number); cached != nil {
-		return cached, nil
-	}
-	l, err := p.borrow(number)
-	if err != nil {
-		return nil, err
+	cached, l, err := p.find(number)
+	if l == nil {
+		return cached, err
 	}
 	admitted := p.admits(number, l)
 	loaded := &block{data: types.Freeze(l.keep())}
