@@ -122,6 +122,9 @@ func (w *writer) Rows(rows session.Rows) error {
 			return err
 		}
 	}
+	if len(columns)*(rows.End-rows.First) > types.MaxNullRun*types.BatchRows {
+		w.nullRuns = types.NullRuns{} // too large for an idle connection to keep
+	}
 	return nil
 }
 

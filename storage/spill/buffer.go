@@ -106,29 +106,28 @@ func recordSizes(data []byte) (header, keySize, valueSize int) {
 	return first + second, int(key), int(value)
 }
 
-func (b *buffer) record(e entry) (key, value []byte) {
-	return parseRecord(b.blocks[e.block][e.offset:])
+// from returns a block from the start of a record on.
+func (b *buffer) from(e entry) []byte { return b.blocks[e.block][e.offset:] }
+
+func (b *buffer) key(e entry) []byte { return keyOf(b.from(e)) }
+
+func keyOf(record []byte) []byte {
+	if record[0]|record[1] < 0x80 {
+		return record[2:][:record[0]]
+	}
+	header, keySize, _ := recordSizes(record)
+	return record[header:][:keySize]
 }
 
-func parseRecord(data []byte) (key, value []byte) {
-	header, keySize, valueSize := recordSizes(data)
-	return data[header:][:keySize], data[header+keySize:][:valueSize]
-}
-
-func (b *buffer) key(e entry) []byte {
-	key, _ := b.record(e)
-	return key
-}
-
-// warmEntries is about how many loads from memory a processor can have under way.
-const warmEntries = 16
+// warmEntries is enough to keep a processor's loads from memory all under way for a while.
+const warmEntries = 64
 
 // warm reads a little of some records, which lie scattered, so that the waits for memory
 // overlap. Its result must be kept, or the compiler would drop the reads.
 func (b *buffer) warm(entries []entry) (warmth byte) {
 	const lineBytes = 64
 	for _, e := range entries {
-		data := b.blocks[e.block][e.offset:]
+		data := b.from(e)
 		warmth += data[0] + data[min(lineBytes, len(data)-1)]
 	}
 	return warmth

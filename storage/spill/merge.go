@@ -171,8 +171,9 @@ func (it *Iterator) Err() error { return it.err }
 
 // source reads one sorted run, from a buffer or from a file.
 type source struct {
-	key, value []byte
-	done       bool
+	// record is the whole of which key and value are parts.
+	record, key, value []byte
+	done               bool
 
 	buffer  *buffer
 	entries []entry
@@ -201,21 +202,21 @@ func (l *level) sources(start []byte, memoryBytes int) []*source {
 }
 
 func (s *source) next() error {
-	if s.buffer != nil {
-		if s.done = len(s.entries) == 0; !s.done {
-			if len(s.entries)%warmEntries == 0 {
-				s.warmth += s.buffer.warm(s.entries[:min(len(s.entries), 2*warmEntries)][warmEntries:])
-			}
-			s.key, s.value = s.buffer.record(s.entries[0])
-			s.entries = s.entries[1:]
+	if b := s.buffer; b != nil {
+		if s.done = len(s.entries) == 0; s.done {
+			return nil
 		}
-		return nil
+		if len(s.entries)%warmEntries == 0 {
+			s.warmth += b.warm(s.entries[:min(len(s.entries), 2*warmEntries)][warmEntries:])
+		}
+		s.unread, s.entries = b.from(s.entries[0]), s.entries[1:]
 	}
 	for {
 		header, keySize, valueSize := recordSizes(s.unread)
 		size := header + keySize + valueSize
 		if header > 0 && size <= len(s.unread) {
-			s.key, s.value, s.unread = s.unread[header:header+keySize], s.unread[header+keySize:size], s.unread[size:]
+			record := s.unread[:size]
+			s.record, s.key, s.value, s.unread = record, record[header:header+keySize], record[header+keySize:], s.unread[size:]
 			return nil
 		}
 		if s.done = s.offset == s.end; s.done {

@@ -87,7 +87,7 @@ func (b *buffer) sortTies(group []entry, depth int) {
 
 // warmTies warms the next few entries that have the window of a neighbour, and returns where they end.
 func (b *buffer) warmTies(group []entry, start int) (end int) {
-	var tied [2 * warmEntries]entry
+	var tied [warmEntries]entry
 	count := 0
 	for end = start + 1; end < len(group) && count < len(tied)-1; end++ {
 		if group[end].window != group[end-1].window {

@@ -172,10 +172,10 @@ func (s *Sorter) writeRun(depth int, records *Iterator, size int64) (err error) 
 			nextMark = offset + max(size/marksPerRun, readBytes, bytesPerMarkByte*int64(len(records.Key())))
 		}
 		start := len(out)
-		out = appendRecord(out, records.Key(), records.Value())
+		out = append(out, records.least.record...)
 		longest = max(longest, len(out)-start)
 		if more = records.Next(); !more || len(out) >= writeBytes {
-			key, _ := parseRecord(out[start:])
+			key := keyOf(out[start:])
 			last = append(last[:0], key...) // before Write, which may change out
 			if _, err := l.file.Write(out); err != nil {
 				return kv.Failure("write to a temporary file", err)
