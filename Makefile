@@ -6,7 +6,9 @@ FUZZTIME ?= 10s
 # The packages whose tests run goroutines against each other.
 RACE_PACKAGES ?= ./storage/... ./wire/... ./exec/session/... ./exec/remote/... ./compat/clients/...
 
-.PHONY: fixture build install dist test test-remote test-clients test-cluster bench-cluster test-superset bench-clients soak race fuzz lint run demo bench logictest compare clean bin/cairn bin/cairn-bench
+.PHONY: build bin/cairn bin/cairn-bench install dist run demo lint fixture clean
+.PHONY: test race fuzz soak test-faults test-full-disk test-remote test-clients test-cluster test-superset logictest compare
+.PHONY: bench bench-clients bench-cluster
 
 build: bin/cairn bin/cairn-bench
 
@@ -34,6 +36,10 @@ test-faults:
 test-full-disk:
 	disk=$$(mktemp -d) && trap 'rmdir "$$disk"' EXIT && unshare --map-root-user --mount sh -ec \
 		'mount -t tmpfs -o size=16m tmpfs "$$0"; $(GO) test -count 1 -run Disk ./compat/faults -disk "$$0"' "$$disk"
+
+# Works a server that has 1 GB with 500 connections, for DURATION. It needs Linux.
+soak: bin/cairn
+	$(GO) test -tags soak -count 1 -timeout 0 -v -run Soak ./cmd/cairn -duration $(or $(DURATION),10m) $(ARGS)
 
 # Reads a real PostgreSQL through foreign tables. POSTGRES is as for bench.
 test-remote:
