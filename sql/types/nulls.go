@@ -51,12 +51,12 @@ func (n *NullRuns) Find(columns []*Vector, first, end int) {
 }
 
 func markNulls(words []uint64, bit uint64, v *Vector, first int) {
-	switch nulls := v.Nulls; {
-	case v.Shape == Flat:
+	switch nulls := v.Nulls; v.Shape {
+	case Flat:
 		for i, null := range nulls[min(first, len(nulls)):min(first+len(words), len(nulls))] {
 			words[i] |= bit & -uint64(Truth(null))
 		}
-	case v.Shape == Constant:
+	case Constant:
 		for i := range words {
 			words[i] |= bit & -uint64(Truth(nulls[0]))
 		}

@@ -36,10 +36,10 @@ func Expand(data []byte) (_ []byte, err error) {
 }
 
 func (x *expansion) appendPlain(texts *storedTexts, count int) {
-	plain, offsets := x.plain[:0], append(x.offsets[:0], 0)
+	x.plain, x.offsets = x.plain[:0], append(x.offsets[:0], 0)
 	for number := range count {
-		plain = texts.spell(plain, number)
-		offsets = append(offsets, int64(len(plain)))
+		x.plain = texts.spell(x.plain, number)
+		x.offsets = append(x.offsets, int64(len(x.plain)))
 	}
-	x.block, x.plain, x.offsets = appendListed(append(x.block, byte(formPlain)), offsets, plain), plain, offsets
+	x.block = appendListed(append(x.block, byte(formPlain)), x.offsets, x.plain)
 }

@@ -37,7 +37,8 @@ func (e *Encoder) appendTexts(buf []byte, texts []string, prefix, suffix string)
 		plain = append(plain, text...)
 		e.ints[i+1] = int64(len(plain))
 	}
-	e.plain = append(plain, make([]byte, maxSymbolBytes)...)
+	e.plain = plain
+	e.plain = append(e.plain, make([]byte, maxSymbolBytes)...)
 	if len(plain) >= minSymbolsBytes {
 		if table := e.learner.symbolsFor(e.plain, e.ints); table != nil && e.code(table, len(plain)) {
 			return appendListed(append(append(buf, byte(formSymbols)), table.stored...), e.codedOffsets, e.coded)

@@ -65,7 +65,7 @@ GRANT USAGE ON SEQUENCE ticket TO ada WITH GRANT OPTION
 
 # Big objects, keyed views and roll-ups.
 CREATE TABLE play__b (account__c lookup REFERENCES account, at__c timestamptz, platform__c varchar(16), score__c numeric(18, 2), speed__c float8, tag__c text,
-    PRIMARY KEY ((account__c), at__c DESC));
+    PRIMARY KEY ((account__c), at__c DESC)) WITH (retain = '500 years', retain_by = 'at__c');
 CREATE INDEX play_by_score ON play__b (score__c);
 CREATE INDEX play_by_platform ON play__b ((account__c), platform__c);
 CREATE MATERIALIZED VIEW play_by_tag AS SELECT tag__c, account__c, at__c FROM play__b WHERE tag__c IS NOT NULL PRIMARY KEY (tag__c, account__c, at__c);
