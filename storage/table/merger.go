@@ -84,7 +84,8 @@ func (m *merger) merge(schema *Schema, tied bool, options *ScanOptions) error {
 		if len(m.order) > 0 {
 			m.interleave(len(m.fields)*int(types.Truth(tied)), m.order, c.first, end)
 		}
-		m.order, m.merged = append(m.merged, types.AllRows(end)[m.unmerged:]...), m.order
+		m.merged = append(m.merged, types.AllRows(end)[m.unmerged:]...)
+		m.order, m.merged = m.merged, m.order
 	}
 	if !options.forFold {
 		m.dropUnwanted(options.Unbroken)

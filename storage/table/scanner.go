@@ -155,8 +155,7 @@ func (s *Scanner) pickBatch() (rows int, err error) {
 // chooseWindow leaves to the merger the cursors that have rows in the next batch. It
 // reports whether those rows all have one key.
 func (s *Scanner) chooseWindow() (_ []*cursor, tied bool) {
-	window := append(s.merger.cursors[:0], s.live...)
-	window, rows, tied := alignOffers(window)
+	window, rows, tied := alignOffers(append(s.merger.cursors[:0], s.live...))
 	// A batch's slots, one for each row of the window, have to fit a vector.
 	if rows > types.BatchRows {
 		parts := 1 + rows/(types.BatchRows-len(window))
