@@ -40,7 +40,7 @@ type conn struct {
 }
 
 func newConn(server *Server, client net.Conn) *conn {
-	c := &conn{server: server, socket: socket{Conn: client}}
+	c := &conn{server: server, socket: socket{Conn: client, stream: direct(client)}}
 	c.writer.socket, c.in = &c.socket, newReader(&c.socket)
 	c.life, c.end = context.WithCancelCause(server.life)
 	return c

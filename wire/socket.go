@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"io"
 	"net"
 	"slices"
 	"sync/atomic"
@@ -21,6 +22,7 @@ const (
 // waiting, without reading a clock.
 type socket struct {
 	net.Conn
+	stream io.ReadWriter
 	// ahead is input to give again.
 	ahead []byte
 	// idle is set between messages, where a client may take any time.
@@ -39,14 +41,14 @@ func (s *socket) Read(p []byte) (int, error) {
 		s.waiting.Store(1)
 		defer s.waiting.Store(0)
 	}
-	return s.Conn.Read(p)
+	return s.stream.Read(p)
 }
 
 func (s *socket) Write(p []byte) (written int, err error) {
 	defer s.waiting.Store(0)
 	for part := range slices.Chunk(p, progressBytes) {
 		s.waiting.Store(1)
-		n, err := s.Conn.Write(part)
+		n, err := s.stream.Write(part)
 		if written += n; err != nil {
 			return written, err
 		}
