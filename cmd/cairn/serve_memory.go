@@ -33,9 +33,10 @@ func (c *memoryConfig) registerMemory(flags *pflag.FlagSet) {
 		"how long a transaction may keep its snapshot before its session is ended")
 }
 
-// memoryPlan divides the server's memory. Of what the cache and foreignBytes leave,
-// half is for sessions to ask for. The other half is for garbage, and for all that
-// has a small bound of its own: recent rows, plans, the packer and idle connections.
+// memoryPlan divides the server's memory. Of what the cache and foreignBytes leave, two
+// fifths are for sessions to ask for. As much again is for garbage, and for all that has a
+// small bound of its own: recent rows, plans, the packer and idle connections. The last
+// fifth is slack, since Go's limit is soft and a burst can outrun the collector.
 type memoryPlan struct {
 	total, cache, sessions, generation int64
 }
@@ -43,7 +44,7 @@ type memoryPlan struct {
 func (c memoryConfig) planMemory() (memoryPlan, error) {
 	p := memoryPlan{total: cmp.Or(int64(c.memory), max(machineMemoryBytes(), minMemoryBytes))}
 	p.cache = cmp.Or(int64(c.cache), p.total/4)
-	p.sessions = (p.total - p.cache - foreignBytes) / 2
+	p.sessions = (p.total - p.cache - foreignBytes) / 5 * 2
 	p.generation = min(p.total/generationShare, maxGenerationBytes)
 	switch most := min(p.total/4*3, p.total-minMemoryBytes/4*3); {
 	case p.total < minMemoryBytes:
@@ -56,11 +57,11 @@ func (c memoryConfig) planMemory() (memoryPlan, error) {
 	return p, nil
 }
 
-// heapLimit is the size at which Go collects as often as it must. It leaves room for
-// the parser, which works in C.
-func (p memoryPlan) heapLimit() int64 { return p.total - foreignBytes - p.sessions/2 }
+// heapLimit is the size at which Go collects as often as it must. It leaves the slack,
+// and half of the sessions' part for the parser, which works in C.
+func (p memoryPlan) heapLimit() int64 { return p.total - foreignBytes - p.sessions }
 
-// uncounted is how much of the sessions' half is taken by what nobody has asked for.
+// uncounted is how much of the sessions' part is taken by what nobody has asked for.
 func (p memoryPlan) uncounted(liveBytes, cachedBytes, askedBytes int64) int64 {
 	return max(liveBytes-max(cachedBytes, p.cache)-askedBytes-p.sessions/2, 0)
 }
