@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,11 +24,11 @@ type shelf struct {
 	t       *testing.T
 	objects map[object.Name][]byte
 	last    *txn.Checkpoint
-	opened  int
+	opened  atomic.Int32
 }
 
 func (s *shelf) open(name object.Name) (io.ReadCloser, error) {
-	s.opened++
+	s.opened.Add(1)
 	return io.NopCloser(bytes.NewReader(s.objects[name])), nil
 }
 
@@ -112,10 +113,11 @@ func TestCheckpointsOfRecentRowsFollowTheChanges(t *testing.T) {
 		}
 		must(t, tx.Commit())
 		checkpoint, size := s.add(db)
-		whole, total, s.opened = max(whole, size), total+size, 0
+		whole, total = max(whole, size), total+size
+		s.opened.Store(0)
 		views, err := reader.Load(checkpoint.Checkpoint, loaded, nil, s.open)
-		if must(t, err); s.opened > 1 {
-			t.Errorf("round %d read %d objects", round, s.opened)
+		if must(t, err); s.opened.Load() > 1 {
+			t.Errorf("round %d read %d objects", round, s.opened.Load())
 		}
 		loaded = checkpoint.Checkpoint
 		w.checkScan(views[0], m, []keys.Span{keys.All})
