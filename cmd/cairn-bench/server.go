@@ -53,8 +53,9 @@ func newCairn(o options, dir string, flags ...string) *server {
 			command.Args = append(command.Args, fmt.Sprintf("--cache=%dkB", s.cacheKB))
 		}
 		command.Env = append(os.Environ(), "CAIRN_PASSWORD="+s.password)
-		// This keeps the terminal's interrupt from the server, which is then stopped in good order.
-		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		// The terminal's interrupt then misses the server, which is stopped in good order. Linux also
+		// schedules it apart from pgbench, as it does PostgreSQL's processes, which do the same.
+		command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		return command
 	}
 	return s
