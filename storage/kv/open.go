@@ -25,6 +25,9 @@ const (
 	// is smaller on a small disk, where its logs would take much of the room.
 	minMemTableBytes, maxMemTableBytes = 256 << 10, 8 << 20
 	memTableShare                      = 64
+	// Past maxUnflushedBytes commits stall inside Pebble, where a full disk can no longer
+	// refuse them. So it is far above what is under way when a flush fails.
+	maxUnflushedBytes = 64 << 20
 )
 
 // Open opens or creates the store in dir. A nil fs is the operating system's.
@@ -57,6 +60,7 @@ func Open(fs FS, dir string, logger *slog.Logger) (*Store, error) {
 }
 
 func (s *Store) pebbleOptions(logger *pebbleLogger) *pebble.Options {
+	memTableBytes := max(min(cmp.Or(s.space.totalBytes, math.MaxInt64)/memTableShare, maxMemTableBytes), minMemTableBytes)
 	options := &pebble.Options{
 		FS:     s.guard,
 		Lock:   s.lock,
@@ -73,13 +77,14 @@ func (s *Store) pebbleOptions(logger *pebbleLogger) *pebble.Options {
 					return true
 				})
 			},
+			FlushEnd:        func(info pebble.FlushInfo) { s.space.flushFailed.Store(isFull(info.Err)) },
 			WriteStallBegin: func(pebble.WriteStallBeginInfo) { s.guard.urgent.Add(1) },
 			WriteStallEnd:   func() { s.guard.urgent.Add(-1) },
 		},
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		CacheSize:                   blockCacheBytes,
-		MemTableSize:                uint64(max(min(cmp.Or(s.space.totalBytes, math.MaxInt64)/memTableShare, maxMemTableBytes), minMemTableBytes)),
-		MemTableStopWritesThreshold: 4,
+		MemTableSize:                uint64(memTableBytes),
+		MemTableStopWritesThreshold: int(maxUnflushedBytes / memTableBytes),
 		// Commits would wait for ever behind a compaction that a damaged file holds up.
 		L0StopWritesThreshold: math.MaxInt32,
 	}

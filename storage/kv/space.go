@@ -40,6 +40,8 @@ type space struct {
 	logRoom atomic.Int64
 	// waiters counts the writes that have found no room.
 	waiters atomic.Int32
+	// flushFailed is set if the last flush of the log found none.
+	flushFailed atomic.Bool
 
 	mu sync.Mutex
 	// released is how many pieces of the ballast are gone, from the first.
@@ -145,9 +147,19 @@ func (s *space) roomForFile(action string, size int) error {
 }
 
 // RoomToGrow fails with 53100 if storing size bytes more would cut into the reserve.
+// Room that has come back goes first to a flush that lacked it, or commits would pile up behind that.
 func (s *Store) RoomToGrow(size int64) error {
-	if err := s.Err(); err != nil || s.space.waiters.Load() == 0 && s.space.promise(size, s.space.reserveBytes) {
-		return err
+	for range defaultPatience / retryPause {
+		if err := s.Err(); err != nil {
+			return err
+		}
+		if s.space.waiters.Load() > 0 || !s.space.promise(size, s.space.reserveBytes) {
+			break
+		}
+		if !s.space.flushFailed.Load() {
+			return nil
+		}
+		time.Sleep(retryPause)
 	}
 	return s.space.refusal("write")
 }
