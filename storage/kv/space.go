@@ -147,7 +147,7 @@ func (s *space) roomForFile(action string, size int) error {
 }
 
 // RoomToGrow fails with 53100 if storing size bytes more would cut into the reserve.
-// Room that has come back goes first to a flush that lacked it, or commits would pile up behind that.
+// Room that has come back goes first to a flush that is behind, or commits would pile up behind that.
 func (s *Store) RoomToGrow(size int64) error {
 	for range defaultPatience / retryPause {
 		if err := s.Err(); err != nil {
@@ -156,12 +156,18 @@ func (s *Store) RoomToGrow(size int64) error {
 		if s.space.waiters.Load() > 0 || !s.space.promise(size, s.space.reserveBytes) {
 			break
 		}
-		if !s.space.flushFailed.Load() {
+		if !s.space.flushFailed.Load() && !s.flushLags() {
 			return nil
 		}
 		time.Sleep(retryPause)
 	}
 	return s.space.refusal("write")
+}
+
+// flushLags reports whether, on a short disk, the logs that wait for a flush could outgrow the reserve.
+func (s *Store) flushLags() bool {
+	const maxMemTables = 3
+	return s.IsShort() && s.db.Metrics().MemTable.Size > maxMemTables*s.options.MemTableSize
 }
 
 // RoomToCommit fails with 53100 only if the log cannot take size bytes more. Unless the commit
